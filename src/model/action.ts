@@ -1,0 +1,85 @@
+/** What a handler is given. It never gets the request. */
+export interface RunContext<Args = unknown, Context = unknown> {
+  /** The same over all attempts, so it serves as an idempotency key. */
+  readonly id: string;
+  /** Null for a task. */
+  readonly jobId: string | null;
+  readonly scheduledAt: Date;
+  /** The last slot that ran. */
+  readonly previousAt: Date | null;
+  /** Starts at 1. */
+  readonly attempt: number;
+  readonly args: Args;
+  readonly context: Context;
+  /** Aborted by a timeout, a cancellation or the end of the process. */
+  readonly signal: AbortSignal;
+  /** Adds a line to the run's output. Takes what `console.log` takes. */
+  readonly log: (...parts: unknown[]) => void;
+}
+
+export type Handler<Args = unknown, Context = unknown> = (
+  run: RunContext<Args, Context>,
+) => unknown;
+
+export interface Capture {
+  path: string;
+  append: boolean;
+}
+
+export interface UrlAction {
+  type: 'url';
+  /** Holds no credentials: those written into a URL move to `auth`. */
+  url: string;
+  method: string;
+  headers: Record<string, string>;
+  body: string | null;
+  auth: { username: string; password: string } | null;
+  capture: Capture | null;
+}
+
+export interface CommandAction {
+  type: 'command';
+  /** An array runs with no shell; a string is a shell command line. */
+  command: string | string[];
+  cwd: string;
+  capture: Capture | null;
+}
+
+export interface ScriptAction {
+  type: 'script';
+  /** The source text. */
+  script: string;
+  language: 'javascript' | 'vbscript';
+}
+
+/** What a run does. Every kind but `function` is plain JSON. */
+export type Action =
+  | { type: 'function'; run: Handler }
+  | { type: 'handler'; name: string }
+  | { type: 'module'; path: string }
+  | UrlAction
+  | CommandAction
+  | ScriptAction
+  /** A declared job whose code was not found. It is listed, and never claimed. */
+  | { type: 'missing'; reason: string };
+
+/** The actions that are more than a call of the site's own function. */
+export type OutsideAction = Exclude<Action, { type: 'function' | 'handler' | 'missing' }>;
+
+/** One attempt at an outside action. */
+export interface Attempt {
+  run: RunContext;
+  isolate: boolean;
+  /** The site's root. */
+  root: string;
+  /** The command that stands in for `cscript`, such as `['wine', 'cscript']`. */
+  scriptHost: readonly string[] | null;
+  /** Records the HTTP status or the exit code. */
+  setCode(code: number): void;
+}
+
+/**
+ * Rejects when the action failed. Once `run.signal` is aborted it stops the action, and settles
+ * only when the action has really ended.
+ */
+export type Perform = (action: OutsideAction, attempt: Attempt) => Promise<void>;

@@ -1,0 +1,32 @@
+export type ProblemKind =
+  | 'definition'
+  | 'handler'
+  | 'store'
+  | 'overdue'
+  | 'failing'
+  | 'crashed'
+  | 'traffic'
+  | 'clock'
+  | 'exposed'
+  | 'queue'
+  | 'paused';
+
+export interface Problem {
+  level: 'error' | 'warning';
+  kind: ProblemKind;
+  /** What was wrong and what to do. It does not repeat `file` and `line`. */
+  message: string;
+  file?: string;
+  line?: number;
+  jobId?: string;
+}
+
+/** One line: where, then what. */
+export function formatProblem({ file, line, message }: Problem): string {
+  if (file === undefined) return message;
+  return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

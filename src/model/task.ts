@@ -1,0 +1,14 @@
+import type { Action } from './action.js';
+import type { RunPolicy } from './job.js';
+
+/** A task as `enqueue` and the job document reader yield it: checked, and plain JSON. */
+export interface Task extends RunPolicy {
+  /** Null asks for a generated id. */
+  id: string | null;
+  action: Exclude<Action, { type: 'function' | 'missing' }>;
+  args?: unknown;
+  group: string | null;
+  description: string;
+  /** Epoch milliseconds, or 0 for at once. */
+  runAt: number;
+}

@@ -1,0 +1,234 @@
+import type { Priority } from '../model/job.js';
+import type { Problem } from '../model/problem.js';
+import type { RunRecord, RunStatus } from '../model/run.js';
+import type { JobProgress, JobSetup } from './job-state.js';
+
+/** A member renews every three seconds, and its lease ends this long after it last did. */
+export const LEASE_MS = 8000;
+
+/** Where state lives. Making one does no I/O, and several crons may share it. */
+export interface Store {
+  /** Creates or migrates the storage if need be, and starts the member's lease. */
+  connect(member: Member): Promise<Connection>;
+}
+
+/** One cron in one process. */
+export interface Member {
+  /** Up to 120 characters of `[A-Za-z0-9._-]`. It names the host and the process. */
+  id: string;
+}
+
+/**
+ * Every operation is atomic and holds no policy. One that rejects may or may not have taken
+ * effect; the connection stays usable, and recovers by itself once the fault is gone. Operations
+ * may overlap. Ids, groups and kinds are at most 255 characters, compared exactly. Any text may
+ * hold any character, NUL included. Callers never change what they pass or are given.
+ */
+export interface Connection {
+  /** For people: the folder or the tables. It holds no secret. */
+  readonly location: string;
+
+  /**
+   * What changed since this connection's last poll, or everything the first time. It reflects
+   * every write that had resolved, on any connection, when it was called.
+   */
+  poll(): Promise<Changes>;
+
+  /**
+   * Applies each update whose `version` is still the job's. Gives, for each, the job's new
+   * version, or null if the update lost and nothing of it was written. A version is positive and
+   * rises; an id never has the same one twice, even after its removal. A call names an id once.
+   */
+  updateJobs(updates: readonly JobUpdate[], durable: boolean): Promise<(number | null)[]>;
+
+  /**
+   * Durable. Tasks keep the order of the calls, even if these overlap. The same id waiting or
+   * running, or a receipt that is already kept, is a `duplicate`; a failed task is replaced.
+   */
+  enqueue(task: TaskRecord, terms?: EnqueueTerms): Promise<'added' | 'duplicate' | 'full'>;
+
+  /**
+   * Records the ends, then claims up to `want.limit` tasks for this member: waiting, of a wanted
+   * kind, with `runAt <= now`, and first among their group's waiting and running tasks. Higher
+   * priority comes first, then the order added. A claim sets `state`, `owner` and `startedAt`,
+   * and raises `attempt`. A group's next task may be claimable only by the following call.
+   */
+  handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver>;
+
+  /**
+   * Durable. `retry` makes a failed task wait again, last in its priority and group, with
+   * `runAt`, `failures` and `interruptions` 0; for a waiting task it only sets `runAt` to 0.
+   * `cancel` removes a waiting or failed task and records `run`; for a running task it only sets
+   * `cancelling`. Gives the state in which the task was found, or null if there is none.
+   */
+  steerTask(id: string, order: TaskOrder): Promise<TaskState | null>;
+
+  forgetReceipts(receipts: readonly string[]): Promise<void>;
+
+  /** Merges `patch` into the settings. */
+  configure(patch: Settings, durable: boolean): Promise<void>;
+
+  /** Extends the lease, even one that has ended, and says which definitions the member holds. */
+  renew(catalog: string): Promise<void>;
+
+  /** Those that connected and have not closed. Any that expired over a day ago may be left out. */
+  members(): Promise<MemberState[]>;
+
+  /** In the order added. */
+  tasks(query: TaskQuery): Promise<TaskRecord[]>;
+
+  /** Ended attempts, last recorded first, bounded as `retention.ts` says. */
+  runs(query: RunQuery): Promise<RunRecord[]>;
+
+  /** Counts, and faults that the store has found in itself. */
+  inspect(): Promise<Inspection>;
+
+  /** Ends the membership and frees what the connection holds. Claims stay as they are. */
+  close(): Promise<void>;
+}
+
+export interface Changes {
+  /** `jobs` is all of them, so any other that the caller knows is gone. */
+  complete: boolean;
+  /** May also hold unchanged jobs, and may leave out what this connection wrote itself. */
+  jobs: JobRecord[];
+  removedJobs: string[];
+  /** The rest is always whole. */
+  settings: Settings;
+  claims: TaskClaim[];
+  /**
+   * No task can be claimed before this, unless a write follows. It may be too early, but is
+   * Infinity when no task waits, and in the future when every waiting task's `runAt` is.
+   */
+  nextTaskAt: number;
+}
+
+export interface Settings {
+  paused?: boolean;
+  /** The site process's zone, for the CLI. */
+  timezone?: string;
+  /** Fixes the times of `type="random"` expressions. */
+  seed?: string;
+  /** The definitions that the site loaded last. */
+  catalog?: string;
+  lastTrigger?: { at: number; by: RunRecord['trigger'] };
+}
+
+export interface JobRecord {
+  id: string;
+  version: number;
+  /** A store treats `setup` and `progress` as JSON that it does not look into. */
+  setup: JobSetup;
+  progress: JobProgress;
+  /** The last of `runs` that an update of this job recorded. */
+  lastRun: RunRecord | null;
+}
+
+export interface JobUpdate {
+  id: string;
+  /** The version that the update follows. 0 creates the job, and needs both parts. */
+  version: number;
+  /** A part that is left out stays as it is. */
+  setup?: JobSetup;
+  progress?: JobProgress;
+  /** Removes the job. Its history stays. */
+  remove?: boolean;
+  /** Added to history in the same step, oldest first. */
+  runs?: readonly RunRecord[];
+}
+
+export type TaskState = 'waiting' | 'running' | 'failed';
+
+export interface TaskRecord {
+  id: string;
+  /** What a process must know to run it: `handler:NAME`, or the type of its action. */
+  kind: string;
+  priority: Priority;
+  group: string | null;
+  addedAt: number;
+  /** 0 for at once. */
+  runAt: number;
+  state: TaskState;
+  /** Attempts started so far. */
+  attempt: number;
+  failures: number;
+  interruptions: number;
+  /** Set while it runs. */
+  owner: string | null;
+  /** 0 unless an attempt is open. */
+  startedAt: number;
+  cancelling: boolean;
+  /** Someone waits for its result, so its runs get a shelf of their own in history. */
+  awaited: boolean;
+  /** The action, arguments and policy, as JSON that a store does not look into. */
+  body: string;
+}
+
+export interface EnqueueTerms {
+  /** The task is not added, and the answer is `full`, if this many are waiting or running. */
+  limit?: number;
+  /** Kept unless the answer is `full`, until `forgetReceipts`: it outlives the task. */
+  receipt?: string;
+}
+
+export type TaskClaim = Pick<TaskRecord, 'id' | 'attempt' | 'cancelling'> & { owner: string };
+
+/** Accepted only while the task is running with this owner and attempt. Any member may send it. */
+export interface TaskEnd {
+  id: string;
+  owner: string;
+  attempt: number;
+  run: RunRecord | null;
+  /**
+   * Null removes the task. Otherwise these fields are set, `startedAt` becomes 0, and the task
+   * keeps its place in the order. It keeps its owner only if it stays `running`. A `cancelling`
+   * task that would wait or fail is removed.
+   */
+  next: Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions'> | null;
+}
+
+export interface TaskWant {
+  limit: number;
+  kinds: readonly string[];
+  now: number;
+}
+
+export interface HandOver {
+  /** For each end. */
+  accepted: boolean[];
+  /** As they are after the claim, in the order in which to start them. */
+  claimed: TaskRecord[];
+}
+
+export type TaskOrder = { type: 'retry' } | { type: 'cancel'; run: RunRecord };
+
+export interface MemberState extends Member {
+  /** Empty before the first `renew`. */
+  catalog: string;
+  /** Judged on the store's clock, never on that of the `now` option. */
+  expired: boolean;
+}
+
+export interface Page {
+  limit: number;
+  offset?: number;
+}
+
+export interface TaskQuery extends Page {
+  id?: string;
+  state?: TaskState;
+}
+
+export interface RunQuery extends Page {
+  id?: string;
+  /** Null asks for the runs of tasks. */
+  jobId?: string | null;
+  status?: RunStatus;
+}
+
+export interface Inspection {
+  tasks: Record<TaskState, number>;
+  /** Each kind of which a task is waiting. */
+  waitingKinds: string[];
+  problems: Problem[];
+}

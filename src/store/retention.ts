@@ -1,0 +1,25 @@
+/**
+ * History is kept on shelves: one for each job, one for tasks, one for awaited tasks, and one for
+ * all jobs that were removed. A store trims from time to time, so it may hold up to about twice
+ * these numbers.
+ */
+export const RETENTION = {
+  job: 500,
+  /** All job shelves together. The fullest give way first, and none loses its newest run. */
+  allJobs: 10_000,
+  removedJobs: 1000,
+  tasks: 1000,
+  awaited: 2000,
+};
+
+/** How many runs each job may keep, given how many each has. */
+export function jobQuota(counts: readonly number[]): number {
+  const ascending = [...counts].sort((a, b) => a - b);
+  let room = RETENTION.allJobs;
+  for (const [index, count] of ascending.entries()) {
+    const share = Math.min(RETENTION.job, Math.floor(room / (ascending.length - index)));
+    if (count > share) return Math.max(1, share);
+    room -= count;
+  }
+  return RETENTION.job;
+}
