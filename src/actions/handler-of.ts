@@ -1,0 +1,44 @@
+import type { Handler, RunContext } from '../model/action.js';
+
+/**
+ * Finds the handler among a module's exports, given `name`, the file's name less its endings.
+ * It also runs in child processes, so it keeps to the rules in portable.ts.
+ */
+export function handlerOf(namespace: Record<string, unknown>, name: string, path: string): Handler {
+  // `import()` gives a CommonJS module's exports as `default`, and a transpiler nests one more.
+  const inner: Record<string, unknown> = Object(namespace.default);
+  const named = new Map(
+    Object.entries(inner)
+      .concat(Object.entries(namespace))
+      .filter((entry) => typeof entry[1] === 'function'),
+  );
+  const namesake = Array.from(named.keys()).find(
+    (key) => key.toLowerCase() === name.replace(/[-_]/g, '').toLowerCase(),
+  );
+  const found = [
+    namespace.default,
+    inner.default,
+    named.get(name),
+    namesake && named.get(namesake),
+    named.size === 1 && Array.from(named.values())[0],
+  ].find((value) => typeof value === 'function');
+
+  if (typeof found !== 'function') {
+    throw new Error(
+      `${path} exports no handler${named.size ? ` (it has ${Array.from(named.keys()).join(', ')})` : ''}. ` +
+        'Make its default export a function, or a class with execute(run).',
+    );
+  }
+  const source = Function.prototype.toString.call(found);
+  if (/Generator/.test(Object.prototype.toString.call(found))) {
+    throw new Error(`${path} exports a generator, which a call would not run. Export a function.`);
+  }
+  const isClass = /^class[\s{]/.test(source) || typeof found.prototype?.execute === 'function';
+  if (!isClass) return found as Handler;
+
+  return (run: RunContext) => {
+    const instance: { execute?: unknown } = Reflect.construct(found, []);
+    if (typeof instance.execute === 'function') return instance.execute(run);
+    throw new Error(`The class that ${path} exports has no method execute(run). Add one.`);
+  };
+}
