@@ -1,0 +1,133 @@
+import assert from 'node:assert/strict';
+import type { Connection } from '../../store/contract.js';
+import { RETENTION } from '../../store/retention.js';
+import {
+  ALL,
+  add,
+  type Cases,
+  claim,
+  claimOne,
+  end,
+  finish,
+  ids,
+  newJob,
+  range,
+  run,
+  task,
+  write,
+} from './samples.js';
+
+/** "About twice" the stated numbers. */
+const SLACK = 2.5;
+
+const runsOf = (jobId: string, count: number, from = 0) =>
+  range(count).map((n) => run(`${jobId}.${from + n}`, jobId));
+
+async function runTasks(by: Connection, name: string, count: number, awaited: boolean) {
+  for (let from = 0; from < count; from += 250) {
+    await add(by, ...range(250).map((n) => task(`${name}.${from + n}`, { awaited })));
+    await finish(by, ...(await claim(by, 250)).map((one) => end(one, null, run(one.id, null))));
+  }
+}
+
+/** The shelf has at least the newest `keep` of `total` runs, and not far more. */
+function assertShelf(found: string[], name: string, total: number, keep: number) {
+  assert.deepEqual(
+    found.slice(0, keep),
+    range(keep).map((n) => `${name}.${total - 1 - n}`),
+  );
+  assert.ok(found.length <= keep * SLACK, `${found.length} runs of ${name} are kept`);
+}
+
+export const historyCases: Cases = {
+  async 'runs are listed last recorded first, by id, job, status and page'({ a, b }) {
+    const failed = run('x1', 'x', {
+      status: 'failed',
+      error: 'boom',
+      output: 'out',
+      code: 500,
+      caughtUp: true,
+      endedAt: 9e12,
+    });
+    const version = await write(a, newJob('x', { runs: [failed] }));
+    await add(a, task('t'));
+    await finish(b, end(await claimOne(b), null, run('t', null)));
+    await write(a, newJob('y', { runs: runsOf('y', 2) }));
+    await write(b, { id: 'x', version, runs: [run('x1', 'x', { attempt: 2, endedAt: 1 })] });
+    assert.deepEqual(ids(await a.runs(ALL)), ['x1', 'y.1', 'y.0', 't', 'x1']);
+    assert.deepEqual(ids(await a.runs({ limit: 2, offset: 2 })), ['y.0', 't']);
+    assert.deepEqual(ids(await a.runs({ ...ALL, jobId: null })), ['t']);
+    assert.deepEqual(ids(await a.runs({ limit: 1, offset: 1, jobId: 'y' })), ['y.0']);
+    assert.deepEqual(
+      (await a.runs({ ...ALL, id: 'x1' })).map(({ attempt }) => attempt),
+      [2, 1],
+    );
+    assert.deepEqual(await b.runs({ limit: 1, status: 'failed' }), [failed]);
+    assert.deepEqual(await b.runs({ ...ALL, status: 'failed', jobId: 'y' }), []);
+  },
+
+  async "a busy job's history is bounded, and pushes out no other job's"({ a, b }) {
+    await write(a, newJob('quiet', { runs: runsOf('quiet', 3) }));
+    let version = await write(a, newJob('busy'));
+    for (const n of range(60))
+      version = await write(a, { id: 'busy', version, runs: runsOf('busy', 50, n * 50) });
+    assertShelf(ids(await b.runs({ ...ALL, jobId: 'busy' })), 'busy', 3000, RETENTION.job);
+    assert.equal((await b.runs({ ...ALL, jobId: 'quiet' })).length, 3);
+  },
+
+  async 'history is bounded when each member records little and leaves'({ a, connect, close }) {
+    let version = await write(a, newJob('job'));
+    for (const n of range(40)) {
+      const passing = await connect(`m${n}`);
+      version = await write(passing, { id: 'job', version, runs: runsOf('job', 50, n * 50) });
+      await close(passing);
+    }
+    assertShelf(ids(await a.runs(ALL)), 'job', 2000, RETENTION.job);
+  },
+
+  async "all jobs' history is bounded together, and the fullest give way"({ a, b }) {
+    await write(a, newJob('quiet', { runs: runsOf('quiet', 3) }));
+    for (const n of range(75)) await write(a, newJob(`job${n}`, { runs: runsOf(`job${n}`, 400) }));
+    const kept = await b.runs(ALL);
+    assert.ok(
+      kept.length > RETENTION.allJobs * 0.9 && kept.length <= RETENTION.allJobs * SLACK,
+      `${kept.length} are kept`,
+    );
+    const found = new Set(ids(kept));
+    for (const id of [...ids(runsOf('quiet', 3)), ...range(75).map((n) => `job${n}.399`)])
+      assert.ok(found.has(id), id);
+  },
+
+  async 'removed jobs share one bounded shelf'({ a, b }) {
+    for (const n of range(50)) {
+      const version = await write(a, newJob(`job${n}`, { runs: runsOf(`job${n}`, 100) }));
+      await write(a, { id: `job${n}`, version, remove: true });
+    }
+    const kept = ids(await b.runs(ALL));
+    assert.ok(
+      kept.length >= RETENTION.removedJobs && kept.length <= RETENTION.removedJobs * SLACK,
+      `${kept.length} are kept`,
+    );
+    assert.equal(kept[0], 'job49.99');
+  },
+
+  async 'tasks and awaited tasks have bounded shelves of their own'({ a, b }) {
+    await write(a, newJob('job', { runs: runsOf('job', 1) }));
+    await runTasks(a, 'awaited', 5500, true);
+    await runTasks(a, 'plain', 3500, false);
+    const kept = ids(await b.runs(ALL));
+    assertShelf(
+      kept.filter((id) => id.startsWith('plain')),
+      'plain',
+      3500,
+      RETENTION.tasks,
+    );
+    assertShelf(
+      kept.filter((id) => id.startsWith('awaited')),
+      'awaited',
+      5500,
+      RETENTION.awaited,
+    );
+    assert.equal(kept.at(-1), 'job.0');
+  },
+};

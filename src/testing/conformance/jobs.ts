@@ -1,0 +1,194 @@
+import assert from 'node:assert/strict';
+import { ALL, type Cases, follow, ids, newJob, range, run, setup, write } from './samples.js';
+
+export const jobCases: Cases = {
+  async 'an update changes only the parts that it names'({ a, b }) {
+    const first = await write(a, newJob('job'));
+    assert.ok(first > 0);
+    const known = await follow(b);
+    const job = {
+      id: 'job',
+      version: first,
+      setup: setup(),
+      progress: { cursor: 0 },
+      lastRun: null,
+    };
+    assert.deepEqual(known.get('job'), job);
+
+    const runs = [run('one', 'job'), run('two', 'job')];
+    const second = await write(a, {
+      id: 'job',
+      version: first,
+      progress: { cursor: 5, owner: 'a' },
+      runs,
+    });
+    const third = await write(a, { id: 'job', version: second, setup: setup('new'), runs: [] });
+    assert.ok(first < second && second < third);
+    const changed = { ...job, version: third, setup: setup('new'), lastRun: runs[1] };
+    assert.deepEqual((await follow(b, known)).get('job'), {
+      ...changed,
+      progress: { cursor: 5, owner: 'a' },
+    });
+
+    const version = await write(a, { id: 'job', version: third, progress: { cursor: 6 } });
+    assert.deepEqual((await follow(b, known)).get('job'), {
+      ...changed,
+      version,
+      progress: { cursor: 6 },
+    });
+  },
+
+  async 'an update that lost writes nothing, and the others of its call still apply'({
+    a,
+    connect,
+  }) {
+    const stale = await write(a, newJob('job'));
+    const version = await write(a, { id: 'job', version: stale, progress: { cursor: 1 } });
+    const lost = { progress: { cursor: 9 }, runs: [run('lost', 'job')] };
+    for (const update of [
+      { id: 'job', version: stale, ...lost },
+      { id: 'job', version: version + 1, ...lost },
+      { id: 'job', version: stale, remove: true, ...lost },
+      newJob('job', lost),
+      { id: 'missing', version, ...lost },
+      newJob('missing', { version }),
+    ]) {
+      assert.deepEqual(await a.updateJobs([update], true), [null]);
+    }
+    const results = await a.updateJobs(
+      [newJob('x'), { id: 'job', version: stale, ...lost }, newJob('y')],
+      true,
+    );
+    assert.deepEqual(
+      results.map((result) => result !== null),
+      [true, false, true],
+    );
+    const known = await follow(await connect('c'));
+    assert.deepEqual([...known.keys()].sort(), ['job', 'x', 'y']);
+    assert.deepEqual(known.get('job')?.progress, { cursor: 1 });
+    assert.deepEqual(await a.runs(ALL), []);
+  },
+
+  async 'a removed job keeps its history, and its id never has a version twice'({ a, b }) {
+    const known = await follow(b);
+    let highest = 0;
+    for (const round of range(3)) {
+      const version = await write(a, newJob('job'));
+      assert.ok(version > highest);
+      assert.equal((await follow(b, known)).get('job')?.version, version);
+      highest = await write(a, {
+        id: 'job',
+        version,
+        remove: true,
+        runs: [run(`r${round}`, 'job')],
+      });
+      assert.ok(highest > version);
+      assert.equal((await follow(b, known)).size, 0);
+      assert.deepEqual(await b.updateJobs([newJob('job', { version })], false), [null]);
+      assert.deepEqual(await b.updateJobs([newJob('job', { version: highest })], false), [null]);
+    }
+    assert.deepEqual(ids(await b.runs({ ...ALL, jobId: 'job' })), ['r2', 'r1', 'r0']);
+  },
+
+  async 'a job removed and made again between two polls is present'({ a, b, connect }) {
+    const first = await write(a, newJob('job'));
+    const gone = await write(a, newJob('gone'));
+    const known = await follow(b);
+    await a.updateJobs(
+      [
+        { id: 'job', version: first, remove: true },
+        { id: 'gone', version: gone, remove: true },
+      ],
+      false,
+    );
+    const version = await write(a, newJob('job'));
+    await follow(b, known);
+    assert.deepEqual(
+      [...known.values()].map((job) => [job.id, job.version]),
+      [['job', version]],
+    );
+    const { complete, jobs } = await (await connect('c')).poll();
+    assert.deepEqual([complete, ids(jobs)], [true, ['job']]);
+  },
+
+  async 'of racing updates exactly one wins'({ a, b, connect }) {
+    const racers = [a, b, await connect('c'), a, b];
+    let version = 0;
+    for (const round of range(20)) {
+      const results = await Promise.all(
+        racers.map((racer, n) =>
+          racer.updateJobs(
+            [newJob('job', { version, runs: [run(`${round}.${n}`, 'job')] })],
+            false,
+          ),
+        ),
+      );
+      const winners = results.flat().filter((result) => result !== null);
+      assert.equal(winners.length, 1);
+      const winner = results.findIndex(([result]) => result !== null);
+      assert.deepEqual(ids(await a.runs({ limit: 1 })), [`${round}.${winner}`]);
+      version = Math.max(...winners);
+    }
+    assert.equal((await b.runs(ALL)).length, 20);
+  },
+
+  async 'batches that race in opposite orders give each job one winner'({ a, b }) {
+    const batch = range(200).map((n) => newJob(`job${n}`));
+    const [up, down] = await Promise.all([
+      a.updateJobs(batch, true),
+      b.updateJobs(batch.toReversed(), true),
+    ]);
+    for (const [n, result] of down.toReversed().entries())
+      assert.notEqual(result === null, up[n] === null);
+  },
+
+  async 'a poll has every write that resolved before it, however writes overlap'({
+    a,
+    b,
+    connect,
+  }) {
+    const watcher = await connect('watcher');
+    const known = await follow(watcher);
+    const written = new Map<string, number>();
+    let writing = true;
+    const writers = Promise.all(
+      [a, b, a, b].map(async (writer, n) => {
+        const id = `job${n}`;
+        for (const cursor of range(40)) {
+          written.set(
+            id,
+            await write(
+              writer,
+              newJob(id, { version: written.get(id) ?? 0, progress: { cursor } }),
+            ),
+          );
+        }
+      }),
+    ).finally(() => {
+      writing = false;
+    });
+    const watching = (async () => {
+      for (let last = false; !last; await new Promise(setImmediate)) {
+        last = !writing;
+        const before = [...written];
+        await follow(watcher, known);
+        for (const [id, version] of before) assert.ok((known.get(id)?.version ?? 0) >= version);
+      }
+    })();
+    await Promise.all([writers, watching]);
+  },
+
+  async 'ten thousand jobs are registered in one call'({ a, b }) {
+    const known = await follow(b);
+    const versions = await a.updateJobs(
+      range(10_000).map((n) => newJob(`job${n}`)),
+      true,
+    );
+    await follow(b, known);
+    assert.equal(known.size, 10_000);
+    assert.deepEqual(
+      range(10_000).map((n) => known.get(`job${n}`)?.version),
+      versions,
+    );
+  },
+};
