@@ -3,8 +3,9 @@ import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
 import type { JobProgress, JobSetup } from './job-state.js';
 
-/** A member renews every three seconds, and its lease ends this long after it last did. */
-export const LEASE_MS = 8000;
+export const RENEW_MS = 2500;
+/** A member's lease ends this long after it last renewed. */
+export const LEASE_MS = 7000;
 
 /** Where state lives. Making one does no I/O, and several crons may share it. */
 export interface Store {
@@ -27,6 +28,9 @@ export interface Member {
 export interface Connection {
   /** For people: the folder or the tables. It holds no secret. */
   readonly location: string;
+
+  /** The least time between an idle site's polls, if that should be more than a second. */
+  readonly idlePollMs?: number;
 
   /**
    * What changed since this connection's last poll, or everything the first time. It reflects

@@ -12,6 +12,8 @@ export interface Declaration {
   /** The site has none of the job's `options` on. */
   switchedOff: boolean;
   package: string | null;
+  /** The zone of a job that names none. */
+  siteZone: string;
 }
 
 /** A schedule, with all that it takes to compute its slots. */

@@ -1,0 +1,47 @@
+import { linkSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Problem } from '../../model/problem.js';
+import { unless } from './folder.js';
+import type { Generation } from './generation.js';
+import { namesIn } from './names.js';
+
+const KEPT = 5;
+const REPORTED_MS = 24 * 3600_000;
+
+/** Newest first. */
+function setAsideIn(dir: string): { path: string; torn: boolean; at: number }[] {
+  return namesIn(dir)
+    .filter((name) => /^(torn|damaged)-\d+-\w+\.log$/.test(name))
+    .map((name) => {
+      const path = join(dir, name);
+      const at = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      return { path, torn: name.startsWith('torn'), at };
+    })
+    .sort((a, b) => b.at - a.at);
+}
+
+/** Keeps a damaged journal under another name. A link needs no room on a full disk. */
+export function setAside(dir: string, file: Generation): void {
+  const name = `${file.damage}-${file.number}-${file.header?.id ?? Date.now()}.log`;
+  unless(['EEXIST', 'ENOENT'], () => linkSync(file.path, join(dir, name)));
+  // Harmless tears must not push out a file from which data may still be recovered.
+  for (const torn of [true, false]) {
+    const ofKind = setAsideIn(dir).filter((aside) => aside.torn === torn);
+    for (const { path } of ofKind.slice(KEPT)) rmSync(path, { force: true });
+  }
+}
+
+export function damageReports(dir: string): Problem[] {
+  return setAsideIn(dir)
+    .filter(({ at }) => Date.now() - at < REPORTED_MS)
+    .map(({ path, torn }) => ({
+      level: torn ? 'warning' : 'error',
+      kind: 'store',
+      file: path,
+      message: `${
+        torn
+          ? 'A write to the journal was cut short, as on a full disk.'
+          : 'The journal was damaged, and what its bad lines held is lost.'
+      } Work goes on from all whole lines. This is the file as it was; delete it to clear this report.`,
+    }));
+}

@@ -1,0 +1,89 @@
+import * as fs from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+
+const GUARDS = {
+  '.gitignore': '*\n',
+  '.htaccess': [
+    '<IfModule mod_authz_core.c>',
+    '  Require all denied',
+    '</IfModule>',
+    '<IfModule !mod_authz_core.c>',
+    '  Order allow,deny',
+    '  Deny from all',
+    '</IfModule>',
+    '',
+  ].join('\n'),
+};
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | null)?.code;
+}
+
+/** Runs a file operation, and gives undefined if it fails with one of these codes. */
+export function unless<T>(codes: readonly string[], operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** What root makes in a user's folder is given to that user, or their site could not open it. */
+export function giveToOwner(path: string): void {
+  if (process.getuid?.() !== 0) return;
+  const { uid, gid } = fs.statSync(dirname(path));
+  if (uid !== 0) fs.lchownSync(path, uid, gid);
+}
+
+export function makePrivateFolder(path: string): void {
+  if (fs.existsSync(path)) return;
+  makePrivateFolder(dirname(path));
+  unless(['EEXIST'], () => {
+    fs.mkdirSync(path, 0o700);
+    giveToOwner(path);
+  });
+}
+
+/** Opens a new file that only its owner can read. */
+export function createPrivateFile(path: string): number {
+  const fd = fs.openSync(path, 'wx', 0o600);
+  giveToOwner(path);
+  return fd;
+}
+
+/** Readers see the old content or the new, never a part. */
+export function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${Math.random().toString(36).slice(2)}.tmp`;
+  const fd = createPrivateFile(draft);
+  try {
+    fs.writeFileSync(fd, text);
+    fs.renameSync(draft, path);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Makes the state folder, and closes it to other users, web servers and git. */
+export function prepareFolder(dir: string): void {
+  makePrivateFolder(dir);
+  // A folder that holds other things, such as the site itself, is not ours to close.
+  const ours = (name: string) => name.startsWith('.') || /^(members|site\.json|lock)/.test(name);
+  const names = fs.readdirSync(dir);
+  if (!names.every(ours)) return;
+  unless(['EPERM'], () => fs.chmodSync(dir, 0o700));
+  for (const [name, text] of Object.entries(GUARDS)) {
+    if (!names.includes(name)) replaceFile(join(dir, name), text);
+  }
+}
+
+/** Makes the names in a folder durable. Windows cannot sync a folder, and does not need to. */
+export async function syncFolder(dir: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const handle = await open(dir, 'r');
+  await handle.sync().finally(() => handle.close());
+}

@@ -1,0 +1,182 @@
+import { randomBytes } from 'node:crypto';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import type { Entry, Outcome } from '../ledger/entry.js';
+import { Ledger } from '../ledger/ledger.js';
+import { setAside } from './aside.js';
+import { prepareFolder, unless } from './folder.js';
+import { Generation, VOID } from './generation.js';
+import { FORMAT_VERSION } from './lines.js';
+import { journalPath, latestGeneration } from './names.js';
+import { isBeingSucceeded, sweep, writeSuccessor } from './successor.js';
+
+/** A journal is compacted once it has gained this much, and is twice the size of its state. */
+const MIN_GROWTH = 2 * 1024 * 1024;
+/** How long whoever sealed a journal gets to publish the next, before we do. */
+const SUCCESSOR_WAIT_MS = 200;
+
+/** Follows the folder's current journal through compactions, damage and deletion. */
+export class Journal {
+  /** When the state was last written back from memory because its folder had been deleted. */
+  restoredAt: number | null = null;
+  private file: Generation | null = null;
+  private readonly tag = randomBytes(6).toString('base64url');
+  private recovering: Promise<void> | null = null;
+  private compacting: Promise<void> | null = null;
+  private concluding = false;
+  /** The real size of a snapshot over the ledger's estimate of it. */
+  private scale = 1;
+  private compactAfter = 0;
+  private readonly chores = new Set<Promise<void>>();
+  private closed = false;
+
+  constructor(private readonly dir: string) {}
+
+  get ledger(): Ledger {
+    return (this.file as Generation).ledger;
+  }
+
+  /** The journal's path and length, if all of it has been read. */
+  get position(): { path: string; size: number } | null {
+    return this.file && !this.file.sealed ? { path: this.file.path, size: this.file.offset } : null;
+  }
+
+  /** Reads what others wrote, if that can be done at once. `thorough` also looks at the path. */
+  catchUp(thorough: boolean): boolean {
+    const { file } = this;
+    if (file === null || this.recovering || (thorough && !file.isInPlace())) return false;
+    return file.readSome() && !file.sealed && file.damage === null;
+  }
+
+  refresh(): Promise<void> | undefined {
+    if (this.closed) throw new Error(`The store in ${this.dir} has been closed`);
+    if (this.recovering) return this.recovering.then(() => this.refresh());
+    if (this.catchUp(true)) return undefined;
+    this.recovering = this.recover().finally(() => {
+      this.recovering = null;
+    });
+    return this.recovering;
+  }
+
+  /** Only straight after `catchUp` gave true. */
+  append<E extends Entry>(entry: E): Outcome<E> | typeof VOID {
+    const file = this.file as Generation;
+    const outcome = file.append(entry);
+    if (file.offset > this.compactAfter && outcome !== VOID) this.considerCompacting(file);
+    return outcome;
+  }
+
+  sync(): Promise<void> {
+    return (this.file as Generation).sync();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.allSettled([this.recovering, this.compacting]);
+    await Promise.all([...this.chores, this.file?.close()]);
+    this.file = null;
+  }
+
+  private async recover(): Promise<void> {
+    for (;;) {
+      const { file } = this;
+      if (file) {
+        const inPlace = file.isInPlace();
+        while (!file.readSome()) await setImmediate();
+        // An append settles whether the ragged end is a write in progress or will never be whole.
+        if (file.ragged && !file.sealed) file.append({ type: 'set', patch: {} });
+        if (inPlace && !file.sealed && file.damage === null) return;
+        await this.leave(file);
+      } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
+      this.openLatest();
+    }
+  }
+
+  /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
+  private async leave(file: Generation): Promise<void> {
+    const isLatest = () => latestGeneration(this.dir) === file.number && file.isInPlace();
+    if (file.damage && isLatest()) setAside(this.dir, file);
+    if (this.concluding) await this.compacting;
+    const patience = file.sealed ? performance.now() + SUCCESSOR_WAIT_MS : 0;
+    // Even a deleted file is sealed, since others may still be writing to it.
+    file.seal();
+    while (isLatest() && performance.now() < patience) await setTimeout(1);
+
+    const follows = file.damage ? null : (file.header?.id ?? null);
+    if (isLatest()) await this.publish(file.number + 1, file.ledger, follows);
+    else if (latestGeneration(this.dir) === 0) {
+      // Whoever finds the folder empty takes the first name, so that only one of them wins.
+      await this.publish(1, file.ledger, follows);
+      this.restoredAt = Date.now();
+    }
+  }
+
+  private async publish(generation: number, ledger: Ledger, follows: string | null): Promise<void> {
+    prepareFolder(this.dir);
+    const conclude = () => ({ tail: Buffer.alloc(0), follows });
+    await writeSuccessor(this.dir, { generation, snapshot: ledger.snapshot(), conclude });
+  }
+
+  private openLatest(): void {
+    const number = latestGeneration(this.dir);
+    const path = journalPath(this.dir, number);
+    const file = unless(['ENOENT'], () => new Generation(path, number, this.tag, this.file));
+    if (file === undefined) return;
+    // A stalled writer may have published an old number again. The highest is always genuine.
+    const superseded = latestGeneration(this.dir) !== number;
+    const version = file.header?.visitcron ?? FORMAT_VERSION;
+    if (superseded || version !== FORMAT_VERSION) {
+      this.chore(file.close());
+      if (superseded) return;
+      throw new Error(
+        `${path} has format version ${version}, and this visitcron reads version ${FORMAT_VERSION}. Upgrade visitcron`,
+      );
+    }
+    if (this.file) this.chore(this.file.close());
+    this.file = file;
+    this.compactAfter = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
+    this.chore(sweep(this.dir, number));
+  }
+
+  private considerCompacting(file: Generation): void {
+    if (this.compacting || file.offset < 2 * this.scale * file.ledger.weight) return;
+    // If this attempt is put off or fails, the next comes after a little more growth.
+    this.compactAfter = file.offset + MIN_GROWTH / 8;
+    this.compacting = this.compact(file)
+      .catch(() => {
+        // The journal is whole without it, and a lasting fault shows at the next write.
+      })
+      .finally(() => {
+        this.compacting = null;
+        this.concluding = false;
+      });
+  }
+
+  /** Writes a snapshot while work goes on, and stops writers only to copy what came meanwhile. */
+  private async compact(file: Generation): Promise<void> {
+    if (isBeingSucceeded(this.dir)) return;
+    const { offset, ledger } = file;
+    const { weight } = ledger;
+    const size = await writeSuccessor(this.dir, {
+      generation: file.number + 1,
+      snapshot: ledger.snapshot(),
+      conclude: () => {
+        if (file !== this.file || !file.isInPlace()) throw new Error('too late');
+        file.seal();
+        if (file.damage) throw new Error('damaged');
+        this.concluding = true;
+        return { tail: file.bytes(offset, file.offset), follows: file.header?.id ?? null };
+      },
+    });
+    this.scale = Math.max(1, size / weight);
+    this.concluding = false;
+    // Not left to the next write, or a site that falls idle would keep both files.
+    if (!this.closed) this.chore(Promise.resolve(this.refresh()));
+    else await sweep(this.dir, latestGeneration(this.dir));
+  }
+
+  /** Tidying that nobody waits for. What it leaves undone is done with the next journal. */
+  private chore(work: Promise<void>): void {
+    const done: Promise<void> = work.catch(() => {}).then(() => void this.chores.delete(done));
+    this.chores.add(done);
+  }
+}

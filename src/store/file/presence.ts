@@ -1,0 +1,50 @@
+import { readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { LEASE_MS, type MemberState } from '../contract.js';
+import { livesHere } from '../member.js';
+import { makePrivateFolder, replaceFile, unless } from './folder.js';
+import { namesIn } from './names.js';
+
+const FORGET_MS = 24 * 3600_000;
+
+/** A file for each member: its content is the catalog, and its time stamp the lease. */
+export class Presence {
+  private readonly folder: string;
+  private readonly path: string;
+  private written: string | null = null;
+
+  constructor(dir: string, id: string) {
+    this.folder = join(dir, 'members');
+    this.path = join(this.folder, `${id}.member`);
+  }
+
+  renew(catalog: string): void {
+    const touch = () => {
+      utimesSync(this.path, new Date(), new Date());
+      return true;
+    };
+    if (catalog === this.written && unless(['ENOENT'], touch)) return;
+    makePrivateFolder(this.folder);
+    replaceFile(this.path, catalog);
+    this.written = catalog;
+  }
+
+  /** Also removes the files of those that died. */
+  members(): MemberState[] {
+    return namesIn(this.folder).flatMap((name) => {
+      const path = join(this.folder, name);
+      const id = name.replace(/\.member(\.\w+\.tmp)?$/, '');
+      const member = unless(['ENOENT'], () => {
+        const age = Math.abs(Date.now() - statSync(path).mtimeMs);
+        if (!(livesHere(id) ?? age < FORGET_MS)) return void rmSync(path, { force: true });
+        if (name.endsWith('.tmp')) return undefined;
+        return { id, catalog: readFileSync(path, 'utf8'), expired: age > LEASE_MS };
+      });
+      return member ?? [];
+    });
+  }
+
+  leave(): void {
+    rmSync(this.path, { force: true });
+  }
+}

@@ -1,0 +1,117 @@
+import { resolve } from 'node:path';
+import type { Problem } from '../../model/problem.js';
+import type { Member, MemberState, Store } from '../contract.js';
+import type { Backing } from '../ledger/backing.js';
+import { LedgerConnection } from '../ledger/connection.js';
+import type { Entry, Outcome } from '../ledger/entry.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { damageReports } from './aside.js';
+import { VOID } from './generation.js';
+import { Journal } from './journal.js';
+import { Lock } from './lock.js';
+import { Presence } from './presence.js';
+
+const RESTORE_REPORTED_MS = 3600_000;
+const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html)([\\/]|$)/i;
+
+/** A store in a folder, which any number of processes on one machine may share. */
+export function fileStore(dir: string): Store {
+  const location = resolve(dir);
+  return {
+    async connect(member) {
+      const backing = new FileBacking(location, member);
+      try {
+        await backing.refresh();
+        await backing.renew('');
+        await backing.members();
+      } catch (error) {
+        await backing.close().catch(() => {});
+        throw error;
+      }
+      return new LedgerConnection(backing, member);
+    },
+  };
+}
+
+class FileBacking implements Backing {
+  private readonly journal: Journal;
+  private readonly lock: Lock;
+  private readonly presence: Presence;
+
+  constructor(
+    readonly location: string,
+    member: Member,
+  ) {
+    this.journal = new Journal(location);
+    this.lock = new Lock(location);
+    this.presence = new Presence(location, member.id);
+  }
+
+  get ledger(): Ledger {
+    return this.journal.ledger;
+  }
+
+  refresh(): Promise<void> | undefined {
+    return this.journal.refresh();
+  }
+
+  commit<E extends Entry>(make: (ledger: Ledger) => E | null, locked: boolean) {
+    // Within a turn under the lock, the path was checked when the turn began.
+    const ready = locked
+      ? this.lock.held && this.journal.catchUp(false)
+      : this.journal.catchUp(true);
+    const outcome = ready ? this.write(make) : VOID;
+    return outcome === VOID ? this.commitWhenReady(make, locked) : outcome;
+  }
+
+  sync(): Promise<void> {
+    return this.journal.sync();
+  }
+
+  async renew(catalog: string): Promise<void> {
+    this.presence.renew(catalog);
+  }
+
+  async members(): Promise<MemberState[]> {
+    return this.presence.members();
+  }
+
+  problems(): Problem[] {
+    const problems = damageReports(this.location);
+    const note = (kind: Problem['kind'], message: string) =>
+      problems.push({ level: 'warning', kind, file: this.location, message });
+    if (Date.now() - (this.journal.restoredAt ?? -Infinity) < RESTORE_REPORTED_MS) {
+      note('store', 'The state was deleted while in use, and has been written back from memory.');
+    }
+    if (WEB_FOLDER.test(this.location)) {
+      note(
+        'exposed',
+        'The state folder looks web-served, and only Apache and LiteSpeed obey its .htaccess. Move it out of the document root, and set stateDir.',
+      );
+    }
+    return problems;
+  }
+
+  async close(): Promise<void> {
+    await this.journal.close();
+    this.lock.drop();
+    this.presence.leave();
+  }
+
+  private write<E extends Entry>(make: (ledger: Ledger) => E | null) {
+    const entry = make(this.journal.ledger);
+    return entry && this.journal.append(entry);
+  }
+
+  private async commitWhenReady<E extends Entry>(
+    make: (ledger: Ledger) => E | null,
+    locked: boolean,
+  ): Promise<Outcome<E> | null> {
+    for (;;) {
+      await this.journal.refresh();
+      if (locked) await this.lock.take();
+      const outcome = this.journal.catchUp(true) ? this.write(make) : VOID;
+      if (outcome !== VOID) return outcome;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import type { Entry } from '../ledger/entry.js';
+import { pack } from './codec.js';
+import { createPrivateFile, syncFolder, unless } from './folder.js';
+import { FORMAT_VERSION, frame, frameHeader, HEADER_BYTES } from './lines.js';
+import { generationOf, journalPath, namesIn } from './names.js';
+
+const SLICE_CHARACTERS = 64 * 1024;
+/** A draft that has not grown for this long has lost its writer. */
+const DRAFT_STALE_MS = 3000;
+
+const fdatasync = promisify(fs.fdatasync);
+
+export interface Succession {
+  generation: number;
+  snapshot: Iterable<Entry>;
+  /** Called once the snapshot is on disk. Seals the old journal, and gives what it gained since. */
+  conclude(): { tail: Buffer; follows: string | null };
+}
+
+/**
+ * Writes the next journal under a draft name, and publishes it by a link, which fails if the name
+ * is taken. So of any number of writers one wins, and nobody sees a part of a journal.
+ * Gives the size of the snapshot.
+ */
+export async function writeSuccessor(dir: string, succession: Succession): Promise<number> {
+  const id = randomBytes(8).toString('hex');
+  const draft = join(dir, `draft-${id}.tmp`);
+  const fd = createPrivateFile(draft);
+  try {
+    let text = ' '.repeat(HEADER_BYTES);
+    for (const entry of succession.snapshot) {
+      text += frame('s', JSON.stringify(pack(entry)));
+      if (text.length < SLICE_CHARACTERS) continue;
+      fs.writeFileSync(fd, text);
+      text = '';
+      await setImmediate();
+    }
+    fs.writeFileSync(fd, text);
+    const snapshotEnd = fs.fstatSync(fd).size;
+    // All writers wait from the seal to the link, so a large snapshot is synced before the seal.
+    if (snapshotEnd > 4 * SLICE_CHARACTERS) await fdatasync(fd);
+
+    const { tail, follows } = succession.conclude();
+    fs.writeFileSync(fd, tail);
+    const resumeAt = snapshotEnd + tail.length;
+    const header = { visitcron: FORMAT_VERSION, id, follows, snapshotEnd, resumeAt };
+    fs.writeSync(fd, frameHeader(header), 0);
+    await fdatasync(fd);
+    unless(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, journalPath(dir, succession.generation)));
+    return snapshotEnd;
+  } finally {
+    fs.closeSync(fd);
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function draftAges(dir: string): [path: string, age: number][] {
+  return namesIn(dir)
+    .filter((name) => name.endsWith('.tmp'))
+    .map((name) => {
+      const path = join(dir, name);
+      const changedAt = fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      return [path, Math.abs(Date.now() - changedAt)];
+    });
+}
+
+export function isBeingSucceeded(dir: string): boolean {
+  return draftAges(dir).some(([, age]) => age < DRAFT_STALE_MS);
+}
+
+/** Removes older journals, and the drafts of writers that died. */
+export async function sweep(dir: string, generation: number): Promise<void> {
+  const journals = namesIn(dir)
+    .filter((name) => generationOf(name) > 0 && generationOf(name) < generation)
+    .map((name) => join(dir, name));
+  const drafts = draftAges(dir).flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
+  if (journals.length > 0) await syncFolder(dir);
+  await Promise.all([...journals, ...drafts].map((path) => rm(path, { force: true })));
+}

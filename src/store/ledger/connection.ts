@@ -1,0 +1,125 @@
+import type { RunRecord } from '../../model/run.js';
+import type * as contract from '../contract.js';
+import type { Backing } from './backing.js';
+import type { Admission, Entry, Outcome } from './entry.js';
+import { Intake } from './intake.js';
+import type { Ledger } from './ledger.js';
+
+/** The store contract over a ledger. */
+export class LedgerConnection implements contract.Connection {
+  readonly location: string;
+  private readonly intake: Intake;
+  private readonly changed = new Set<string>();
+  private watched: Ledger | null = null;
+
+  constructor(
+    private readonly backing: Backing,
+    private readonly member: contract.Member,
+  ) {
+    this.location = backing.location;
+    this.intake = new Intake(backing);
+  }
+
+  async poll(): Promise<contract.Changes> {
+    const ledger = await this.read();
+    const complete = ledger !== this.watched;
+    const ids = [...(complete ? ledger.jobs.keys() : this.changed)];
+    this.changed.clear();
+    this.watched = ledger;
+    ledger.watchers.add(this.changed);
+    return {
+      complete,
+      jobs: ids.flatMap((id) => ledger.jobs.get(id) ?? []),
+      removedJobs: ids.filter((id) => !ledger.jobs.has(id)),
+      settings: ledger.settings,
+      claims: Array.from(ledger.tasks.running, ({ task }) => ({
+        id: task.id,
+        attempt: task.attempt,
+        cancelling: task.cancelling,
+        owner: task.owner as string,
+      })),
+      nextTaskAt: ledger.tasks.ready.nextAt(),
+    };
+  }
+
+  async updateJobs(all: readonly contract.JobUpdate[], durable: boolean) {
+    let updates = all;
+    const outcome = this.backing.commit((ledger) => {
+      updates = all.filter(({ id, version }) => version === (ledger.jobs.get(id)?.version ?? 0));
+      return updates.length > 0 ? { type: 'jobs', updates } : null;
+    }, true);
+    const versions = (outcome instanceof Promise ? await outcome : outcome) ?? [];
+    if (durable) await this.backing.sync();
+    if (updates.length === all.length) return versions;
+    let index = 0;
+    return all.map((update) => (update === updates[index] ? (versions[index++] ?? null) : null));
+  }
+
+  enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms): Promise<Admission> {
+    return this.intake.add({ task, terms });
+  }
+
+  async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
+    const outcome = this.backing.commit((ledger) => {
+      const picked = want ? ledger.tasks.ready.pick(want) : [];
+      if (picked.length === 0 && ends.length === 0) return null;
+      const claims = picked.map(({ task }) => [task.id, task.attempt] as const);
+      return { type: 'hand', ends, claims, owner: this.member.id, now: want?.now ?? 0 };
+    }, true);
+    return (outcome instanceof Promise ? await outcome : outcome) ?? { accepted: [], claimed: [] };
+  }
+
+  steerTask(id: string, order: contract.TaskOrder): Promise<contract.TaskState | null> {
+    return this.write({ type: 'steer', id, order }, true);
+  }
+
+  async forgetReceipts(receipts: readonly string[]): Promise<void> {
+    await this.write({ type: 'forget', receipts }, false);
+  }
+
+  async configure(patch: contract.Settings, durable: boolean): Promise<void> {
+    await this.write({ type: 'set', patch }, durable);
+  }
+
+  renew(catalog: string): Promise<void> {
+    return this.backing.renew(catalog);
+  }
+
+  members(): Promise<contract.MemberState[]> {
+    return this.backing.members();
+  }
+
+  async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
+    return (await this.read()).tasks.find(query);
+  }
+
+  async runs(query: contract.RunQuery): Promise<RunRecord[]> {
+    return (await this.read()).history.find(query);
+  }
+
+  async inspect(): Promise<contract.Inspection> {
+    const { tasks } = await this.read();
+    return {
+      tasks: { ...tasks.counts },
+      waitingKinds: [...tasks.waitingKinds.keys()],
+      problems: this.backing.problems(),
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.intake.drained();
+    this.watched?.watchers.delete(this.changed);
+    await this.backing.close();
+  }
+
+  private async read(): Promise<Ledger> {
+    await this.backing.refresh();
+    return this.backing.ledger;
+  }
+
+  private async write<E extends Entry>(entry: E, durable: boolean): Promise<Outcome<E> | null> {
+    const outcome = await this.backing.commit(() => entry, false);
+    if (durable) await this.backing.sync();
+    return outcome;
+  }
+}

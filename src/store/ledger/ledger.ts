@@ -1,0 +1,143 @@
+import type {
+  HandOver,
+  JobRecord,
+  JobUpdate,
+  Settings,
+  TaskOrder,
+  TaskState,
+} from '../contract.js';
+import type { Addition, Admission, Entry, Outcome } from './entry.js';
+import { History } from './history.js';
+import { TaskTable } from './task-table.js';
+
+const JOB_BYTES = 800;
+
+/** The whole state, in memory. The memory store is one of these; the file store replays into one. */
+export class Ledger {
+  readonly jobs = new Map<string, JobRecord>();
+  readonly tasks = new TaskTable();
+  readonly history = new History((id) => this.jobs.has(id));
+  readonly receipts = new Set<string>();
+  /** Each gets the id of every job that changes. */
+  readonly watchers = new Set<Set<string>>();
+  settings: Settings = {};
+  /** The highest version given to any job, so that a removed job's versions never come back. */
+  private version = 0;
+
+  /** Roughly the bytes of a snapshot. */
+  get weight(): number {
+    return this.jobs.size * JOB_BYTES + this.tasks.weight + this.history.weight;
+  }
+
+  apply<E extends Entry>(entry: E): Outcome<E> {
+    return this.dispatch(entry) as Outcome<E>;
+  }
+
+  /** The entries that rebuild the state as it is now, however late they are read. */
+  snapshot(): Iterable<Entry> {
+    const { version, settings } = this;
+    const receipts = [...this.receipts];
+    const jobs = [...this.jobs.values()];
+    const tasks = this.tasks.all();
+    const runs = [...this.history.runs];
+    const { awaited } = this.history;
+    return (function* (): Iterable<Entry> {
+      yield { type: 'base', version, settings, receipts };
+      for (const job of jobs) yield { type: 'job', job };
+      for (const task of tasks) yield { type: 'task', task };
+      for (const run of runs) yield { type: 'run', run, awaited: awaited.has(run) };
+    })();
+  }
+
+  private dispatch(entry: Entry): unknown {
+    switch (entry.type) {
+      case 'jobs':
+        return entry.updates.map((update) => this.updateJob(update));
+      case 'add':
+        return entry.additions.map((addition) => this.admit(addition));
+      case 'hand':
+        return this.handOver(entry);
+      case 'steer':
+        return this.steer(entry.id, entry.order);
+      case 'forget':
+        for (const receipt of entry.receipts) this.receipts.delete(receipt);
+        return;
+      case 'set':
+        this.settings = { ...this.settings, ...entry.patch };
+        return;
+      case 'base':
+        this.version = entry.version;
+        this.settings = entry.settings;
+        for (const receipt of entry.receipts) this.receipts.add(receipt);
+        return;
+      case 'job':
+        this.version = Math.max(this.version, entry.job.version);
+        this.jobs.set(entry.job.id, entry.job);
+        return;
+      case 'task':
+        return this.tasks.add(entry.task);
+      case 'run':
+        return this.history.add(entry.run, entry.awaited);
+    }
+  }
+
+  private updateJob({ id, version, setup, progress, remove, runs }: JobUpdate): number | null {
+    const job = this.jobs.get(id);
+    // An update that follows a later version than ours means that damage cost us the one between.
+    // Taking it keeps one bad line from undoing all that the job did afterwards.
+    if (job ? version < job.version : !(setup && progress && version === 0)) return null;
+    this.version = Math.max(this.version, version) + 1;
+    if (remove) this.jobs.delete(id);
+    else {
+      this.jobs.set(id, {
+        id,
+        version: this.version,
+        setup: setup ?? (job as JobRecord).setup,
+        progress: progress ?? (job as JobRecord).progress,
+        lastRun: runs?.at(-1) ?? job?.lastRun ?? null,
+      });
+    }
+    if (runs) for (const run of runs) this.history.add(run, false);
+    for (const watcher of this.watchers) watcher.add(id);
+    return this.version;
+  }
+
+  private admit({ task, terms }: Addition): Admission {
+    const { receipt, limit = Infinity } = terms ?? {};
+    if (receipt !== undefined && this.receipts.has(receipt)) return 'duplicate';
+    const known = this.tasks.get(task.id);
+    const duplicate = known !== undefined && known.state !== 'failed';
+    const { waiting, running } = this.tasks.counts;
+    if (!duplicate && waiting + running >= limit) return 'full';
+    if (receipt !== undefined) this.receipts.add(receipt);
+    if (!duplicate) this.tasks.add(task);
+    return duplicate ? 'duplicate' : 'added';
+  }
+
+  private handOver({ ends, claims, owner, now }: Extract<Entry, { type: 'hand' }>): HandOver {
+    const result: HandOver = { accepted: [], claimed: [] };
+    for (const end of ends) {
+      const task = this.tasks.end(end);
+      if (task && end.run) this.history.add(end.run, task.awaited);
+      result.accepted.push(task !== null);
+    }
+    for (const [id, attempts] of claims) {
+      const task = this.tasks.claim(id, attempts, owner, now);
+      if (task) result.claimed.push(task);
+    }
+    return result;
+  }
+
+  private steer(id: string, order: TaskOrder): TaskState | null {
+    const task = this.tasks.get(id);
+    if (task === undefined) return null;
+    if (task.state === 'running') {
+      if (order.type === 'cancel') this.tasks.replace({ ...task, cancelling: true });
+    } else if (order.type === 'cancel') {
+      this.tasks.remove(id);
+      this.history.add(order.run, task.awaited);
+    } else if (task.state === 'waiting') this.tasks.replace({ ...task, runAt: 0 });
+    else this.tasks.add({ ...task, state: 'waiting', runAt: 0, failures: 0, interruptions: 0 });
+    return task.state;
+  }
+}

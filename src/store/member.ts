@@ -1,0 +1,49 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+
+// A member id is host.pid.birth.random. "Host" means a set of processes that see each other's
+// pids, so two containers are two hosts. "Birth" tells a process from a later one with its pid.
+
+const hasProc = existsSync('/proc/self/stat');
+let host: string | undefined;
+
+function thisHost(): string {
+  host ??= createHash('sha256')
+    .update(hostname())
+    .update(hasProc ? readFileSync('/proc/sys/kernel/random/boot_id') : '')
+    .update(hasProc ? readlinkSync('/proc/self/ns/pid') : '')
+    .digest('hex')
+    .slice(0, 8);
+  return host;
+}
+
+/** The start time in ticks since boot, or null for a process that has ended. */
+function birthOf(pid: number): string | null {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fields[0] === 'Z' || fields[0] === 'X' ? null : (fields[19] as string);
+}
+
+export function newMemberId(): string {
+  // On Linux the thread's id is used, so that a worker thread that has ended counts as dead.
+  const pid = hasProc ? Number(readlinkSync('/proc/thread-self').split('/').pop()) : process.pid;
+  return [thisHost(), pid, hasProc ? birthOf(pid) : 0, randomBytes(3).toString('hex')].join('.');
+}
+
+/** Whether the member's process lives, or undefined if only its lease can tell. */
+export function livesHere(id: string): boolean | undefined {
+  const [memberHost, pid, birth] = id.split('.');
+  if (memberHost !== thisHost()) return undefined;
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ESRCH') return false;
+  }
+  try {
+    return birthOf(Number(pid)) === birth;
+  } catch {
+    // There is no /proc, or it hides other users' processes.
+    return undefined;
+  }
+}
