@@ -55,7 +55,7 @@ export interface Connection {
    * Records the ends, then claims up to `want.limit` tasks for this member: waiting, of a wanted
    * kind, with `runAt <= now`, and first among their group's waiting and running tasks. Higher
    * priority comes first, then the order added. A claim sets `state`, `owner` and `startedAt`,
-   * and raises `attempt`. A group's next task may be claimable only by the following call.
+   * and raises `attempt`. A task that these ends make ready may be claimable only by the next call.
    */
   handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver>;
 

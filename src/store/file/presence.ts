@@ -25,7 +25,7 @@ export class Presence {
     };
     if (catalog === this.written && unless(['ENOENT'], touch)) return;
     makePrivateFolder(this.folder);
-    replaceFile(this.path, catalog);
+    replaceFile(this.path, JSON.stringify(catalog));
     this.written = catalog;
   }
 
@@ -38,7 +38,7 @@ export class Presence {
         const age = Math.abs(Date.now() - statSync(path).mtimeMs);
         if (!(livesHere(id) ?? age < FORGET_MS)) return void rmSync(path, { force: true });
         if (name.endsWith('.tmp')) return undefined;
-        return { id, catalog: readFileSync(path, 'utf8'), expired: age > LEASE_MS };
+        return { id, catalog: catalogIn(path), expired: age > LEASE_MS };
       });
       return member ?? [];
     });
@@ -46,5 +46,15 @@ export class Presence {
 
   leave(): void {
     rmSync(this.path, { force: true });
+  }
+}
+
+function catalogIn(path: string): string {
+  const text = readFileSync(path, 'utf8');
+  try {
+    return String(JSON.parse(text));
+  } catch {
+    // A damaged file costs its member only its say in which definitions win.
+    return '';
   }
 }

@@ -91,15 +91,16 @@ export const handOverCases: Cases = {
     assert.deepEqual(ids(await a.tasks(ALL)), ['waiting']);
   },
 
-  async 'a task that waits again keeps its place, and the same call can claim it'({ a, b }) {
+  async 'a task that waits again keeps its place'({ a, b }) {
     await add(a, task('one'), task('two'));
     const first = await claimOne(a);
     await finish(a, end(first, becomes('waiting', NOW)));
     const waiting = task('one', { ...becomes('waiting', NOW), attempt: 1 });
     assert.deepEqual(await b.tasks(ALL), [waiting, task('two')]);
     const second = await claimOne(a);
-    assert.deepEqual(await b.handOver([end(first), end(second, becomes('waiting'))], want(1)), {
-      accepted: [false, true],
+    assert.deepEqual(await finish(b, end(first), end(second, becomes('waiting'))), [false, true]);
+    assert.deepEqual(await b.handOver([], want(1)), {
+      accepted: [],
       claimed: [{ ...waiting, runAt: 0, state: 'running', owner: 'b', startedAt: NOW, attempt: 3 }],
     });
   },

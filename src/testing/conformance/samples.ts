@@ -48,6 +48,7 @@ export function setup(description = ''): JobSetup {
       canBeDisabled: true,
       switchedOff: false,
       package: null,
+      siteZone: 'UTC',
     },
     catalogs: ['one'],
     override: null,
