@@ -1,0 +1,48 @@
+import { type CronExpression, isBare, parseCron } from './cron-expression.js';
+import type { CronField } from './cron-field.js';
+import { list, monthName, numbered, ordinal, ranges, weekdayName, weekdayRanges } from './words.js';
+
+/** cronstrue words the times only: it joins the day fields with "and", though either may match. */
+export function describeCron(expression: string): string {
+  const cron = parseCron(expression);
+  const times = timesInWords(cron);
+  const days = [daysOfMonth(cron.dayOfMonth), daysOfWeek(cron.dayOfWeek)].filter(Boolean);
+  const daily = days.length === 0 && /^At \d\d:/.test(times);
+  const months = cron.month.values.length < 12 && `in ${ranges(cron.month.values, monthName)}`;
+  return [times, daily ? 'every day' : days.join(' or '), months].filter(Boolean).join(', ');
+}
+
+function timesInWords({ second, minute, hour }: CronExpression): string {
+  const cronstrue = require('cronstrue') as typeof import('cronstrue').default;
+  const fields = `${restate(second, 60)} ${restate(minute, 60)} ${restate(hour, 24)} * * *`;
+  return cronstrue.toString(fields, { use24HourTimeFormat: true });
+}
+
+/** A step that does not divide its field is not "every 25 minutes", so it becomes a list. */
+function restate({ values }: CronField, span: number): string {
+  const [first = 0, second = 0] = values;
+  const step = second - first;
+  const even = values.length > 1 && values.every((value, index) => value === first + index * step);
+  if (values.length === span) return '*';
+  if (even && first === 0 && step * values.length === span) return `*/${step}`;
+  return even && step === 1 ? `${first}-${values.at(-1)}` : values.join();
+}
+
+function daysOfMonth(field: CronField): string {
+  if (isBare(field)) return '';
+  const days = field.marks.map<string>((mark) =>
+    mark === 'L' ? 'the last day' : 'the last working day',
+  );
+  if (field.values.length > 0) days.unshift(numbered('day', field.values));
+  return `on ${list(days)} of the month`;
+}
+
+function daysOfWeek(field: CronField): string {
+  if (isBare(field)) return '';
+  const days = field.marks.map((mark) => {
+    const position = ordinal(mark[1] === 'L' ? -1 : Number(mark[2]));
+    return `the ${position} ${weekdayName(Number(mark[0]))} of the month`;
+  });
+  if (field.values.length > 0) days.unshift(weekdayRanges(field.values));
+  return `on ${list(days)}`;
+}

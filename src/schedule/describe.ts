@@ -1,0 +1,57 @@
+import { WEEKDAYS } from './civil.js';
+import { describeCron } from './describe-cron.js';
+import { describeRrule } from './describe-rrule.js';
+import { parseDuration, splitDuration } from './duration.js';
+import { parseScheduleSpec } from './spec.js';
+import type { CalendarSpec, IntervalSpec, ScheduleSpec } from './types.js';
+import * as words from './words.js';
+
+const UNITS = { daily: 'day', weekly: 'week', monthly: 'month', yearly: 'year' };
+
+/** The schedule in plain English, with 24-hour times. Throws if it is malformed. */
+export function describeSchedule(given: ScheduleSpec): string {
+  const spec = parseScheduleSpec(given);
+  if (typeof spec === 'string') return describeCron(spec);
+  if ('at' in spec) return `Once, on ${words.momentInWords(spec.at)}`;
+  if ('rrule' in spec) return describeRrule(spec);
+  return ('every' in spec ? interval(spec) : calendar(spec)) + words.boundsInWords(spec);
+}
+
+const numbers = (weekdays: readonly string[]) => weekdays.map((name) => WEEKDAYS.indexOf(name));
+const onWeekdays = (weekdays?: readonly string[]) =>
+  weekdays && `on ${words.weekdayRanges(numbers(weekdays))}`;
+
+function interval({ every, windows, weekdays }: IntervalSpec): string {
+  const parts = splitDuration(parseDuration(every, 'every'));
+  const length = parts.map(({ amount, word }) => words.quantity(amount, word)).join(' ');
+  return words.phrase(
+    `Every ${parts.length === 1 ? length.replace(/^1 /, '') : length}`,
+    windows && words.list(windows.map((window) => `between ${window.replace('-', ' and ')}`)),
+    onWeekdays(weekdays),
+  );
+}
+
+function calendar(spec: CalendarSpec): string {
+  const byMonth = spec.repeat === 'monthly' || spec.repeat === 'yearly';
+  return words.phrase(
+    words.every(spec.interval ?? 1, UNITS[spec.repeat]),
+    byMonth ? dayInMonth(spec) : onWeekdays(spec.weekdays),
+    spec.time && `at ${spec.time}`,
+  );
+}
+
+function dayInMonth({ repeat, weekdays, day, nth, month }: CalendarSpec): string {
+  const name = month ? words.monthName(month) : repeat === 'yearly' && 'the starting month';
+  const ofMonth = name && `of ${name}`;
+  if (nth) {
+    const kind = weekdays ? words.anyOfWeekdays(numbers(weekdays)) : 'starting weekday';
+    return words.phrase(`on the ${words.ordinal(nth)} ${kind}`, ofMonth);
+  }
+  if (!day) return month ? `in ${name}` : '';
+  if (day === -1 || day === 31) return words.phrase('on the last day', ofMonth);
+  const mayLack = day > 28 && (month ?? 2) === 2;
+  return words.phrase(
+    month ? `on ${day} ${name}` : words.phrase(`on day ${day}`, ofMonth),
+    mayLack && '(or the last day of a shorter month)',
+  );
+}

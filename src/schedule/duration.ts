@@ -1,0 +1,59 @@
+import { DAY, HOUR, MINUTE, SECOND } from './civil.js';
+import { invalid } from './error.js';
+
+const UNITS = [
+  { size: DAY, symbol: 'd', word: 'day', spelling: /^(d|days?)$/ },
+  { size: HOUR, symbol: 'h', word: 'hour', spelling: /^(h|hrs?|hours?)$/ },
+  { size: MINUTE, symbol: 'm', word: 'minute', spelling: /^(m|mins?|minutes?)$/ },
+  { size: SECOND, symbol: 's', word: 'second', spelling: /^(s|secs?|seconds?)$/ },
+  { size: 1, symbol: 'ms', word: 'millisecond', spelling: /^(ms|msecs?|milliseconds?)$/ },
+];
+const READABLE_UNITS = [...UNITS, { size: 7 * DAY, spelling: /^(w|weeks?)$/ }];
+const PART = /(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)(?:,?\s+(?:and\s+)?)?/gy;
+const ADVICE = 'use a number of milliseconds, or text with units such as "90s", "1h30m" or "2d".';
+
+/** Milliseconds, from a number or from text such as `'1h30m'`. Errors call the value `name`. */
+export function parseDuration(value: unknown, name: string): number {
+  const ms = typeof value === 'string' ? readText(value, name) : value;
+  if (typeof ms !== 'number' || !(ms >= 0 && ms <= Number.MAX_SAFE_INTEGER)) {
+    throw invalid(name, value, ADVICE);
+  }
+  return Math.round(ms);
+}
+
+function readText(value: string, name: string): number | undefined {
+  const text = value.trim();
+  if (text === '' || text.length > 100) return undefined;
+  if (text === '0') return 0;
+  if (/^[\d.]+$/.test(text)) {
+    throw invalid(name, value, `it has no unit. Write, say, "${text}s" or "${text}ms".`);
+  }
+  if (/^[\d.]+\s*M$/.test(text)) {
+    throw invalid(name, value, '"M" could be months or minutes. Write "m" for minutes.');
+  }
+  let total = 0;
+  let read = 0;
+  for (const [part, amount, word = ''] of text.toLowerCase().matchAll(PART)) {
+    const unit = READABLE_UNITS.find(({ spelling }) => spelling.test(word));
+    if (!unit) throw invalid(name, value, `"${word}" is not a unit. Use ms, s, m, h, d or w.`);
+    total += Number(amount) * unit.size;
+    read += part.length;
+  }
+  return read === text.length ? total : undefined;
+}
+
+/** The units that make up a duration, largest first. */
+export function splitDuration(ms: number): { amount: number; symbol: string; word: string }[] {
+  let rest = Math.round(ms);
+  return UNITS.flatMap(({ size, symbol, word }) => {
+    const amount = Math.floor(rest / size);
+    rest %= size;
+    return amount > 0 ? [{ amount, symbol, word }] : [];
+  });
+}
+
+/** Text such as `'1h30m'`, which `parseDuration` reads back exactly. */
+export function formatDuration(ms: number): string {
+  const parts = splitDuration(ms).map(({ amount, symbol }) => `${amount}${symbol}`);
+  return parts.join('') || '0s';
+}

@@ -1,0 +1,119 @@
+import { bound, readLimits, type Series } from './bounds.js';
+import { DAY, dayOf, SECOND, WEEKDAYS, weekdayOf } from './civil.js';
+import { parseDuration } from './duration.js';
+import { invalid, show } from './error.js';
+import { DAY_SECONDS, formatWindow, parseWindow, type Window } from './time-of-day.js';
+import type { IntervalSpec, Schedule } from './types.js';
+import type { Zone } from './zone.js';
+
+/** The slots `origin + k * every` that lie from `from` to `to`, inclusive. */
+class Stretch implements Series {
+  constructor(
+    readonly origin: number,
+    readonly every: number,
+    readonly from: number,
+    readonly to: number,
+  ) {}
+
+  next(after: number): number | undefined {
+    const slot = this.#floor(Math.max(after, this.from - 1)) + this.every;
+    return slot <= this.to ? slot : undefined;
+  }
+
+  last(upTo: number): number | undefined {
+    const slot = this.#floor(Math.min(upTo, this.to));
+    return slot >= this.from ? slot : undefined;
+  }
+
+  count(from: number, to: number): number {
+    const span = this.#floor(Math.min(to, this.to)) - this.#floor(Math.max(from, this.from) - 1);
+    return Math.max(0, span / this.every);
+  }
+
+  countAtMost(from: number, to: number): number {
+    return this.count(from, to);
+  }
+
+  #floor(time: number): number {
+    return this.origin + Math.floor((time - this.origin) / this.every) * this.every;
+  }
+}
+
+export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number): Schedule {
+  const every = parseDuration(spec.every, 'every');
+  const limits = readLimits(spec, zone, anchor);
+  const start = limits.start.instant;
+  const weekdays = WEEKDAYS.map((name) => spec.weekdays?.includes(name) ?? true);
+  const windows = spec.windows?.map(parseWindow);
+  if (windows) checkWindows(windows, weekdays, spec);
+
+  function stretchesOn(day: number): Stretch[] {
+    if (!weekdays[weekdayOf(day)]) return [];
+    const at = (second: number) => zone.toInstant(day * DAY + second * SECOND);
+    if (!windows) return [new Stretch(start, every, at(0), at(DAY_SECONDS) - 1)];
+    return windows.map(({ open, close }) => new Stretch(at(open), every, at(open) + 1, at(close)));
+  }
+
+  const plain = new Stretch(start, every, start, Infinity);
+  const series = windows || spec.weekdays ? dayByDay(stretchesOn, plain, zone) : plain;
+  return bound(series, limits, () => {
+    const advice = `the schedule never fires, as no slot every ${spec.every} falls on those days.`;
+    return invalid('weekdays', spec.weekdays?.join(), advice);
+  });
+}
+
+/** Whole weeks never reach another weekday, so the search for a slot has to stop somewhere. */
+const SEARCH_DAYS = 36_600;
+
+function dayByDay(stretchesOn: (day: number) => Stretch[], plain: Stretch, zone: Zone): Series {
+  const dayAt = (instant: number) => dayOf(zone.reached(instant));
+  // A window can run on past midnight, and past two where the zone skipped a day.
+  const earliestDay = (instant: number) => dayAt(instant) - 2;
+  let recent: Stretch | undefined;
+  return {
+    next(after) {
+      const soon = recent && after >= recent.from ? recent.next(after) : undefined;
+      if (soon !== undefined) return soon;
+      for (let day = earliestDay(after), end = day + SEARCH_DAYS; day < end; day++) {
+        for (recent of stretchesOn(day)) {
+          const slot = recent.next(after);
+          if (slot !== undefined) return slot;
+        }
+      }
+      return undefined;
+    },
+    last(upTo) {
+      for (let day = dayAt(upTo), end = earliestDay(plain.from); day >= end; day--) {
+        for (const stretch of stretchesOn(day).reverse()) {
+          const slot = stretch.last(upTo);
+          if (slot !== undefined) return slot;
+        }
+      }
+      return undefined;
+    },
+    count(from, to) {
+      let total = 0;
+      for (let day = earliestDay(from), end = dayAt(to); day <= end; day++) {
+        for (const stretch of stretchesOn(day)) total += stretch.count(from, to);
+      }
+      return total;
+    },
+    countAtMost: (from, to) => Math.floor((to - from) / plain.every) + 1,
+  };
+}
+
+function checkWindows(windows: Window[], weekdays: boolean[], spec: IntervalSpec): void {
+  const daysAdjoin = weekdays.some((on, day) => on && weekdays[(day + 1) % 7]);
+  windows.forEach((window, index) => {
+    const following = windows[(index + 1) % windows.length] as Window;
+    const isLast = index === windows.length - 1;
+    if (isLast && !daysAdjoin) return;
+    if (window.close <= following.open + (isLast ? DAY_SECONDS : 0)) return;
+    const advice = `it overlaps ${show(formatWindow(following))}. Join them, or shorten one.`;
+    throw invalid('windows', formatWindow(window), advice);
+  });
+  const every = parseDuration(spec.every, 'every');
+  if (windows.every(({ open, close }) => (close - open) * SECOND < every)) {
+    throw invalid('every', spec.every, 'the schedule never fires, as all its windows are shorter.');
+  }
+}

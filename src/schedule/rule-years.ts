@@ -1,0 +1,65 @@
+// A rule picks the same days in any two years that begin on the same weekday and are equally long.
+// So rrule-temporal expands one year of each kind, in UTC as a stand-in for wall time, and neither
+// the age of a rule nor its zone adds to that work.
+import { DAY, dayOf, firstDayOfYear, range, weekdayOf } from './civil.js';
+import { DAY_CODES, PERIOD_SECONDS, type Rule } from './rule.js';
+import { TimeList, type Times } from './times.js';
+import { secondOfDay } from './wall.js';
+
+export interface YearPlan {
+  /** Sorted, and counted from 0 for 1 January. The rule's interval is not yet applied. */
+  readonly days: readonly number[];
+  /** By day, where BYSETPOS picks among the times of several days. */
+  readonly times?: ReadonlyMap<number, Times>;
+}
+
+const isLeap = (year: number) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+
+/** A number below 28. Week numbers also depend on the lengths of the adjacent years. */
+export function kindOfYear(rule: Rule, year: number): number {
+  const neighbours = rule.byWeekNo
+    ? 2 * Number(isLeap(year - 1)) + 3 * Number(isLeap(year + 1))
+    : 0;
+  return weekdayOf(firstDayOfYear(year)) * 4 + Number(isLeap(year)) + neighbours;
+}
+
+export function planYear(rule: Rule, kind: number): YearPlan {
+  const year = range(2001, 2028).find((sample) => kindOfYear(rule, sample) === kind) as number;
+  const first = firstDayOfYear(year);
+  const end = firstDayOfYear(year + 1);
+  const { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst } = rule;
+  const filters = { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst };
+  if (!(byDay || byMonth || byMonthDay || byYearDay || byWeekNo)) {
+    return { days: range(0, end - first - 1) };
+  }
+
+  const withinDay = rule.freq in PERIOD_SECONDS;
+  const picksTimes = !withinDay && rule.bySetPos !== undefined;
+  const { byHour, byMinute, bySecond, bySetPos } = rule;
+  // The week that holds 1 January may have begun in the year before.
+  const lead = byWeekNo ? 366 : rule.freq === 'WEEKLY' ? 7 : 0;
+  const { RRuleTemporal } = require('rrule-temporal') as typeof import('rrule-temporal');
+  const walls = new RRuleTemporal({
+    freq: withinDay ? 'YEARLY' : rule.freq,
+    ...filters,
+    ...(withinDay && { byDay: byDay ?? DAY_CODES }),
+    ...(picksTimes && { byHour, byMinute, bySecond, bySetPos }),
+    dtstart: midnight(first - lead),
+    until: midnight(end + 7),
+  })
+    .all()
+    .map((date) => date.epochMilliseconds - first * DAY)
+    .filter((wall) => wall >= 0 && wall < (end - first) * DAY);
+
+  if (!picksTimes) return { days: walls.map(dayOf) };
+  const seconds = new Map<number, number[]>();
+  for (const wall of walls) {
+    seconds.set(dayOf(wall), [...(seconds.get(dayOf(wall)) ?? []), secondOfDay(wall)]);
+  }
+  const times = new Map([...seconds].map(([day, list]) => [day, new TimeList(list)]));
+  return { days: [...times.keys()], times };
+}
+
+function midnight(day: number) {
+  return { timeZoneId: 'UTC', toString: () => `${new Date(day * DAY).toISOString()}[UTC]` };
+}
