@@ -1,0 +1,81 @@
+import { fieldOf, wrong } from './fields.js';
+import { LineError, type Report } from './report.js';
+import { flagOrText } from './text.js';
+import type { Element } from './xml.js';
+
+/** The children of an element whose children each hold one value. */
+export class Values {
+  private readonly byName = new Map<string, Element[]>();
+
+  /** `known` gives each child's name and the attributes that it may have. */
+  constructor(
+    readonly parent: Element,
+    known: ReadonlyMap<string, readonly string[]>,
+    report: Report,
+  ) {
+    for (const child of parent.children) {
+      const attributes = known.get(child.name);
+      if (!attributes) {
+        report.unknown(child.line, 'element', child.name, known.keys());
+        continue;
+      }
+      checkAttributes(child, attributes, report);
+      const same = this.byName.get(child.name);
+      if (same) same.push(child);
+      else this.byName.set(child.name, [child]);
+    }
+  }
+
+  all(name: string): readonly Element[] {
+    return this.byName.get(name) ?? [];
+  }
+
+  /** An empty element counts as a missing one. */
+  one(name: string): Element | undefined {
+    const all = this.all(name);
+    const filled = all.filter((element) => textOf(element) !== '');
+    const other = filled.find((element) => element.text !== filled[0]?.text);
+    if (other) throw new LineError(other.line, `<${name}> is given twice. Keep one of them.`);
+    return filled[0];
+  }
+
+  text(name: string): string | undefined {
+    return this.one(name)?.text.trim() || undefined;
+  }
+
+  flag(name: string): boolean | undefined {
+    const text = this.text(name);
+    const value = text === undefined ? undefined : flagOrText(text);
+    if (typeof value !== 'string') return value;
+    throw wrong(name, '1 or 0, true or false, or yes or no', value);
+  }
+
+  /** The line of the element that an error is about. `names` maps fields to elements. */
+  lineOf(error: unknown, names: (field: string) => string | undefined): number {
+    if (error instanceof LineError) return error.line;
+    const field = fieldOf(error) ?? '';
+    return (this.all(names(field) ?? field)[0] ?? this.parent).line;
+  }
+}
+
+export function textOf(element: Element): string {
+  const child = element.children[0];
+  if (!child) return element.text;
+  throw new LineError(
+    child.line,
+    `<${element.name}> must hold only text. Wrap markup in <![CDATA[ ]]>.`,
+  );
+}
+
+export function checkAttributes(element: Element, known: readonly string[], report: Report): void {
+  for (const name of element.attributes.keys()) {
+    if (!known.includes(name)) report.unknown(element.line, 'attribute', name, known);
+  }
+}
+
+export function childrenNamed(parent: Element, names: string[], report: Report): Element[] {
+  return parent.children.filter(({ name, line }) => {
+    if (!names.includes(name)) report.unknown(line, 'element', name, names);
+    return names.includes(name);
+  });
+}

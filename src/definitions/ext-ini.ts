@@ -1,0 +1,122 @@
+import { dirname } from 'node:path';
+import type { Job } from '../model/job.js';
+import { messageOf } from '../model/problem.js';
+import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
+import { FieldError, type Fields, fieldOf, suggest } from './fields.js';
+import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
+import { buildJob, nameJob } from './job-input.js';
+import type { Steps } from './pace.js';
+import { emptyReading, idPrefix, type ReadContext, type Reading } from './reading.js';
+import { LineError, type Report } from './report.js';
+import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
+
+const FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
+const MAX_LINE_LENGTH = 32_768;
+const MAX_JOBS = 100_000;
+
+/** Reads the [SCHED] section of BadBlue's EXT.INI. */
+export function* readExtIni(text: string, report: Report, context: ReadContext): Steps<Reading> {
+  const reading = emptyReading(report.problems);
+  const scheduling = { on: false, line: 0 };
+  let sectionLine = 0;
+  let hint = '';
+  for (const { line, section, text: written } of iniLines(text)) {
+    if (line % 16 === 0) yield;
+    if (section === 'sched') sectionLine ||= line;
+    if (written === '' || (section !== 'sched' && section !== 'flds')) continue;
+    const [key, value] = splitEntry(written) ?? [];
+    if (section === 'flds') {
+      if (key?.toLowerCase() !== 'scheduling') {
+        if (key && line < 1000)
+          hint ||= suggest(key, ['scheduling']) && ` Line ${line} may be a misspelling of it.`;
+        continue;
+      }
+      scheduling.on =
+        flagOrText(unquote((value as string).split(/[;#]/, 1)[0]?.trim() ?? '')) === true;
+      scheduling.line = line;
+      continue;
+    }
+    if (reading.jobs.length + reading.broken.length === MAX_JOBS) {
+      throw new LineError(line, `The file has over ${MAX_JOBS} jobs.`);
+    }
+    // Without its key, a line would start with a field, or with part of an event.
+    const named = key !== undefined && !/["/:]/.test(key) && !FIELDS.includes(key.toLowerCase());
+    const id = named ? idPrefix(context.owner.name) + key : null;
+    try {
+      if (id === null)
+        throw new FieldError('', 'expected one line such as job1=at=21:40 event="...".');
+      if (written.length > MAX_LINE_LENGTH)
+        throw new FieldError('', `the line has over ${MAX_LINE_LENGTH} characters.`);
+      // A comment after the job may be in any encoding, so the fields are what is checked.
+      if (id.includes(UNREADABLE)) throw new FieldError('', `the key ${UNREADABLE_ADVICE}`);
+      if (value !== '') reading.jobs.push(readJob(id, value as string, line, report, context));
+    } catch (error) {
+      const field = RECURRENCE_FIELDS.get(fieldOf(error) ?? '');
+      report.error(
+        line,
+        `${nameJob(id)}${field ? `, ${field}` : ''}: ${messageOf(error)}`,
+        id?.slice(0, 200),
+      );
+      reading.broken.push(id);
+    }
+    yield;
+  }
+  if (sectionLine === 0)
+    throw new LineError(1, 'The file has no [SCHED] section. Add one, even if it is empty.');
+  if (!scheduling.on) {
+    for (const job of reading.jobs) job.enabled = false;
+    report.warn(
+      scheduling.line || sectionLine,
+      `The jobs are disabled, because [FLDS] does not say scheduling=Yes.${hint}`,
+    );
+  }
+  return reading;
+}
+
+function readJob(
+  id: string,
+  text: string,
+  line: number,
+  report: Report,
+  context: ReadContext,
+): Job {
+  const pairs = new Map<string, string>();
+  for (const [name, value] of pairsOf(text)) {
+    if (pairs.has(name)) throw new FieldError(name, `${name} is given twice. Keep one of them.`);
+    if (value.includes(UNREADABLE)) throw new FieldError(name, `${name} ${UNREADABLE_ADVICE}`);
+    if (!FIELDS.includes(name)) report.unknown(line, 'field', name, FIELDS);
+    else if (value !== '') pairs.set(name, value);
+  }
+  const idle = pairs.has('recurs') ? undefined : FIELDS.slice(2).find((name) => pairs.has(name));
+  if (idle)
+    report.warn(line, `${nameJob(id)}: without recurs it runs once, and ${idle} is ignored.`, id);
+  const input = { id, schedule: scheduleOf(pairs), ...actionOf(pairs.get('event')) };
+  const job = buildJob(input, dirname(report.file));
+  job.package = context.owner.name;
+  job.source = { file: report.file, line };
+  context.checkSchedule(job);
+  return job;
+}
+
+function actionOf(event: string | undefined): Fields {
+  if (event === undefined)
+    throw new FieldError('event', 'event is missing. Give a URL or "run COMMAND".');
+  const isCommand = /^run\s/i.test(event);
+  if (!isCommand && !/^https?:/i.test(event)) {
+    throw new FieldError('event', 'event must be an http:// or https:// URL, or "run COMMAND".');
+  }
+  const body = isCommand ? event.slice(4).trim() : event;
+  const at = isCommand ? redirectionIn(body) : body.indexOf('>');
+  const target = at === -1 ? body : body.slice(0, at).trim();
+  const [, arrows, path] = (at === -1 ? null : /^(>>?)(.*)$/s.exec(body.slice(at))) ?? [];
+  const capture = arrows && arrows + unquote((path as string).trim());
+  return isCommand ? { command: target, capture } : { url: target, capture };
+}
+
+/** Where a plain `>file` ends the command. Any other redirection is left to the shell. */
+function redirectionIn(command: string): number {
+  const bare = command.replace(/"[^"]*"|'[^']*'/g, (quoted) => quoted.replace(/[^$`]/g, '_'));
+  const at = bare.indexOf('>');
+  if (at === -1 || /(^|\s)\d$|[&\\]$/.test(bare.slice(0, at))) return -1;
+  return /^\s*~|[<>|&$`]|;\s/.test(bare.slice(at).replace(/^>>?/, '')) ? -1 : at;
+}

@@ -1,0 +1,106 @@
+import { messageOf } from '../model/problem.js';
+
+/** Unchecked input: an object from code, or what a reader gathered from a file. */
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** Names the key at fault, so that a file reader can find its line. */
+export class FieldError extends Error {
+  constructor(
+    readonly field: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const MAX_NAME_LENGTH = 200;
+
+export function fieldOf(error: unknown): string | undefined {
+  const field = (error as { field?: unknown } | null)?.field;
+  return typeof field === 'string' ? field : undefined;
+}
+
+/** The same fault, told of the job or task that has it. */
+export function about(subject: string, error: unknown): FieldError {
+  return new FieldError(fieldOf(error) ?? '', `${subject}: ${messageOf(error)}`);
+}
+
+/** Text for a message. Never pass it what may hold a secret. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+}
+
+/** Says what a value is without showing it. */
+export function kindOf(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  if (Array.isArray(value)) return 'an array';
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  const name = isPlain(value) ? undefined : Object.getPrototypeOf(value).constructor?.name;
+  return name ? `an instance of ${name}` : 'an object';
+}
+
+export function wrong(field: string, wanted: string, value: unknown): FieldError {
+  const simple = typeof value === 'number' || typeof value === 'boolean';
+  const shown = typeof value === 'string' ? quote(value) : simple ? value : kindOf(value);
+  return new FieldError(field, `${field} must be ${wanted}, not ${shown}.`);
+}
+
+/** Also true of an object from another realm, which is what a test runner's sandbox makes. */
+export function isPlain(value: unknown): value is Fields {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return (
+    prototype === Object.prototype ||
+    prototype === null ||
+    (Object.getPrototypeOf(prototype) === null && Object.hasOwn(prototype, 'hasOwnProperty'))
+  );
+}
+
+export function suggest(word: string, names: Iterable<string>): string {
+  const { didYouMean } = require('../model/spelling.js') as typeof import('../model/spelling.js');
+  return didYouMean(word, [...names]);
+}
+
+export function knownFields(input: unknown, keys: ReadonlySet<string>): Fields {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) {
+    throw new FieldError('', `expected an object, not ${kindOf(input)}.`);
+  }
+  for (const key in input) {
+    if (!keys.has(key))
+      throw new FieldError(key, `unknown key ${quote(key)}.${suggest(key, keys)}`);
+  }
+  return input as Fields;
+}
+
+export function text(value: unknown, field: string): string {
+  if (typeof value === 'string') return value;
+  throw new FieldError(field, `${field} must be a string, not ${kindOf(value)}.`);
+}
+
+export function filledText(value: unknown, field: string): string {
+  if (text(value, field).trim() === '') throw new FieldError(field, `${field} must not be empty.`);
+  return value as string;
+}
+
+/** An id, a group or a handler's name. */
+export function identifier(value: unknown, field: string): string {
+  if (text(value, field).length > MAX_NAME_LENGTH) {
+    throw new FieldError(field, `${field} must be at most ${MAX_NAME_LENGTH} characters long.`);
+  }
+  // Half a surrogate pair has no UTF-8 form, so a database would give back another name.
+  if (/[\p{Cc}\p{Cs}]/u.test(value as string)) {
+    throw new FieldError(field, `${field} must not hold control characters or broken Unicode.`);
+  }
+  return filledText(value, field);
+}
+
+export function flag(value: unknown, field: string, fallback: boolean): boolean {
+  if (value === undefined) return fallback;
+  if (typeof value === 'boolean') return value;
+  throw wrong(field, 'true or false', value);
+}
+
+export function wholeNumber(value: unknown, field: string, least: number): number {
+  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
+  throw wrong(field, `a whole number, ${least} or more`, value);
+}

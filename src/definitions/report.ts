@@ -1,0 +1,58 @@
+import { messageOf, type Problem, type ProblemKind } from '../model/problem.js';
+import { quote, suggest } from './fields.js';
+
+const MAX_PROBLEMS = 100;
+
+/** A fault at a known line of the file that is being read. */
+export class LineError extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The problems of one file. Past a hundred of a level, it says only that there are more. */
+export class Report {
+  readonly problems: Problem[] = [];
+  private readonly counts = { error: 0, warning: 0 };
+
+  constructor(
+    readonly file: string,
+    private readonly kind: ProblemKind = 'definition',
+  ) {}
+
+  get failed(): boolean {
+    return this.counts.error > 0;
+  }
+
+  error(line: number, message: string, jobId?: string): void {
+    this.add('error', line, message, jobId);
+  }
+
+  warn(line: number, message: string, jobId?: string): void {
+    this.add('warning', line, message, jobId);
+  }
+
+  caught(error: unknown, line = 1): void {
+    this.error(error instanceof LineError ? error.line : line, messageOf(error));
+  }
+
+  unknown(line: number, what: string, name: string, known: Iterable<string>): void {
+    if (this.counts.warning > MAX_PROBLEMS) return;
+    this.warn(line, `Unknown ${what} ${quote(name)} is ignored.${suggest(name, known)}`);
+  }
+
+  private add(level: Problem['level'], line: number, message: string, jobId?: string): void {
+    const count = ++this.counts[level];
+    const place = { level, kind: this.kind, file: this.file, line };
+    if (count <= MAX_PROBLEMS) {
+      this.problems.push(
+        jobId === undefined ? { ...place, message } : { ...place, message, jobId },
+      );
+    } else if (count === MAX_PROBLEMS + 1) {
+      this.problems.push({ ...place, message: `Further ${level}s in this file are not listed.` });
+    }
+  }
+}

@@ -1,0 +1,161 @@
+import { dirname, join, resolve } from 'node:path';
+import type { Problem } from '../model/problem.js';
+import { type Disk, realPath } from './disk.js';
+import { quote } from './fields.js';
+import type { Steps } from './pace.js';
+import { isInside } from './paths.js';
+import type { Owner, Reading } from './reading.js';
+import { statOf } from './watched.js';
+
+const PACKAGE_NAME = /^(@[^/\\.][^/\\]*\/)?[^/\\.@][^/\\]*$/;
+const MANIFEST = /^package\./i;
+
+export interface FoundFile {
+  file: string;
+  owner: Owner;
+  reading: Reading;
+}
+
+/** Finds and reads the files that the site names, and the files that those name. */
+export class Sources {
+  /** By real path, so that a file reached in two ways is loaded once. */
+  readonly files = new Map<string, FoundFile>();
+  /** Packages whose manifest is broken, so that their files are not known. */
+  readonly unreadable: Owner[] = [];
+  readonly problems: Problem[] = [];
+  private readonly site: Owner;
+
+  constructor(
+    root: string,
+    private readonly disk: Disk,
+    private readonly read: (file: string, owner: Owner) => Steps<Reading>,
+  ) {
+    this.site = { name: null, folder: root };
+  }
+
+  *addDefaults(): Steps<void> {
+    const { folder } = this.site;
+    const names = this.disk.list(folder);
+    if (names)
+      yield* this.addFolder(
+        folder,
+        names.filter((name) => !/\.ini$/i.test(name)),
+      );
+    else this.reportMissing(folder, 'The root folder does not exist.');
+  }
+
+  *addPath(written: string): Steps<void> {
+    const path = resolve(this.site.folder, written);
+    const names = this.disk.list(path);
+    if (names) {
+      if (yield* this.addFolder(path, names)) return;
+      this.error(
+        { file: path },
+        'The folder holds no cronjobs.xml, cronjob.xml or EXT.INI, and declares no jobs in a package.xml or package.json.',
+      );
+    } else if (this.exists(path)) {
+      const owner = this.ownerAt(dirname(path));
+      const reading = yield* this.addFile(path, owner);
+      if (reading.manifest || (reading.failed && /package\.\w+$/i.test(path))) {
+        yield* this.addDeclared(path, reading);
+      }
+    } else this.reportMissing(path, 'This file or folder does not exist.');
+  }
+
+  *addPackage(name: string): Steps<void> {
+    const folder = PACKAGE_NAME.test(name) ? this.findPackage(name) : undefined;
+    if (folder === undefined) {
+      this.error(
+        {},
+        `The package ${quote(name)} is not installed in ${this.site.folder}. Install it, or name a folder in "definitions".`,
+      );
+      return;
+    }
+    const manifests = (this.disk.list(folder) ?? []).filter((entry) => MANIFEST.test(entry));
+    if (yield* this.addFolder(folder, manifests, name)) return;
+    this.error(
+      { file: join(folder, 'package.json'), line: 1 },
+      `The package ${quote(name)} declares no jobs. Add "cronjobs": "cronjobs.xml" here.`,
+    );
+  }
+
+  private findPackage(name: string): string | undefined {
+    for (const start of [this.site.folder, realPath(this.site.folder)]) {
+      for (let above = start; ; above = dirname(above)) {
+        const folder = join(above, 'node_modules', name);
+        if (['package.json', 'package.xml'].some((file) => this.disk.isFile(join(folder, file))))
+          return folder;
+        if (above === dirname(above)) break;
+      }
+    }
+    return undefined;
+  }
+
+  /** Says whether the folder declares anything. */
+  private *addFolder(folder: string, names: string[], packageName?: string): Steps<boolean> {
+    let owner: Owner | undefined;
+    const manifests = names.filter((name) => MANIFEST.test(name));
+    for (const name of manifests) {
+      const file = join(folder, name);
+      const reading = yield* this.addFile(file, this.site);
+      owner = (yield* this.addDeclared(file, reading, packageName ?? owner?.name)) ?? owner;
+      // Without the package's name, its files would come back under other ids.
+      if (reading.failed && !this.isRoot(folder)) return true;
+    }
+    for (const name of names.filter((entry) => !manifests.includes(entry))) {
+      yield* this.addFile(join(folder, name), owner ?? this.ownerAt(folder));
+    }
+    return owner !== undefined || names.length > manifests.length;
+  }
+
+  private *addDeclared(
+    file: string,
+    reading: Reading,
+    name?: string | null,
+  ): Steps<Owner | undefined> {
+    const { manifest } = reading;
+    const folder = dirname(file);
+    const owner = this.isRoot(folder)
+      ? this.site
+      : { name: name ?? manifest?.name ?? null, folder };
+    if (!manifest) this.unreadable.push(owner);
+    for (const { path, line } of manifest?.files ?? []) {
+      if (this.exists(path)) yield* this.addFile(path, owner);
+      else this.error({ file, line }, `The declared file ${path} does not exist.`);
+    }
+    return manifest?.files.length === 0 ? undefined : owner;
+  }
+
+  private *addFile(file: string, owner: Owner): Steps<Reading> {
+    const key = realPath(file);
+    const known = this.files.get(key);
+    this.disk.watchContent(file);
+    // A package's claim to a file wins, in whichever order the two ways were given.
+    if (known && (known.owner.name !== null || owner.name === null)) return known.reading;
+    const reading = yield* this.read(file, owner);
+    this.files.set(key, { file, owner, reading });
+    return reading;
+  }
+
+  private isRoot(folder: string): boolean {
+    return realPath(folder) === realPath(this.site.folder);
+  }
+
+  private ownerAt(folder: string): Owner {
+    return isInside(this.site.folder, folder) ? this.site : { name: null, folder };
+  }
+
+  private exists(path: string): boolean {
+    this.disk.watchContent(path);
+    return statOf(path) !== undefined;
+  }
+
+  private reportMissing(path: string, message: string): void {
+    this.disk.watchContent(path);
+    this.error({ file: path }, message);
+  }
+
+  private error(place: Pick<Problem, 'file' | 'line'>, message: string): void {
+    this.problems.push({ level: 'error', kind: 'definition', ...place, message });
+  }
+}

@@ -1,0 +1,59 @@
+import { types } from 'node:util';
+import type { Task } from '../model/task.js';
+import { ACTION_KEYS, parseAction } from './action.js';
+import { about, type Fields, flag, identifier, knownFields, quote, text, wrong } from './fields.js';
+import { checkPaths } from './paths.js';
+import { POLICY_KEYS, parsePolicy } from './policy.js';
+import { copyArgs } from './task-args.js';
+
+const TASK_KEYS = new Set([
+  ...POLICY_KEYS,
+  ...ACTION_KEYS,
+  'id',
+  'args',
+  'group',
+  'description',
+  'runAt',
+  'wait',
+]);
+
+/** Checks what `enqueue` was given. `maxBytes` limits the JSON text of the arguments. */
+export function parseTask(input: unknown, root: string, maxBytes: number): Task {
+  try {
+    return buildTask(input, root, maxBytes);
+  } catch (error) {
+    const id = (input as Fields | null)?.id;
+    throw about(typeof id === 'string' ? `Task ${quote(id)}` : 'Task', error);
+  }
+}
+
+/** What code and job documents make their tasks with. Relative paths start at `folder`. */
+export function buildTask(input: unknown, folder: string, maxBytes: number): Task {
+  const fields = knownFields(input, TASK_KEYS);
+  const { id, group, description, runAt, args } = fields;
+  flag(fields.wait, 'wait', false);
+  const action = parseAction(fields, folder) as Task['action'];
+  checkPaths(action);
+  const policy = parsePolicy(fields, action);
+  const task: Task = {
+    id: id == null ? null : identifier(id, 'id'),
+    action,
+    group: group == null ? null : identifier(group, 'group'),
+    description: description === undefined ? '' : text(description, 'description'),
+    runAt: runAt === undefined ? 0 : parseRunAt(runAt),
+    // Spelled out, because a spread would cost as much as all the rest.
+    timeout: policy.timeout,
+    retries: policy.retries,
+    retryDelay: policy.retryDelay,
+    retryInterrupted: policy.retryInterrupted,
+    isolate: policy.isolate,
+    priority: policy.priority,
+  };
+  if (args !== undefined) task.args = copyArgs(args, maxBytes);
+  return task;
+}
+
+function parseRunAt(value: unknown): number {
+  if (types.isDate(value) && !Number.isNaN(value.getTime())) return Math.max(0, value.getTime());
+  throw wrong('runAt', 'a valid Date', value);
+}

@@ -1,0 +1,94 @@
+import { messageOf } from '../model/problem.js';
+import { baseName } from './classpath.js';
+import { checkAttributes, childrenNamed, Values } from './elements.js';
+import { fieldOf, quote } from './fields.js';
+import { nameJob } from './job-input.js';
+import type { Steps } from './pace.js';
+import { emptyReading, idPrefix, type ReadContext, type Reading } from './reading.js';
+import { LineError, type Report } from './report.js';
+import { elementOf, JOB_ELEMENTS, readJob } from './wcf-job.js';
+import { idBySchedule } from './wcf-schedule.js';
+import type { Element } from './xml.js';
+
+/** Reads WCF 1.x cronjobs.xml and WoltLab Suite cronjob.xml, whose root is `data`. */
+export function* readWcf(data: Element, report: Report, context: ReadContext): Steps<Reading> {
+  const misplaced = data.children.find(({ name }) => name === 'cronjob');
+  if (misplaced)
+    throw new LineError(misplaced.line, '<cronjob> belongs inside <import> or <delete>.');
+  const sections = childrenNamed(data, ['import', 'delete'], report);
+  const entries = (section: string) =>
+    sections
+      .filter(({ name }) => name === section)
+      .flatMap((parent) => childrenNamed(parent, ['cronjob'], report));
+  const prefix = idPrefix(context.owner.name);
+  const reading = emptyReading(report.problems);
+  const imports = entries('import');
+
+  // Broken jobs count too, so that a mistake in one does not rename another.
+  const uses = new Map<string | null, number>();
+  for (const entry of imports) {
+    const id = plainId(entry, prefix);
+    if (!nameOf(entry)) uses.set(id, (uses.get(id) ?? 0) + 1);
+    yield;
+  }
+
+  for (const entry of imports) {
+    checkAttributes(entry, ['name'], report);
+    const values = new Values(entry, JOB_ELEMENTS, report);
+    let id = plainId(entry, prefix);
+    try {
+      if (id !== null && !nameOf(entry) && (uses.get(id) as number) > 1) {
+        const shared = quote(id);
+        id = idBySchedule(id, values);
+        report.warn(
+          entry.line,
+          `Several jobs use the class ${shared}, so a new schedule makes this one a new job. Name it: <cronjob name="...">.`,
+          id,
+        );
+      }
+      reading.jobs.push(readJob(id ?? '', values, report.file, context));
+    } catch (error) {
+      const line = values.lineOf(error, (field) => elementOf(field, values));
+      const field = fieldOf(error) ?? '';
+      const element = elementOf(field, values);
+      const where = element === field ? '' : `, <${element}>`;
+      report.error(line, `${nameJob(id)}${where}: ${messageOf(error)}`, id?.slice(0, 200));
+      reading.broken.push(id);
+    }
+    yield;
+  }
+
+  for (const entry of entries('delete')) {
+    reading.deleted.push(...idsToDelete(entry, prefix, report));
+    yield;
+  }
+  return reading;
+}
+
+function nameOf(entry: Element): string | undefined {
+  return entry.attributes.get('name') || undefined;
+}
+
+function plainId(entry: Element, prefix: string): string | null {
+  const handler = entry.children.find(
+    ({ name, text }) => (name === 'classpath' || name === 'classname') && text !== '',
+  );
+  const id = nameOf(entry) ?? baseName(handler?.text.trim() ?? '');
+  return id === '' ? null : prefix + id;
+}
+
+function idsToDelete(entry: Element, prefix: string, report: Report): string[] {
+  checkAttributes(entry, ['name'], report);
+  const values = new Values(entry, JOB_ELEMENTS, report);
+  const id = plainId(entry, prefix);
+  if (id === null) {
+    report.error(entry.line, 'A job to delete needs a name, a <classpath> or a <classname>.');
+    return [];
+  }
+  try {
+    return nameOf(entry) ? [id] : [id, idBySchedule(id, values)];
+  } catch {
+    // A schedule is optional here. It only picks one of several jobs that shared a class.
+    return [id];
+  }
+}
