@@ -79,8 +79,7 @@ function moment(pairs: Pairs, name: string): { date?: string; time?: string } {
   const written = `${date ?? '2000-01-01'}T${time ?? '00:00:00'}`;
   if (match && new Date(`${written}Z`).toJSON()?.startsWith(written)) return { date, time };
   const form = name === 'at' ? '[YYYY-MM-DD] HH:MM[:SS]' : 'YYYY-MM-DD';
-  // A stray word after the value could be the start of the event.
-  throw wrong(name, `a real date or time in the form ${form}`, /^[\d\s:./apm-]*/i.exec(text)?.[0]);
+  throw wrong(name, `a real date or time in the form ${form}`, text);
 }
 
 function bound(pairs: Pairs, name: string, usualTime: string): string | undefined {

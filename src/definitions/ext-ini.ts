@@ -84,6 +84,10 @@ function readJob(
   for (const [name, value] of pairsOf(text)) {
     if (pairs.has(name)) throw new FieldError(name, `${name} is given twice. Keep one of them.`);
     if (value.includes(UNREADABLE)) throw new FieldError(name, `${name} ${UNREADABLE_ADVICE}`);
+    // The checks of the other fields show the value, and a URL can hold a password.
+    if (name !== 'event' && FIELDS.includes(name) && /@|:\/\//.test(value)) {
+      throw new FieldError(name, `${name} runs into a URL. Write that as event="...".`);
+    }
     if (!FIELDS.includes(name)) report.unknown(line, 'field', name, FIELDS);
     else if (value !== '') pairs.set(name, value);
   }

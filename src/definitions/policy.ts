@@ -30,7 +30,7 @@ export function parsePolicy(input: Fields, action: Action): RunPolicy {
   return {
     timeout: timeout === undefined ? usualTimeout : parseTimeout(timeout),
     retries: retries === undefined ? 0 : wholeNumber(retries, 'retries', 0),
-    retryDelay: retryDelay === undefined ? 60_000 : duration(retryDelay, 'retryDelay'),
+    retryDelay: retryDelay === undefined ? 60_000 : parseDuration(retryDelay, 'retryDelay'),
     retryInterrupted: flag(input.retryInterrupted, 'retryInterrupted', true),
     isolate,
     priority: priority === undefined ? 2 : parsePriority(priority),
@@ -57,16 +57,8 @@ export function checkIsolated({ type }: Action): void {
   );
 }
 
-function duration(value: unknown, field: string): number {
-  try {
-    return value === 0 ? 0 : parseDuration(value, field);
-  } catch (error) {
-    throw new FieldError(field, (error as Error).message);
-  }
-}
-
 function parseTimeout(value: unknown): number {
-  const timeout = duration(value, 'timeout');
+  const timeout = parseDuration(value, 'timeout');
   if (timeout > 0) return timeout;
   throw wrong('timeout', 'longer than 0', value);
 }
