@@ -69,13 +69,25 @@ export interface Connection {
 
   forgetReceipts(receipts: readonly string[]): Promise<void>;
 
+  /** All that are kept, in any order. */
+  receipts(): Promise<string[]>;
+
+  /**
+   * Durable, and atomic for each kind of record. Writes them as they are, to copy another store
+   * into one that nobody is using.
+   */
+  restore(records: Records): Promise<void>;
+
   /** Merges `patch` into the settings. */
   configure(patch: Settings, durable: boolean): Promise<void>;
 
   /** Extends the lease, even one that has ended, and says which definitions the member holds. */
   renew(catalog: string): Promise<void>;
 
-  /** Those that connected and have not closed. Any that expired over a day ago may be left out. */
+  /**
+   * Those that connected and have not closed. Any that expired over a day ago may be left out.
+   * Called in the turn in which a poll resolved, it may give them as they were at that poll.
+   */
   members(): Promise<MemberState[]>;
 
   /** In the order added. */
@@ -89,6 +101,17 @@ export interface Connection {
 
   /** Ends the membership and frees what the connection holds. Claims stay as they are. */
   close(): Promise<void>;
+}
+
+export interface Records {
+  /** Each replaces any job with its id, and gets a new version. */
+  jobs?: readonly Omit<JobRecord, 'version'>[];
+  /** Put last, in any state. Their ids are new to the store. */
+  tasks?: readonly TaskRecord[];
+  /** New to the store. */
+  receipts?: readonly string[];
+  /** Added to history, oldest first. None counts as awaited. */
+  runs?: readonly RunRecord[];
 }
 
 export interface Changes {
@@ -221,6 +244,8 @@ export interface Page {
 export interface TaskQuery extends Page {
   id?: string;
   state?: TaskState;
+  /** Only tasks added after the one with this id, and none if it is gone. Cheaper than `offset`. */
+  after?: string;
 }
 
 export interface RunQuery extends Page {

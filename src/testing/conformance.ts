@@ -5,6 +5,7 @@ import { handOverCases } from './conformance/hand-over.js';
 import { historyCases } from './conformance/history.js';
 import { jobCases } from './conformance/jobs.js';
 import { memberCases } from './conformance/members.js';
+import { restoreCases } from './conformance/restore.js';
 import { steerCases } from './conformance/steer.js';
 import { textCases } from './conformance/text.js';
 
@@ -16,6 +17,7 @@ const CASES = {
   ...steerCases,
   ...groupCases,
   ...historyCases,
+  ...restoreCases,
   ...textCases,
 };
 

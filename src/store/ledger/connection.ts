@@ -77,6 +77,14 @@ export class LedgerConnection implements contract.Connection {
     await this.write({ type: 'forget', receipts }, false);
   }
 
+  async receipts(): Promise<string[]> {
+    return [...(await this.read()).receipts];
+  }
+
+  async restore(records: contract.Records): Promise<void> {
+    await this.write({ type: 'restore', records }, true);
+  }
+
   async configure(patch: contract.Settings, durable: boolean): Promise<void> {
     await this.write({ type: 'set', patch }, durable);
   }

@@ -4,6 +4,7 @@ import type {
   HandOver,
   JobRecord,
   JobUpdate,
+  Records,
   Settings,
   TaskEnd,
   TaskOrder,
@@ -32,6 +33,7 @@ export type Entry =
   | { type: 'steer'; id: string; order: TaskOrder }
   | { type: 'forget'; receipts: readonly string[] }
   | { type: 'set'; patch: Settings }
+  | { type: 'restore'; records: Records }
   // The rest make up a snapshot.
   | { type: 'base'; version: number; settings: Settings; receipts: readonly string[] }
   | { type: 'job'; job: JobRecord }

@@ -2,6 +2,7 @@ import type {
   HandOver,
   JobRecord,
   JobUpdate,
+  Records,
   Settings,
   TaskOrder,
   TaskState,
@@ -65,6 +66,8 @@ export class Ledger {
       case 'set':
         this.settings = { ...this.settings, ...entry.patch };
         return;
+      case 'restore':
+        return this.restore(entry.records);
       case 'base':
         this.version = entry.version;
         this.settings = entry.settings;
@@ -100,6 +103,16 @@ export class Ledger {
     if (runs) for (const run of runs) this.history.add(run, false);
     for (const watcher of this.watchers) watcher.add(id);
     return this.version;
+  }
+
+  private restore({ jobs = [], tasks = [], receipts = [], runs = [] }: Records): void {
+    for (const job of jobs) {
+      this.jobs.set(job.id, { ...job, version: ++this.version });
+      for (const watcher of this.watchers) watcher.add(job.id);
+    }
+    for (const task of tasks) this.tasks.add(task);
+    for (const receipt of receipts) this.receipts.add(receipt);
+    for (const run of runs) this.history.add(run, false);
   }
 
   private admit({ task, terms }: Addition): Admission {

@@ -16,6 +16,8 @@ export class TaskTable {
   private readonly failed = new Set<Place>();
   private readonly lastOfGroup = new Map<string, Place>();
   private added = 0;
+  /** Where the last page of `after` ended, as a Map cannot be entered in the middle. */
+  private reading: { last: Place; rest: Iterator<Place> } | null = null;
 
   get(id: string): TaskRecord | undefined {
     return this.places.get(id)?.task;
@@ -25,17 +27,34 @@ export class TaskTable {
     return Array.from(this.places.values(), (place) => place.task);
   }
 
-  find({ id, state, limit, offset = 0 }: TaskQuery): TaskRecord[] {
+  find({ id, state, after, limit, offset = 0 }: TaskQuery): TaskRecord[] {
     let places: Iterable<Place | undefined> = this.places.values();
-    if (id !== undefined) places = [this.places.get(id)];
+    if (after !== undefined) places = this.following(after);
+    else if (id !== undefined) places = [this.places.get(id)];
     else if (state === 'running') places = [...this.running].sort(byOrderAdded);
     else if (state === 'failed') places = [...this.failed].sort(byOrderAdded);
     const found: TaskRecord[] = [];
-    for (const place of places) {
-      if (found.length >= offset + limit) break;
-      if (place && (state === undefined || place.task.state === state)) found.push(place.task);
+    for (const place of limit > 0 ? places : []) {
+      if (!place || (id !== undefined && place.task.id !== id)) continue;
+      if (state !== undefined && place.task.state !== state) continue;
+      if (found.push(place.task) >= offset + limit) break;
     }
     return found.slice(offset);
+  }
+
+  private *following(id: string): Iterable<Place> {
+    const start = this.places.get(id);
+    if (start === undefined) return;
+    let rest = this.reading?.last === start ? this.reading.rest : null;
+    if (rest === null) {
+      rest = this.places.values();
+      while (rest.next().value !== start);
+    }
+    for (let next = rest.next(); !next.done; next = rest.next()) {
+      this.reading = { last: next.value, rest };
+      yield next.value;
+    }
+    this.reading = null;
   }
 
   /** Puts the task last, in place of any with its id. */

@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import type { Store } from './contract.js';
+import {
+  difference,
+  jobWithOwnLife,
+  livingMembers,
+  MIGRATOR,
+  runInProgress,
+} from './migrate/checks.js';
+import { matchRuns, matchTasks, PAGE, Reader, same } from './migrate/contents.js';
+
+export interface MigrationReport {
+  from: string;
+  to: string;
+  /** What the target holds now. It may keep fewer runs than a source that had not trimmed yet. */
+  jobs: number;
+  tasks: number;
+  receipts: number;
+  runs: number;
+  /** Processes that still use the source. Until they stop, a slot can run from both stores. */
+  sourceMembers: number;
+}
+
+/**
+ * Copies all state to another store and checks the copy. The source is left as it is. After an
+ * interruption, calling it again goes on from what the target has.
+ */
+export async function migrate(from: Store, to: Store): Promise<MigrationReport> {
+  const id = MIGRATOR + randomUUID();
+  const source = await from.connect({ id: `${id}.from` });
+  try {
+    const target = await to.connect({ id: `${id}.to` });
+    try {
+      if ((await target.members()).some((member) => member.id === `${id}.from`)) {
+        throw new Error(`The source and the target are the same store: ${source.location}.`);
+      }
+      return await copy(new Reader(source), new Reader(target));
+    } finally {
+      // A membership that cannot be ended expires, and must not hide the cause of a failure.
+      await target.close().catch(() => {});
+    }
+  } finally {
+    await source.close().catch(() => {});
+  }
+}
+
+async function copy(from: Reader, to: Reader): Promise<MigrationReport> {
+  const places = { from: from.connection.location, to: to.connection.location };
+  const [source, target] = [await from.contents(), await to.contents()];
+  const living = await livingMembers(from.connection);
+  const running = runInProgress(source, living);
+  if (running)
+    throw new Error(
+      `A process is running ${running} from ${places.from}. Stop the site and its workers, then migrate again.`,
+    );
+  if ((await livingMembers(to.connection)).size > 0)
+    throw new Error(`A process is using ${places.to}. Stop it, then migrate again.`);
+
+  const refuse = (what: string | undefined) => {
+    if (what === undefined) return;
+    throw new Error(
+      `${places.to} has state of its own: ${what} is not as in ${places.from}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
+    );
+  };
+  // Settings are copied last, so a target with the source's seed once was a whole copy.
+  if (source.settings.seed !== undefined && source.settings.seed === target.settings.seed) {
+    refuse(await difference(from, to, source, target));
+    if (!source.settings.paused !== !target.settings.paused) refuse('the pause');
+  }
+  const tasks = await matchTasks(from, to);
+  const runs = matchRuns(source.runs, target.runs);
+  refuse(jobWithOwnLife(source, target) ?? tasks.stranger ?? runs.stranger);
+
+  const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
+  const receipts = [...source.receipts].filter((receipt) => !target.receipts.has(receipt));
+  for (const page of pages(jobs)) await to.connection.restore({ jobs: page });
+  for (const page of pages(receipts)) await to.connection.restore({ receipts: page });
+  for (const page of pages(source.runs.slice(runs.reached)))
+    await to.connection.restore({ runs: page });
+  for await (const page of from.taskPages(tasks.last)) {
+    await to.connection.restore({ tasks: page });
+    tasks.count += page.length;
+  }
+
+  const [latest, copied] = [await from.contents(), await to.contents()];
+  const wrong = await difference(from, to, latest, copied);
+  if (wrong)
+    throw new Error(
+      `The copy in ${places.to} differs from ${places.from} in ${wrong}. Stop every process that uses either store, then migrate again.`,
+    );
+  await to.connection.configure(latest.settings, true);
+  const { settings } = await to.connection.poll();
+  if (!same(settings, { ...settings, ...latest.settings }))
+    throw new Error(`${places.to} did not keep the settings. Migrate again.`);
+
+  return {
+    ...places,
+    jobs: copied.jobs.size,
+    tasks: tasks.count,
+    receipts: copied.receipts.size,
+    runs: copied.runs.length,
+    sourceMembers: living.size,
+  };
+}
+
+function* pages<T>(items: readonly T[]): Generator<T[]> {
+  for (let start = 0; start < items.length; start += PAGE) yield items.slice(start, start + PAGE);
+}

@@ -1,0 +1,60 @@
+import type { Connection } from '../contract.js';
+import { livesHere } from '../member.js';
+import { type Contents, matchRuns, matchTasks, type Reader, same } from './contents.js';
+
+/** Starts the member id of a migration, so that one which was killed does not hold up the next. */
+export const MIGRATOR = 'migrate.';
+
+export async function livingMembers(connection: Connection): Promise<Set<string>> {
+  const members = await connection.members();
+  return new Set(
+    members
+      .filter(({ id, expired }) => !id.startsWith(MIGRATOR) && (livesHere(id) ?? !expired))
+      .map(({ id }) => id),
+  );
+}
+
+export function runInProgress({ jobs, claims }: Contents, living: Set<string>): string | undefined {
+  const job = [...jobs.values()].find(({ progress }) => living.has(progress.owner ?? ''));
+  const task = claims.find(({ owner }) => living.has(owner));
+  return job ? `job "${job.id}"` : task && `task "${task.id}"`;
+}
+
+/** A job that the site merely registered may be overwritten; one that ran or was changed may not. */
+export function jobWithOwnLife(source: Contents, target: Contents): string | undefined {
+  for (const job of target.jobs.values()) {
+    const original = source.jobs.get(job.id);
+    const changed = (['override', 'toggle', 'made'] as const).some(
+      (part) => job.setup[part] !== null && !same(job.setup[part], original?.setup[part]),
+    );
+    if (changed || (job.progress.run && !same(job.progress, original?.progress)))
+      return `job "${job.id}"`;
+  }
+  return undefined;
+}
+
+/** Names the first thing of the source that the copy lacks or has wrong. Settings are not compared. */
+export async function difference(
+  from: Reader,
+  to: Reader,
+  source: Contents,
+  copy: Contents,
+): Promise<string | undefined> {
+  for (const job of source.jobs.values())
+    if (!same(job, copy.jobs.get(job.id))) return `job "${job.id}"`;
+  for (const receipt of source.receipts)
+    if (!copy.receipts.has(receipt)) return `receipt "${receipt}"`;
+
+  const { last, stranger } = await matchTasks(from, to);
+  if (stranger) return stranger;
+  const [missing] = await from.connection.tasks({ limit: 1, after: last });
+  if (missing) return `task "${missing.id}"`;
+
+  // No retention drops the newest run of a job, or the newest of all tasks.
+  const newest = ({ runs }: Contents) => new Map(runs.map((run) => [run.jobId, run.id]));
+  const kept = newest(copy);
+  const lost = [...newest(source)].find(
+    ([jobId, id]) => (jobId === null || source.jobs.has(jobId)) && kept.get(jobId) !== id,
+  );
+  return matchRuns(source.runs, copy.runs).stranger ?? (lost && `run "${lost[1]}"`);
+}

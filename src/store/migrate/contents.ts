@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RunRecord } from '../../model/run.js';
+import type { Connection, JobRecord, Settings, TaskClaim, TaskRecord } from '../contract.js';
+
+/** Records to a read or a write. Small, as each may hold a megabyte. */
+export const PAGE = 200;
+
+/** All of a store but its tasks, which may be too many to hold. */
+export interface Contents {
+  settings: Settings;
+  jobs: Map<string, Omit<JobRecord, 'version'>>;
+  claims: TaskClaim[];
+  receipts: Set<string>;
+  /** Oldest first. */
+  runs: RunRecord[];
+}
+
+/** Follows one store, so that its contents can be read more than once. */
+export class Reader {
+  private jobs: Contents['jobs'] = new Map();
+
+  constructor(readonly connection: Connection) {}
+
+  async contents(): Promise<Contents> {
+    const { complete, jobs, removedJobs, settings, claims } = await this.connection.poll();
+    this.jobs = new Map(complete ? [] : this.jobs);
+    for (const id of removedJobs) this.jobs.delete(id);
+    for (const { id, setup, progress, lastRun } of jobs)
+      this.jobs.set(id, { id, setup, progress, lastRun });
+    const receipts = new Set(await this.connection.receipts());
+    const runs = (await this.connection.runs({ limit: Infinity })).toReversed();
+    return { settings, jobs: this.jobs, claims, receipts, runs };
+  }
+
+  async *taskPages(after?: string): AsyncGenerator<TaskRecord[]> {
+    let page = await this.connection.tasks({ limit: PAGE, after });
+    for (
+      ;
+      page.length > 0;
+      page = await this.connection.tasks({ limit: PAGE, after: page.at(-1)?.id })
+    )
+      yield page;
+  }
+}
+
+/** Equal as stores keep them: as JSON, in which a field that is undefined is absent. */
+export function same(a: unknown, b: unknown): boolean {
+  const kept = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+  return isDeepStrictEqual(a, b) || isDeepStrictEqual(kept(a), kept(b));
+}
+
+/** Walks the copy's tasks. They should be the first of the source's, in the same order. */
+export async function matchTasks(
+  source: Reader,
+  copy: Reader,
+): Promise<{ count: number; last?: string; stranger?: string }> {
+  let count = 0;
+  let last: string | undefined;
+  for await (const page of copy.taskPages()) {
+    const originals = await source.connection.tasks({ limit: page.length, after: last });
+    const stranger = page.find((task, index) => !same(task, originals[index]));
+    if (stranger) return { count, stranger: `task "${stranger.id}"` };
+    count += page.length;
+    last = page.at(-1)?.id;
+  }
+  return { count, last };
+}
+
+/**
+ * The copy's runs should be among the source's, in the same order. Retention may have dropped some,
+ * or their output. `reached` is how far into the source's they go.
+ */
+export function matchRuns(
+  source: readonly RunRecord[],
+  copy: readonly RunRecord[],
+): { reached: number; stranger?: string } {
+  const matches = (a: RunRecord, b: RunRecord) =>
+    a.id === b.id &&
+    (same(a, b) || (b.output === '' && same({ ...a, output: '', error: b.error }, b)));
+  let reached = 0;
+  for (const run of copy) {
+    while (reached < source.length && !matches(source[reached] as RunRecord, run)) reached++;
+    if (reached++ === source.length) return { reached, stranger: `run "${run.id}"` };
+  }
+  return { reached };
+}
