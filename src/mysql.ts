@@ -1,0 +1,29 @@
+import type { Store } from './store/contract.js';
+import type { SqlStoreOptions } from './store/sql/options.js';
+import { sqlStore } from './store/sql/store.js';
+
+export type { SqlStoreOptions };
+
+/** What `createPool` of `mysql2` gives. */
+export interface MysqlPool {
+  getConnection(callback: (error: Error | null, connection: unknown) => void): void;
+}
+
+/** Keeps state in MySQL or MariaDB, on the app's own pool, which it never closes. */
+export function mysqlStore(
+  pool: MysqlPool | { pool: MysqlPool },
+  options: SqlStoreOptions = {},
+): Store {
+  // The pool of mysql2/promise wraps one that takes callbacks.
+  const plain = (pool as { pool?: MysqlPool } | undefined)?.pool ?? (pool as MysqlPool);
+  if (typeof plain?.getConnection !== 'function') {
+    throw new TypeError(
+      "mysqlStore needs a pool: pass what mysql2's createPool(...) gives, not a connection or an address.",
+    );
+  }
+  return sqlStore('mysqlStore', options, () => {
+    const { mysqlDialect } =
+      require('./store/sql/mysql/dialect.js') as typeof import('./store/sql/mysql/dialect.js');
+    return mysqlDialect(plain);
+  });
+}

@@ -1,0 +1,26 @@
+import type { Store } from './store/contract.js';
+import type { SqlStoreOptions } from './store/sql/options.js';
+import { sqlStore } from './store/sql/store.js';
+
+export type { SqlStoreOptions };
+
+/** A `Pool` of the `pg` package. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+  on(event: 'error', listener: () => void): unknown;
+}
+
+/** Keeps state in PostgreSQL, on the app's own pool, which it never closes. */
+export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {}): Store {
+  if (typeof pool?.connect !== 'function' || typeof pool.totalCount !== 'number') {
+    throw new TypeError(
+      'postgresStore needs a pool: pass new pg.Pool(...), not a client or an address.',
+    );
+  }
+  return sqlStore('postgresStore', options, () => {
+    const { postgresDialect } =
+      require('./store/sql/postgres/dialect.js') as typeof import('./store/sql/postgres/dialect.js');
+    return postgresDialect(pool);
+  });
+}

@@ -1,0 +1,188 @@
+import { sql as raw } from 'kysely';
+import {
+  type Changes,
+  type Connection,
+  type EnqueueTerms,
+  type HandOver,
+  type Inspection,
+  type JobUpdate,
+  LEASE_MS,
+  type MemberState,
+  type Records,
+  type RunQuery,
+  type Settings,
+  type TaskEnd,
+  type TaskOrder,
+  type TaskQuery,
+  type TaskRecord,
+  type TaskWant,
+} from '../contract.js';
+import type { Database } from './database.js';
+import type { Exchange } from './dialect.js';
+import { Intake } from './enqueue.js';
+import { fromTimeToTime, listRuns, Trimmer } from './history.js';
+import { forgetRemovals, updateJobs } from './jobs.js';
+import { listMembers, poll } from './poll.js';
+import { forgetReceipts } from './receipts.js';
+import { restore } from './restore.js';
+import { selectTasks, stateOf, toTask } from './rows.js';
+import { migrateSchema } from './schema.js';
+import { steerTask } from './transitions.js';
+
+const DAY_MS = 86_400_000;
+
+/** Every write is as durable as the server makes it, so `durable` changes nothing. */
+export class SqlConnection implements Connection {
+  readonly location: string;
+  private readonly intake: Intake;
+  private readonly exchange: Exchange;
+  private readonly wroteJobs: (records: number) => Promise<void>;
+  private readonly endedTasks: (records: number) => Promise<void>;
+  private revision: number | null = null;
+  private polling: Promise<unknown> = Promise.resolve();
+  /** What the last poll saw, kept only for the turn of the event loop in which it resolved. */
+  private polledMembers: MemberState[] | null = null;
+
+  static async open(database: Database, member: string): Promise<Connection> {
+    await migrateSchema(database);
+    const { sql, dialect } = database;
+    await database.query(
+      sql.deleteFrom('members').where('expires_at', '<', raw<number>`${dialect.now} - ${DAY_MS}`),
+    );
+    const connection = new SqlConnection(database, member);
+    await connection.renew('');
+    return connection;
+  }
+
+  private constructor(
+    private readonly database: Database,
+    private readonly member: string,
+  ) {
+    this.location = `${database.dialect.name} tables ${database.prefix}*`;
+    this.intake = new Intake(database);
+    this.exchange = database.dialect.exchange(database, member);
+    const trimmer = new Trimmer(database);
+    this.endedTasks = fromTimeToTime(750, () => trimmer.trimTasks());
+    this.wroteJobs = fromTimeToTime(400, () =>
+      trimmer.trimJobs().then(() => forgetRemovals(database)),
+    );
+  }
+
+  poll(): Promise<Changes> {
+    // One at a time, or a slow answer could undo a newer one in the caller's picture.
+    const next = this.polling.then(async () => {
+      const { changes, members, revision } = await poll(this.database, this.revision);
+      this.revision = revision;
+      this.polledMembers = members;
+      setImmediate(() => {
+        this.polledMembers = null;
+      });
+      return changes;
+    });
+    this.polling = next.catch(() => {});
+    return next;
+  }
+
+  async updateJobs(updates: readonly JobUpdate[]) {
+    if (updates.length === 0) return [];
+    const versions = await updateJobs(this.database, updates);
+    await this.wroteJobs(
+      updates.reduce((sum, { runs, remove }) => sum + (runs?.length ?? 0) + (remove ? 20 : 0), 0),
+    );
+    return versions;
+  }
+
+  enqueue(task: TaskRecord, terms?: EnqueueTerms) {
+    return this.intake.enqueue(task, terms);
+  }
+
+  async handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver> {
+    const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
+    if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
+    const result = await this.exchange(ends, wanted);
+    await this.endedTasks(ends.length);
+    return result;
+  }
+
+  async steerTask(id: string, order: TaskOrder) {
+    const state = await this.database.transaction((transaction) =>
+      steerTask(transaction, id, order),
+    );
+    await this.endedTasks(1);
+    return state;
+  }
+
+  forgetReceipts(receipts: readonly string[]) {
+    return forgetReceipts(this.database, receipts);
+  }
+
+  async receipts() {
+    const rows = await this.database.query(
+      this.database.sql.selectFrom('receipts').select('receipt'),
+    );
+    return rows.map(({ receipt }) => receipt);
+  }
+
+  restore(records: Records) {
+    return restore(this.database, records);
+  }
+
+  async configure(patch: Settings) {
+    const { sql, dialect } = this.database;
+    const rows = Object.entries(patch).flatMap(([id, value]) =>
+      value === undefined ? [] : { id, json: JSON.stringify(value) },
+    );
+    if (rows.length === 0) return;
+    await this.database.query(
+      dialect.upsert(sql.insertInto('settings').values(rows), (offered) => ({
+        json: offered('json'),
+      })),
+    );
+  }
+
+  async renew(catalog: string) {
+    const { sql, dialect } = this.database;
+    const lease = sql
+      .insertInto('members')
+      .values({ id: this.member, catalog, expires_at: raw`${dialect.now} + ${LEASE_MS}` });
+    await this.database.query(
+      dialect.upsert(lease, (offered) => ({
+        catalog: offered('catalog'),
+        expires_at: offered('expires_at'),
+      })),
+    );
+  }
+
+  async members() {
+    return this.polledMembers ?? listMembers(this.database);
+  }
+
+  async tasks(query: TaskQuery) {
+    return (await this.database.query(selectTasks(this.database.sql, query))).map(toTask);
+  }
+
+  runs(query: RunQuery) {
+    return listRuns(this.database, query);
+  }
+
+  async inspect(): Promise<Inspection> {
+    const counts = this.database.sql
+      .selectFrom('tasks')
+      .select(['stage', 'kind', raw<number>`count(*)`.as('n')])
+      .groupBy(['stage', 'kind']);
+    const tasks = { waiting: 0, running: 0, failed: 0 };
+    const kinds = new Set<string>();
+    for (const { stage, kind, n } of await this.database.query(counts)) {
+      tasks[stateOf(stage)] += n;
+      if (stateOf(stage) === 'waiting') kinds.add(kind);
+    }
+    return { tasks, waitingKinds: [...kinds], problems: [] };
+  }
+
+  async close() {
+    await this.intake.settled();
+    await this.database.query(
+      this.database.sql.deleteFrom('members').where('id', '=', this.member),
+    );
+  }
+}

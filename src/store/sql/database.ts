@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Compilable, Kysely } from 'kysely';
+import { createBuilder } from './builder.js';
+import type { Dialect, Lent, Row } from './dialect.js';
+import type { Tables } from './tables.js';
+
+const ATTEMPTS = 12;
+
+type Statement<R = unknown> = Compilable<R> | string;
+
+export interface Transaction {
+  readonly sql: Kysely<Tables>;
+  read<R = Row>(query: Statement<R>): Promise<R[]>;
+  /** Sent with the next read or the commit, which saves a round trip on PostgreSQL. */
+  write(statement: Statement): void;
+}
+
+const textOf = (statement: Statement) =>
+  typeof statement === 'string' ? statement : statement.compile().sql;
+
+/** Runs statements on the app's pool. It never holds one connection while it asks for another. */
+export class Database {
+  readonly sql: Kysely<Tables>;
+
+  constructor(
+    readonly dialect: Dialect,
+    readonly prefix: string,
+    private readonly timeout: number,
+  ) {
+    this.sql = createBuilder(dialect, prefix);
+  }
+
+  /** One statement, which commits by itself. */
+  query<R = Row>(statement: Statement<R>): Promise<R[]> {
+    const text = textOf(statement);
+    return this.attempt(
+      async (lent) => (await this.inTime(lent.send([text]))) as R[],
+      () => [],
+    );
+  }
+
+  /** `work` is called again if the transaction lost a race, so it must only read and write. */
+  transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    let undo: string[] = [];
+    return this.attempt(
+      async (lent) => {
+        const { begin, commit, rollback } = await this.inTime(lent.brackets());
+        undo = rollback;
+        const unsent = [...begin];
+        const send = (...last: string[]) => this.inTime(lent.send([...unsent.splice(0), ...last]));
+        const result = await work({
+          sql: this.sql,
+          read: async <R>(query: Statement<R>) => (await send(textOf(query))) as R[],
+          write: (statement) => unsent.push(textOf(statement)),
+        });
+        await send(...commit);
+        return result;
+      },
+      () => undo,
+    );
+  }
+
+  private async attempt<T>(work: (lent: Lent) => Promise<T>, undo: () => string[]): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      const lent = await this.borrow();
+      try {
+        const result = await work(lent);
+        lent.release();
+        return result;
+      } catch (error) {
+        if (attempt === ATTEMPTS || !this.dialect.isConflict(error)) {
+          lent.destroy();
+          throw error;
+        }
+        await this.inTime(lent.send(undo())).then(lent.release, lent.destroy);
+        await sleep(Math.random() * attempt ** 2 * 2);
+      }
+    }
+  }
+
+  private async borrow(): Promise<Lent> {
+    const coming = this.dialect.borrow(this.timeout);
+    try {
+      return await this.inTime(coming);
+    } catch (error) {
+      coming.then((late) => late.release()).catch(() => {});
+      throw error;
+    }
+  }
+
+  private inTime<T>(answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const giveUp = () =>
+        reject(
+          new Error(
+            `${this.dialect.name} gave no answer within ${this.timeout} ms. Check that the server is reachable and that the pool has a free connection.`,
+          ),
+        );
+      // If this process was blocked, the answer may be waiting in the socket: let it be read first.
+      const timer = setTimeout(() => setImmediate(giveUp), this.timeout);
+      answer.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,54 @@
+import type {
+  DefaultQueryCompiler,
+  Expression,
+  InsertQueryBuilder,
+  InsertResult,
+  RawBuilder,
+} from 'kysely';
+import type { HandOver, TaskEnd, TaskWant } from '../contract.js';
+import type { Database } from './database.js';
+import type { Tables } from './tables.js';
+
+/** A host that freezes inside a transaction loses its locks after this long. */
+export const FROZEN_SECONDS = 5;
+
+export type Row = Record<string, string | number | null>;
+
+/** A connection borrowed from the app's pool. */
+export interface Lent {
+  /** Runs the statements in order, and gives the rows of the last. */
+  send(statements: readonly string[]): Promise<Row[]>;
+  /** The statements that start and end a transaction at the level `read committed`. */
+  brackets(): Promise<{ begin: string[]; commit: string[]; rollback: string[] }>;
+  release(): void;
+  /** Closes it, so that the pool never lends a connection in an unknown state. */
+  destroy(): void;
+}
+
+export type Insert<T extends keyof Tables> = InsertQueryBuilder<Tables, T, InsertResult>;
+
+/** One member's `handOver`. A claim is the hot path, so each database has its own. */
+export type Exchange = (ends: readonly TaskEnd[], want: TaskWant | null) => Promise<HandOver>;
+
+/** All that differs between the databases. */
+export interface Dialect {
+  name: string;
+  Compiler: new () => DefaultQueryCompiler;
+  borrow(timeout: number): Promise<Lent>;
+  /** The transaction lost a race, and was or will be rolled back. */
+  isConflict(error: unknown): boolean;
+  /** Epoch milliseconds on the server's clock. */
+  now: RawBuilder<number>;
+  /** On a clash of ids, sets the columns that `set` gives. `offered` is the new row's value. */
+  upsert<T extends keyof Tables>(
+    insert: Insert<T>,
+    set: (offered: (column: string) => Expression<unknown>) => Record<string, Expression<unknown>>,
+  ): Insert<T>;
+  /** Gives a row if the table exists. */
+  findTable(name: string): string;
+  /** Statements between which only one host at a time migrates. */
+  migrationLock(prefix: string): { take: string; free: string[] };
+  /** The statements that lead to each version of the tables. Each can be repeated. */
+  migrations(prefix: string): string[][];
+  exchange(database: Database, member: string): Exchange;
+}

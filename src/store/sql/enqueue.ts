@@ -1,0 +1,134 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { EnqueueTerms, TaskRecord } from '../contract.js';
+import type { Database, Transaction } from './database.js';
+import { advanceGroups, lockGroups, takeLocks } from './groups.js';
+import { insertReceipts, keptReceipts } from './receipts.js';
+import { toRow } from './rows.js';
+import { LIMIT_LOCK, Stage } from './tables.js';
+import { batches } from './text.js';
+
+type Answer = 'added' | 'duplicate' | 'full';
+
+interface Call extends EnqueueTerms {
+  task: TaskRecord;
+  resolve(answer: Answer): void;
+  reject(error: unknown): void;
+}
+
+/** Writes overlapping calls together, one transaction at a time, which keeps their order. */
+export class Intake {
+  private calls: Call[] = [];
+  private writing: Promise<void> | null = null;
+
+  constructor(private readonly database: Database) {}
+
+  enqueue(task: TaskRecord, terms?: EnqueueTerms): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.calls.push({ task, ...terms, resolve, reject });
+      this.writing ??= this.writeAll();
+    });
+  }
+
+  async settled(): Promise<void> {
+    await this.writing;
+  }
+
+  private async writeAll(): Promise<void> {
+    // The turn lets callers whose tasks were just acknowledged join the next statement.
+    for (await nextTurn(); this.calls.length > 0; await nextTurn()) {
+      for (const batch of batches(this.calls.splice(0), ({ task }) => task.body.length)) {
+        try {
+          const answers = await this.database.transaction((transaction) =>
+            admit(transaction, batch),
+          );
+          for (const [index, answer] of answers.entries()) batch[index]?.resolve(answer);
+        } catch (error) {
+          for (const call of batch) call.reject(error);
+        }
+      }
+    }
+    this.writing = null;
+  }
+}
+
+/** If another host takes an id or a receipt after it was read, the insert clashes and all is redone. */
+async function admit(transaction: Transaction, calls: readonly Call[]): Promise<Answer[]> {
+  const { sql, read, write } = transaction;
+  const limits = calls.flatMap(({ limit }) =>
+    limit === undefined || limit === Infinity ? [] : limit,
+  );
+  lockGroups(
+    transaction,
+    calls.map(({ task }) => task),
+  );
+  if (limits.length > 0) takeLocks(transaction, [LIMIT_LOCK]);
+
+  let size = limits.length > 0 ? await countUpTo(transaction, Math.max(...limits)) : 0;
+  const kept = await keptReceipts(
+    transaction,
+    calls.flatMap(({ receipt }) => receipt ?? []),
+  );
+  const found = await read(
+    sql
+      .selectFrom('tasks')
+      .select(['id', 'stage'])
+      .where(
+        'id',
+        'in',
+        calls.map(({ task }) => task.id),
+      ),
+  );
+  const stages = new Map(found.map(({ id, stage }) => [id, stage]));
+
+  const added: TaskRecord[] = [];
+  const replaced: string[] = [];
+  const receipts: string[] = [];
+  const answers = calls.map(({ task, receipt, limit = Infinity }): Answer => {
+    if (receipt !== undefined && kept.has(receipt)) return 'duplicate';
+    const stage = stages.get(task.id);
+    const duplicate = stage !== undefined && stage !== Stage.failed;
+    if (!duplicate && size >= limit) return 'full';
+    if (receipt !== undefined) {
+      kept.add(receipt);
+      receipts.push(receipt);
+    }
+    if (duplicate) return 'duplicate';
+    if (stage === Stage.failed) replaced.push(task.id);
+    stages.set(task.id, Stage.ready);
+    added.push(task);
+    size++;
+    return 'added';
+  });
+
+  if (replaced.length > 0)
+    write(sql.deleteFrom('tasks').where('id', 'in', replaced).where('stage', '=', Stage.failed));
+  insertReceipts(transaction, receipts);
+  await insertTasks(transaction, added);
+  return answers;
+}
+
+/** The caller holds the locks of the tasks' groups. */
+export async function insertTasks(
+  transaction: Transaction,
+  tasks: readonly TaskRecord[],
+): Promise<void> {
+  for (const batch of batches(tasks, ({ body }) => body.length)) {
+    transaction.write(transaction.sql.insertInto('tasks').values(batch.map(toRow)));
+  }
+  await advanceGroups(
+    transaction,
+    tasks.map(({ group }) => group),
+  );
+}
+
+async function countUpTo({ sql, read }: Transaction, limit: number): Promise<number> {
+  const live = sql
+    .selectFrom('tasks')
+    .select('stage')
+    .where('stage', '<', Stage.failed)
+    .limit(Math.ceil(limit));
+  const [row] = await read(
+    sql.selectFrom(live.as('live')).select(sql.fn.countAll<number>().as('n')),
+  );
+  return row?.n ?? 0;
+}

@@ -1,0 +1,72 @@
+/**
+ * Only the first task in a group's line is not `blocked`. Whoever adds to a line or takes from it
+ * holds the group's lock and advances the line before committing, so no race can leave a line with
+ * two heads or none. Group locks are taken before task rows, and in ascending order.
+ */
+import type { TaskRecord } from '../contract.js';
+import type { Transaction } from './database.js';
+import { lockOf, moveTo, stageOf } from './rows.js';
+import { Stage } from './tables.js';
+import { batches } from './text.js';
+
+export function takeLocks({ sql, write }: Transaction, locks: readonly (number | null)[]): void {
+  const wanted = [...new Set(locks)].filter((lock) => lock !== null);
+  if (wanted.length === 0) return;
+  write(sql.selectFrom('locks').select('id').where('id', 'in', wanted).orderBy('id').forUpdate());
+}
+
+export function lockGroups(transaction: Transaction, tasks: readonly TaskRecord[]): void {
+  takeLocks(
+    transaction,
+    tasks.map(({ group }) => (group === null ? null : lockOf(group))),
+  );
+}
+
+/** Locks the tasks and their groups, and gives those that exist. */
+export async function lockTasks(transaction: Transaction, ids: readonly string[]) {
+  const { sql, read } = transaction;
+  const tasks = sql.selectFrom('tasks').where('id', 'in', ids);
+  const locks = (await read(tasks.select('line_lock'))).map((row) => row.line_lock);
+  takeLocks(transaction, locks);
+  const rows = await read(tasks.selectAll().orderBy('id').forUpdate());
+  // A task may have been added or replaced between the two reads.
+  takeLocks(
+    transaction,
+    rows.map((row) => row.line_lock).filter((lock) => !locks.includes(lock)),
+  );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export async function advanceGroups(
+  { sql, read, write }: Transaction,
+  groups: readonly (string | null)[],
+): Promise<void> {
+  // A range, not an equality, leaves the planner no index but that of lines for this order.
+  const headOf = (group: string) =>
+    sql
+      .selectFrom(
+        sql
+          .selectFrom('tasks')
+          .select(['id', 'stage', 'run_at'])
+          .where('line', '>=', group)
+          .where('line', '<=', group)
+          .orderBy('line')
+          .orderBy('seq')
+          .limit(1)
+          .as('head'),
+      )
+      .selectAll();
+  for (const batch of batches([...new Set(groups)].filter((group) => group !== null))) {
+    const heads = await read(batch.map(headOf).reduce((all, one) => all.unionAll(one)));
+    for (const stage of [Stage.ready, Stage.delayed]) {
+      const ids = heads
+        .filter(
+          (head) =>
+            head.stage === Stage.blocked &&
+            stageOf({ state: 'waiting', runAt: head.run_at }) === stage,
+        )
+        .map((head) => head.id);
+      if (ids.length > 0) write(sql.updateTable('tasks').set(moveTo(stage)).where('id', 'in', ids));
+    }
+  }
+}

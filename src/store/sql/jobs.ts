@@ -1,0 +1,118 @@
+import { sql as raw } from 'kysely';
+import type { JobRecord, JobUpdate } from '../contract.js';
+import type { Database } from './database.js';
+import { insertRuns, jobShelf, REMOVED_SHELF } from './history.js';
+import { batches } from './text.js';
+
+/** A member that has missed more removals than this reads all jobs afresh. */
+const REMOVALS_KEPT = 1000;
+
+/** With no `version`, it wins whatever the job's is. */
+type Write = Omit<JobUpdate, 'version'> & Partial<Pick<JobRecord, 'version' | 'lastRun'>>;
+
+const json = (part: unknown) => (part === undefined ? null : JSON.stringify(part));
+
+/**
+ * Raising the revision locks its row until the commit. So the versions read next cannot change,
+ * and revisions become visible in order, which lets a poll ask only for what is above its last.
+ */
+export function updateJobs(
+  database: Database,
+  updates: readonly Write[],
+): Promise<(number | null)[]> {
+  return database.transaction(async (transaction) => {
+    const { sql, read, write } = transaction;
+    write(
+      sql
+        .updateTable('counters')
+        .set((row) => ({ n: row('n', '+', 1) }))
+        .where('id', '=', 'revision'),
+    );
+    const revision = sql
+      .selectFrom('counters')
+      .select([raw<string | null>`null`.as('id'), 'n as version', raw<number>`0`.as('removed')])
+      .where('id', '=', 'revision');
+    const versions = new Map<string | null, number>();
+    for (const ids of batches(updates.map(({ id }) => id))) {
+      const rows = await read(
+        revision.unionAll(
+          sql.selectFrom('jobs').select(['id', 'version', 'removed']).where('id', 'in', ids),
+        ),
+      );
+      for (const { id, version, removed } of rows) if (!removed) versions.set(id, version);
+    }
+    const version = versions.get(null) ?? 0;
+    const wins = (update: Write) =>
+      update.version === undefined || update.version === (versions.get(update.id) ?? 0);
+    const winners = updates.filter(wins);
+
+    const rows = winners.map(({ id, setup, progress, runs, remove, lastRun = runs?.at(-1) }) => ({
+      id,
+      version,
+      removed: remove ? 1 : 0,
+      setup: json(setup),
+      progress: json(progress),
+      last_run: json(lastRun),
+    }));
+    for (const batch of batches(
+      rows,
+      (row) => (row.setup?.length ?? 0) + (row.last_run?.length ?? 0),
+    )) {
+      write(
+        database.dialect.upsert(sql.insertInto('jobs').values(batch), (offered) => {
+          const part = (column: string) =>
+            raw`coalesce(${offered(column)}, ${raw.ref(`jobs.${column}`)})`;
+          return {
+            version: offered('version'),
+            removed: offered('removed'),
+            setup: part('setup'),
+            progress: part('progress'),
+            last_run: part('last_run'),
+          };
+        }),
+      );
+    }
+    insertRuns(
+      transaction,
+      winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, shelf: jobShelf(id) }))),
+    );
+    for (const ids of batches(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
+      write(
+        sql
+          .updateTable('jobs')
+          .set({ setup: null, progress: null, last_run: null })
+          .where('id', 'in', ids),
+      );
+      write(
+        sql
+          .updateTable('runs')
+          .set({ shelf: REMOVED_SHELF })
+          .where('shelf', 'in', ids.map(jobShelf)),
+      );
+    }
+    return updates.map((update) => (wins(update) ? version : null));
+  });
+}
+
+export async function forgetRemovals(database: Database): Promise<void> {
+  const [last] = await database.query(
+    database.sql
+      .selectFrom('jobs')
+      .select('version')
+      .where('removed', '=', 1)
+      .orderBy('version', 'desc')
+      .limit(1)
+      .offset(REMOVALS_KEPT),
+  );
+  if (!last) return;
+  await database.transaction(async ({ sql, write }) => {
+    write(
+      sql
+        .updateTable('counters')
+        .set({ n: last.version })
+        .where('id', '=', 'forgotten')
+        .where('n', '<', last.version),
+    );
+    write(sql.deleteFrom('jobs').where('removed', '=', 1).where('version', '<=', last.version));
+  });
+}

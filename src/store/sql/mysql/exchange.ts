@@ -1,0 +1,79 @@
+import { sql as raw } from 'kysely';
+import type { TaskRecord, TaskWant } from '../../contract.js';
+import type { Database, Transaction } from '../database.js';
+import type { Exchange } from '../dialect.js';
+import { moveTo, toTask } from '../rows.js';
+import { RIPEN_LIMIT, Stage, type Tables } from '../tables.js';
+import { endTasks } from '../transitions.js';
+
+export function mysqlExchange(database: Database, member: string): Exchange {
+  return async (ends, want) => {
+    let { accepted, claimed } = await database.transaction(async (transaction) => ({
+      accepted: ends.length > 0 ? await endTasks(transaction, ends) : [],
+      claimed: want ? await claimTasks(transaction, member, want) : [],
+    }));
+    while (want && !claimed)
+      claimed = await database.transaction((transaction) => claimTasks(transaction, member, want));
+    return { accepted, claimed: claimed ?? [] };
+  };
+}
+
+/** Gives null if more delayed tasks are due: commit, and call again. */
+async function claimTasks(
+  { sql, read, write }: Transaction,
+  owner: string,
+  { kinds, limit, now }: TaskWant,
+): Promise<TaskRecord[] | null> {
+  // Left to its statistics, MySQL may pick an index by which it reads and locks every task.
+  const due = (stage: number, index: string) =>
+    raw`select seq, priority from ${raw.table('tasks')} force index (${raw.id(index)}) where stage = ${stage} and run_at <= ${now}`;
+  const keys = (query: ReturnType<typeof due>) =>
+    read<Pick<Tables['tasks'], 'priority'> & { seq: number }>(query.compile(sql).sql);
+
+  const ripe = await keys(
+    raw`${due(Stage.delayed, 'timers')} limit ${RIPEN_LIMIT} for update skip locked`,
+  );
+  if (ripe.length > 0)
+    write(
+      sql
+        .updateTable('tasks')
+        .set(moveTo(Stage.ready))
+        .where(
+          'seq',
+          'in',
+          ripe.map(({ seq }) => seq),
+        ),
+    );
+  if (ripe.length === RIPEN_LIMIT) return null;
+
+  const firsts = [...new Set(kinds)].map(
+    (kind) =>
+      raw`(${due(Stage.ready, 'ready')} and kind = ${kind} order by urgency, seq limit ${limit} for update skip locked)`,
+  );
+  const seqs = (await keys(raw.join(firsts, raw` union all `)))
+    .sort((a, b) => b.priority - a.priority || a.seq - b.seq)
+    .slice(0, limit)
+    .map(({ seq }) => seq);
+  if (seqs.length === 0) return [];
+  write(
+    sql
+      .updateTable('tasks')
+      .set((task) => ({
+        stage: Stage.running,
+        owner,
+        started_at: now,
+        attempt: task('attempt', '+', 1),
+      }))
+      .where('seq', 'in', seqs),
+  );
+  return (
+    await read(
+      sql
+        .selectFrom('tasks')
+        .selectAll()
+        .where('seq', 'in', seqs)
+        .orderBy('priority', 'desc')
+        .orderBy('seq'),
+    )
+  ).map(toTask);
+}

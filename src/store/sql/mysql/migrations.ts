@@ -1,0 +1,42 @@
+/** Binary, because text columns ignore trailing spaces or case. It fits any stored form of a name. */
+const KEY = 'varbinary(1500)';
+const table = (name: string, columns: string) =>
+  `create table if not exists ${name} (${columns}) engine = InnoDB row_format = dynamic`;
+
+/**
+ * A released version is never edited: a change is a new entry. MySQL cannot roll back a change of
+ * tables, so each statement must be safe to repeat.
+ */
+export const migrations = (p: string): string[][] => [
+  [
+    table(`${p}counters`, 'id varbinary(64) primary key, n bigint not null'),
+    table(`${p}locks`, 'id integer primary key'),
+    table(`${p}settings`, 'id varbinary(64) primary key, json longblob not null'),
+    table(
+      `${p}members`,
+      'id varbinary(120) primary key, catalog longblob not null, expires_at double not null',
+    ),
+    table(`${p}receipts`, 'id varbinary(64) primary key, receipt longblob not null'),
+    table(
+      `${p}jobs`,
+      `id ${KEY} primary key, version bigint not null, removed smallint not null,
+      setup longblob, progress longblob, last_run longblob, index changes (removed, version)`,
+    ),
+    table(
+      `${p}runs`,
+      `seq bigint auto_increment primary key, shelf ${KEY} not null, id ${KEY} not null, job_id ${KEY},
+      status varbinary(32) not null, json longblob not null, index shelves (shelf, seq), index ids (id)`,
+    ),
+    table(
+      `${p}tasks`,
+      `seq bigint auto_increment primary key, readied_by bigint not null default 0,
+      added_at double not null, run_at double not null, started_at double not null,
+      attempt integer not null, failures integer not null, interruptions integer not null,
+      stage smallint not null, priority smallint not null, urgency smallint as (-priority) stored,
+      cancelling smallint not null, awaited smallint not null, line_lock smallint,
+      id ${KEY} not null, kind ${KEY} not null, group_id ${KEY}, line ${KEY}, owner varbinary(120),
+      body longblob not null,
+      unique ids (id), index ready (stage, kind, urgency, seq), index timers (stage, run_at), index line (line, seq)`,
+    ),
+  ],
+];

@@ -1,0 +1,79 @@
+import type { TaskEnd, TaskWant } from '../../contract.js';
+import type { Database } from '../database.js';
+import type { Exchange } from '../dialect.js';
+import { toTask } from '../rows.js';
+import type { TaskRow } from '../tables.js';
+import { literal } from '../text.js';
+import { endTasks } from '../transitions.js';
+
+/** A bookmark is dropped this often, since a failover can reuse the transaction ids in it. */
+const BOOKMARK_MS = 5000;
+
+type Bookmark = [
+  snapshot: string | null,
+  kinds: string[] | null,
+  priorities: number[] | null,
+  starts: number[] | null,
+];
+
+interface Answer {
+  /** Positions among the ends, from 1. */
+  accepted: number[] | null;
+  claimed?: TaskRow[] | null;
+  again?: boolean;
+  bookmark?: Bookmark;
+}
+
+const NO_BOOKMARK: Bookmark = [null, null, null, null];
+
+const list = (values: readonly unknown[] | null, type = 'text') =>
+  `array[${values?.map(literal).join() ?? ''}]::${type}[]`;
+
+export function postgresExchange(database: Database, member: string): Exchange {
+  let last = { bookmark: NO_BOOKMARK, kinds: '', until: 0 };
+
+  async function call(ends: readonly TaskEnd[], want: TaskWant | null): Promise<Answer> {
+    const kinds = list(want?.kinds ?? []);
+    const now = performance.now();
+    const from =
+      last.kinds === kinds && now < last.until
+        ? last
+        : { bookmark: NO_BOOKMARK, kinds, until: now + BOOKMARK_MS };
+    const [snapshot, laneKinds, priorities, starts] = from.bookmark;
+    const values = [
+      list(ends.map(({ id }) => id)),
+      list(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),
+      list(ends.map(({ run }) => run?.id ?? null)),
+      list(ends.map(({ run }) => run?.status ?? null)),
+      list(ends.map(({ run }) => run && JSON.stringify(run))),
+      literal(member),
+      kinds,
+      literal(Math.min(want?.limit ?? 0, 2 ** 31 - 1)),
+      literal(want?.now ?? 0),
+      literal(snapshot),
+      list(laneKinds),
+      list(priorities, 'integer'),
+      list(starts, 'bigint'),
+    ];
+    const [{ answer }] = (await database.query<unknown>(
+      `select ${database.prefix}hand_over(${values.join()}) as answer`,
+    )) as [{ answer: Answer }];
+    if (answer.bookmark) last = { ...from, bookmark: answer.bookmark };
+    return answer;
+  }
+
+  return async (ends, want) => {
+    // The function knows only ends that remove their tasks. The rest are rare.
+    const recorded = ends.some(({ next }) => next !== null)
+      ? await database.transaction((transaction) => endTasks(transaction, ends))
+      : null;
+    if (recorded && !want) return { accepted: recorded, claimed: [] };
+    let answer = await call(recorded ? [] : ends, want);
+    const positions = new Set(answer.accepted);
+    while (answer.again) answer = await call([], want);
+    return {
+      accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
+      claimed: answer.claimed?.map(toTask) ?? [],
+    };
+  };
+}

@@ -1,0 +1,44 @@
+import { Stage } from '../tables.js';
+import { handOverFunction } from './hand-over.js';
+
+const KEY = 'text collate "C"';
+/** By default a table is vacuumed only once a fifth of it is dead. */
+const CHURNING = 'with (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 1000)';
+
+/** A released version is never edited: a change is a new entry. */
+export const migrations = (p: string): string[][] => [
+  [
+    `create table ${p}counters (id ${KEY} primary key, n bigint not null)`,
+    `create table ${p}locks (id integer primary key)`,
+    `create table ${p}settings (id ${KEY} primary key, json text not null)`,
+    `create table ${p}members (id ${KEY} primary key, catalog text not null, expires_at float8 not null)`,
+    `create table ${p}receipts (id ${KEY} primary key, receipt text not null)`,
+    `create table ${p}jobs (
+      id ${KEY} primary key, version bigint not null, removed smallint not null,
+      setup text, progress text, last_run text
+    ) ${CHURNING}`,
+    `create index ${p}jobs_changes on ${p}jobs (removed, version)`,
+    `create table ${p}runs (
+      seq bigint generated always as identity primary key,
+      shelf ${KEY} not null, id ${KEY} not null, job_id ${KEY}, status text not null, json text not null
+    ) ${CHURNING}`,
+    `create index ${p}runs_shelves on ${p}runs (shelf, seq)`,
+    `create index ${p}runs_ids on ${p}runs (id)`,
+    `create table ${p}tasks (
+      seq bigint generated always as identity unique,
+      readied_by bigint not null default txid_current(),
+      added_at float8 not null, run_at float8 not null, started_at float8 not null,
+      attempt integer not null, failures integer not null, interruptions integer not null,
+      stage smallint not null, priority smallint not null,
+      cancelling smallint not null, awaited smallint not null, line_lock smallint,
+      id ${KEY} primary key, kind ${KEY} not null, group_id ${KEY}, line ${KEY}, owner ${KEY},
+      body text not null
+    ) ${CHURNING}`,
+    // "+ 0" keeps the planner from serving a claim's order by the index of all tasks.
+    `create index ${p}tasks_ready on ${p}tasks (kind, priority, (seq + 0)) where stage = ${Stage.ready}`,
+    `create index ${p}tasks_readied on ${p}tasks (readied_by) where stage = ${Stage.ready}`,
+    `create index ${p}tasks_timers on ${p}tasks (stage, run_at) where stage <> ${Stage.ready}`,
+    `create index ${p}tasks_lines on ${p}tasks (line, seq) where line is not null`,
+    handOverFunction(p),
+  ],
+];

@@ -1,0 +1,38 @@
+import type { Records } from '../contract.js';
+import type { Database } from './database.js';
+import { insertTasks } from './enqueue.js';
+import { lockGroups } from './groups.js';
+import { insertRuns, jobShelf, REMOVED_SHELF, taskShelf } from './history.js';
+import { updateJobs } from './jobs.js';
+import { insertReceipts } from './receipts.js';
+import { batches } from './text.js';
+
+export async function restore(
+  database: Database,
+  { jobs = [], tasks = [], receipts = [], runs = [] }: Records,
+): Promise<void> {
+  if (jobs.length > 0)
+    await updateJobs(
+      database,
+      jobs.map((job) => ({ ...job, version: undefined })),
+    );
+  await database.transaction(async (transaction) => {
+    lockGroups(transaction, tasks);
+    await insertTasks(transaction, tasks);
+    insertReceipts(transaction, receipts);
+
+    const present = new Set<string>();
+    for (const ids of batches(runs.flatMap(({ jobId }) => jobId ?? []))) {
+      const rows = await transaction.read(
+        transaction.sql.selectFrom('jobs').select(['id', 'removed']).where('id', 'in', ids),
+      );
+      for (const { id, removed } of rows) if (!removed) present.add(id);
+    }
+    const shelfOf = (jobId: string | null) =>
+      jobId === null ? taskShelf(false) : present.has(jobId) ? jobShelf(jobId) : REMOVED_SHELF;
+    insertRuns(
+      transaction,
+      runs.map((run) => ({ run, shelf: shelfOf(run.jobId) })),
+    );
+  });
+}

@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { type Kysely, sql } from 'kysely';
+import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
+
+const STAGES: Record<TaskState, number[]> = {
+  waiting: [Stage.ready, Stage.delayed, Stage.blocked],
+  running: [Stage.running],
+  failed: [Stage.failed],
+};
+
+export const stateOf = (stage: number): TaskState =>
+  stage === Stage.running ? 'running' : stage === Stage.failed ? 'failed' : 'waiting';
+
+/** The stage of a task that its group does not hold back. */
+export const stageOf = ({ state, runAt }: Pick<TaskRecord, 'state' | 'runAt'>): number =>
+  state === 'waiting' ? (runAt > 0 ? Stage.delayed : Stage.ready) : Stage[state];
+
+/** Every update that may make a task ready goes through this, or claims would overlook it. */
+export const moveTo = (stage: number) => ({ stage, readied_by: sql<number>`default` });
+
+export const lockOf = (group: string): number =>
+  createHash('sha256').update(group).digest().readUInt16BE() % GROUP_LOCKS;
+
+/** A waiting task of a group starts blocked, until `advanceGroups` finds it first in line. */
+export function toRow(task: TaskRecord): TaskRow {
+  const { group, state } = task;
+  return {
+    id: task.id,
+    stage: group !== null && state === 'waiting' ? Stage.blocked : stageOf(task),
+    kind: task.kind,
+    priority: task.priority,
+    group_id: group,
+    line: state === 'failed' ? null : group,
+    line_lock: group === null ? null : lockOf(group),
+    added_at: task.addedAt,
+    run_at: task.runAt,
+    attempt: task.attempt,
+    failures: task.failures,
+    interruptions: task.interruptions,
+    owner: task.owner,
+    started_at: task.startedAt,
+    cancelling: Number(task.cancelling),
+    awaited: Number(task.awaited),
+    body: task.body,
+  };
+}
+
+export function toTask(row: TaskRow): TaskRecord {
+  return {
+    id: row.id,
+    kind: row.kind,
+    priority: row.priority,
+    group: row.group_id,
+    addedAt: row.added_at,
+    runAt: row.run_at,
+    state: stateOf(row.stage),
+    attempt: row.attempt,
+    failures: row.failures,
+    interruptions: row.interruptions,
+    owner: row.owner,
+    startedAt: row.started_at,
+    cancelling: row.cancelling === 1,
+    awaited: row.awaited === 1,
+    body: row.body,
+  };
+}
+
+export function selectTasks(
+  builder: Kysely<Tables>,
+  { id, state, after, limit, offset = 0 }: TaskQuery,
+) {
+  let query = builder.selectFrom('tasks').selectAll();
+  if (id !== undefined) query = query.where('id', '=', id);
+  if (after !== undefined)
+    query = query.where(
+      'seq',
+      '>',
+      builder.selectFrom('tasks').select('seq').where('id', '=', after),
+    );
+  if (state !== undefined) query = query.where('stage', 'in', STAGES[state]);
+  return query.orderBy('seq').limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset);
+}

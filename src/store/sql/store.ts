@@ -1,0 +1,29 @@
+import type { Store } from '../contract.js';
+import type { Dialect } from './dialect.js';
+import type { SqlStoreOptions } from './options.js';
+
+/** The dialect, and kysely with it, is loaded at the first connection and not as the site starts. */
+export function sqlStore(name: string, options: SqlStoreOptions, load: () => Dialect): Store {
+  const { prefix = 'visitcron_', timeout = 15_000, ...rest } = options;
+  const [unknown] = Object.keys(rest);
+  if (unknown !== undefined)
+    throw new TypeError(`${name} has no option "${unknown}". It takes prefix and timeout.`);
+  if (typeof prefix !== 'string' || !/^[a-z_][a-z0-9_]{0,39}$/.test(prefix)) {
+    throw new TypeError(
+      `${name}: prefix must be 1 to 40 of a-z, 0-9 and _, with no digit first, but is ${JSON.stringify(prefix)}.`,
+    );
+  }
+  if (!Number.isInteger(timeout) || timeout < 1 || timeout >= 2 ** 31) {
+    throw new TypeError(
+      `${name}: timeout must be a positive whole number of milliseconds, but is ${JSON.stringify(timeout)}.`,
+    );
+  }
+  return {
+    async connect(member) {
+      const dialect = load();
+      const { Database } = require('./database.js') as typeof import('./database.js');
+      const { SqlConnection } = require('./connection.js') as typeof import('./connection.js');
+      return SqlConnection.open(new Database(dialect, prefix, timeout), member.id);
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type { Generated } from 'kysely';
+import type { Priority } from '../../model/job.js';
+
+/** The first three are all `waiting`, told apart so that a claim reads only what it can take. */
+export const Stage = { ready: 0, delayed: 1, blocked: 2, running: 3, failed: 4 } as const;
+
+/** Rows of `locks`: groups share the first ones by hash, and the last guards the queue's limit. */
+export const GROUP_LOCKS = 256;
+export const LIMIT_LOCK = GROUP_LOCKS;
+
+/** Delayed tasks made ready in one transaction. Nothing is claimed until all that are due are. */
+export const RIPEN_LIMIT = 2000;
+
+export interface TaskRow {
+  id: string;
+  stage: number;
+  kind: string;
+  priority: Priority;
+  group_id: string | null;
+  /** The group, unless the task has failed and so holds no place in it. */
+  line: string | null;
+  line_lock: number | null;
+  added_at: number;
+  run_at: number;
+  attempt: number;
+  failures: number;
+  interruptions: number;
+  owner: string | null;
+  started_at: number;
+  cancelling: number;
+  awaited: number;
+  body: string;
+}
+
+export interface Tables {
+  /**
+   * `schema` is the tables' version, `revision` the last version given to a job, and `forgotten`
+   * the last revision whose removals are no longer on record.
+   */
+  counters: { id: 'schema' | 'revision' | 'forgotten'; n: number };
+  locks: { id: number };
+  settings: { id: string; json: string };
+  members: { id: string; catalog: string; expires_at: number };
+  /** A removed job stays for a while with `removed` set, so that polls learn of it. */
+  jobs: {
+    id: string;
+    version: number;
+    removed: number;
+    setup: string | null;
+    progress: string | null;
+    last_run: string | null;
+  };
+  /** On PostgreSQL, `readied_by` is the transaction that last made the task ready. */
+  tasks: TaskRow & { seq: Generated<number>; readied_by: Generated<number> };
+  /** The id is a hash, as a receipt has no bound on its length. */
+  receipts: { id: string; receipt: string };
+  runs: {
+    seq: Generated<number>;
+    shelf: string;
+    id: string;
+    job_id: string | null;
+    status: string;
+    json: string;
+  };
+}
