@@ -1,0 +1,109 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { existsSync, writeFile } from 'node:fs';
+import type { Socket } from 'node:net';
+import { getPriority, setPriority } from 'node:os';
+import type { Readable } from 'node:stream';
+import { messageOf } from '../model/problem.js';
+import { childEnvironment } from './environment.js';
+import { guardTree, stopTree } from './tree.js';
+
+export interface ChildOptions {
+  cwd: string;
+  /** From 0 to 19, where 19 gives way to the site most. */
+  niceness: number;
+  /** Windows only: the arguments are already quoted. */
+  verbatim?: boolean;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+/** A process that gives way to the site and does not outlive it. */
+export class Child {
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Rejects if the process could not be started. */
+  readonly exited: Promise<Exit>;
+  readonly #process: ChildProcessWithoutNullStreams;
+  #release = () => {};
+  #stopped: Promise<void> | undefined;
+
+  /** The program must do nothing before it has read a line, which is sent once it is guarded. */
+  constructor([file = '', ...args]: readonly string[], { cwd, niceness, verbatim }: ChildOptions) {
+    if (!existsSync(cwd)) throw new Error(`The working directory ${cwd} does not exist.`);
+    const child = spawn(file, args, {
+      cwd,
+      env: childEnvironment(),
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+      windowsVerbatimArguments: verbatim,
+    });
+    this.#process = child;
+    this.stdout = child.stdout;
+    this.stderr = child.stderr;
+    this.exited = new Promise((resolve, reject) => {
+      const fail = (cause: Error) => {
+        child.kill('SIGKILL');
+        reject(new Error(`A process could not be started: ${messageOf(cause)}`, { cause }));
+      };
+      child.on('error', fail).on('exit', (code, signal) => resolve({ code, signal }));
+      if (child.pid === undefined) return;
+      this.#release = guardTree(child.pid, fail);
+      giveWay(child.pid, niceness);
+    });
+    this.exited.catch(() => {});
+    // With no file descriptors left, Node makes no pipes at all.
+    if (!child.stdin) throw new Error('A process could not be started: too many files are open.');
+    // A write fails when the process has ended, which `exited` reports.
+    child.stdin.on('error', () => {});
+  }
+
+  send(line: string): void {
+    this.#process.stdin.write(`${line}\n`);
+  }
+
+  endInput(): void {
+    this.#process.stdin.end();
+  }
+
+  /** Whether this child keeps the site's process alive. */
+  hold(held: boolean): void {
+    const child = this.#process;
+    for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) {
+      if (held) handle.ref();
+      else handle.unref();
+    }
+  }
+
+  /** Ends the whole tree, and resolves once it is gone. */
+  stop(): Promise<void> {
+    const { pid } = this.#process;
+    this.#stopped ??= pid === undefined ? Promise.resolve() : stopTree(pid);
+    return this.#stopped;
+  }
+
+  /** Lets go of a process that has ended, and of anything that it left in the background. */
+  release(): void {
+    this.#release();
+    this.#release = () => {};
+    for (const stream of [this.#process.stdin, this.stdout, this.stderr]) stream.destroy();
+  }
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return signal === null ? `exited with code ${code}` : `was ended by ${signal}`;
+}
+
+/** None of this is allowed on every host, and a run can do without it. */
+function giveWay(pid: number, niceness: number): void {
+  try {
+    setPriority(pid, Math.max(niceness, getPriority()));
+  } catch {}
+  if (process.platform !== 'linux') return;
+  // Linux may share the processor out by session before it looks at a process's niceness.
+  writeFile(`/proc/${pid}/autogroup`, String(niceness), () => {});
+  // When the account runs out of memory, the kernel is to pick the run and not the site.
+  writeFile(`/proc/${pid}/oom_score_adj`, '1000', () => {});
+}

@@ -1,0 +1,25 @@
+/** What a host sets to take over a Node process, or to talk to it. */
+const HOST_VARIABLE =
+  /^(NODE_(CHANNEL_.*|UNIQUE_ID|TEST_CONTEXT)|VSCODE_INSPECTOR_OPTIONS|LSNODE_.*|IN_PASSENGER|PASSENGER_.*|pm_.*)$/;
+
+/** A loader with its value, which may be quoted, or an inspector flag. */
+const HOST_FLAG =
+  /(?<=^|\s)(?:(?:-r|--require|--import|--(?:experimental[-_])?loader|--(?:inspect|debug)[-_]port|--input[-_]type)(?:=|\s+)(?:"(?:\\.|[^"\\])*"|[^\s"])+|--inspect\S*)/g;
+
+/** The site's environment, less what would make a child load the host's code or open its ports. */
+export function childEnvironment(): NodeJS.ProcessEnv {
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !HOST_VARIABLE.test(name)),
+  );
+  if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(HOST_FLAG, '').trim();
+  return env;
+}
+
+/** The site's own Node flags that a module needs to load and to stay within the site's limits. */
+export function childFlags(): string[] {
+  return process.execArgv.filter((flag) =>
+    /^--(max[-_]old[-_]space[-_]size=|conditions=|enable-source-maps$|experimental-(strip|transform)-types$)/.test(
+      flag,
+    ),
+  );
+}

@@ -1,0 +1,68 @@
+import type { Load } from '../portable.js';
+import type { openPrinter, Request, Verdict } from './printer.js';
+
+// This file's functions run in a child process, and keep to the rules in portable.ts.
+
+export interface ScriptRequest extends Request {
+  script: string;
+  args: unknown[];
+  root: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Runs scripts one after another, each in a new thread, so that none sees what another left. */
+export function serveScripts(load: Load, open: typeof openPrinter, threadProgram: string): void {
+  const printer = open(load);
+  const input = load('node:readline').createInterface({ input: process.stdin });
+  input.on('line', (line) => {
+    const request: ScriptRequest = JSON.parse(line);
+    // A deploy may have replaced the folder since the last script.
+    process.chdir(request.root);
+    const { Worker } = load('node:worker_threads');
+    let verdict: Verdict = null;
+    new Worker(threadProgram, { eval: true, workerData: request, env: request.env })
+      .on('error', (error) => {
+        verdict = printer.explain(error);
+      })
+      .on('exit', (code) => {
+        if (code === 13) verdict ??= 'The script awaited something that can never happen.';
+        if (code !== 0) verdict ??= `The script exited with code ${code}.`;
+        printer.conclude(request.mark, verdict);
+      });
+  });
+}
+
+/** As with `node script.js`, the script has ended when it has nothing left to wait for. */
+export function evaluateScript(load: Load, open: typeof openPrinter): void {
+  const printer = open(load);
+  printer.takeConsole();
+  const { script, args, root }: ScriptRequest = load('node:worker_threads').workerData;
+  Object.assign(globalThis, {
+    ScriptQ: {
+      JobArguments: args,
+      Echo(...parts: unknown[]) {
+        printer.print(`${parts.map((part) => load('node:util').format(part)).join(' ')}\n`);
+      },
+    },
+    require: load('node:module').createRequire(`${root}/script.js`),
+    __dirname: root,
+  });
+  const source = `(async function () {${script.replace(/^\uFEFF?#!/, '//')}\n})`;
+  // Only a compiled script says where a syntax error is, and only an evaluated one can `import()`.
+  new (load('node:vm').Script)(source, { filename: 'script.js' });
+  // biome-ignore lint/security/noGlobalEval: a script is the site's own, trusted code
+  const main: () => Promise<unknown> = globalThis.eval(`${source}\n//# sourceURL=script.js`);
+  let settled = false;
+  process.on('beforeExit', () => {
+    if (!settled) process.exitCode = 13;
+  });
+  main().then(
+    () => {
+      settled = true;
+    },
+    (error: unknown) =>
+      process.nextTick(() => {
+        throw error;
+      }),
+  );
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import type { RunContext } from '../model/action.js';
+import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
+import { childFlags } from './environment.js';
+import type { ModuleRequest } from './inside/module.js';
+import type { Verdict } from './inside/printer.js';
+import type { ScriptRequest } from './inside/script.js';
+import { drain, Lines } from './output.js';
+
+type Work = Omit<ModuleRequest, 'mark'> | Omit<ScriptRequest, 'mark'>;
+
+/** A Node process that runs one of the programs in inside/. */
+export class NodeChild {
+  readonly child: Child;
+  #onText: ((text: string) => void) | null = null;
+  #onEnd: ((verdict: Verdict) => void) | null = null;
+  #outOfMemory = false;
+
+  constructor(program: string, options: ChildOptions) {
+    const child = new Child([process.execPath, ...childFlags(), '-e', program], options);
+    this.child = child;
+    const out = new Lines((text) => this.#onText?.(text));
+    const err = new Lines((text) => {
+      this.#outOfMemory ||= text.includes('out of memory');
+      this.#onText?.(text);
+    });
+    child.stdout.on('data', (chunk: Buffer) => out.write(chunk));
+    child.stderr.on('data', (chunk: Buffer) => err.write(chunk));
+    child.exited.then(
+      async (exit) => {
+        await Promise.all([drain(child.stdout), drain(child.stderr)]);
+        out.end();
+        err.end();
+        this.#onEnd?.(this.#explain(exit));
+      },
+      (error: Error) => this.#onEnd?.(error.message),
+    );
+  }
+
+  /** Resolves when the work has succeeded. After anything else the process and its tree are gone. */
+  async perform(work: Work, run: RunContext): Promise<void> {
+    const { child } = this;
+    const mark = randomUUID();
+    const stop = () => child.stop().catch(() => {});
+    run.signal.addEventListener('abort', stop);
+    try {
+      run.signal.throwIfAborted();
+      const verdict = await new Promise<Verdict>((resolve) => {
+        this.#onEnd = resolve;
+        this.#onText = (text) => {
+          const [output = '', rest] = text.split(mark);
+          if (rest === undefined) return run.log(output);
+          if (output !== '') run.log(output.replace(/\n$/, ''));
+          const [word, message = ''] = rest.split(/[ \n]/);
+          resolve(word === 'ok' ? null : Buffer.from(message, 'base64').toString());
+        };
+        child.send(JSON.stringify({ ...work, mark }));
+      });
+      run.signal.throwIfAborted();
+      if (verdict !== null) throw new Error(verdict);
+    } catch (error) {
+      await child.stop();
+      child.release();
+      throw error;
+    } finally {
+      this.#onText = null;
+      this.#onEnd = null;
+      run.signal.removeEventListener('abort', stop);
+    }
+  }
+
+  #explain(exit: Exit): string {
+    if (this.#outOfMemory) return 'The run ran out of memory.';
+    const hint = exit.signal === 'SIGKILL' ? ' It may have run out of memory.' : '';
+    return `The run's process ${describeExit(exit)} before the work had finished.${hint}`;
+  }
+}

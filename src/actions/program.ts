@@ -1,0 +1,76 @@
+import type { Writable } from 'node:stream';
+import type { RunContext } from '../model/action.js';
+import { Child, type Exit } from './child.js';
+import { drain, Lines } from './output.js';
+
+export interface Program {
+  command: string | readonly string[];
+  cwd: string;
+  /** Also gets the standard output. */
+  sink?: Writable;
+}
+
+const NICENESS = 10;
+
+/**
+ * Runs a program to its end, with its output going to the run, and lets `judge` throw if it
+ * failed. What a failed program left in the background is stopped, so that no retry overlaps it.
+ */
+export async function runProgram(
+  { command, cwd, sink }: Program,
+  run: RunContext,
+  judge: (exit: Exit, complaint: string) => unknown,
+): Promise<void> {
+  run.signal.throwIfAborted();
+  const child = start(command, cwd);
+  let complaint = '';
+  let running = true;
+  const out = new Lines(run.log);
+  const err = new Lines((text) => {
+    run.log(text);
+    complaint = text.trimEnd().split('\n').at(-1) || complaint;
+  });
+  child.stderr.on('data', (chunk: Buffer) => err.write(chunk));
+  child.stdout.on('data', (chunk: Buffer) => {
+    out.write(chunk);
+    if (sink && !sink.write(chunk) && running) child.stdout.pause();
+  });
+  const stop = () => child.stop().catch(() => {});
+  sink?.on('drain', () => child.stdout.resume()).on('error', stop);
+  run.signal.addEventListener('abort', stop);
+
+  try {
+    const exit = await child.exited;
+    running = false;
+    await Promise.all([drain(child.stdout), drain(child.stderr)]);
+    out.end();
+    err.end();
+    run.signal.throwIfAborted();
+    if (sink?.errored) throw sink.errored;
+    await judge(exit, complaint.trim().replace(/^(.{300}).+/su, '$1…'));
+  } catch (error) {
+    await child.stop();
+    throw error;
+  } finally {
+    run.signal.removeEventListener('abort', stop);
+    sink?.off('error', stop);
+    child.release();
+  }
+}
+
+function start(command: Program['command'], cwd: string): Child {
+  const isLine = typeof command === 'string';
+  if (process.platform === 'win32') {
+    const shell = process.env.ComSpec ?? 'cmd.exe';
+    const argv = isLine ? [shell, '/d', '/s', '/c', `"${command}"`] : command;
+    const child = new Child(argv, { cwd, niceness: NICENESS, verbatim: isLine });
+    child.endInput();
+    return child;
+  }
+  // This shell only holds the program back until it is guarded. It interprets no argument.
+  const gate = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
+  const argv = isLine ? ['/bin/sh', '-c', command] : command;
+  const child = new Child([...gate, ...argv], { cwd, niceness: NICENESS });
+  child.send('');
+  return child;
+}

@@ -1,0 +1,101 @@
+import { request as http, type IncomingMessage } from 'node:http';
+import type { Attempt, UrlAction } from '../model/action.js';
+
+interface Hop {
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  body: string | null;
+}
+
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/**
+ * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
+ * refuses some ports and gives up after five minutes. No error quotes what a server sent.
+ */
+export async function load(action: UrlAction, attempt: Attempt): Promise<IncomingMessage> {
+  const { signal } = attempt.run;
+  let hop = firstHop(action);
+  const site = hop.url.origin;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await send(hop, signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const target = hop.url.origin === site ? site : `The site to which ${site} redirects`;
+      throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
+    });
+    const { statusCode = 0, headers } = response;
+    attempt.setCode(statusCode);
+    if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
+    response.destroy();
+    hop = redirect(hop, statusCode, headers.location, site);
+  }
+  throw new Error(`${site} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
+}
+
+/** An error's message may quote a header or a redirect's host. Its code does not. */
+export function causeOf(error: unknown): string {
+  const { code, name } = error as NodeJS.ErrnoException;
+  return code ?? name;
+}
+
+function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
+  const headers = Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [name.toLowerCase(), value]),
+  );
+  if (auth) {
+    const pair = Buffer.from(`${auth.username}:${auth.password}`);
+    headers.authorization = `Basic ${pair.toString('base64')}`;
+  }
+  if (body !== null) headers['content-length'] = String(Buffer.byteLength(body));
+  return { url: new URL(url), method: method.toUpperCase(), headers, body };
+}
+
+function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const request =
+      url.protocol === 'https:'
+        ? (require('node:https') as typeof import('node:https')).request
+        : http;
+    request(url, {
+      method,
+      headers: { 'user-agent': 'visitcron', accept: '*/*', ...headers, 'x-visitcron': '1' },
+      // A connection of its own: it has no idle timeout, and does not wait behind the site's.
+      agent: false,
+      signal,
+    })
+      .on('response', resolve)
+      .on('error', reject)
+      // Node closes the connection, with no error, when a server switches protocols.
+      .on('close', () => reject({ code: 'ECONNRESET' }))
+      .end(body === null ? undefined : Buffer.from(body));
+  });
+}
+
+function redirect(from: Hop, status: number, location: string, site: string): Hop {
+  // Node reads a header as Latin-1, and servers write addresses in UTF-8.
+  const address = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
+  const url = URL.canParse(address, from.url.href) ? new URL(address, from.url) : null;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw new Error(`${site} redirected to something that is not an HTTP address.`);
+  }
+  url.username = '';
+  url.password = '';
+
+  const becomesGet =
+    status === 303 ? from.method !== 'HEAD' : status < 303 && from.method === 'POST';
+  const [method, body] = becomesGet ? ['GET', null] : [from.method, from.body];
+  if (url.origin === from.url.origin) {
+    const kept = Object.entries(from.headers).filter(
+      ([name]) => !(becomesGet && name.startsWith('content-')),
+    );
+    return { url, method, body, headers: Object.fromEntries(kept) };
+  }
+  if (!body) return { url, method, body: null, headers: {} };
+  throw new Error(
+    `${site} redirected to another origin, to which the body is not sent since it may hold ` +
+      'credentials. Give the job the final address.',
+  );
+}

@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { childEnvironment } from './environment.js';
+import { type Load, programOf } from './portable.js';
+
+const GRACE_MS = 1000;
+const POLL_MS = 20;
+
+/** Asks a process and all that it started to end, kills what has not, and waits until it has. */
+export async function stopTree(pid: number): Promise<void> {
+  if (process.platform === 'win32') {
+    const options = { stdio: 'ignore', windowsHide: true } as const;
+    await once(spawn('taskkill', ['/pid', String(pid), '/t', '/f'], options), 'close');
+    return;
+  }
+  const sessions = [pid];
+  const deadline = performance.now() + GRACE_MS;
+  let alive = signalTree(fs, sessions, 'SIGTERM');
+  while (alive) {
+    await sleep(POLL_MS);
+    alive = signalTree(fs, sessions, performance.now() < deadline ? 0 : 'SIGKILL');
+  }
+}
+
+/**
+ * Has the tree killed if this process dies, until the returned function is called. The watcher is
+ * a shell, which costs little, waiting on a pipe that the kernel closes however we end.
+ */
+export function guardTree(pid: number, onError: (error: Error) => void): () => void {
+  // Windows ends a child with its parent.
+  if (process.platform === 'win32') return () => {};
+  const script = `trap '' HUP INT TERM
+read -r _ && exit
+kill -s STOP -- "-$1" || exit
+"$2" -e "$3"
+kill -s KILL -- "-$1"`;
+  const sweep = programOf(killTree, signalTree, pid);
+  const watcher = spawn('/bin/sh', ['-c', script, 'visitcron', `${pid}`, process.execPath, sweep], {
+    cwd: '/',
+    env: childEnvironment(),
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  watcher.on('error', onError).unref();
+  const lifeline = watcher.stdin as Socket | undefined;
+  lifeline?.on('error', () => {}).unref();
+  return () => lifeline?.end('\n');
+}
+
+/** Portable. Freezes the tree first, so that none of it can start a process that is missed. */
+function killTree(load: Load, signal: typeof signalTree, pid: number): void {
+  const sessions = [pid];
+  signal(load('node:fs'), sessions, 'SIGSTOP');
+  signal(load('node:fs'), sessions, 'SIGKILL');
+}
+
+/**
+ * Portable. Signals the processes of `sessions`, and tells whether any took the signal. A session
+ * that one of them started is added to the list, so that it is still found once its parent is gone.
+ */
+function signalTree(
+  files: Pick<typeof fs, 'readdirSync' | 'readFileSync' | 'existsSync'>,
+  sessions: number[],
+  signal: NodeJS.Signals | 0,
+): boolean {
+  const targets = new Set<number>();
+  const table: { pid: number; parent: number; session: number }[] = [];
+  if (files.existsSync('/proc/self/stat')) {
+    for (const pid of files.readdirSync('/proc').map(Number).filter(Boolean)) {
+      try {
+        const stat = files.readFileSync(`/proc/${pid}/stat`, 'latin1');
+        const [state, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+        if (state !== 'Z') table.push({ pid, parent: Number(parent), session: Number(session) });
+      } catch {
+        // It has just ended.
+      }
+    }
+  } else {
+    // With no table of processes, the process group stands for the tree.
+    for (const leader of sessions) targets.add(-leader);
+  }
+  for (let known = -1; known !== targets.size; ) {
+    known = targets.size;
+    for (const { pid, parent, session } of table) {
+      if (targets.has(parent) && !sessions.includes(session)) sessions.push(session);
+      if (sessions.includes(session)) targets.add(pid);
+    }
+  }
+  let alive = false;
+  for (const pid of targets) {
+    try {
+      alive = process.kill(pid, signal);
+    } catch {
+      // It has ended, or now belongs to another user.
+    }
+  }
+  return alive;
+}

@@ -1,0 +1,65 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { Attempt } from '../model/action.js';
+import { describeExit, type Exit } from './child.js';
+import { runProgram } from './program.js';
+import { withScratchPath } from './scratch.js';
+import { wrapVbScript } from './vbscript-source.js';
+
+const WINDOWS = process.platform === 'win32';
+/** More than a run keeps. */
+const ECHO_BYTES = 64 * 1024;
+const INSTALL =
+  "On Linux, install Wine (apt install wine) and give createCron the option scriptHost: ['wine', 'cscript'].";
+
+export async function runVbScript(
+  script: string,
+  args: unknown[],
+  attempt: Attempt,
+): Promise<void> {
+  const { run, root } = attempt;
+  const host = attempt.scriptHost ?? (WINDOWS ? ['cscript'] : null);
+  if (host === null) throw new Error(`VBScript needs Windows Script Host. ${INSTALL}`);
+  const { source, input } = wrapVbScript(script, args, !WINDOWS);
+
+  await withScratchPath(tmpdir(), 'visitcron-script-', async (folder) => {
+    const file = join(folder, 'script.vbs');
+    await mkdir(folder, { mode: 0o700 });
+    await writeFile(file, WINDOWS ? utf16(source) : source);
+    await writeFile(`${file}.in`, utf16(input));
+    // Wine shows the root of the file system as Z:, and takes a leading slash for a switch.
+    const path = WINDOWS ? file : `Z:${file.replaceAll('/', '\\')}`;
+    try {
+      await runProgram({ command: [...host, '//nologo', path], cwd: root }, run, (exit, said) => {
+        if (exit.code !== null) attempt.setCode(exit.code);
+        const failure = failureOf(exit, file, host.join(' '));
+        if (failure) throw new Error(said ? `${failure} The host said: ${said}` : failure);
+      });
+    } finally {
+      const echoed = await readEchoes(`${file}.out`).catch(() => '');
+      if (echoed !== '') run.log(echoed.replace(/\n$/, ''));
+    }
+  });
+}
+
+function failureOf(exit: Exit, file: string, host: string): string | null {
+  if (existsSync(`${file}.started`)) {
+    if (exit.code !== 0) return `The script ${describeExit(exit)}.`;
+    return existsSync(`${file}.finished`) ? null : 'The script stopped at a run-time error.';
+  }
+  if (exit.code === 127) return `The script host "${host}" was not found. ${INSTALL}`;
+  return `The script did not start. Check its syntax, and that "${host}" works.`;
+}
+
+function utf16(content: string): Buffer {
+  return Buffer.from(`\uFEFF${content}`, 'utf16le');
+}
+
+async function readEchoes(path: string): Promise<string> {
+  const { size } = await stat(path);
+  const start = Math.max(2, size - (size % 2) - ECHO_BYTES);
+  return text(createReadStream(path, { start, encoding: 'utf16le' }));
+}

@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { attempt, command, serve, site, url } from './harness.mjs';
+
+const replace = { path: 'out.txt', append: false };
+const read = (root, name = 'out.txt') => readFileSync(join(root, name), 'utf8');
+
+test('a file is replaced only after a success, and no draft is left', async (t) => {
+  const root = site(t, { 'out.txt': 'old' });
+  const origin = await serve(t, (request, response) => {
+    if (request.url === '/error') return response.writeHead(500).end('error');
+    response.write('half', () => request.url === '/cut' && response.destroy());
+  });
+  for (const [action, abortAt] of [
+    [command('echo new; exit 1', replace)],
+    [command('echo new; sleep 60', replace), /new/],
+    [url(`${origin}/error`, { capture: replace })],
+    [url(`${origin}/cut`, { capture: replace })],
+    [url(`${origin}/endless`, { capture: replace }), /200/],
+  ]) {
+    assert.notEqual((await attempt(action, { root, abortAt })).error, null);
+    assert.deepEqual([readdirSync(root), read(root)], [['out.txt'], 'old']);
+  }
+  await attempt(command('cat out.txt; echo new; echo noise >&2', replace), { root });
+  assert.deepEqual([readdirSync(root), read(root)], [['out.txt'], 'oldnew\n']);
+});
+
+test('output is appended, in a folder made for it', async (t) => {
+  const root = site(t);
+  const capture = { path: 'logs/out.txt', append: true };
+  const origin = await serve(t, (_, response) => response.end('page'));
+  await attempt(command('echo one; exit 1', capture), { root });
+  await attempt(url(origin, { capture }), { root });
+  assert.equal(read(root, capture.path), 'one\npage');
+});
+
+test('a replaced file keeps its permissions, and a link to it stays a link', async (t) => {
+  const root = site(t, { real: 'old' });
+  chmodSync(join(root, 'real'), 0o660);
+  symlinkSync('real', join(root, 'out.txt'));
+  await attempt(command('echo new', replace), { root });
+  assert.equal(read(root, 'real'), 'new\n');
+  assert.equal(statSync(join(root, 'real')).mode & 0o777, 0o660);
+});
+
+test('a large page and a large output are saved byte for byte', async (t) => {
+  const bytes = randomBytes(24 * 1024 * 1024);
+  const root = site(t, { bytes });
+  const origin = await serve(t, (_, response) => response.end(bytes));
+  for (const action of [url(origin), command('cat bytes')]) {
+    const capture = { path: action.type, append: false };
+    assert.equal((await attempt({ ...action, capture }, { root })).error, null);
+    assert.ok(readFileSync(join(root, capture.path)).equals(bytes));
+  }
+});
+
+test('a full disk fails the run and ends its source', {
+  skip: !existsSync('/dev/full'),
+}, async (t) => {
+  const capture = { path: '/dev/full', append: true };
+  const origin = await serve(t, (_, response) => response.write('endless'));
+  for (const action of [command('yes', capture), url(origin, { capture })]) {
+    assert.match((await attempt(action)).error, /could not be saved to \/dev\/full: ENOSPC/);
+  }
+});
