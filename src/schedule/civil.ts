@@ -36,8 +36,11 @@ export function firstDayOfYear(year: number): number {
 }
 
 /** The whole numbers from `first` to `last`, inclusive. */
-export const range = (first: number, last: number): number[] =>
-  Array.from({ length: last - first + 1 }, (_, index) => first + index);
+export function range(first: number, last: number): number[] {
+  const values = [];
+  for (let value = first; value <= last; value++) values.push(value);
+  return values;
+}
 
 export const sortedSet = (values: Iterable<number>): number[] =>
   [...new Set(values)].sort((a, b) => a - b);

@@ -1,6 +1,15 @@
 import { type CronExpression, isBare, parseCron } from './cron-expression.js';
 import type { CronField } from './cron-field.js';
-import { list, monthName, numbered, ordinal, ranges, weekdayName, weekdayRanges } from './words.js';
+import {
+  atTimes,
+  list,
+  monthName,
+  numbered,
+  ordinal,
+  ranges,
+  weekdayName,
+  weekdayRanges,
+} from './words.js';
 
 /** cronstrue words the times only: it joins the day fields with "and", though either may match. */
 export function describeCron(expression: string): string {
@@ -13,9 +22,15 @@ export function describeCron(expression: string): string {
 }
 
 function timesInWords({ second, minute, hour }: CronExpression): string {
+  const listed = atTimes(hour.values, minute.values, second.values);
+  if (listed) return `A${listed.slice(1)}`;
+  const hours = restate(hour, 24);
+  // cronstrue words a list of hours as if the job ran only at the start of each.
+  const scattered = hours.includes(',') || (hours.includes('/') && minute.values.length > 1);
+  const fields = `${restate(second, 60)} ${restate(minute, 60)} ${scattered ? '*' : hours} * * *`;
   const cronstrue = require('cronstrue') as typeof import('cronstrue').default;
-  const fields = `${restate(second, 60)} ${restate(minute, 60)} ${restate(hour, 24)} * * *`;
-  return cronstrue.toString(fields, { use24HourTimeFormat: true });
+  const text = cronstrue.toString(fields, { use24HourTimeFormat: true });
+  return scattered ? `${text}, in ${numbered('hour', hour.values)}` : text;
 }
 
 /** A step that does not divide its field is not "every 25 minutes", so it becomes a list. */
@@ -44,5 +59,5 @@ function daysOfWeek(field: CronField): string {
     return `the ${position} ${weekdayName(Number(mark[0]))} of the month`;
   });
   if (field.values.length > 0) days.unshift(weekdayRanges(field.values));
-  return `on ${list(days)}`;
+  return `on ${list(days, 'or')}`;
 }

@@ -1,8 +1,6 @@
 // rrule-temporal's own wording uses a 12-hour clock, and calls every negative position "last".
 import { parseRrule } from './rrule-text.js';
 import { DAY_CODES, type Frequency, type Rule } from './rule.js';
-import { formatTime } from './time-of-day.js';
-import { TimeGrid } from './times.js';
 import type { RruleSpec } from './types.js';
 import * as words from './words.js';
 
@@ -15,7 +13,6 @@ const UNITS: Record<Frequency, string> = {
   MONTHLY: 'month',
   YEARLY: 'year',
 };
-const MAX_LISTED_TIMES = 8;
 
 export function describeRrule(spec: RruleSpec): string {
   const { rule, bounds, timezone } = parseRrule(spec);
@@ -55,14 +52,11 @@ function weekdays(byDay: string[]): string {
   return words.list(plain.length > 0 ? [words.weekdayRanges(plain), ...days] : days);
 }
 
-function times({ freq, byHour, byMinute, bySecond }: Rule, hasStart: boolean): string {
-  const withinHour = freq === 'SECONDLY' || freq === 'MINUTELY';
-  if (byHour && !withinHour && (byMinute || !hasStart)) {
-    const grid = new TimeGrid(byHour, byMinute ?? [0], bySecond ?? [0]);
-    if (grid.size <= MAX_LISTED_TIMES) {
-      const all = Array.from({ length: grid.size }, (_, index) => formatTime(grid.at(index)));
-      return `at ${words.list(all)}`;
-    }
+function times({ freq, interval, byHour, byMinute, bySecond }: Rule, hasStart: boolean): string {
+  const thinned = freq === 'SECONDLY' || freq === 'MINUTELY' || (freq === 'HOURLY' && interval > 1);
+  if (byHour && !thinned && (byMinute || !hasStart)) {
+    const listed = words.atTimes(byHour, byMinute ?? [0], bySecond ?? [0]);
+    if (listed) return listed;
   }
   return words.phrase(
     byHour && `in ${words.numbered('hour', byHour)}`,

@@ -33,10 +33,14 @@ function interval({ every, windows, weekdays }: IntervalSpec): string {
 
 function calendar(spec: CalendarSpec): string {
   const byMonth = spec.repeat === 'monthly' || spec.repeat === 'yearly';
+  const time = spec.time && `at ${spec.time}`;
+  if (spec.weekdays && !byMonth && !spec.interval) {
+    return words.phrase(`Every ${words.weekdayRanges(numbers(spec.weekdays))}`, time);
+  }
   return words.phrase(
     words.every(spec.interval ?? 1, UNITS[spec.repeat]),
     byMonth ? dayInMonth(spec) : onWeekdays(spec.weekdays),
-    spec.time && `at ${spec.time}`,
+    time,
   );
 }
 

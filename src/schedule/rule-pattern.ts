@@ -1,7 +1,7 @@
 import { Cache } from './cache.js';
 import { dayOf, mod, monthOf, range, sortedSet, weekdayOf, yearOf } from './civil.js';
 import { DAY_CODES, PERIOD_SECONDS, type Rule } from './rule.js';
-import { kindOfYear, planYear, type YearPlan } from './rule-years.js';
+import { plannerFor, type YearPlan } from './rule-years.js';
 import { DAY_SECONDS } from './time-of-day.js';
 import { NO_TIMES, TimeGrid, TimeList, type Times } from './times.js';
 import { secondOfDay } from './wall.js';
@@ -11,26 +11,27 @@ export class Pattern {
   /** Slots in a whole year, by the year's kind and phase. */
   readonly yearTotals = new Cache<number, number>(1024);
   readonly rule: Rule;
-  readonly #plans: YearPlan[] = [];
+  readonly plan: (year: number) => YearPlan;
+  /** False where BYSETPOS asks for more times than a period has. */
+  readonly hasTimes: boolean;
   readonly #periodSeconds: number | undefined;
   readonly #weekStart: number;
-  readonly #timesByPhase: ReadonlyMap<number, Times>;
+  readonly #grid: TimeGrid;
+  readonly #picks: readonly number[];
+  readonly #gridIsAll: boolean;
+  readonly #timesByPhase = new Cache<number, Times>(1024);
 
   constructor(rule: Rule) {
+    const { byHour = range(0, 23), byMinute = range(0, 59), bySecond = range(0, 59) } = rule;
+    const length = PERIOD_SECONDS[rule.freq];
     this.rule = rule;
-    this.#periodSeconds = PERIOD_SECONDS[rule.freq];
+    this.plan = plannerFor(rule);
+    this.#periodSeconds = length;
     this.#weekStart = DAY_CODES.indexOf(rule.wkst ?? 'MO');
-    this.#timesByPhase = timesByPhase(rule);
-  }
-
-  get hasTimes(): boolean {
-    return this.#timesByPhase.size > 0;
-  }
-
-  plan(year: number): YearPlan {
-    const kind = kindOfYear(this.rule, year);
-    this.#plans[kind] ??= planYear(this.rule, kind);
-    return this.#plans[kind];
+    this.#grid = new TimeGrid(byHour, byMinute, bySecond);
+    this.#gridIsAll = !length || (!rule.bySetPos && (rule.interval === 1 || rule.freq === 'DAILY'));
+    this.#picks = length && !this.#gridIsAll ? picks(this.#grid, length, rule.bySetPos) : [];
+    this.hasTimes = this.#gridIsAll || this.#picks.length > 0;
   }
 
   /** The number of the second, minute, hour, day, week, month or year that holds a wall time. */
@@ -46,8 +47,20 @@ export class Pattern {
   }
 
   timesAt(phase: number): Times {
-    return this.#timesByPhase.get(phase) ?? NO_TIMES;
+    if (phase * (this.#periodSeconds ?? DAY_SECONDS) >= DAY_SECONDS) return NO_TIMES;
+    return this.#gridIsAll ? this.#grid : this.#timesByPhase.get(phase, this.#listTimes);
   }
+
+  readonly #listTimes = (phase: number): Times => {
+    const length = this.#periodSeconds ?? DAY_SECONDS;
+    const seconds: number[] = [];
+    for (let from = phase * length; from < DAY_SECONDS; from += this.rule.interval * length) {
+      const earlier = from === 0 ? 0 : this.#grid.countUpTo(from - 1);
+      if (this.#grid.countUpTo(from + length - 1) === earlier) continue;
+      for (const pick of this.#picks) seconds.push(this.#grid.at(earlier + pick));
+    }
+    return new TimeList(seconds);
+  };
 
   #periodOn(day: number): number {
     if (this.#periodSeconds) return day * (DAY_SECONDS / this.#periodSeconds);
@@ -59,30 +72,15 @@ export class Pattern {
   }
 }
 
-function timesByPhase(rule: Rule): Map<number, Times> {
-  const { byHour = range(0, 23), byMinute = range(0, 59), bySecond = range(0, 59) } = rule;
-  const grid = new TimeGrid(byHour, byMinute, bySecond);
-  const length = PERIOD_SECONDS[rule.freq];
-  const wholeDay = rule.interval === 1 || length === DAY_SECONDS;
-  if (!length || (wholeDay && !rule.bySetPos)) return new Map([[0, grid]]);
-
-  // Every period that has any times has equally many, and BYSETPOS picks among those.
+/** Which of a period's times are kept. Every period that has any has equally many. */
+function picks(grid: Times, length: number, bySetPos?: number[]): number[] {
   const size = grid.countUpTo(grid.at(0) - (grid.at(0) % length) + length - 1);
-  const positions = rule.bySetPos?.map((position) =>
-    position > 0 ? position - 1 : size + position,
-  );
-  const picks = sortedSet(positions ?? range(0, size - 1)).filter((at) => at >= 0 && at < size);
-  const lists = new Map<number, number[]>();
-  for (let index = 0; picks.length > 0 && index < grid.size; index += size) {
-    const phase = Math.floor(grid.at(index) / length) % rule.interval;
-    const list = lists.get(phase) ?? [];
-    for (const pick of picks) list.push(grid.at(index + pick));
-    lists.set(phase, list);
-  }
-  return new Map([...lists].map(([phase, list]) => [phase, new TimeList(list)]));
+  if (!bySetPos) return range(0, size - 1);
+  const indexes = bySetPos.map((position) => (position > 0 ? position - 1 : size + position));
+  return sortedSet(indexes).filter((index) => index >= 0 && index < size);
 }
 
-const patterns = new Cache<string, Pattern>(256);
+const patterns = new Cache<string, Pattern>(64);
 
 export function patternOf(rule: Rule): Pattern {
   return patterns.get(JSON.stringify(rule), () => new Pattern(rule));

@@ -1,6 +1,7 @@
 // A rule picks the same days in any two years that begin on the same weekday and are equally long.
 // So rrule-temporal expands one year of each kind, in UTC as a stand-in for wall time, and neither
 // the age of a rule nor its zone adds to that work.
+import { Cache } from './cache.js';
 import { DAY, dayOf, firstDayOfYear, range, weekdayOf } from './civil.js';
 import { DAY_CODES, PERIOD_SECONDS, type Rule } from './rule.js';
 import { TimeList, type Times } from './times.js';
@@ -13,37 +14,59 @@ export interface YearPlan {
   readonly times?: ReadonlyMap<number, Times>;
 }
 
+type DayRule = Omit<Rule, 'interval'>;
+
+const SAMPLE_YEARS = range(2001, 2028);
+
 const isLeap = (year: number) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
 
 /** A number below 28. Week numbers also depend on the lengths of the adjacent years. */
-export function kindOfYear(rule: Rule, year: number): number {
+export function kindOfYear(rule: DayRule, year: number): number {
   const neighbours = rule.byWeekNo
     ? 2 * Number(isLeap(year - 1)) + 3 * Number(isLeap(year + 1))
     : 0;
   return weekdayOf(firstDayOfYear(year)) * 4 + Number(isLeap(year)) + neighbours;
 }
 
-export function planYear(rule: Rule, kind: number): YearPlan {
-  const year = range(2001, 2028).find((sample) => kindOfYear(rule, sample) === kind) as number;
+const planners = new Cache<string, (year: number) => YearPlan>(256);
+
+/** Rules that differ only in interval or time of day share their plans. */
+export function plannerFor(rule: Rule): (year: number) => YearPlan {
+  const { freq, byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst } = rule;
+  const { byHour, byMinute, bySecond, bySetPos } = rule;
+  const days: DayRule = { freq, byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst };
+  // Below a week, the day parts only filter, and BYSETPOS picks within a day.
+  if (freq in PERIOD_SECONDS) Object.assign(days, { freq: 'YEARLY', byDay: byDay ?? DAY_CODES });
+  else if (bySetPos) Object.assign(days, { byHour, byMinute, bySecond, bySetPos });
+
+  return planners.get(JSON.stringify(days), () => {
+    const plans: YearPlan[] = [];
+    return (year) => {
+      const kind = kindOfYear(days, year);
+      plans[kind] ??= planYear(days, kind);
+      return plans[kind];
+    };
+  });
+}
+
+function planYear(rule: DayRule, kind: number): YearPlan {
+  const year = SAMPLE_YEARS.find((sample) => kindOfYear(rule, sample) === kind) as number;
   const first = firstDayOfYear(year);
   const end = firstDayOfYear(year + 1);
-  const { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst } = rule;
-  const filters = { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst };
-  if (!(byDay || byMonth || byMonthDay || byYearDay || byWeekNo)) {
-    return { days: range(0, end - first - 1) };
+  const { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, bySetPos } = rule;
+  const weekdays = byDay?.map((code) => DAY_CODES.indexOf(code));
+  // Plain weekdays, the commonest case, are not worth loading the library for.
+  if (weekdays && !weekdays.includes(-1)) {
+    const fits = (day: number) => weekdays.includes(weekdayOf(first + day));
+    const isPlain = !(byMonth || byMonthDay || byYearDay || byWeekNo || bySetPos);
+    if (isPlain) return { days: range(0, end - first - 1).filter(fits) };
   }
 
-  const withinDay = rule.freq in PERIOD_SECONDS;
-  const picksTimes = !withinDay && rule.bySetPos !== undefined;
-  const { byHour, byMinute, bySecond, bySetPos } = rule;
   // The week that holds 1 January may have begun in the year before.
   const lead = byWeekNo ? 366 : rule.freq === 'WEEKLY' ? 7 : 0;
   const { RRuleTemporal } = require('rrule-temporal') as typeof import('rrule-temporal');
   const walls = new RRuleTemporal({
-    freq: withinDay ? 'YEARLY' : rule.freq,
-    ...filters,
-    ...(withinDay && { byDay: byDay ?? DAY_CODES }),
-    ...(picksTimes && { byHour, byMinute, bySecond, bySetPos }),
+    ...rule,
     dtstart: midnight(first - lead),
     until: midnight(end + 7),
   })
@@ -51,7 +74,7 @@ export function planYear(rule: Rule, kind: number): YearPlan {
     .map((date) => date.epochMilliseconds - first * DAY)
     .filter((wall) => wall >= 0 && wall < (end - first) * DAY);
 
-  if (!picksTimes) return { days: walls.map(dayOf) };
+  if (!bySetPos) return { days: walls.map(dayOf) };
   const seconds = new Map<number, number[]>();
   for (const wall of walls) {
     seconds.set(dayOf(wall), [...(seconds.get(dayOf(wall)) ?? []), secondOfDay(wall)]);

@@ -40,7 +40,7 @@ export function parseScheduleText(text: string): ScheduleSpec {
   if (text.length > 2 * MAX_TEXT) throw tooLong(text, 2 * MAX_TEXT);
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = JSON.parse(text.trim());
   } catch (error) {
     throw new ScheduleError(
       `Invalid schedule ${show(text)}: it is not JSON (${(error as Error).message}). ` +

@@ -1,5 +1,7 @@
 // English phrases that the descriptions of all kinds of schedule share.
-import { WEEKDAY_NAMES } from './civil.js';
+import { range, WEEKDAY_NAMES } from './civil.js';
+import { formatTime } from './time-of-day.js';
+import { TimeGrid } from './times.js';
 import type { Bounds, Moment } from './types.js';
 
 const MONTH_NAMES =
@@ -60,6 +62,15 @@ export const every = (amount: number, unit: string): string =>
 /** "day 1", or "days 1 and 15". */
 export const numbered = (unit: string, values: readonly number[]): string =>
   `${unit}${values.length === 1 ? '' : 's'} ${ranges(values)}`;
+
+const MAX_LISTED_TIMES = 8;
+
+/** "at 08:00 and 20:00", unless there are too many times to list. */
+export function atTimes(...fields: ConstructorParameters<typeof TimeGrid>): string | undefined {
+  const grid = new TimeGrid(...fields);
+  if (grid.size > MAX_LISTED_TIMES) return undefined;
+  return `at ${list(range(0, grid.size - 1).map((index) => formatTime(grid.at(index))))}`;
+}
 
 /** Takes a tidied moment. */
 export function momentInWords(moment: Moment): string {
