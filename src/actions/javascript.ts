@@ -1,4 +1,4 @@
-import type { Attempt } from '../model/action.js';
+import type { Attempt, RunContext } from '../model/action.js';
 import { childEnvironment } from './environment.js';
 import { openPrinter } from './inside/printer.js';
 import { evaluateScript, serveScripts } from './inside/script.js';
@@ -15,7 +15,7 @@ export async function runJavaScript(
   args: unknown[],
   { run, root }: Attempt,
 ): Promise<void> {
-  const node = takeIdle() ?? start(root);
+  const node = (await takeIdle(run)) ?? start(root);
   await node.perform({ script, args, root, env: childEnvironment() }, run);
   node.child.hold(false);
   idle.set(node, setTimeout(retire, IDLE_MS, node).unref());
@@ -31,13 +31,16 @@ function start(root: string): NodeChild {
   return node;
 }
 
-function takeIdle(): NodeChild | undefined {
+/** A host may have killed the waiting process just now, and that must not fail a script. */
+async function takeIdle(run: RunContext): Promise<NodeChild | null> {
   const node = [...idle.keys()].at(-1);
-  if (node) {
-    forget(node);
-    node.child.hold(true);
-  }
-  return node;
+  if (!node) return null;
+  forget(node);
+  node.child.hold(true);
+  return node.perform(null, run).then(
+    () => node,
+    () => null,
+  );
 }
 
 /** The process exits when its input closes. */

@@ -7,7 +7,8 @@ import type { Verdict } from './inside/printer.js';
 import type { ScriptRequest } from './inside/script.js';
 import { drain, Lines } from './output.js';
 
-type Work = Omit<ModuleRequest, 'mark'> | Omit<ScriptRequest, 'mark'>;
+/** Null only asks a process that serves scripts whether it is still there. */
+type Work = Omit<ModuleRequest, 'mark'> | Omit<ScriptRequest, 'mark'> | null;
 
 /** A Node process that runs one of the programs in inside/. */
 export class NodeChild {

@@ -50,7 +50,9 @@ function failureOf(exit: Exit, file: string, host: string): string | null {
     if (exit.code !== 0) return `The script ${describeExit(exit)}.`;
     return existsSync(`${file}.finished`) ? null : 'The script stopped at a run-time error.';
   }
-  if (exit.code === 127) return `The script host "${host}" was not found. ${INSTALL}`;
+  if (exit.code === 126 || exit.code === 127) {
+    return `The script host "${host}" was not found, or may not be run. ${INSTALL}`;
+  }
   return `The script did not start. Check its syntax, and that "${host}" works.`;
 }
 

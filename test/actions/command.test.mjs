@@ -22,7 +22,7 @@ test('a failure records its code and its cause', async () => {
     error: 'The command exited with code 3: no disk',
   });
   assert.match((await attempt(command('kill -9 $$'))).error, /ended by SIGKILL/);
-  assert.match((await attempt(command(['no-such-program']))).error, /no-such-program.*not found/);
+  assert.match((await attempt(command(['./no-such-program']))).error, /127.*no-such-program/);
   assert.match((await attempt({ ...command('true'), cwd: 'gone' })).error, /gone does not exist/);
 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { attempt, isAlive, pidsIn, script, site, until } from './harness.mjs';
+import { attempt, isAlive, pidsIn, script, site } from './harness.mjs';
 
 test('arguments reach a script as data', async () => {
   const echo = script('ScriptQ.Echo(JSON.stringify(ScriptQ.JobArguments))');
@@ -48,7 +48,6 @@ test('scripts share a process, and nothing in it', async () => {
 test('a script runs after the waiting process was killed', async () => {
   const [pid] = pidsIn((await attempt(script('console.log("pid", process.pid)'))).output);
   process.kill(pid, 'SIGKILL');
-  await until(() => !isAlive(pid));
   assert.equal((await attempt(script('ScriptQ.Echo(1)'))).output, '1\n');
 });
 

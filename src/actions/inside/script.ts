@@ -15,7 +15,8 @@ export function serveScripts(load: Load, open: typeof openPrinter, threadProgram
   const printer = open(load);
   const input = load('node:readline').createInterface({ input: process.stdin });
   input.on('line', (line) => {
-    const request: ScriptRequest = JSON.parse(line);
+    const request: ScriptRequest | Request = JSON.parse(line);
+    if (!('script' in request)) return printer.conclude(request.mark, null);
     // A deploy may have replaced the folder since the last script.
     process.chdir(request.root);
     const { Worker } = load('node:worker_threads');
