@@ -1,7 +1,9 @@
-import { fieldOf, wrong } from './fields.js';
+import { FieldError, fieldOf, wrong } from './fields.js';
 import { LineError, type Report } from './report.js';
-import { flagOrText } from './text.js';
+import { flagOrText, numberOrText } from './text.js';
 import type { Element } from './xml.js';
+
+const MAX_VALUE_LENGTH = 4096;
 
 /** The children of an element whose children each hold one value. */
 export class Values {
@@ -39,8 +41,16 @@ export class Values {
     return filled[0];
   }
 
+  /** A short value, such as a number or a path. */
   text(name: string): string | undefined {
-    return this.one(name)?.text.trim() || undefined;
+    const text = this.one(name)?.text.trim() ?? '';
+    if (text.length <= MAX_VALUE_LENGTH) return text || undefined;
+    throw new FieldError(name, `<${name}> has over ${MAX_VALUE_LENGTH} characters.`);
+  }
+
+  number(name: string): number | string | undefined {
+    const text = this.text(name);
+    return text === undefined ? undefined : numberOrText(text);
   }
 
   flag(name: string): boolean | undefined {

@@ -31,12 +31,14 @@ export function scheduleOf(pairs: Pairs): unknown {
     );
   }
   const repeat = pairs.get('recurs')?.toLowerCase();
+  const from = bound(pairs, 'recurstartdate', '00:00:00');
   if (repeat === undefined) {
-    return date ? { at: `${date}T${time}` } : { repeat: 'daily', time, count: 1 };
+    if (!date) return defined({ repeat: 'daily', time, start: from, count: 1 });
+    if (!from || from <= `${date}T${time}`) return { at: `${date}T${time}` };
+    throw new FieldError('start', 'the job runs once, and that is before recurstartdate.');
   }
   const number = (name: string) =>
     pairs.has(name) ? numberOrText(pairs.get(name) as string) : undefined;
-  const from = bound(pairs, 'recurstartdate', '00:00:00');
   const rule = {
     repeat,
     time,

@@ -6,13 +6,19 @@ import { FieldError, type Fields, fieldOf, suggest } from './fields.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob, nameJob } from './job-input.js';
 import type { Steps } from './pace.js';
-import { emptyReading, idPrefix, type ReadContext, type Reading } from './reading.js';
+import {
+  emptyReading,
+  idPrefix,
+  MAX_JOBS,
+  type ReadContext,
+  type Reading,
+  tooManyJobs,
+} from './reading.js';
 import { LineError, type Report } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 
 const FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
-const MAX_JOBS = 100_000;
 
 /** Reads the [SCHED] section of BadBlue's EXT.INI. */
 export function* readExtIni(text: string, report: Report, context: ReadContext): Steps<Reading> {
@@ -36,9 +42,7 @@ export function* readExtIni(text: string, report: Report, context: ReadContext):
       scheduling.line = line;
       continue;
     }
-    if (reading.jobs.length + reading.broken.length === MAX_JOBS) {
-      throw new LineError(line, `The file has over ${MAX_JOBS} jobs.`);
-    }
+    if (reading.jobs.length + reading.broken.length === MAX_JOBS) throw tooManyJobs(line);
     // Without its key, a line would start with a field, or with part of an event.
     const named = key !== undefined && !/["/:]/.test(key) && !FIELDS.includes(key.toLowerCase());
     const id = named ? idPrefix(context.owner.name) + key : null;
@@ -49,7 +53,8 @@ export function* readExtIni(text: string, report: Report, context: ReadContext):
         throw new FieldError('', `the line has over ${MAX_LINE_LENGTH} characters.`);
       // A comment after the job may be in any encoding, so the fields are what is checked.
       if (id.includes(UNREADABLE)) throw new FieldError('', `the key ${UNREADABLE_ADVICE}`);
-      if (value !== '') reading.jobs.push(readJob(id, value as string, line, report, context));
+      if (value === '') report.warn(line, `${nameJob(id)} is empty, so it is ignored.`, id);
+      else reading.jobs.push(readJob(id, value as string, line, report, context));
     } catch (error) {
       const field = RECURRENCE_FIELDS.get(fieldOf(error) ?? '');
       report.error(
@@ -91,7 +96,8 @@ function readJob(
     if (!FIELDS.includes(name)) report.unknown(line, 'field', name, FIELDS);
     else if (value !== '') pairs.set(name, value);
   }
-  const idle = pairs.has('recurs') ? undefined : FIELDS.slice(2).find((name) => pairs.has(name));
+  const ignored = (name: string) => pairs.has(name) && name !== 'recurstartdate';
+  const idle = pairs.has('recurs') ? undefined : [...RECURRENCE_FIELDS.values()].find(ignored);
   if (idle)
     report.warn(line, `${nameJob(id)}: without recurs it runs once, and ${idle} is ignored.`, id);
   const input = { id, schedule: scheduleOf(pairs), ...actionOf(pairs.get('event')) };

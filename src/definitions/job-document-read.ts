@@ -6,14 +6,7 @@ import { runAtOnce } from './pace.js';
 import { parsePath } from './paths.js';
 import { LineError, Report } from './report.js';
 import { buildTask } from './task-input.js';
-import {
-  decode,
-  Lines,
-  MAX_FILE_BYTES,
-  numberOrText,
-  UNREADABLE,
-  UNREADABLE_ADVICE,
-} from './text.js';
+import { decode, Lines, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import type { Element } from './xml.js';
 
 const SAME_NAME =
@@ -85,11 +78,7 @@ function readTask(values: Values, root: string, report: Report): Task {
     const element = values.one(name);
     if (element) input[key] = contentOf(element, name === 'script' || name === 'body');
   }
-  const number = (name: string) => {
-    const text = values.text(name);
-    return text === undefined ? undefined : numberOrText(text);
-  };
-  const delay = number('retry-delay');
+  const delay = values.number('retry-delay');
   const list = values.all('argument').map((argument) => argumentOf(argument, report));
   if (list.length > 0) {
     if ('args' in input)
@@ -99,9 +88,9 @@ function readTask(values: Values, root: string, report: Report): Task {
   if ('script' in input) input.language ??= 'vbscript';
   else delete input.language;
   Object.assign(input, {
-    priority: number('priority'),
-    timeout: number('timeout') ?? 5000,
-    retries: number('retry-count'),
+    priority: values.number('priority'),
+    timeout: values.number('timeout') ?? 5000,
+    retries: values.number('retry-count'),
     retryDelay: typeof delay === 'number' ? Math.round(delay * 1000) : delay,
     retryInterrupted: values.flag('retry-interrupted'),
     isolate: values.flag('isolate'),

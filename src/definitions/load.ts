@@ -122,9 +122,11 @@ function* addFiles(roster: Roster, sources: Sources, before: readonly Job[]): St
     yield* roster.delete(reading.deleted, stay, owner, before);
   }
   for (const [file, jobs] of lastGood) {
-    const owner = sources.unreadable.find(({ folder }) => isInside(folder, file));
-    for (const job of owner ? jobs : []) {
-      roster.add(job, (owner as Owner).folder);
+    const folders = sources.unreadable.filter((folder) => isInside(folder, file));
+    const nearest = folders.sort().at(-1);
+    if (nearest === undefined) continue;
+    for (const job of jobs) {
+      roster.add(job, nearest);
       yield;
     }
   }

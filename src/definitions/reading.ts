@@ -1,5 +1,8 @@
 import type { Job } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
+import { LineError } from './report.js';
+
+export const MAX_JOBS = 100_000;
 
 /** The site or the package that a file belongs to. */
 export interface Owner {
@@ -35,4 +38,8 @@ export function emptyReading(problems: Problem[]): Reading {
 
 export function idPrefix(packageName: string | null): string {
   return packageName === null ? '' : `${packageName}/`;
+}
+
+export function tooManyJobs(line: number): LineError {
+  return new LineError(line, `The file has over ${MAX_JOBS} jobs.`);
 }

@@ -20,8 +20,8 @@ export interface FoundFile {
 export class Sources {
   /** By real path, so that a file reached in two ways is loaded once. */
   readonly files = new Map<string, FoundFile>();
-  /** Packages whose manifest is broken, so that their files are not known. */
-  readonly unreadable: Owner[] = [];
+  /** The folders of packages whose manifest is broken, so that their files are not known. */
+  readonly unreadable: string[] = [];
   readonly problems: Problem[] = [];
   private readonly site: Owner;
 
@@ -118,7 +118,7 @@ export class Sources {
     const owner = this.isRoot(folder)
       ? this.site
       : { name: name ?? manifest?.name ?? null, folder };
-    if (!manifest) this.unreadable.push(owner);
+    if (!manifest) this.unreadable.push(owner.folder);
     for (const { path, line } of manifest?.files ?? []) {
       if (this.exists(path)) yield* this.addFile(path, owner);
       else this.error({ file, line }, `The declared file ${path} does not exist.`);

@@ -4,7 +4,6 @@ import { textOf, type Values } from './elements.js';
 import { FieldError } from './fields.js';
 import { buildJob } from './job-input.js';
 import type { ReadContext } from './reading.js';
-import { numberOrText } from './text.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
 
 const FLAGS = ['execmultiple', 'canbeedited', 'canbedisabled', 'active', 'isdisabled', 'isolate'];
@@ -28,10 +27,6 @@ export function readJob(id: string, values: Values, file: string, context: ReadC
   if (classpath && classname) {
     throw new FieldError('classname', 'give either <classpath> or <classname>, not both.');
   }
-  const number = (name: string) => {
-    const text = values.text(name);
-    return text === undefined ? undefined : numberOrText(text);
-  };
   const [active, disabled] = [values.flag('active'), values.flag('isdisabled')];
   const input = {
     id,
@@ -43,8 +38,8 @@ export function readJob(id: string, values: Values, file: string, context: ReadC
     canBeDisabled: values.flag('canbedisabled') ?? classpath === undefined,
     enabled: active !== false && disabled !== true,
     timezone: values.text('timezone'),
-    timeout: number('timeout'),
-    retries: number('retries'),
+    timeout: values.number('timeout'),
+    retries: values.number('retries'),
     isolate: values.flag('isolate'),
   };
   const job = buildJob(input, owner.folder);

@@ -4,7 +4,14 @@ import { checkAttributes, childrenNamed, Values } from './elements.js';
 import { fieldOf, quote } from './fields.js';
 import { nameJob } from './job-input.js';
 import type { Steps } from './pace.js';
-import { emptyReading, idPrefix, type ReadContext, type Reading } from './reading.js';
+import {
+  emptyReading,
+  idPrefix,
+  MAX_JOBS,
+  type ReadContext,
+  type Reading,
+  tooManyJobs,
+} from './reading.js';
 import { LineError, type Report } from './report.js';
 import { elementOf, JOB_ELEMENTS, readJob } from './wcf-job.js';
 import { idBySchedule } from './wcf-schedule.js';
@@ -16,10 +23,14 @@ export function* readWcf(data: Element, report: Report, context: ReadContext): S
   if (misplaced)
     throw new LineError(misplaced.line, '<cronjob> belongs inside <import> or <delete>.');
   const sections = childrenNamed(data, ['import', 'delete'], report);
-  const entries = (section: string) =>
-    sections
+  const entries = (section: string) => {
+    const found = sections
       .filter(({ name }) => name === section)
       .flatMap((parent) => childrenNamed(parent, ['cronjob'], report));
+    const extra = found[MAX_JOBS];
+    if (extra) throw tooManyJobs(extra.line);
+    return found;
+  };
   const prefix = idPrefix(context.owner.name);
   const reading = emptyReading(report.problems);
   const imports = entries('import');

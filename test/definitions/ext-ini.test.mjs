@@ -45,6 +45,7 @@ test('EXT.INI gives URL and command jobs, with paths from its own folder', async
 });
 
 for (const [fields, expected] of [
+  ['at=9:05 recurstartdate=2026-03-01', '2026-03-01T09:05'],
   ['at=9:05', '2026-01-05T09:05'],
   ['at=2026-2-1 08:00', '2026-02-01T08:00'],
   [
@@ -155,6 +156,12 @@ test('a Windows path is an error, or a warning when code is not looked for', {
     assertProblem(result, 'error', 4, /Windows path/);
     assert.equal(result.jobs[0].action.type, 'missing');
   }
+});
+
+test('an empty job, an unknown field and one without effect are warnings', async (t) => {
+  assertProblem(await read(t, ini('a=')), 'warning', 4, /"a" is empty/);
+  assertProblem(await read(t, ini(`a=at=10:00 recur=daily ${event}`)), 'warning', 4, /"recurs"/);
+  assertProblem(await read(t, ini(`a=at=10:00 interval=2 ${event}`)), 'warning', 4, /runs once/);
 });
 
 test('there is no limit of 100 jobs', async (t) => {
