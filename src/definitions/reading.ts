@@ -2,7 +2,8 @@ import type { Job } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import { LineError } from './report.js';
 
-export const MAX_JOBS = 100_000;
+/** Two versions of a file this big fit a 256 MB heap, as they must while it is reloaded. */
+export const MAX_JOBS = 50_000;
 
 /** The site or the package that a file belongs to. */
 export interface Owner {

@@ -44,7 +44,7 @@ for (const [what, name, content, outcome] of [
     /^25000 jobs $/m,
   ],
   ['a 10 MB value', 'a.xml', () => data(job('A', '', fill('12 '))), /^0 jobs .*4096 characters/],
-  ['too many jobs', 'a.xml', () => data('<cronjob/>'.repeat(100_001)), /^0 jobs .*100000 jobs/],
+  ['too many jobs', 'a.xml', () => data('<cronjob/>'.repeat(50_001)), /^0 jobs .*50000 jobs/],
   ['a 10 MB line', 'a.ini', () => ini(`a=${fill('" ')}`), /^0 jobs .*characters/],
 ]) {
   test(`${what} is dealt with under a 256 MB heap`, (t) => {
