@@ -61,7 +61,7 @@ function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise
         : http;
     request(url, {
       method,
-      headers: { 'user-agent': 'visitcron', accept: '*/*', ...headers, 'x-visitcron': '1' },
+      headers: { 'user-agent': 'visitcron', accept: '*/*', ...headers },
       // A connection of its own: it has no idle timeout, and does not wait behind the site's.
       agent: false,
       signal,

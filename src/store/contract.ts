@@ -29,8 +29,11 @@ export interface Connection {
   /** For people: the folder or the tables. It holds no secret. */
   readonly location: string;
 
-  /** The least time between an idle site's polls, if that should be more than a second. */
-  readonly idlePollMs?: number;
+  /**
+   * True for a store on a server. An idle site then polls it half as often, and a process that
+   * cannot reach it aborts its runs before its lease ends.
+   */
+  readonly remote?: boolean;
 
   /**
    * What changed since this connection's last poll, or everything the first time. It reflects

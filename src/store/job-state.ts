@@ -55,6 +55,8 @@ export interface OpenRun {
   interruptions: number;
   /** 0 between attempts. */
   startedAt: number;
+  /** An owner has asked for the next attempt, which starts even if the job is disabled. */
+  asked?: boolean;
   cancelling?: boolean;
 }
 

@@ -1,18 +1,27 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 
 // A member id is host.pid.birth.random. "Host" means a set of processes that see each other's
 // pids, so two containers are two hosts. "Birth" tells a process from a later one with its pid.
 
-const hasProc = existsSync('/proc/self/stat');
+const UNKNOWN = '0';
 let host: string | undefined;
+
+/** Undefined on a system that has no /proc, or hides that part of it. */
+function fromProc<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
 
 function thisHost(): string {
   host ??= createHash('sha256')
     .update(hostname())
-    .update(hasProc ? readFileSync('/proc/sys/kernel/random/boot_id') : '')
-    .update(hasProc ? readlinkSync('/proc/self/ns/pid') : '')
+    .update(fromProc(() => readFileSync('/proc/sys/kernel/random/boot_id', 'latin1')) ?? '')
+    .update(fromProc(() => readlinkSync('/proc/self/ns/pid')) ?? '')
     .digest('hex')
     .slice(0, 8);
   return host;
@@ -27,8 +36,11 @@ function birthOf(pid: number): string | null {
 
 export function newMemberId(): string {
   // On Linux the thread's id is used, so that a worker thread that has ended counts as dead.
-  const pid = hasProc ? Number(readlinkSync('/proc/thread-self').split('/').pop()) : process.pid;
-  return [thisHost(), pid, hasProc ? birthOf(pid) : 0, randomBytes(3).toString('hex')].join('.');
+  const [owner, , thread] = fromProc(() => readlinkSync('/proc/thread-self').split('/')) ?? [];
+  const isOurs = Number(owner) === process.pid;
+  const pid = isOurs ? Number(thread) : process.pid;
+  const birth = (isOurs && fromProc(() => birthOf(pid))) || UNKNOWN;
+  return [thisHost(), pid, birth, randomBytes(3).toString('hex')].join('.');
 }
 
 /** Whether the member's process lives, or undefined if only its lease can tell. */
@@ -40,10 +52,5 @@ export function livesHere(id: string): boolean | undefined {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ESRCH') return false;
   }
-  try {
-    return birthOf(Number(pid)) === birth;
-  } catch {
-    // There is no /proc, or it hides other users' processes.
-    return undefined;
-  }
+  return birth === UNKNOWN ? undefined : fromProc(() => birthOf(Number(pid)) === birth);
 }

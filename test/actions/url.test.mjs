@@ -23,10 +23,10 @@ test('the method, headers, body and credentials are sent', async (t) => {
   const request = { method: 'DELETE', headers: { 'X-Key': 'k' }, body: 'ä', auth };
   const result = await attempt(url(`${origin}/201`, request));
   assert.deepEqual(result, { output: 'HTTP 201 Created\n', code: 201, error: null });
-  const [{ method, body, authorization, 'x-key': key, 'x-visitcron': mark }] = seen;
+  const [{ method, body, authorization, 'x-key': key }] = seen;
   assert.deepEqual(
-    [method, body, authorization, key, mark],
-    ['DELETE', 'ä', 'Basic YW5uOnPDqWNyZXQ=', 'k', '1'],
+    [method, body, authorization, key],
+    ['DELETE', 'ä', 'Basic YW5uOnPDqWNyZXQ=', 'k'],
   );
 });
 
@@ -45,13 +45,13 @@ test('credentials and headers follow a redirect only within their origin', async
   const back = `${away.origin}/302?to=${home.origin}/200`;
   const first = `${home.origin}/301?to=/307?to=${back}`;
   const { code } = await attempt(url(first, { auth, headers: { 'x-key': 'k' } }));
-  const sent = (request) => ['authorization', 'x-key', 'x-visitcron'].filter((h) => h in request);
+  const sent = (request) => ['authorization', 'x-key'].filter((h) => h in request);
   assert.equal(code, 200);
   assert.deepEqual(
     home.seen.map((request) => sent(request).length),
-    [3, 3, 1],
+    [2, 2, 0],
   );
-  assert.deepEqual(away.seen.map(sent), [['x-visitcron']]);
+  assert.deepEqual(away.seen.map(sent), [[]]);
 });
 
 test('a body is sent again after a 307, dropped after a 302, and never leaves its origin', async (t) => {

@@ -29,15 +29,14 @@ export class Journal {
   private readonly chores = new Set<Promise<void>>();
   private closed = false;
 
-  constructor(private readonly dir: string) {}
+  constructor(
+    private readonly dir: string,
+    /** Called after damage was set aside or a deleted folder was restored. */
+    private readonly mended: () => void,
+  ) {}
 
   get ledger(): Ledger {
     return (this.file as Generation).ledger;
-  }
-
-  /** The journal's path and length, if all of it has been read. */
-  get position(): { path: string; size: number } | null {
-    return this.file && !this.file.sealed ? { path: this.file.path, size: this.file.offset } : null;
   }
 
   /** Reads what others wrote, if that can be done at once. `thorough` also looks at the path. */
@@ -94,7 +93,10 @@ export class Journal {
   /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
   private async leave(file: Generation): Promise<void> {
     const isLatest = () => latestGeneration(this.dir) === file.number && file.isInPlace();
-    if (file.damage && isLatest()) setAside(this.dir, file);
+    if (file.damage && isLatest()) {
+      setAside(this.dir, file);
+      this.mended();
+    }
     if (this.concluding) await this.compacting;
     const patience = file.sealed ? performance.now() + SUCCESSOR_WAIT_MS : 0;
     // Even a deleted file is sealed, since others may still be writing to it.
@@ -107,6 +109,7 @@ export class Journal {
       // Whoever finds the folder empty takes the first name, so that only one of them wins.
       await this.publish(1, file.ledger, follows);
       this.restoredAt = Date.now();
+      this.mended();
     }
   }
 

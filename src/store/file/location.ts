@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { latestGeneration } from './names.js';
 
 /** Names a site in a way that all its release folders share. */
 export function siteKey(root: string): string {
@@ -15,6 +16,15 @@ export function siteKey(root: string): string {
 export function defaultStateDir(root: string): string {
   const local = join(root, '.visitcron');
   if (existsSync(local)) return local;
+  try {
+    return inHome(root) ?? local;
+  } catch {
+    // This user has no home.
+    return local;
+  }
+}
+
+function inHome(root: string): string | null {
   const name = join('visitcron', siteKey(root));
   const xdg = process.env.XDG_STATE_HOME;
   const own = join(xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.local/state'), name);
@@ -23,7 +33,7 @@ export function defaultStateDir(root: string): string {
   const ownersHome = process.getuid?.() === 0 ? homeOfOwner(root) : undefined;
   const owners = ownersHome && join(ownersHome, '.local/state', name);
   if (owners && existsSync(owners)) return owners;
-  return isAbsolute(own) && canMake(own) ? own : local;
+  return isAbsolute(own) && canMake(own) ? own : null;
 }
 
 function homeOfOwner(path: string): string | undefined {
@@ -41,4 +51,8 @@ function canMake(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+export function hasStore(dir: string): boolean {
+  return latestGeneration(dir) > 0;
 }

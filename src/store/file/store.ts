@@ -15,11 +15,11 @@ const RESTORE_REPORTED_MS = 3600_000;
 const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html)([\\/]|$)/i;
 
 /** A store in a folder, which any number of processes on one machine may share. */
-export function fileStore(dir: string): Store {
+export function fileStore(dir: string, report: (problem: Problem) => void = () => {}): Store {
   const location = resolve(dir);
   return {
     async connect(member) {
-      const backing = new FileBacking(location, member);
+      const backing = new FileBacking(location, member, report);
       try {
         await backing.refresh();
         await backing.renew('');
@@ -41,8 +41,11 @@ class FileBacking implements Backing {
   constructor(
     readonly location: string,
     member: Member,
+    report: (problem: Problem) => void,
   ) {
-    this.journal = new Journal(location);
+    this.journal = new Journal(location, () => {
+      for (const problem of this.problems()) if (problem.kind === 'store') report(problem);
+    });
     this.lock = new Lock(location);
     this.presence = new Presence(location, member.id);
   }

@@ -1,0 +1,116 @@
+import type { Problem } from '../model/problem.js';
+import type { RunRecord } from '../model/run.js';
+import { formatDuration } from '../schedule/duration.js';
+import type { Inspection, JobRecord } from '../store/contract.js';
+import type { Engine } from './engine.js';
+import type { JobEntry } from './jobs/entry.js';
+import { MAX_INTERRUPTIONS } from './verdict.js';
+
+const MINUTE = 60_000;
+const OVERDUE_MS = 10 * MINUTE;
+/** Traffic is judged on this many of the latest runs, and for a job on at least three. */
+const SAMPLE = 500;
+const MORE_TRIGGERS =
+  'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
+
+const roughly = (ms: number) =>
+  formatDuration(ms < MINUTE ? Math.round(ms / 1000) * 1000 : Math.round(ms / MINUTE) * MINUTE);
+
+/** What is wrong with the jobs and the queue. */
+export async function diagnose(
+  engine: Engine,
+  entries: readonly JobEntry[],
+  inspection: Inspection,
+): Promise<Problem[]> {
+  const { paused } = engine.mirror.settings;
+  const now = engine.now();
+  const problems: Problem[] = [];
+  if (paused) {
+    const message = 'Everything is paused. No job or task starts until it is resumed.';
+    problems.push({ level: 'warning', kind: 'paused', message });
+  }
+  for (const entry of entries) {
+    const problem = entry.enabled && jobProblem(engine, entry, paused ? -Infinity : now);
+    if (problem) problems.push(problem);
+  }
+  const runs = await engine.mirror.store.runs({ limit: SAMPLE });
+  return [
+    ...problems,
+    ...thinTraffic(engine, runs, now),
+    ...queueProblems(engine, inspection),
+    ...engine.upkeep.problems(),
+  ];
+}
+
+function jobProblem(engine: Engine, entry: JobEntry, now: number): Problem | null {
+  const { progress, lastRun, setup } = entry.record as JobRecord;
+  const report = (kind: Problem['kind'], text: string): Problem => ({
+    level: 'error',
+    kind,
+    jobId: entry.id,
+    message: `Job "${entry.id}" ${text}`,
+  });
+  const dueAt = entry.plannedAt < Infinity ? entry.plannedAt : entry.dueAt(progress);
+  const { action } = entry;
+  if (entry.fault) return report('definition', `cannot be scheduled here: ${entry.fault}`);
+  // The definitions report a declared job's missing handler themselves, with its file and line.
+  if (action?.type === 'missing') return null;
+  if (
+    setup.made &&
+    action?.type === 'handler' &&
+    engine.setup.executes &&
+    !engine.runner.knows(action)
+  ) {
+    return report('handler', `needs the handler "${action.name}". Add it to the handlers option.`);
+  }
+  if ((progress.crashes ?? 0) >= MAX_INTERRUPTIONS) {
+    return report(
+      'crashed',
+      `was interrupted ${progress.crashes} times in a row: its process ended during the run. It waits longer after each. Make it shorter or lighter, or set isolate.`,
+    );
+  }
+  if (lastRun?.status === 'failed' || lastRun?.status === 'timedOut') {
+    return report('failing', `failed on its last run: ${lastRun.error}`);
+  }
+  const catchingUp =
+    lastRun?.caughtUp && now - lastRun.endedAt < MINUTE && entry.settings.catchUp === 'all';
+  if (now - dueAt <= OVERDUE_MS || progress.run?.asked || catchingUp) return null;
+  return report('overdue', `is overdue by ${roughly(now - dueAt)}. ${MORE_TRIGGERS}`);
+}
+
+function thinTraffic(engine: Engine, runs: RunRecord[], now: number): Problem[] {
+  const latenesses = new Map<string, number[]>();
+  for (const { jobId, attempt, trigger, startedAt, dueAt, caughtUp } of runs) {
+    if (jobId === null || attempt > 1 || trigger === 'manual') continue;
+    const sample = latenesses.get(jobId) ?? [];
+    latenesses.set(jobId, sample);
+    if (sample.length < 21) sample.push(caughtUp || attempt === 0 ? startedAt - dueAt : 0);
+  }
+  return [...latenesses].flatMap(([jobId, sample]): Problem[] => {
+    const median = sample.sort((a, b) => a - b)[sample.length >> 1] as number;
+    const entry = engine.mirror.entries.get(jobId);
+    if (sample.length < 3 || median < MINUTE || !entry?.record || !entry.enabled) return [];
+    const next = entry.schedule.next(now);
+    const after = next && entry.schedule.next(next);
+    if (!next || !after || median < after - next) return [];
+    const message = `Job "${jobId}" is due every ${roughly(after - next)}, median ${roughly(median)} late: traffic is too thin for its schedule. ${MORE_TRIGGERS}`;
+    return [{ level: 'warning', kind: 'traffic', jobId, message }];
+  });
+}
+
+function queueProblems(engine: Engine, { tasks, waitingKinds }: Inspection): Problem[] {
+  const known = engine.dispatcher.tasks.kinds;
+  const unknown = engine.setup.executes ? waitingKinds.filter((kind) => !known.includes(kind)) : [];
+  const problems = unknown.map(
+    (kind): Problem => ({
+      level: 'warning',
+      kind: 'handler',
+      message: `Tasks are waiting for the handler "${kind.replace('handler:', '')}", which this process does not have. Add it to the handlers option, or cancel them.`,
+    }),
+  );
+  if (tasks.failed > 0) {
+    const message = `${tasks.failed === 1 ? '1 task has' : `${tasks.failed} tasks have`} failed for good. Retry or cancel ${tasks.failed === 1 ? 'it' : 'them'}.`;
+    problems.push({ level: 'warning', kind: 'queue', message });
+  }
+  return problems;
+}

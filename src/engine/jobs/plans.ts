@@ -1,0 +1,37 @@
+import type { JobSettings } from '../../model/job.js';
+import { compileSchedule } from '../../schedule/compile.js';
+import type { Schedule } from '../../schedule/types.js';
+import type { JobSetup, Plan } from '../../store/job-state.js';
+
+export function settingsOf({ declared, override }: JobSetup): JobSettings {
+  return override ? { ...declared.settings, ...override.settings } : declared.settings;
+}
+
+export function isEnabled({ declared, toggle }: JobSetup): boolean {
+  return !declared.switchedOff && (toggle ?? declared.enabled);
+}
+
+export function compilePlan({ schedule, timezone, anchor }: Plan): Schedule {
+  return compileSchedule(schedule, timezone, anchor);
+}
+
+/** The slots that earlier plans are still owed, then those of the present one. */
+export function scheduleOf({ plan, owed }: JobSetup): Schedule {
+  return owed.reduceRight(
+    (later, earlier) => joined(compilePlan(earlier), earlier.until, later),
+    compilePlan(plan),
+  );
+}
+
+function joined(earlier: Schedule, until: number, later: Schedule): Schedule {
+  return {
+    next(after) {
+      const slot = after < until ? earlier.next(after) : undefined;
+      return slot !== undefined && slot <= until ? slot : later.next(Math.max(after, until));
+    },
+    last(upTo) {
+      const slot = upTo > until ? later.last(upTo) : undefined;
+      return slot !== undefined && slot > until ? slot : earlier.last(Math.min(upTo, until));
+    },
+  };
+}

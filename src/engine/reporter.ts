@@ -1,0 +1,81 @@
+import type { EventEmitter } from 'node:events';
+import { formatProblem, messageOf, type Problem } from '../model/problem.js';
+import type { RunRecord } from '../model/run.js';
+import { viewRun } from './run-view.js';
+
+const REPEAT_AFTER_MS = 10 * 60_000;
+const REMEMBERED = 1000;
+
+/** Console- or pino-shaped. */
+export interface Logger {
+  error(message: string): unknown;
+  warn?(message: string): unknown;
+}
+
+/** Tells listeners and the logger what happens. Nothing that they throw gets back to the engine. */
+export class Reporter {
+  private readonly loggedAt = new Map<string, number>();
+
+  constructor(
+    private readonly events: EventEmitter,
+    private readonly logger: Logger,
+  ) {}
+
+  wants(status: RunRecord['status']): boolean {
+    return this.events.listenerCount('run') > 0 || this.events.listenerCount(status) > 0;
+  }
+
+  run(record: RunRecord): void {
+    const { status, jobId, error } = record;
+    if (status === 'failed' || status === 'timedOut' || status === 'interrupted') {
+      const subject = jobId === null ? `Task "${record.description}"` : `Job "${jobId}"`;
+      const verb = status === 'interrupted' ? 'was interrupted' : 'failed';
+      if (this.isNews(`${subject} ${verb}`)) this.log('error', `${subject} ${verb}: ${error}`);
+    }
+    if (!this.wants(status)) return;
+    const run = viewRun(record);
+    this.emit('run', run);
+    this.emit(status, run);
+  }
+
+  /** The same `key` is reported at most once in ten minutes. */
+  problem(problem: Problem, key = formatProblem(problem)): void {
+    if (!this.isNews(key)) return;
+    this.log(problem.level, formatProblem(problem));
+    this.emit('problem', problem);
+  }
+
+  emit(event: string, value: unknown): void {
+    const failed = (error: unknown) => {
+      const message = `A listener of "${event}" failed: ${messageOf(error)}`;
+      if (this.isNews(message)) this.log('error', message);
+    };
+    for (const listener of this.events.rawListeners(event)) {
+      try {
+        const result: unknown = listener.call(this.events, value);
+        if (result instanceof Promise) result.catch(failed);
+      } catch (error) {
+        failed(error);
+      }
+    }
+  }
+
+  private isNews(key: string): boolean {
+    const now = performance.now();
+    if (now - (this.loggedAt.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return false;
+    if (this.loggedAt.size >= REMEMBERED) this.loggedAt.clear();
+    this.loggedAt.set(key, now);
+    return true;
+  }
+
+  private log(level: Problem['level'], message: string): void {
+    // A job's error could otherwise forge log lines or steer a terminal.
+    const line = `visitcron: ${message.replace(/\p{Cc}+/gu, ' ')}`;
+    try {
+      if (level === 'warning' && this.logger.warn) this.logger.warn(line);
+      else this.logger.error(line);
+    } catch {
+      // There is nowhere left to report this.
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { Trigger } from './model/run.js';
+
+/** The part of `ServerResponse` that tells when it is over. */
+export interface Ending {
+  readonly destroyed?: boolean;
+  readonly writableFinished?: boolean;
+  once(event: 'finish' | 'close', listener: () => void): unknown;
+}
+
+/** Decides, for each request, whether the engine has to look. Adapters are built on it. */
+export class Gate {
+  /** @internal Set by each request, and cleared by the engine, which rests while it is set. */
+  visited = false;
+  /** Work is under way, which a platform that freezes after the response has to be told of. */
+  busy = false;
+  /** @internal */
+  lookEveryMs = 1000;
+  private opensAt = -Infinity;
+  private lookedAt = -Infinity;
+  private dueAt = -Infinity;
+  private lookAt = -Infinity;
+  private reopening: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly clock: (() => number) | undefined,
+    /** Makes the engine look. Resolves when its work is done, and never rejects. */
+    readonly trigger: (by: Trigger, budget?: number) => Promise<void>,
+  ) {}
+
+  /** One clock read. If it gives true, call `trigger` once the response has ended. */
+  admits(): boolean {
+    this.visited = true;
+    const now = this.clock === undefined ? Date.now() : this.clock();
+    if (now < this.opensAt && now >= this.lookedAt) return false;
+    // While work is due the gate stays open, as this response may be a stream that never ends.
+    this.noteLook(now);
+    return true;
+  }
+
+  /** Triggers once the response has finished or was aborted. */
+  after(response: Ending, by: Trigger): void {
+    let ended = false;
+    const end = () => {
+      if (!ended) void this.trigger(by);
+      ended = true;
+    };
+    response.once('finish', end);
+    response.once('close', end);
+    if (response.destroyed || response.writableFinished) end();
+  }
+
+  /** @internal */
+  setDueAt(dueAt: number): void {
+    this.dueAt = dueAt;
+    this.opensAt = Math.min(dueAt, this.lookAt);
+  }
+
+  /** @internal */
+  noteLook(now: number): void {
+    this.lookedAt = now;
+    this.lookAt = now + this.lookEveryMs;
+    this.setDueAt(this.dueAt);
+    if (this.clock === undefined) return;
+    // A clock of the user's own may stand still, and other processes' changes must still be seen.
+    clearTimeout(this.reopening);
+    this.reopening = setTimeout(() => {
+      this.lookAt = -Infinity;
+      this.opensAt = -Infinity;
+    }, this.lookEveryMs).unref();
+  }
+}

@@ -1,0 +1,37 @@
+import { resolve } from 'node:path';
+import { Cron } from './cron.js';
+import { checkOptions, type Handlers, type Options } from './options.js';
+
+export type { ActionSummary } from './actions/summary.js';
+export type { Cron } from './cron.js';
+export type { Logger } from './engine/reporter.js';
+export type { Run } from './engine/run-view.js';
+export type { Gate } from './gate.js';
+export type { Handler, RunContext } from './model/action.js';
+export type * from './model/inputs.js';
+export type { Problem } from './model/problem.js';
+export type { RunStatus, Trigger } from './model/run.js';
+export type { Handlers, Options, QueueOptions } from './options.js';
+export type { QueuedTask } from './queue/views.js';
+export type { Duration, ScheduleSpec } from './schedule/types.js';
+export type * from './site/api.js';
+export type { Store } from './store/contract.js';
+
+/** On the global object, since a tool and the site's config may load different copies of this file. */
+const DEFAULTS = Symbol.for('visitcron.defaults');
+const shared = globalThis as { [DEFAULTS]?: Options };
+
+/** It is synchronous and does no I/O. An unknown or mistyped option throws at once. */
+export function createCron<Context = unknown, Named extends Handlers<Context> = Handlers<Context>>(
+  options: Options<Context, Named> = {},
+): Cron<Context, Named> {
+  checkOptions(options);
+  const all = { ...shared[DEFAULTS], ...options } as Options;
+  return new Cron({ ...all, root: resolve(all.root ?? '.') });
+}
+
+/** Sets options for every cron made after it. A tool calls it before it imports a site's config. */
+export function setDefaults(options: Options): void {
+  checkOptions(options);
+  shared[DEFAULTS] = options;
+}

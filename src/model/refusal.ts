@@ -1,0 +1,6 @@
+export type RefusalCode = 'unknown' | 'locked' | 'conflict' | 'closed';
+
+/** Why a control method did nothing. */
+export function refusal(code: RefusalCode, message: string): Error & { code: RefusalCode } {
+  return Object.assign(new Error(message), { code });
+}

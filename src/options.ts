@@ -1,0 +1,142 @@
+import type { Logger } from './engine/reporter.js';
+import type { Handler, RunContext } from './model/action.js';
+import type { JobInput } from './model/inputs.js';
+import type { Store } from './store/contract.js';
+
+/** Functions, or classes with `execute(run)`, by name. */
+export type Handlers<Context = unknown> = Record<
+  string,
+  // biome-ignore lint/suspicious/noExplicitAny: each handler declares its own type of arguments
+  Handler<any, Context> | (new () => { execute(run: RunContext<any, Context>): unknown })
+>;
+
+export interface QueueOptions {
+  /** With this many tasks waiting or running, ordinary ones spill to the pickup folder. */
+  sizeLimit?: number;
+  /** Job documents in it become tasks while the queue is under its limit. */
+  pickupDir?: string;
+  /** Job documents in it always become tasks. */
+  priorityDir?: string;
+  /** The most bytes of a task's arguments. 1 MB by default. */
+  maxTaskBytes?: number;
+}
+
+export interface Options<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
+  /** The base of relative paths. Defaults to the working directory. */
+  root?: string;
+  /** Files or folders. Defaults to what `root` holds of cronjobs.xml, cronjob.xml and package.xml. */
+  definitions?: string | readonly string[];
+  /** npm packages whose jobs to load. No dependency's jobs run unless it is named here. */
+  packages?: readonly string[];
+  jobs?: readonly JobInput<Context>[];
+  /** For tasks, and for a classpath or classname with the same base name. */
+  handlers?: Named;
+  /** The names that are on, for WCF's `<options>`. */
+  options?: readonly string[];
+  /** Handed to in-process handlers. */
+  context?: Context;
+  /** The file store's folder. The default is outside the site, so that it outlives a deploy. */
+  stateDir?: string;
+  /** Another store, in place of the file store. */
+  store?: Store;
+  /** An IANA zone. Defaults to the process's. */
+  timezone?: string;
+  /** The clock of schedules and retry delays. Timeouts and leases use the real one. */
+  now?: () => number;
+  /** Runs at once in this process. 4 by default. */
+  concurrency?: number;
+  /** Also wake by a timer, which does not keep the process alive. */
+  timer?: boolean;
+  /** With false, this process only enqueues and steers, and leaves runs to `visitcron work`. */
+  execute?: boolean;
+  queue?: QueueOptions;
+  /** The command that runs VBScript, such as `['wine', 'cscript']`. On Windows, `cscript`. */
+  scriptHost?: readonly string[];
+  /** A text file with a line for every run. At `maxBytes`, 1 MB by default, it moves to `.1`. */
+  runLog?: string | { path: string; maxBytes?: number };
+  /** Gets problems and failed runs. Defaults to stderr. */
+  logger?: Logger;
+  /**
+   * For a tool beside the site, such as the CLI. It takes the site's zone from the store, lists
+   * the site's jobs in code too, and runs something only when told to.
+   */
+  guest?: boolean;
+}
+
+type Rule = readonly [expected: string, test: (value: unknown) => boolean, within?: Rules];
+type Rules = Record<string, Rule>;
+
+const isText = (value: unknown) => typeof value === 'string' && value !== '';
+const isTexts = (value: unknown) => Array.isArray(value) && value.every(isText);
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const isFunction = (value: unknown) => typeof value === 'function';
+const having = (method: string) => (value: unknown) => isFunction(Object(value)[method]);
+
+const PATH: Rule = ['a path', isText];
+const NAMES: Rule = ['an array of names', isTexts];
+const FLAG: Rule = ['true or false', (value) => typeof value === 'boolean'];
+const COUNT: Rule = ['a whole number above 0', (n) => Number.isInteger(n) && (n as number) > 0];
+
+const RULES: Record<keyof Options, Rule> = {
+  root: PATH,
+  definitions: ['a path or an array of paths', (value) => isText(value) || isTexts(value)],
+  packages: NAMES,
+  jobs: ['an array of jobs', Array.isArray],
+  handlers: [
+    'an object of functions',
+    (all) => isRecord(all) && Object.values(all).every(isFunction),
+  ],
+  options: NAMES,
+  context: ['anything', () => true],
+  stateDir: PATH,
+  store: ['a store', having('connect')],
+  timezone: ['the name of a zone', isText],
+  now: ['a function that gives milliseconds', isFunction],
+  concurrency: COUNT,
+  timer: FLAG,
+  execute: FLAG,
+  queue: [
+    'an object',
+    isRecord,
+    { sizeLimit: COUNT, pickupDir: PATH, priorityDir: PATH, maxTaskBytes: COUNT },
+  ],
+  scriptHost: [
+    'a command as an array',
+    (value) => isTexts(value) && isText((value as string[])[0]),
+  ],
+  runLog: [
+    'a path or { path, maxBytes }',
+    (log) => isText(Object(log).path ?? log),
+    { path: PATH, maxBytes: COUNT },
+  ],
+  logger: ['an object with an error method', having('error')],
+  guest: FLAG,
+};
+
+export function checkOptions(options: unknown): void {
+  if (!isRecord(options)) throw new TypeError('createCron takes an object of options');
+  check(options, RULES, '');
+  const { store, stateDir, queue } = options as Options;
+  if (store && queue?.sizeLimit && !queue.pickupDir && !stateDir) {
+    throw new TypeError(
+      'With the option "store", "queue.sizeLimit" needs a "queue.pickupDir" to spill to',
+    );
+  }
+}
+
+function check(values: Record<string, unknown>, rules: Rules, prefix: string): void {
+  for (const name of Object.keys(values)) {
+    if (!Object.hasOwn(rules, name)) {
+      const { didYouMean } = require('./model/spelling.js') as typeof import('./model/spelling.js');
+      throw new TypeError(
+        `Unknown option "${prefix}${name}".${didYouMean(name, Object.keys(rules))}`,
+      );
+    }
+    const value = values[name];
+    const rule = rules[name] as Rule;
+    if (value === undefined) continue;
+    if (!rule[1](value)) throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}`);
+    if (rule[2] && isRecord(value)) check(value, rule[2], `${name}.`);
+  }
+}

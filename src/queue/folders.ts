@@ -1,0 +1,153 @@
+import { join } from 'node:path';
+import { writeJobDocument } from '../definitions/job-document.js';
+import type { Engine } from '../engine/engine.js';
+import { serial } from '../engine/serial.js';
+import { bodyOf, newTaskRecord } from '../engine/tasks/records.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import type { Task } from '../model/task.js';
+import type { TaskRecord } from '../store/contract.js';
+import { namesIn } from '../store/file/names.js';
+import { readDocument } from './documents.js';
+import { Pickup } from './pickup.js';
+import { keyOf, Spill, spilledAt } from './spill.js';
+
+/** Between triggers, a folder's listing is trusted for this long. */
+const LISTING_MS = 1000;
+
+export interface FoldersSetup {
+  root: string;
+  sizeLimit: number;
+  pickupDir: string | null;
+  priorityDir: string | null;
+  /** Told when files have become tasks. */
+  arrived(): void;
+}
+
+/** The size limit, and the folders through which tasks wait outside the queue. */
+export class Folders {
+  /** The pass that is under way. It never rejects. */
+  collecting: Promise<void> | null = null;
+  private readonly pickup: Pickup | null;
+  private readonly priority: Pickup | null;
+  private readonly spill: Spill | null;
+  private fault: Problem | null = null;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly setup: FoldersSetup,
+  ) {
+    const { pickupDir, priorityDir, root } = setup;
+    const open = (dir: string | null) =>
+      dir === null ? null : new Pickup(engine, dir, root, (name) => this.spill?.forget(name));
+    this.spill = pickupDir === null ? null : new Spill(pickupDir);
+    this.pickup = open(pickupDir);
+    this.priority = open(priorityDir);
+  }
+
+  /** Adds the task to the queue, or spills it. */
+  async admit(task: Task, record: TaskRecord): Promise<'added' | 'duplicate'> {
+    const { store } = this.engine.mirror;
+    const { pickup, spill } = this;
+    const enter = async (limit?: number) =>
+      store.enqueue(record, limit === undefined ? undefined : { limit });
+    if (!pickup || !spill) return (await enter()) as 'added' | 'duplicate';
+    const { inbox } = pickup;
+    await inbox.refresh(LISTING_MS);
+    if (task.id !== null && spill.holds(task.id)) return 'duplicate';
+    const alwaysEnters =
+      task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
+    // It may not overtake those that were spilled before it. A limit of 0 still finds a duplicate.
+    const limit = inbox.spilled.size > 0 || spill.isWriting ? 0 : this.setup.sizeLimit;
+    const admission = await enter(alwaysEnters ? undefined : limit);
+    if (admission !== 'full') return admission;
+    // From the record, since the caller may have changed the arguments by now.
+    const document = writeJobDocument({ ...task, ...bodyOf(record), id: record.id });
+    const name = await spill.add(record.id, document, inbox.lastSpilled);
+    if (name === null) return 'duplicate';
+    inbox.add(name);
+    if (!this.engine.setup.guest) this.roomMade();
+    return 'added';
+  }
+
+  async holds(id: string): Promise<boolean> {
+    return this.spill?.holds(id) ?? false;
+  }
+
+  /** Looks into the folders, and takes what may enter. */
+  scan(): Promise<void> {
+    this.pickup?.inbox.expire();
+    this.priority?.inbox.expire();
+    return this.begin();
+  }
+
+  roomMade(): void {
+    if (this.pickup?.inbox.size) void this.begin();
+  }
+
+  async count(): Promise<number> {
+    await this.pickup?.inbox.refresh(0);
+    return this.pickup?.inbox.spilled.size ?? 0;
+  }
+
+  async spilled(offset: number, limit: number): Promise<TaskRecord[]> {
+    if (!this.pickup || (await this.count()) === 0) return [];
+    const { dir, spilled } = this.pickup.inbox;
+    const tasks: TaskRecord[] = [];
+    for (const name of [...spilled].slice(offset, offset + limit)) {
+      const task = (await readDocument(join(dir, name), name, this.setup.root))?.task;
+      if (task) tasks.push(newTaskRecord(task, false, spilledAt(name)));
+    }
+    return tasks;
+  }
+
+  /** Brings a spilled task into the queue, whatever the limit. */
+  async recall(id: string): Promise<void> {
+    await this.collecting;
+    if (!this.pickup || (await this.count()) === 0) return;
+    const ending = `${keyOf(id)}.xml`;
+    const name = [...this.pickup.inbox.spilled].find((spilled) => spilled.endsWith(ending));
+    if (name) await this.pickup.recall(name);
+  }
+
+  problems(): Problem[] {
+    const rejections = [this.setup.priorityDir, this.setup.pickupDir].flatMap((dir): Problem[] => {
+      const file = dir && join(dir, 'rejected');
+      if (!file || namesIn(file).length === 0) return [];
+      const message =
+        'Job documents were rejected. Each has a note of the cause; delete them to clear this report.';
+      return [{ level: 'warning', kind: 'queue', file, message }];
+    });
+    return this.fault ? [this.fault, ...rejections] : rejections;
+  }
+
+  private begin(): Promise<void> {
+    const pass = this.engine.setup.detached(this.collect);
+    if (pass === this.collecting) return pass;
+    this.collecting = pass;
+    void pass.then(() => {
+      if (this.collecting === pass) this.collecting = null;
+    });
+    return pass;
+  }
+
+  private readonly collect = serial(async () => {
+    const { dispatcher, mirror, reporter } = this.engine;
+    this.fault = null;
+    for (const folder of [this.priority, this.pickup]) {
+      if (folder === null || dispatcher.closed) continue;
+      try {
+        await folder.inbox.refresh(LISTING_MS);
+        let room = folder === this.pickup ? this.setup.sizeLimit : Infinity;
+        if (room < Infinity && folder.inbox.size > 0) {
+          const { waiting, running } = (await mirror.store.inspect()).tasks;
+          room -= waiting + running;
+        }
+        if ((await folder.collect(room)) > 0) this.setup.arrived();
+      } catch (error) {
+        const message = `Its files cannot be taken: ${messageOf(error)}`;
+        this.fault = { level: 'error', kind: 'queue', file: folder.inbox.dir, message };
+        reporter.problem(this.fault, folder.inbox.dir);
+      }
+    }
+  });
+}

@@ -1,0 +1,75 @@
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makePrivateFolder } from '../store/file/folder.js';
+import { isSpill } from './spill.js';
+
+const TEMPORARY =
+  /^[.~#]|(~|\.(tmp|temp|part|partial|filepart|crdownload|swp))$|^(thumbs\.db|desktop\.ini)$/i;
+const DEAD_DRAFT = /^\.spilled-.*\.tmp$/;
+const DRAFT_LIFE_MS = 3600_000;
+
+/** The files that wait in one folder: spilled tasks in their order, then others, oldest first. */
+export class Inbox {
+  spilled = new Set<string>();
+  dropped = new Map<string, number>();
+  lastSpilled: string | undefined;
+  private listedAt = -Infinity;
+  private listing: Promise<void> | null = null;
+
+  constructor(readonly dir: string) {}
+
+  get size(): number {
+    return this.spilled.size + this.dropped.size;
+  }
+
+  *names(): Iterable<string> {
+    yield* this.spilled;
+    yield* this.dropped.keys();
+  }
+
+  add(name: string): void {
+    this.spilled.add(name);
+    this.lastSpilled = name;
+  }
+
+  delete(name: string): void {
+    this.spilled.delete(name);
+    this.dropped.delete(name);
+  }
+
+  expire(): void {
+    this.listedAt = -Infinity;
+  }
+
+  /** Lists the folder, unless that was done in the last `maxAge` milliseconds. */
+  refresh(maxAge: number): Promise<void> {
+    if (this.listing === null && performance.now() - this.listedAt < maxAge)
+      return Promise.resolve();
+    this.listing ??= this.list().finally(() => {
+      this.listing = null;
+    });
+    return this.listing;
+  }
+
+  private async list(): Promise<void> {
+    makePrivateFolder(this.dir);
+    const known = new Set(this.spilled);
+    const entries = await readdir(this.dir, { withFileTypes: true });
+    const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+    const dropped: [string, number][] = [];
+    for (const name of names.sort()) {
+      if (isSpill(name) || (TEMPORARY.test(name) && !DEAD_DRAFT.test(name))) continue;
+      const path = join(this.dir, name);
+      const at = this.dropped.get(name) ?? (await lstat(path).catch(() => null))?.mtimeMs;
+      if (at === undefined) continue;
+      if (!DEAD_DRAFT.test(name)) dropped.push([name, at]);
+      else if (Date.now() - at > DRAFT_LIFE_MS) await rm(path, { force: true });
+    }
+    const addedMeanwhile = [...this.spilled].filter((name) => !known.has(name));
+    const spilled = [...names.filter(isSpill), ...addedMeanwhile];
+    this.spilled = new Set(spilled);
+    this.lastSpilled = spilled.at(-1);
+    this.dropped = new Map(dropped.sort((a, b) => a[1] - b[1]));
+    this.listedAt = performance.now();
+  }
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Engine } from '../engine/engine.js';
+import { newTaskRecord } from '../engine/tasks/records.js';
+import { makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
+import { namesIn } from '../store/file/names.js';
+import { readDocument, reject } from './documents.js';
+import { Inbox } from './inbox.js';
+import { isSpill } from './spill.js';
+
+const BATCH = 50;
+
+/** A file under `.taking`, named receipt~member~name. */
+interface Taken {
+  receipt: string;
+  name: string;
+  path: string;
+}
+
+/**
+ * Turns a folder's files into tasks, each exactly once. A rename gives a file to one process, and
+ * the store keeps a receipt for it until it is deleted. So whoever takes over from a process that
+ * died can add the task again, and the store knows if it has had it.
+ */
+export class Pickup {
+  readonly inbox: Inbox;
+  private readonly taking: string;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly dir: string,
+    private readonly root: string,
+    /** Told of each file that has become a task. */
+    private readonly removed: (name: string) => void,
+  ) {
+    this.inbox = new Inbox(dir);
+    this.taking = join(dir, '.taking');
+  }
+
+  /** Takes the first files, at most `room`. Gives how many tasks that made. */
+  async collect(room: number): Promise<number> {
+    let made = await this.recover();
+    const passed = new Set<string>();
+    while (made < room) {
+      const names = await this.choose(Math.min(BATCH, room - made), passed);
+      // While another process is taking files, later ones have to wait, or they could overtake.
+      const taken = namesIn(this.taking).length > 0 ? [] : this.take(names);
+      if (taken.length === 0) break;
+      made += await this.admit(taken);
+    }
+    return made;
+  }
+
+  /** Takes one file out of turn. */
+  async recall(name: string): Promise<void> {
+    await this.admit(this.take([name]));
+  }
+
+  private async choose(count: number, passed: Set<string>): Promise<string[]> {
+    const names: string[] = [];
+    for (const name of this.inbox.names()) {
+      if (names.length === count) break;
+      if (passed.has(name)) continue;
+      const path = join(this.dir, name);
+      if (isSpill(name) || (await readDocument(path, path, this.root))?.settled) names.push(name);
+      else passed.add(name);
+    }
+    return names;
+  }
+
+  private take(names: string[]): Taken[] {
+    const taken: Taken[] = [];
+    for (const name of names) {
+      const claim = this.claim(join(this.dir, name), randomUUID(), name.slice(-100));
+      this.inbox.delete(name);
+      if (claim) taken.push(claim);
+      else return this.afterMiss(taken);
+    }
+    return taken;
+  }
+
+  /** Another process was faster, so what we know of the folder is out of date. */
+  private afterMiss(taken: Taken[]): Taken[] {
+    this.inbox.expire();
+    return taken;
+  }
+
+  private claim(from: string, receipt: string, name: string): Taken | undefined {
+    makePrivateFolder(this.taking);
+    const path = join(this.taking, `${receipt}~${this.engine.me}~${name}`);
+    return unless(['ENOENT'], () => {
+      renameSync(from, path);
+      return { receipt, name, path };
+    });
+  }
+
+  /** Finishes what a dead process, or an earlier attempt of ours, has left. */
+  private async recover(): Promise<number> {
+    const { me, mirror } = this.engine;
+    const taken: Taken[] = [];
+    for (const file of namesIn(this.taking)) {
+      const [receipt = '', member = '', ...rest] = file.split('~');
+      if (member !== me && (await mirror.isAlive(member))) continue;
+      const claim = this.claim(join(this.taking, file), receipt, rest.join('~'));
+      if (claim) taken.push(claim);
+    }
+    return this.admit(taken.sort((a, b) => (a.name < b.name ? -1 : 1)));
+  }
+
+  private async admit(taken: Taken[]): Promise<number> {
+    if (taken.length === 0) return 0;
+    const { mirror, reporter, now } = this.engine;
+    await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
+    const good = [];
+    for (const file of taken) {
+      const reading = await readDocument(file.path, join(this.dir, file.name), this.root);
+      if (reading === null) continue;
+      for (const problem of reading.problems) reporter.problem({ ...problem, kind: 'queue' });
+      // A spilled task may have someone waiting for it.
+      if (reading.task)
+        good.push({ ...file, task: newTaskRecord(reading.task, isSpill(file.name), now()) });
+      else reject(file.path, this.dir, file.name, reading.problems);
+    }
+    await Promise.all(good.map(({ task, receipt }) => mirror.store.enqueue(task, { receipt })));
+    for (const { path, name, task } of good) {
+      rmSync(path, { force: true });
+      this.removed(name);
+      if (!isSpill(name)) reporter.emit('enqueued', { id: task.id });
+    }
+    await syncFolder(this.taking);
+    await mirror.store.forgetReceipts(good.map(({ receipt }) => receipt));
+    return good.length;
+  }
+}

@@ -1,0 +1,122 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { createPrivateFile, makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
+
+const BATCH = 32;
+const NAME = /^spilled-(\d{16})-([0-9a-f]{32})\.xml$/;
+
+const fdatasync = promisify(fs.fdatasync);
+
+interface Pending {
+  id: string;
+  document: string;
+  resolve(name: string | null): void;
+  reject(error: unknown): void;
+}
+
+export function isSpill(name: string): boolean {
+  return NAME.test(name);
+}
+
+export function spilledAt(name: string): number {
+  return Math.floor(Number(NAME.exec(name)?.[1]) / 1000);
+}
+
+export function keyOf(id: string): string {
+  return createHash('sha256').update(id, 'utf16le').digest('hex').slice(0, 32);
+}
+
+/**
+ * Writes tasks that found the queue full into the pickup folder. Their names sort in the order
+ * added. Each has a second link under `.ids`, by which any process finds a spilled id at once.
+ */
+export class Spill {
+  private readonly pending: Pending[] = [];
+  private writing = false;
+  private stamp = 0;
+
+  constructor(private readonly dir: string) {}
+
+  get isWriting(): boolean {
+    return this.writing;
+  }
+
+  holds(id: string): boolean {
+    return (fs.statSync(this.markOf(keyOf(id)), { throwIfNoEntry: false })?.nlink ?? 0) > 1;
+  }
+
+  /** Resolves once it is on disk, with the file's name, or with null if the id is there already. */
+  add(id: string, document: string, after: string | undefined): Promise<string | null> {
+    // Even if the clock has gone back, it sorts after those that are there.
+    this.stamp = Math.max(this.stamp, Number(NAME.exec(after ?? '')?.[1] ?? 0));
+    return new Promise((resolve, reject) => {
+      this.pending.push({ id, document, resolve, reject });
+      if (!this.writing) void this.writeAll();
+    });
+  }
+
+  /** For when the file of this name has been removed. */
+  forget(name: string): void {
+    const key = NAME.exec(name)?.[2];
+    const stats = key && fs.statSync(this.markOf(key), { throwIfNoEntry: false });
+    if (stats && stats.nlink === 1) fs.rmSync(this.markOf(key), { force: true });
+  }
+
+  private markOf(key: string): string {
+    return join(this.dir, '.ids', key);
+  }
+
+  private async writeAll(): Promise<void> {
+    this.writing = true;
+    while (this.pending.length > 0) {
+      const batch = this.pending.splice(0, BATCH);
+      try {
+        const names = await this.write(batch);
+        for (const [index, { resolve }] of batch.entries()) resolve(names[index] ?? null);
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+    }
+    this.writing = false;
+  }
+
+  private async write(batch: Pending[]): Promise<(string | null)[]> {
+    makePrivateFolder(join(this.dir, '.ids'));
+    const drafts = batch.map(({ id, document }) => {
+      this.stamp = Math.max(this.stamp + 1, Date.now() * 1000);
+      const name = `spilled-${String(this.stamp).padStart(16, '0')}-${keyOf(id)}.xml`;
+      return { id, document, name, path: join(this.dir, `.${name}.${process.pid}.tmp`) };
+    });
+    try {
+      const saved = await Promise.allSettled(
+        drafts.map((draft) => save(draft.path, draft.document)),
+      );
+      for (const result of saved) if (result.status === 'rejected') throw result.reason;
+      const names = drafts.map(({ id, name, path }) => {
+        if (this.holds(id)) return null;
+        const [target, mark] = [join(this.dir, name), this.markOf(keyOf(id))];
+        // The mark comes second, so that a crash cannot leave one that stands for no task.
+        fs.renameSync(path, target);
+        fs.rmSync(mark, { force: true });
+        unless(['EEXIST', 'ENOENT'], () => fs.linkSync(target, mark));
+        return name;
+      });
+      await syncFolder(this.dir);
+      return names;
+    } finally {
+      for (const { path } of drafts) fs.rmSync(path, { force: true });
+    }
+  }
+}
+
+async function save(path: string, text: string): Promise<void> {
+  const fd = createPrivateFile(path);
+  try {
+    fs.writeFileSync(fd, text);
+    await fdatasync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}

@@ -1,0 +1,85 @@
+import { dirname, resolve } from 'node:path';
+import type { CatchUp, Descriptions } from '../model/job.js';
+import type { Problem } from '../model/problem.js';
+import type { Options } from '../options.js';
+import { compileSchedule } from '../schedule/compile.js';
+import { parseScheduleSpec } from '../schedule/spec.js';
+import type { ScheduleSpec } from '../schedule/types.js';
+import { checkZone, hostZone } from '../schedule/zone.js';
+import { siteKey } from '../store/file/location.js';
+
+export interface Preview {
+  /** Defaults to this process's. */
+  timezone?: string;
+  /** Defaults to now. It is also the `start` of a schedule that has none. */
+  from?: Date;
+  /** 5 by default. */
+  count?: number;
+}
+
+export interface CheckedJob {
+  id: string;
+  /** The classpath or classname as written. */
+  handler: string | null;
+  description: string;
+  schedule: ScheduleSpec;
+  catchUp: CatchUp;
+  canBeEdited: boolean;
+  canBeDisabled: boolean;
+  enabled: boolean;
+  next: Date[];
+}
+
+/** The slots strictly after `from`. */
+export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
+  const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
+  const schedule = compileSchedule(parseScheduleSpec(spec), checkZone(timezone), from.getTime());
+  const slots: Date[] = [];
+  for (let at = schedule.next(from.getTime()); at !== undefined && slots.length < count; ) {
+    slots.push(new Date(at));
+    at = schedule.next(at);
+  }
+  return slots;
+}
+
+/** The text that names no language, or else the English one, or else the first. */
+export function descriptionOf(descriptions: Descriptions): string {
+  return descriptions[''] ?? descriptions.en ?? Object.values(descriptions)[0] ?? '';
+}
+
+/** Reads a definition file, or a folder of them, and touches no state. */
+export async function checkDefinitions(
+  path: string,
+  how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
+): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
+  const { loadDefinitions } =
+    require('../definitions/load.js') as typeof import('../definitions/load.js');
+  const { from = new Date(), count, handlers = {}, findCode = true } = how;
+  const timezone = checkZone(how.timezone ?? hostZone());
+  const root = resolve(how.root ?? dirname(resolve(path)));
+  const { jobs, problems } = await loadDefinitions({
+    root,
+    definitions: [resolve(path)],
+    packages: [],
+    jobs: [],
+    handlers,
+    timezone,
+    seed: siteKey(root),
+    now: from.getTime(),
+    findCode,
+  });
+  return {
+    jobs: jobs.map(({ id, handler, settings, canBeEdited, canBeDisabled, enabled }) => ({
+      id,
+      handler,
+      description: descriptionOf(settings.descriptions),
+      schedule: settings.schedule,
+      catchUp: settings.catchUp,
+      canBeEdited,
+      canBeDisabled,
+      enabled,
+      next: nextSlots(settings.schedule, { timezone: settings.timezone ?? timezone, from, count }),
+    })),
+    problems,
+  };
+}

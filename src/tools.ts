@@ -1,0 +1,10 @@
+// The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
+
+export { formatProblem } from './model/problem.js';
+export { describeSchedule } from './schedule/describe.js';
+export { formatDuration, parseDuration } from './schedule/duration.js';
+export { parseScheduleText } from './schedule/spec.js';
+export { type CheckedJob, checkDefinitions, nextSlots, type Preview } from './site/preview.js';
+export { defaultStateDir, hasStore } from './store/file/location.js';
+export { fileStore } from './store/file/store.js';
+export { memoryStore } from './store/memory.js';
