@@ -45,9 +45,9 @@ export class SqlConnection implements Connection {
 
   static async open(database: Database, member: string): Promise<Connection> {
     await migrateSchema(database);
-    const { sql, dialect } = database;
-    await database.query(
-      sql.deleteFrom('members').where('expires_at', '<', raw<number>`${dialect.now} - ${DAY_MS}`),
+    const longAgo = raw<number>`${database.dialect.now} - ${DAY_MS}`;
+    await database.transaction(async ({ sql, write }) =>
+      write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
     );
     const connection = new SqlConnection(database, member);
     await connection.renew('');

@@ -79,5 +79,7 @@ export function selectTasks(
       builder.selectFrom('tasks').select('seq').where('id', '=', after),
     );
   if (state !== undefined) query = query.where('stage', 'in', STAGES[state]);
-  return query.orderBy('seq').limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset);
+  // With stale statistics, the index of `seq` would be walked past every waiting task.
+  const order = state === 'running' || state === 'failed' ? sql`seq + 0` : sql`seq`;
+  return query.orderBy(order).limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset);
 }

@@ -54,8 +54,15 @@ async function borrow(pool: MysqlPool): Promise<Lent> {
     send,
     async brackets() {
       // MySQL has no idle timeout for one transaction, so the session's is lowered and put back.
-      const [session] = await send(['select @@session.wait_timeout as seconds']);
-      const restore = `set session wait_timeout = ${literal(session?.seconds)}`;
+      const [session] = await send([
+        'select @@session.wait_timeout as seconds, @@session.autocommit as autocommit',
+      ]);
+      if (session?.autocommit !== 1) {
+        throw new Error(
+          'mysqlStore needs connections with autocommit on. Give it a pool of its own.',
+        );
+      }
+      const restore = `set session wait_timeout = ${literal(session.seconds)}`;
       return {
         begin: [
           `set session wait_timeout = ${FROZEN_SECONDS}`,
