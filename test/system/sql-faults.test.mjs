@@ -99,7 +99,9 @@ for (const kind of DATABASES) {
       const creation = newJob('job', { runs: [run('slot', 'job')] });
       await losing(() => far.updateJobs([creation], true));
       assert.deepEqual(await far.updateJobs([creation], true), [null]);
-      assert.ok((await follow(far)).has('job'));
+      const step = { id: 'job', version: (await follow(far)).get('job').version, progress: { cursor: 1 }, runs: [run('next', 'job')] };
+      await losing(() => far.updateJobs([step], false));
+      assert.deepEqual(await far.updateJobs([step], false), [null]);
 
       await losing(() => far.enqueue(task('one')));
       assert.equal(await far.enqueue(task('one')), 'duplicate');
@@ -111,7 +113,7 @@ for (const kind of DATABASES) {
       const ending = end((await near.tasks(ALL))[0], null, run('one', null));
       await losing(() => finish(far, ending));
       assert.deepEqual(await finish(far, ending), [false]);
-      assert.deepEqual(ids(await near.runs(ALL)), ['one', 'slot']);
+      assert.deepEqual(ids(await near.runs(ALL)), ['one', 'next', 'slot']);
     });
 
     test('a poll whose reply is lost misses nothing', async (t) => {

@@ -5,7 +5,7 @@ import type {
   InsertResult,
   RawBuilder,
 } from 'kysely';
-import type { HandOver, TaskEnd, TaskWant } from '../contract.js';
+import type { HandOver, JobUpdate, TaskEnd, TaskWant } from '../contract.js';
 import type { Database } from './database.js';
 import type { Tables } from './tables.js';
 
@@ -50,5 +50,7 @@ export interface Dialect {
   migrationLock(prefix: string): { take: string; free: string[] };
   /** The statements that lead to each version of the tables. Each can be repeated. */
   migrations(prefix: string): string[][];
+  /** A quicker `updateJobs`. It gives null for updates that it does not take. */
+  advanceJobs?(database: Database, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
   exchange(database: Database, member: string): Exchange;
 }

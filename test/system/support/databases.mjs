@@ -227,7 +227,7 @@ export async function startProxy(port) {
     new Promise((resolve) => {
       trap = { pattern, swallow, resolve };
     });
-  const COMMIT = /\bcommit\b|hand_over\(/;
+  const COMMIT = /\bcommit\b|hand_over\(|with won as/;
   const proxy = {
     port: await listen(server),
     /** Cuts every open connection. */

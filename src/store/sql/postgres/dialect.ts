@@ -3,6 +3,7 @@ import { PostgresQueryCompiler, sql } from 'kysely';
 import type { PostgresPool } from '../../../postgres.js';
 import { type Dialect, FROZEN_SECONDS, type Lent, type Row } from '../dialect.js';
 import { decode, literal } from '../text.js';
+import { advanceJobs } from './advance-jobs.js';
 import { postgresExchange } from './exchange.js';
 import { migrations } from './migrations.js';
 
@@ -90,6 +91,7 @@ export function postgresDialect(pool: PostgresPool): Dialect {
       free: [],
     }),
     migrations,
+    advanceJobs,
     exchange: postgresExchange,
   };
 }

@@ -1,0 +1,40 @@
+import type { JobUpdate } from '../../contract.js';
+import type { Database } from '../database.js';
+import { jobShelf } from '../history.js';
+import { literal } from '../text.js';
+
+/** Each update is a statement of its own, so more than these are quicker in bulk. */
+const MOST_UPDATES = 16;
+
+/**
+ * The updates that runs make, in one round trip. The revision's lock is then never held while the
+ * server waits for this process, whose event loop a job may be blocking.
+ */
+export function advanceJobs(database: Database, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null {
+  if (updates.length > MOST_UPDATES || updates.some(({ version, remove }) => version === 0 || remove)) return null;
+  const p = database.prefix;
+  const revision = `(select n from ${p}counters where id = 'revision')`;
+
+  const steps = updates.map(({ id, version, setup, progress, runs = [] }) => {
+    const parts = Object.entries({ setup, progress, last_run: runs.at(-1) })
+      .filter(([, part]) => part !== undefined)
+      .map(([column, part]) => `, ${column} = ${literal(JSON.stringify(part))}`);
+    // "+ 0" keeps the planner off the index of versions, which many jobs may share.
+    const update = `update ${p}jobs set version = ${revision}${parts.join('')}
+      where id = ${literal(id)} and version + 0 = ${literal(version)} and removed + 0 = 0`;
+    if (runs.length === 0) return update;
+    const rows = runs.map((run) => `(${[jobShelf(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`);
+    return `with won as (${update} returning 1)
+      insert into ${p}runs (shelf, id, job_id, status, json)
+      select * from (values ${rows.join()}) given where exists (select from won)`;
+  });
+
+  const statements = [
+    `update ${p}counters set n = n + 1 where id = 'revision'`,
+    ...steps,
+    `select id, version from ${p}jobs where id in (${updates.map(({ id }) => literal(id)).join()}) and version + 0 = ${revision}`,
+  ];
+  return database
+    .query<{ id: string; version: number }>(statements.join(';\n'))
+    .then((winners) => updates.map(({ id }) => winners.find((job) => job.id === id)?.version ?? null));
+}
