@@ -99,7 +99,12 @@ for (const kind of DATABASES) {
       const creation = newJob('job', { runs: [run('slot', 'job')] });
       await losing(() => far.updateJobs([creation], true));
       assert.deepEqual(await far.updateJobs([creation], true), [null]);
-      const step = { id: 'job', version: (await follow(far)).get('job').version, progress: { cursor: 1 }, runs: [run('next', 'job')] };
+      const step = {
+        id: 'job',
+        version: (await follow(far)).get('job').version,
+        progress: { cursor: 1 },
+        runs: [run('next', 'job')],
+      };
       await losing(() => far.updateJobs([step], false));
       assert.deepEqual(await far.updateJobs([step], false), [null]);
 

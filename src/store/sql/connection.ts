@@ -86,7 +86,8 @@ export class SqlConnection implements Connection {
   async updateJobs(updates: readonly JobUpdate[]) {
     if (updates.length === 0) return [];
     const { database } = this;
-    const versions = await (database.dialect.advanceJobs?.(database, updates) ?? updateJobs(database, updates));
+    const versions = await (database.dialect.advanceJobs?.(database, updates) ??
+      updateJobs(database, updates));
     await this.wroteJobs(
       updates.reduce((sum, { runs, remove }) => sum + (runs?.length ?? 0) + (remove ? 20 : 0), 0),
     );

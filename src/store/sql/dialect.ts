@@ -51,6 +51,9 @@ export interface Dialect {
   /** The statements that lead to each version of the tables. Each can be repeated. */
   migrations(prefix: string): string[][];
   /** A quicker `updateJobs`. It gives null for updates that it does not take. */
-  advanceJobs?(database: Database, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
+  advanceJobs?(
+    database: Database,
+    updates: readonly JobUpdate[],
+  ): Promise<(number | null)[]> | null;
   exchange(database: Database, member: string): Exchange;
 }

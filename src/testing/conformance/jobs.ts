@@ -133,13 +133,23 @@ export const jobCases: Cases = {
   },
 
   async 'in a call that changes several jobs, each update wins or loses alone'({ a, b }) {
-    const versions = await a.updateJobs(range(3).map((n) => newJob(`job${n}`)), true);
-    const steps = versions.map((version, n) => ({ id: `job${n}`, version: version ?? 0, runs: [run(`${n}.first`, `job${n}`), run(`${n}.second`, `job${n}`)] }));
+    const versions = await a.updateJobs(
+      range(3).map((n) => newJob(`job${n}`)),
+      true,
+    );
+    const steps = versions.map((version, n) => ({
+      id: `job${n}`,
+      version: version ?? 0,
+      runs: [run(`${n}.first`, `job${n}`), run(`${n}.second`, `job${n}`)],
+    }));
     await b.updateJobs(steps.slice(1, 2), false);
     const results = await a.updateJobs(steps, false);
     const known = await follow(b);
     assert.deepEqual(results, [known.get('job0')?.version, null, known.get('job2')?.version]);
-    assert.deepEqual(ids(await b.runs(ALL)), [2, 0, 1].flatMap((n) => [`${n}.second`, `${n}.first`]));
+    assert.deepEqual(
+      ids(await b.runs(ALL)),
+      [2, 0, 1].flatMap((n) => [`${n}.second`, `${n}.first`]),
+    );
   },
 
   async 'batches that race in opposite orders give each job one winner'({ a, b }) {

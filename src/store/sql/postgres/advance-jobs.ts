@@ -10,8 +10,15 @@ const MOST_UPDATES = 16;
  * The updates that runs make, in one round trip. The revision's lock is then never held while the
  * server waits for this process, whose event loop a job may be blocking.
  */
-export function advanceJobs(database: Database, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null {
-  if (updates.length > MOST_UPDATES || updates.some(({ version, remove }) => version === 0 || remove)) return null;
+export function advanceJobs(
+  database: Database,
+  updates: readonly JobUpdate[],
+): Promise<(number | null)[]> | null {
+  if (
+    updates.length > MOST_UPDATES ||
+    updates.some(({ version, remove }) => version === 0 || remove)
+  )
+    return null;
   const p = database.prefix;
   const revision = `(select n from ${p}counters where id = 'revision')`;
 
@@ -23,7 +30,10 @@ export function advanceJobs(database: Database, updates: readonly JobUpdate[]): 
     const update = `update ${p}jobs set version = ${revision}${parts.join('')}
       where id = ${literal(id)} and version + 0 = ${literal(version)} and removed + 0 = 0`;
     if (runs.length === 0) return update;
-    const rows = runs.map((run) => `(${[jobShelf(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`);
+    const rows = runs.map(
+      (run) =>
+        `(${[jobShelf(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`,
+    );
     return `with won as (${update} returning 1)
       insert into ${p}runs (shelf, id, job_id, status, json)
       select * from (values ${rows.join()}) given where exists (select from won)`;
@@ -36,5 +46,7 @@ export function advanceJobs(database: Database, updates: readonly JobUpdate[]): 
   ];
   return database
     .query<{ id: string; version: number }>(statements.join(';\n'))
-    .then((winners) => updates.map(({ id }) => winners.find((job) => job.id === id)?.version ?? null));
+    .then((winners) =>
+      updates.map(({ id }) => winners.find((job) => job.id === id)?.version ?? null),
+    );
 }
