@@ -56,6 +56,11 @@ export class Cron<
     return (await this.site()).job(id);
   }
 
+  /** The job's coming slots, disabled or not. With `apart`, those closer together are left out. */
+  async upcoming(id: string, query: api.UpcomingQuery = {}): Promise<Date[]> {
+    return (await this.site()).upcoming(id, query);
+  }
+
   /** Runs in progress, then history, newest first. */
   async runs(query: api.RunsQuery = {}): Promise<Run[]> {
     return (await this.site()).runs(query);
@@ -141,6 +146,11 @@ export class Cron<
   /** `ok` is false if any problem's level is `error`. It never rejects. */
   async health(): Promise<api.Health> {
     return this.life.health();
+  }
+
+  /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
+  async sign(text: string): Promise<string> {
+    return (await this.site()).sign(text);
   }
 
   /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */

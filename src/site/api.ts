@@ -58,6 +58,13 @@ export interface JobQuery extends Paging {
   search?: string;
 }
 
+export interface UpcomingQuery {
+  /** 5 by default. */
+  count?: number;
+  /** Milliseconds. */
+  apart?: number;
+}
+
 /** `limit` is 1,000 by default. */
 export interface RunsQuery extends Paging {
   /** Null asks for the runs of tasks. */

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { parseEdit, parseJob } from '../definitions/job-input.js';
 import { Control } from '../engine/control.js';
 import type { Engine } from '../engine/engine.js';
@@ -78,6 +78,32 @@ export class Site {
     await this.engine.look();
     const entry = this.engine.mirror.entries.get(id);
     return (entry && this.view([entry])[0]) ?? null;
+  }
+
+  async upcoming(id: string, { count = 5, apart = 0 }: api.UpcomingQuery): Promise<Date[]> {
+    await this.engine.look();
+    const entry = this.engine.mirror.entries.get(id);
+    const slots: Date[] = [];
+    if (!entry || !this.listing.shows(entry)) return slots;
+    for (let after = this.engine.now(); slots.length < count; ) {
+      const at = entry.schedule.next(after);
+      if (at === undefined) break;
+      slots.push(new Date(at));
+      after = at + Math.max(0, apart - 1);
+    }
+    return slots;
+  }
+
+  /** Of two processes that make the first key at once, the later wins, and both then use that. */
+  async sign(text: string): Promise<string> {
+    const { mirror } = this.engine;
+    await this.engine.look();
+    if (mirror.settings.signingKey === undefined) {
+      await mirror.store.configure({ signingKey: randomBytes(32).toString('base64url') }, true);
+      await this.engine.look();
+    }
+    const key = mirror.settings.signingKey as string;
+    return createHmac('sha256', key).update(text).digest('base64url');
   }
 
   async runs(query: api.RunsQuery): Promise<Run[]> {

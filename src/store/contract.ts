@@ -139,6 +139,8 @@ export interface Settings {
   timezone?: string;
   /** Fixes the times of `type="random"` expressions. */
   seed?: string;
+  /** The key of `sign`. */
+  signingKey?: string;
   /** The definitions that the site loaded last. */
   catalog?: string;
   lastTrigger?: { at: number; by: RunRecord['trigger'] };

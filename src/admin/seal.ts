@@ -1,0 +1,31 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Cron } from '../index.js';
+
+const digest = (text: string) => createHash('sha256').update(text).digest();
+
+export const isSame = (a: string, b: string) => timingSafeEqual(digest(a), digest(b));
+
+/** Makes tokens that no stranger can, and that every process of the site accepts until they expire. */
+export class Seal {
+  constructor(
+    private readonly cron: Pick<Cron, 'sign'>,
+    private readonly purpose: string,
+    readonly lifeSeconds: number,
+  ) {}
+
+  /** Each is new, so that the size of a compressed page gives none away. */
+  issue(): Promise<string> {
+    const expiry = Math.floor(Date.now() / 1000) + this.lifeSeconds;
+    return this.signed(`${expiry}.${randomBytes(9).toString('base64url')}`);
+  }
+
+  async accepts(token: string): Promise<boolean> {
+    const [, claim, expiry] = /^((\d{1,12})\.[\w-]{12})\.[\w-]{43}$/.exec(token) ?? [];
+    if (!claim || Number(expiry) * 1000 < Date.now()) return false;
+    return isSame(token, await this.signed(claim));
+  }
+
+  private async signed(claim: string): Promise<string> {
+    return `${claim}.${await this.cron.sign(`${claim} ${this.purpose}`)}`;
+  }
+}
