@@ -19,6 +19,7 @@ export class Gate {
   private lookedAt = -Infinity;
   private dueAt = -Infinity;
   private lookAt = -Infinity;
+  private readonly awaited = new WeakMap<Ending, Trigger>();
   private reopening: NodeJS.Timeout | undefined;
 
   constructor(
@@ -37,12 +38,15 @@ export class Gate {
     return true;
   }
 
-  /** Triggers once the response has finished or was aborted. */
+  /** Triggers once the response has finished or was aborted. Of several calls, the last counts. */
   after(response: Ending, by: Trigger): void {
-    let ended = false;
+    const { awaited } = this;
+    const isNew = !awaited.has(response);
+    awaited.set(response, by);
+    if (!isNew) return;
     const end = () => {
-      if (!ended) void this.trigger(by);
-      ended = true;
+      const last = awaited.get(response);
+      if (last && awaited.delete(response)) void this.trigger(last);
     };
     response.once('finish', end);
     response.once('close', end);

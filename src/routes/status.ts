@@ -1,0 +1,60 @@
+import type { Health } from '../site/api.js';
+import { type AnyCron, checkRoute, type Route, UNCACHEABLE } from './route.js';
+
+export interface StatusOptions<Request> {
+  /**
+   * Who is also told the problems, which hold job names, paths and errors: everyone, or the
+   * requests for which the function gives `true`. Nobody by default.
+   */
+  details?: boolean | ((request: Request) => unknown);
+}
+
+/** However many ask, the store is examined at most this often. */
+const FRESH_MS = 1000;
+/** A store that hangs has to show as 503, and not pile up requests. */
+const PATIENCE_MS = 5000;
+const SILENT: Health = {
+  ok: false,
+  problems: [
+    { level: 'error', kind: 'store', message: 'The store has not answered in 5 seconds.' },
+  ],
+};
+const HEADERS = {
+  ...UNCACHEABLE,
+  'content-type': 'application/json; charset=utf-8',
+  'x-content-type-options': 'nosniff',
+};
+
+export function createStatus<Request>(
+  cron: AnyCron,
+  options: StatusOptions<Request> = {},
+): Route<Request> {
+  checkRoute('status', cron, options, { details: ['boolean', 'function'] });
+  const { details = false } = options;
+  const health = sharedHealth(cron);
+  return async (request) => {
+    if (cron.gate.admits()) request.triggerAfter(cron.gate);
+    const shown = typeof details === 'function' ? await details(request.native) : details;
+    const { ok, problems } = await health();
+    const body = JSON.stringify(shown === true ? { ok, problems } : { ok });
+    return { status: ok ? 200 : 503, headers: HEADERS, body };
+  };
+}
+
+function sharedHealth(cron: AnyCron): () => Promise<Health> {
+  let latest: Promise<Health>;
+  let freshUntil = -Infinity;
+  return () => {
+    if (performance.now() < freshUntil) return latest;
+    freshUntil = Infinity;
+    latest = new Promise((resolve) => {
+      const timer = setTimeout(resolve, PATIENCE_MS, SILENT).unref();
+      void cron.health().then((health) => {
+        clearTimeout(timer);
+        freshUntil = performance.now() + FRESH_MS;
+        resolve(health);
+      });
+    });
+    return latest;
+  };
+}
