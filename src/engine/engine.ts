@@ -4,6 +4,7 @@ import { Dispatcher } from './dispatcher.js';
 import { Heartbeat } from './heartbeat.js';
 import type { JobEntry } from './jobs/entry.js';
 import { type Catalog, Registry } from './jobs/registry.js';
+import { CLOCK_STEP_MS } from './jobs/setups.js';
 import { Upkeep } from './jobs/upkeep.js';
 import { Mirror } from './mirror.js';
 import type { Reporter } from './reporter.js';
@@ -11,6 +12,7 @@ import { Runner, type RunnerSetup } from './runner.js';
 import { serial } from './serial.js';
 import type { Shared } from './shared.js';
 import type { StoreFault } from './store-fault.js';
+import { rewindRetries } from './tasks/rewind.js';
 import { Waits } from './waits.js';
 
 /** The last trigger is written down at most this often. */
@@ -151,8 +153,8 @@ export class Engine implements Shared {
     if (catalog === null) return;
     await this.registry.load(catalog);
     const { siteZone: timezone, seed } = catalog;
-    const speaksForSite = !this.setup.guest || settings.catalog === undefined;
-    this.unannounced = speaksForSite ? { timezone, seed, catalog: this.registry.catalog } : {};
+    const ofSite = { timezone, catalog: this.registry.catalog };
+    this.unannounced = this.setup.guest ? { seed } : { seed, ...ofSite };
   }
 
   private async mend(): Promise<void> {
@@ -177,7 +179,8 @@ export class Engine implements Shared {
       ([key, value]) => mirror.settings[key as keyof Settings] !== value,
     );
     const noted = mirror.settings.lastTrigger?.at ?? -Infinity;
-    const fromTheFuture = noted > this.now() + 60 * TRIGGER_NOTE_MS;
+    const fromTheFuture = noted > this.now() + CLOCK_STEP_MS;
+    if (lastTrigger && fromTheFuture) await rewindRetries(mirror, this.now());
     if (lastTrigger && (lastTrigger.at - noted >= TRIGGER_NOTE_MS || fromTheFuture)) {
       news.push(['lastTrigger', lastTrigger]);
     }

@@ -1,6 +1,6 @@
 import type { Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
-import { formatDuration } from '../schedule/duration.js';
+import { durationInWords, periodInWords } from '../schedule/duration.js';
 import type { Inspection, JobRecord } from '../store/contract.js';
 import type { Engine } from './engine.js';
 import type { JobEntry } from './jobs/entry.js';
@@ -13,8 +13,7 @@ const SAMPLE = 500;
 const MORE_TRIGGERS =
   'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
 
-const roughly = (ms: number) =>
-  formatDuration(ms < MINUTE ? Math.round(ms / 1000) * 1000 : Math.round(ms / MINUTE) * MINUTE);
+const roughly = (ms: number) => durationInWords(Math.round(ms / MINUTE) * MINUTE);
 
 /** What is wrong with the jobs and the queue. */
 export async function diagnose(
@@ -69,6 +68,12 @@ function jobProblem(engine: Engine, entry: JobEntry, now: number): Problem | nul
       `was interrupted ${progress.crashes} times in a row: its process ended during the run. It waits longer after each. Make it shorter or lighter, or set isolate.`,
     );
   }
+  if (progress.owner && !progress.run?.startedAt && lastRun) {
+    return report(
+      'failing',
+      `was told to stop (${lastRun.error}), but its code is still running, and holds the job. Have it heed its signal, or set isolate.`,
+    );
+  }
   if (lastRun?.status === 'failed' || lastRun?.status === 'timedOut') {
     return report('failing', `failed on its last run: ${lastRun.error}`);
   }
@@ -93,7 +98,7 @@ function thinTraffic(engine: Engine, runs: RunRecord[], now: number): Problem[] 
     const next = entry.schedule.next(now);
     const after = next && entry.schedule.next(next);
     if (!next || !after || median < after - next) return [];
-    const message = `Job "${jobId}" is due every ${roughly(after - next)}, median ${roughly(median)} late: traffic is too thin for its schedule. ${MORE_TRIGGERS}`;
+    const message = `Job "${jobId}" is due every ${periodInWords(after - next)}, median ${roughly(median)} late: traffic is too thin for its schedule. ${MORE_TRIGGERS}`;
     return [{ level: 'warning', kind: 'traffic', jobId, message }];
   });
 }

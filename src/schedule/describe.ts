@@ -1,7 +1,7 @@
 import { WEEKDAYS } from './civil.js';
 import { describeCron } from './describe-cron.js';
 import { describeRrule } from './describe-rrule.js';
-import { parseDuration, splitDuration } from './duration.js';
+import { parseDuration, periodInWords } from './duration.js';
 import { parseScheduleSpec } from './spec.js';
 import type { CalendarSpec, IntervalSpec, ScheduleSpec } from './types.js';
 import * as words from './words.js';
@@ -22,10 +22,8 @@ const onWeekdays = (weekdays?: readonly string[]) =>
   weekdays && `on ${words.weekdayRanges(numbers(weekdays))}`;
 
 function interval({ every, windows, weekdays }: IntervalSpec): string {
-  const parts = splitDuration(parseDuration(every, 'every'));
-  const length = parts.map(({ amount, word }) => words.quantity(amount, word)).join(' ');
   return words.phrase(
-    `Every ${parts.length === 1 ? length.replace(/^1 /, '') : length}`,
+    `Every ${periodInWords(parseDuration(every, 'every'))}`,
     windows && words.list(windows.map((window) => `between ${window.replace('-', ' and ')}`)),
     onWeekdays(weekdays),
   );

@@ -43,7 +43,7 @@ function readText(value: string, name: string): number | undefined {
 }
 
 /** The units that make up a duration, largest first. */
-export function splitDuration(ms: number): { amount: number; symbol: string; word: string }[] {
+function splitDuration(ms: number): { amount: number; symbol: string; word: string }[] {
   let rest = Math.round(ms);
   return UNITS.flatMap(({ size, symbol, word }) => {
     const amount = Math.floor(rest / size);
@@ -56,4 +56,17 @@ export function splitDuration(ms: number): { amount: number; symbol: string; wor
 export function formatDuration(ms: number): string {
   const parts = splitDuration(ms).map(({ amount, symbol }) => `${amount}${symbol}`);
   return parts.join('') || '0s';
+}
+
+/** Such as "1 hour 30 minutes". */
+export function durationInWords(ms: number): string {
+  const parts = splitDuration(ms).map(
+    ({ amount, word }) => `${amount} ${word}${amount === 1 ? '' : 's'}`,
+  );
+  return parts.join(' ');
+}
+
+/** What follows "every": "hour", "5 minutes". */
+export function periodInWords(ms: number): string {
+  return durationInWords(ms).replace(/^1 (\w+)$/, '$1');
 }

@@ -49,7 +49,8 @@ export class Bedtime {
     const { dispatcher, registry, upkeep, setup } = engine;
     const journal = this.slumber.journal();
     const state = () => `${journal} ${JSON.stringify(definitions.watched)}`;
-    if (folders || this.ended || !dispatcher.isIdle || state() === this.noted) return;
+    if (journal === null || folders || this.ended || !dispatcher.isIdle || state() === this.noted)
+      return;
     // Only if nothing was written across a whole look does the engine know all that the journal holds.
     await engine.look();
     const { watched, problems } = definitions;

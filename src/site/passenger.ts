@@ -24,7 +24,10 @@ export function closeOnHostExit(closer: Closer): () => void {
     passenger.prependListener('exit', async () => {
       const appListens = passenger.listenerCount('exit') > 1;
       await Promise.allSettled([...closers].map((close) => close(DRAIN_MS)));
-      if (!appListens) process.exit(0);
+      if (appListens) return;
+      // This is what Passenger does when nothing listens.
+      if (process.listenerCount('message') > 0) process.emit('message', 'shutdown', undefined);
+      else process.exit(0);
     });
   }
   shared[CLOSERS].add(closer);

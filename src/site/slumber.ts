@@ -88,10 +88,10 @@ export class Slumber {
     replaceFile(this.path, JSON.stringify({ ...note, fingerprint: this.fingerprint }));
   }
 
-  /** Changes with every write to the store. */
-  journal(): string {
+  /** Changes with every write to the store. Null if there is no store. */
+  journal(): string | null {
     const generation = latestGeneration(this.dir);
-    return `${generation} ${signature(journalPath(this.dir, generation))}`;
+    return generation > 0 ? `${generation} ${signature(journalPath(this.dir, generation))}` : null;
   }
 
   private keepPresent(): void {

@@ -22,6 +22,8 @@ export function scratchSite(t, time = '12:30') {
     stateDir: join(folder, 'state'),
     now: at(time),
     logged: [],
+    /** Run before the folder is removed. */
+    cleanups: [],
     write(name, content) {
       const path = join(site.root, name);
       mkdirSync(dirname(path), { recursive: true });
@@ -50,6 +52,7 @@ export function scratchSite(t, time = '12:30') {
   mkdirSync(site.root);
   t.after(async () => {
     for (const cron of crons) await cron.close({ timeout: 1000 });
+    for (const cleanup of site.cleanups) await cleanup();
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });
   return site;

@@ -9,7 +9,7 @@ import { openRun } from './slots.js';
 export type JobState = Pick<JobRecord, 'setup' | 'progress'>;
 
 /** A clock that goes back further than this was wrong, and its cursors are not waited for. */
-const CLOCK_STEP_MS = 24 * 3600_000;
+export const CLOCK_STEP_MS = 24 * 3600_000;
 
 export function declare(job: Job, siteZone: string, switchedOff: boolean): Declaration {
   const { settings, enabled, canBeEdited, canBeDisabled } = job;

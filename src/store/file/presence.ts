@@ -1,5 +1,5 @@
-import { readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { LEASE_MS, type MemberState } from '../contract.js';
 import { livesHere } from '../member.js';
 import { makePrivateFolder, replaceFile, unless } from './folder.js';
@@ -24,6 +24,8 @@ export class Presence {
       return true;
     };
     if (catalog === this.written && unless(['ENOENT'], touch)) return;
+    // A folder that someone is deleting comes back only with a trigger, and then with its state.
+    if (!existsSync(dirname(this.folder))) return;
     makePrivateFolder(this.folder);
     replaceFile(this.path, JSON.stringify(catalog));
     this.written = catalog;

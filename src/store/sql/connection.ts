@@ -34,6 +34,7 @@ const DAY_MS = 86_400_000;
 /** Every write is as durable as the server makes it, so `durable` changes nothing. */
 export class SqlConnection implements Connection {
   readonly location: string;
+  readonly remote = true;
   private readonly intake: Intake;
   private readonly exchange: Exchange;
   private readonly wroteJobs: (records: number) => Promise<void>;
