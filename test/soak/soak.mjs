@@ -1,0 +1,130 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { evidenceReader, evidenceWriter } from './evidence.mjs';
+import { Fleet } from './fleet.mjs';
+import { Judge } from './judge.mjs';
+import { dropFile, makeTask, plantStaleLock } from './load.mjs';
+import {
+  gaveUp,
+  jobId,
+  openSite,
+  SLOT_MS,
+  START,
+  seededRandom,
+  siteRoot,
+  slotKey,
+} from './site.mjs';
+
+/** Longer than a lease. What has not run after so long with no sign of work is lost. */
+const SILENCE_MS = 20_000;
+/** Enough through the journal that even a short soak meets compactions. */
+const JOURNAL_BYTES = 16_000_000;
+
+/**
+ * Runs the soak and gives the judge's verdict. With a `database`, as `describe()` gives it, the
+ * processes are two hosts with a folder each.
+ */
+export async function soak({ slots, tasks, files, kills, processes, seed, database, mutation }) {
+  const folder = mkdtempSync(join(tmpdir(), 'visitcron-soak-'));
+  const jobs = Math.min(50, Math.ceil(slots / 100));
+  const plan = {
+    folder,
+    evidence: join(folder, 'evidence.log'),
+    jobs,
+    slotsPerJob: Math.ceil(slots / jobs),
+    sites: database ? Math.min(2, processes) : 1,
+    padding: database ? 0 : Math.min(50_000, Math.round(JOURNAL_BYTES / Math.max(1, tasks))),
+    pickupRisk: Math.min(0.05, kills / 10 / (1 + files + tasks / 2)),
+    ...{ processes, seed, database, mutation },
+  };
+  const random = seededRandom(seed);
+  const note = evidenceWriter(plan.evidence);
+  const newLines = evidenceReader(plan.evidence);
+  const judge = new Judge();
+  for (let site = 0; site < plan.sites; site++) mkdirSync(siteRoot(plan, site));
+  for (let slot = 0; slot < jobs * plan.slotsPerJob; slot++) {
+    judge.expectSlot(slotKey(jobId(slot % jobs), START + Math.floor(slot / jobs) * SLOT_MS));
+  }
+
+  const began = performance.now();
+  let now = START - 1;
+  const owner = await openSite(plan, 0, { run() {}, now: () => now, execute: false });
+  const made = { tasks: 0, files: 0, stampedes: 0 };
+  let fleet;
+
+  /** A process can die between giving a run up and saying so, and then only the store knows. */
+  async function gather() {
+    for (const run of await owner.cron.runs({ status: 'failed', limit: 1000 })) {
+      if (!gaveUp(run)) continue;
+      note('gaveUp', 'soak', run.jobId ? slotKey(run.jobId, run.scheduledAt) : run.description);
+    }
+    let news = false;
+    for (const words of newLines()) {
+      judge.read(words);
+      news ||= words[0] === 'ended';
+    }
+    return news;
+  }
+
+  /** Makes this share of all the work due. */
+  function release(share, hunted) {
+    now = Math.max(now, START + Math.ceil(share * plan.slotsPerJob) * SLOT_MS);
+    if (!database && random() < 0.3 && plantStaleLock(plan)) made.stampedes++;
+    fleet.tellAll({ now, hunted });
+    while (made.tasks < share * tasks) {
+      const count = Math.min(1 + Math.floor(random() * 8), tasks - made.tasks);
+      const batch = Array.from({ length: count }, () => makeTask(++made.tasks, plan, random));
+      fleet.tell(fleet.pick(random()), { tasks: batch });
+    }
+    while (made.files < share * files) {
+      dropFile(`file${++made.files}`, plan, random);
+      note('acknowledged', 'soak', `file${made.files}`);
+    }
+  }
+
+  async function enoughReady(count) {
+    for (const end = Date.now() + 120_000; fleet.ready.size < count; await sleep(5)) {
+      if (Date.now() > end) throw new Error(`Workers do not start: ${[...fleet.problems.keys()]}`);
+    }
+  }
+
+  try {
+    await owner.cron.ready();
+    fleet = new Fleet(plan, note, () => now);
+    // The clock follows the kills, so that there is work to hit until the last of them.
+    for (let round = 1; fleet.deaths < kills; round++) {
+      await enoughReady(Math.max(Math.min(2, processes), processes - 2));
+      release(Math.min(1, (fleet.deaths + 1) / kills), true);
+      await sleep(random() * 100);
+      const victim = fleet.pick(random(), random() < 0.2);
+      if (victim && random() < 0.6) fleet.kill(victim);
+      else if (victim) fleet.tell(victim, { diesInRun: true });
+      if (round % 20 === 0) await gather();
+    }
+
+    await enoughReady(processes);
+    release(1, false);
+    for (let heardAt = Date.now(); Date.now() - heardAt < SILENCE_MS; await sleep(200)) {
+      // Passes retry delays, and the rest that a job takes after three crashes.
+      now += 600_000;
+      fleet.tellAll({ now, hunted: false });
+      const { waiting, running } = (await owner.cron.status()).tasks;
+      if (await gather()) heardAt = Date.now();
+      else if (judge.owed.size + waiting + running === 0 && Date.now() - heardAt > 1000) break;
+    }
+    await fleet.stop();
+    await gather();
+    const verdict = judge.verdict();
+    verdict.figures['stale locks planted'] = made.stampedes;
+    verdict.figures.seconds = Math.round((performance.now() - began) / 1000);
+    return { ...verdict, problems: Object.fromEntries(fleet.problems) };
+  } finally {
+    await fleet?.stop();
+    await owner.cron.close();
+    await owner.pool?.end();
+    note.close();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
