@@ -23,11 +23,14 @@ export class Cron<
 > extends EventEmitter<api.Events> {
   /** For adapters. */
   readonly gate: Gate;
+  /** What it was made with, for tools. Reading them opens no store. */
+  readonly options: Readonly<Options & { root: string }>;
   private loaded: Life | undefined;
 
   /** @internal */
-  constructor(private readonly options: Options & { root: string }) {
+  constructor(options: Options & { root: string }) {
     super();
+    this.options = options;
     this.gate = new Gate(options.now, (by, budget) => this.life.trigger(by, budget));
     if (options.timer && !options.guest) setTimeout(() => this.life.startTimer()).unref();
   }

@@ -4,7 +4,15 @@ export { formatProblem } from './model/problem.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
 export { parseScheduleText } from './schedule/spec.js';
-export { type CheckedJob, checkDefinitions, nextSlots, type Preview } from './site/preview.js';
+export { checkZone, hostZone } from './schedule/zone.js';
+export {
+  type CheckedJob,
+  checkDefinitions,
+  nextSlots,
+  type Preview,
+  parseMoment,
+} from './site/preview.js';
 export { defaultStateDir, hasStore } from './store/file/location.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';
+export { type MigrationReport, migrate } from './store/migrate.js';

@@ -5,7 +5,7 @@ import type { Options } from '../options.js';
 import { compileSchedule } from '../schedule/compile.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
 import type { ScheduleSpec } from '../schedule/types.js';
-import { checkZone, hostZone } from '../schedule/zone.js';
+import { checkZone, hostZone, zoneNamed } from '../schedule/zone.js';
 import { siteKey } from '../store/file/location.js';
 
 export interface Preview {
@@ -42,26 +42,35 @@ export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
   return slots;
 }
 
+/** Reads ISO text, which with no offset is wall time in the zone. Errors call the value `name`. */
+export function parseMoment(text: string, timezone: string, name: string): Date {
+  const { locate, tidyMoment } =
+    require('../schedule/moment.js') as typeof import('../schedule/moment.js');
+  return new Date(locate(tidyMoment(text, name), zoneNamed(timezone)).instant);
+}
+
 /** The text that names no language, or else the English one, or else the first. */
 export function descriptionOf(descriptions: Descriptions): string {
   return descriptions[''] ?? descriptions.en ?? Object.values(descriptions)[0] ?? '';
 }
 
-/** Reads a definition file, or a folder of them, and touches no state. */
+/** Reads a definition file, a folder of them, or all that a cron's options name. It touches no state. */
 export async function checkDefinitions(
-  path: string,
+  what: string | Pick<Options, 'definitions' | 'packages' | 'jobs'>,
   how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
 ): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
   const { loadDefinitions } =
     require('../definitions/load.js') as typeof import('../definitions/load.js');
   const { from = new Date(), count, handlers = {}, findCode = true } = how;
   const timezone = checkZone(how.timezone ?? hostZone());
-  const root = resolve(how.root ?? dirname(resolve(path)));
+  const isPath = typeof what === 'string';
+  const named = isPath ? { definitions: resolve(what) } : what;
+  const root = resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.'));
   const { jobs, problems } = await loadDefinitions({
     root,
-    definitions: [resolve(path)],
-    packages: [],
-    jobs: [],
+    definitions: typeof named.definitions === 'string' ? [named.definitions] : named.definitions,
+    packages: named.packages ?? [],
+    jobs: named.jobs ?? [],
     handlers,
     timezone,
     seed: siteKey(root),

@@ -1,0 +1,129 @@
+import type { Cron, Problem, Run } from '../../index.js';
+import type { Call } from '../program.js';
+import { withProgress } from '../progress.js';
+import { clockIn, explained, hasFailed, runLines, runTable } from '../rows.js';
+import { drainOnSignal } from '../signals.js';
+import { type OpenSite, withSite } from '../site.js';
+import { counted } from '../text.js';
+
+/** Of the runs that went well, and of the others. History has the rest. */
+const LISTED = 100;
+const BY_SIGNAL = 130;
+const UNHAPPY = ['failed', 'timedOut', 'interrupted', 'cancelled'] as const;
+
+const loggerOf = ({ terminal }: Call) => ({ error: (line: string) => terminal.note(line) });
+
+export function run(call: Call, job: string | undefined, { due = false }): Promise<void> {
+  if (due === (job !== undefined)) {
+    throw new Error('Give either a job’s id, or --due for all that is due.');
+  }
+  if (job !== undefined) return withSite(call, (site) => runOne(call, site, job));
+  return withSite(call, (site) => runDue(call, site), loggerOf(call));
+}
+
+async function runOne({ terminal }: Call, { cron, status, handlerHint }: OpenSite, id: string) {
+  const action = (await cron.job(id))?.action;
+  if (
+    handlerHint &&
+    (action === null || action?.type === 'missing' || action?.type === 'handler')
+  ) {
+    throw new Error(`The code of job "${id}" was not found.\n${handlerHint}`);
+  }
+  const faults = storeFaults(cron);
+  drainOnSignal(cron, terminal);
+  const run = await cron.runNow(id);
+  await cron.close();
+  terminal.answer(run, () => runTable([run], status.timezone));
+  if (run.status !== 'succeeded') terminal.exitCode = 1;
+  if (faults[0]) throw new Error(faults[0].message);
+}
+
+async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSite) {
+  const tally = watchRuns(cron);
+  const faults = storeFaults(cron);
+  const stop = drainOnSignal(cron, terminal);
+  await withProgress(cron, terminal, () => cron.runDue());
+  const found = stop.signalled ? [] : await obstacles(cron);
+  await cron.close();
+
+  const problems = explained(
+    [...faults, ...found.filter(({ kind }) => kind !== 'store' || !faults[0])],
+    handlerHint,
+  );
+  const { runs, failed, truncated } = tally;
+  const ok = failed === 0 && problems.length === 0 && !stop.signalled;
+  if (!ok) terminal.exitCode = stop.signalled ? BY_SIGNAL : 1;
+  if (handlerHint && problems.some(({ kind }) => kind === 'handler')) terminal.note(handlerHint);
+  terminal.answer({ ok, paused: status.paused, failed, truncated, runs, problems }, () => {
+    if (runs.length === 0) {
+      if (status.paused) return ['Nothing ran, since everything is paused.'];
+      return [ok ? 'Nothing was due.' : 'Nothing ran.'];
+    }
+    const total = truncated
+      ? 'More runs followed, which "visitcron log" shows'
+      : counted(runs.length, 'run');
+    return [...runTable(runs, status.timezone), '', `${total}; ${failed} failed.`];
+  });
+}
+
+/** It stops listening to successes once it has enough, so that a long catch-up keeps its speed. */
+function watchRuns(cron: Cron) {
+  const tally = { runs: [] as Run[], failed: 0, truncated: false };
+  let [happy, unhappy] = [0, 0];
+  const keep = (run: Run, count: number) => {
+    if (count <= LISTED) tally.runs.push(run);
+    else tally.truncated = true;
+  };
+  const onHappy = (run: Run) => {
+    keep(run, ++happy);
+    if (happy > LISTED) cron.off('succeeded', onHappy).off('skipped', onHappy);
+  };
+  cron.on('succeeded', onHappy).on('skipped', onHappy);
+  for (const status of UNHAPPY) {
+    cron.on(status, (run) => {
+      keep(run, ++unhappy);
+      if (hasFailed(run)) tally.failed++;
+    });
+  }
+  return tally;
+}
+
+function storeFaults(cron: Cron): Problem[] {
+  const faults: Problem[] = [];
+  cron.on('problem', (problem) => {
+    if (problem.kind === 'store' && problem.level === 'error') faults.push(problem);
+  });
+  return faults;
+}
+
+/** What kept work from running: the store, a broken definition, or a due job's missing handler. */
+async function obstacles(cron: Cron): Promise<Problem[]> {
+  const found: Problem[] = [];
+  for (const problem of (await cron.health()).problems) {
+    const { level, kind, jobId } = problem;
+    if (level !== 'error') continue;
+    if (kind === 'store' || kind === 'definition') found.push(problem);
+    if (kind !== 'handler' || jobId === undefined) continue;
+    const dueAt = (await cron.job(jobId))?.nextRunAt;
+    if (dueAt && dueAt.getTime() <= (cron.options.now ?? Date.now)()) found.push(problem);
+  }
+  return found;
+}
+
+export function work(call: Call, { quiet = false }): Promise<void> {
+  const { terminal } = call;
+  const working = async ({ cron, status, handlerHint }: OpenSite) => {
+    const clock = clockIn(status.timezone);
+    const show = (run: Run) => terminal.event(run, () => runLines(run, clock));
+    for (const event of UNHAPPY) cron.on(event, show);
+    if (!quiet) cron.on('succeeded', show).on('skipped', show);
+    drainOnSignal(cron, terminal);
+    if (handlerHint)
+      terminal.note(
+        'With no visitcron.config.js, jobs and tasks that need the site’s "handlers" are left to the site.',
+      );
+    terminal.note(`Working${status.paused ? ', once the pause has ended' : ''}. Ctrl-C stops.`);
+    await cron.work();
+  };
+  return withSite(call, working, loggerOf(call));
+}

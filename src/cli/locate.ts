@@ -1,0 +1,68 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { defaultStateDir, hasStore } from '../tools.js';
+
+/** The flags that say where the site is. Paths are absolute. */
+export interface Place {
+  root?: string;
+  config?: string;
+  stateDir?: string;
+}
+
+export interface Found {
+  folder: string;
+  /** Null for a site that is known only by its store. */
+  config: string | null;
+}
+
+export const CONFIG_NAMES = ['js', 'mjs', 'cjs'].map((ending) => `visitcron.config.${ending}`);
+
+export function* upward(start: string): Generator<string> {
+  yield start;
+  if (dirname(start) !== start) yield* upward(dirname(start));
+}
+
+/** The nearest folder with a config or a store. It creates nothing. */
+export function findSite({ root, config, stateDir }: Place): Found | null {
+  if (root !== undefined && !statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`--root: there is no folder ${root}`);
+  }
+  if (config !== undefined) {
+    if (!existsSync(config)) throw new Error(`--config: there is no file ${config}`);
+    return { folder: root ?? dirname(config), config };
+  }
+  for (const folder of root === undefined ? upward(process.cwd()) : [root]) {
+    const config = configIn(folder);
+    if (config || (!stateDir && hasStore(defaultStateDir(folder)))) return { folder, config };
+  }
+  return stateDir && hasStore(stateDir) ? { folder: root ?? process.cwd(), config: null } : null;
+}
+
+export function requireSite(place: Place): Found {
+  const found = findSite(place);
+  if (found) return found;
+  const where = place.root ? `in ${place.root}` : `in or above ${process.cwd()}`;
+  const store = place.stateDir ? ` in ${place.stateDir}` : '';
+  throw new Error(
+    [
+      `There is no visitcron.config.js ${where}, and no store${store}. Nothing was changed or run.`,
+      'For a new site, run "visitcron init" in its folder.',
+      'For a running site, run this in its folder, as its user, after its first visit.',
+      'Or name the place with --root, --config or --state-dir.',
+    ].join('\n'),
+  );
+}
+
+function configIn(folder: string): string | null {
+  const [config, second] = CONFIG_NAMES.map((name) => join(folder, name)).filter(existsSync);
+  if (config === undefined) return null;
+  if (second) throw new Error(`There are two configs, ${config} and ${second}. Remove one.`);
+  // The search may pass through a folder such as /tmp, where anyone can leave code.
+  const me = process.getuid?.();
+  if (me !== undefined && statSync(folder).mode & 0o002 && statSync(config).uid !== me) {
+    throw new Error(
+      `${config} is another user's, in a folder that anyone can write to. If you trust it, name it with --config.`,
+    );
+  }
+  return config;
+}

@@ -1,0 +1,61 @@
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import type { Store } from '../index.js';
+import type { MysqlPool } from '../mysql.js';
+import type { PostgresPool } from '../postgres.js';
+import { fileStore } from '../tools.js';
+
+export interface NamedStore {
+  store: Store;
+  /** Null unless it is a file store. */
+  folder: string | null;
+}
+
+export interface Address {
+  flag: string;
+  text: string;
+  prefix: string | undefined;
+}
+
+export const inFolder = (folder: string): NamedStore => ({ store: fileStore(folder), folder });
+
+/** No message quotes the address, which may hold a password. Pools end with the process. */
+export function storeAt({ flag, text, prefix }: Address, root: string): NamedStore {
+  // One letter is a Windows drive.
+  const scheme = /^\s*([a-z][\w+.-]+):/i.exec(text)?.[1]?.toLowerCase();
+  if (scheme === undefined && text !== '' && !text.includes('://')) {
+    if (prefix !== undefined) throw new Error(`${flag}-prefix is for a database, not a folder.`);
+    return inFolder(resolve(text));
+  }
+  const isPostgres = scheme === 'postgres' || scheme === 'postgresql';
+  if (!(isPostgres || scheme === 'mysql' || scheme === 'mariadb') || !text.includes('://')) {
+    throw new Error(`${flag} takes a folder, or a URL that starts with postgres:// or mysql://.`);
+  }
+  const url = text.trim();
+  // With a raw "/", "?" or "#" in it, part of a password would be read, and shown, as the host or path.
+  if (!URL.canParse(url) || /:\/\/[^/?#]*[/?#][^=]*@/.test(url)) {
+    throw new Error(
+      `${flag} is not a valid URL. In a password, write / as %2F, ? as %3F and # as %23.`,
+    );
+  }
+  if (isPostgres) {
+    const { Pool } = driver<{ Pool: new (options: object) => PostgresPool }>('pg', root);
+    const { postgresStore } = require('../postgres.js') as typeof import('../postgres.js');
+    return { store: postgresStore(new Pool({ connectionString: url }), { prefix }), folder: null };
+  }
+  const { createPool } = driver<{ createPool(url: string): MysqlPool }>('mysql2', root);
+  const { mysqlStore } = require('../mysql.js') as typeof import('../mysql.js');
+  return { store: mysqlStore(createPool(url), { prefix }), folder: null };
+}
+
+function driver<Driver>(name: string, root: string): Driver {
+  const fromSite = createRequire(join(root, 'package.json'));
+  try {
+    fromSite.resolve(name);
+  } catch {
+    throw new Error(
+      `The package ${name} is not installed in ${root}. Run "npm install ${name}" there.`,
+    );
+  }
+  return fromSite(name);
+}

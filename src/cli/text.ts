@@ -1,0 +1,56 @@
+import { stripVTControlCharacters } from 'node:util';
+
+/** Control characters, line separators, and the marks that reorder what is shown. */
+const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/u;
+
+const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Text that keeps its line breaks and tabs, and cannot steer a terminal. */
+export function harmless(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll('\r\n', '\n')
+    .replace(UNSAFE, (char) => (char === '\n' || char === '\t' ? char : escaped(char)));
+}
+
+/** Harmless text that cannot start a row of its own. */
+export function oneLine(text: string): string {
+  return harmless(text).replace(/\s+/g, ' ').trim();
+}
+
+/** JSON may hold some control characters as they are. These are escaped too. */
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(UNSAFE, (char) =>
+    char === '\n' ? char : escaped(char),
+  );
+}
+
+/** In terminal columns. */
+export function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  let width = 0;
+  for (const char of text) width += WIDE.test(char) ? 2 : /[\p{M}\p{Cf}]/u.test(char) ? 0 : 1;
+  return width;
+}
+
+/** Breaks a line, at spaces where it can. */
+export function wrap(line: string, columns: number): string[] {
+  if (widthOf(line) <= columns) return [line];
+  const pieces = line
+    .split(/(?<= )/)
+    .flatMap((word) => (widthOf(word) > columns ? [...word] : word));
+  const lines: string[] = [];
+  let current = '';
+  for (const piece of pieces) {
+    if (current !== '' && widthOf(current + piece.trimEnd()) > columns) {
+      lines.push(current.trimEnd());
+      current = '';
+    }
+    current += piece;
+  }
+  return [...lines, current];
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
