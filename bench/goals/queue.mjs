@@ -1,0 +1,95 @@
+import { inChild } from '../harness/child.mjs';
+import { alternate, each, median, pluck } from '../harness/measure.mjs';
+import { atLeast } from '../harness/report.mjs';
+import { dropStore, newStore, startRedis } from '../harness/servers.mjs';
+
+export const title = 'The queue';
+export const method =
+  'No-op tasks with one small argument, in a fresh process and an empty store each time. Every ' +
+  'enqueue is synced: Redis has `appendfsync always`, SQLite `synchronous=FULL`, and PostgreSQL ' +
+  'its defaults and pools of 10. A drain lasts from the first task until the last is recorded. ' +
+  "The file store's starts and ends survive `kill -9` but are not synced, so drains are also " +
+  'shown against peers that do not sync them. pg-boss is driven by `fetch` and `complete`, since ' +
+  'its `work` sleeps between fetches. visitcron has no bulk call, and makes 100 plain ones.';
+
+const onPostgres = { kind: 'postgres' };
+const variant = { drainOnly: true };
+const CONTENDERS = {
+  'File store': { queue: 'visitcron', kind: 'file' },
+  BullMQ: { queue: 'bullmq', appendfsync: 'always' },
+  'BullMQ, `everysec`': { queue: 'bullmq', appendfsync: 'everysec', ...variant },
+  plainjob: { queue: 'plainjob', synchronous: 'FULL' },
+  'plainjob, `NORMAL`': { queue: 'plainjob', synchronous: 'NORMAL', ...variant },
+  'PostgreSQL store': { queue: 'visitcron', ...onPostgres },
+  'BullMQ on PostgreSQL': { queue: 'bullmq', ...onPostgres },
+  'pg-boss': { queue: 'pg-boss', batchSize: 1, ...onPostgres },
+  'pg-boss, batched': { queue: 'pg-boss', batchSize: 100, ...onPostgres, ...variant },
+  'graphile-worker': { queue: 'graphile-worker', ...onPostgres },
+  'graphile-worker, batched': {
+    queue: 'graphile-worker',
+    batched: true,
+    ...onPostgres,
+    ...variant,
+  },
+};
+const WORK = {
+  serial: 'serial enqueue',
+  parallel: 'enqueue, 100 in flight',
+  bulk: 'enqueue, bulk calls of 100',
+  drain1: 'drain, 1 at once',
+  drain10: 'drain, 10 at once',
+};
+const SQL = ['BullMQ on PostgreSQL', 'pg-boss', 'graphile-worker'];
+const BATCHED = ['pg-boss, batched', 'graphile-worker, batched'];
+const UNSYNCED = ['BullMQ, `everysec`', 'plainjob, `NORMAL`'];
+
+/** The least ratio that is aimed for, if any. */
+const GOALS = {
+  'File store'(work, peer) {
+    if (work === 'bulk' || UNSYNCED.includes(peer)) return undefined;
+    if (work === 'serial') return peer === 'BullMQ' ? 1 : undefined;
+    return peer === 'BullMQ' && work !== 'parallel' ? 4 : 2;
+  },
+  'PostgreSQL store'(work, peer) {
+    if (work !== 'parallel' && work !== 'drain10') return undefined;
+    return BATCHED.includes(peer) ? 1 : 2;
+  },
+};
+const PEERS = {
+  'File store': ['BullMQ', 'plainjob', 'pg-boss', 'graphile-worker', ...BATCHED, ...UNSYNCED],
+  'PostgreSQL store': [...SQL, ...BATCHED],
+};
+
+async function trial(name) {
+  const settings = CONTENDERS[name];
+  const store = settings.kind && (await newStore(settings.kind));
+  const redis = settings.appendfsync && (await startRedis(settings.appendfsync));
+  const url = new URL('../queues/trial.mjs', import.meta.url).href;
+  const rates = await inChild(url, 'trial', { ...settings, store, redis: redis?.address });
+  await redis?.stop();
+  if (store) await dropStore(store);
+  return rates;
+}
+
+export async function* rows() {
+  const samples = await alternate(3, each(Object.keys(CONTENDERS), trial));
+  for (const [store, peers] of Object.entries(PEERS)) {
+    for (const [work, words] of Object.entries(WORK)) {
+      const rates = (name) => pluck(samples[name], work);
+      const fastestFirst = peers
+        .filter((peer) => work in samples[peer][0])
+        .sort((a, b) => median(rates(b)) - median(rates(a)));
+      for (const against of fastestFirst) {
+        const bound = GOALS[store](work, against);
+        yield {
+          work: `${store}: ${words}`,
+          unit: 'tasks/s',
+          ours: rates(store),
+          against,
+          theirs: rates(against),
+          goal: bound && atLeast(bound),
+        };
+      }
+    }
+  }
+}
