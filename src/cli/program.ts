@@ -160,5 +160,6 @@ export function buildProgram(terminal: Terminal): Command {
       'after',
       `\nStop the site first. After an interruption, run it again.\n${examples('migrate --to postgres://app@localhost/site')}`,
     );
+  program.commandsGroup('Help:').helpCommand('help [command]', 'show a command’s flags');
   return program;
 }

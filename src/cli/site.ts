@@ -23,8 +23,8 @@ export async function loadCron(
   logger = SILENT,
 ): Promise<Cron> {
   const { stateDir } = call.place;
+  await call.terminal.divert();
   process.chdir(folder);
-  call.terminal.divert();
   setDefaults({ guest: true, logger, stateDir });
   if (config === null) return createCron();
   const cron = await importCron(config);

@@ -1,4 +1,6 @@
+import type { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { answerChannel, Relayed, relay } from './relay.js';
 import { harmless, oneLine, toJson } from './text.js';
 
 type Done = (error?: Error | null) => void;
@@ -8,14 +10,15 @@ const CLEAR_LINE = '\r\x1b[K';
 /** Stdout holds a command's answer and nothing else. All else goes to stderr, made harmless. */
 export class Terminal {
   exitCode = 0;
-  private readonly out = process.stdout.write.bind(process.stdout);
+  private readonly stdout: Writable = answerChannel() ?? process.stdout;
+  private readonly out = this.stdout.write.bind(this.stdout);
   private readonly err = process.stderr.write.bind(process.stderr);
   private hasStatus = false;
   private hasAnswered = false;
 
   constructor(readonly json: boolean) {
     // A reader such as `head` may leave early, and that must not end a run.
-    for (const stream of [process.stdout, process.stderr]) {
+    for (const stream of [this.stdout, process.stderr]) {
       stream.on('error', (error: NodeJS.ErrnoException) => {
         if (error.code !== 'EPIPE') this.exitCode ||= 1;
       });
@@ -44,6 +47,10 @@ export class Terminal {
   }
 
   fail(error: unknown): void {
+    if (error instanceof Relayed) {
+      this.exitCode ||= error.exitCode;
+      return;
+    }
     this.exitCode ||= 1;
     const text = error instanceof Error ? error.message : String(error);
     // A mistyped argument is quoted back, and may be a URL with a password.
@@ -65,7 +72,8 @@ export class Terminal {
   }
 
   /** From now on, what the site's code prints goes to stderr. */
-  divert(): void {
+  async divert(): Promise<void> {
+    if (this.json && this.stdout === process.stdout) await relay(this.out);
     for (const stream of [process.stdout, process.stderr]) {
       const decoder = new StringDecoder();
       stream.write = (chunk: string | Uint8Array, second?: BufferEncoding | Done, third?: Done) => {

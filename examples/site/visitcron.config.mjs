@@ -1,0 +1,25 @@
+import { createCron } from 'visitcron';
+
+// Stands in for the site's database. Handlers get it as `context`.
+export const db = { visits: 0, entries: [] };
+
+// The site and the visitcron command both load this file.
+export default createCron({
+  root: import.meta.dirname,
+  // A package in node_modules would be named instead: packages: ['guestbook'].
+  definitions: ['cronjobs.xml', 'packages/guestbook'],
+  // Without this, state is kept outside the site's folder, where it outlives a deploy.
+  stateDir: '.visitcron',
+  context: db,
+  jobs: [
+    {
+      id: 'count-visits',
+      description: 'Counts the visits since the site started',
+      schedule: { every: '5s' },
+      run: ({ context, log }) => log(`Visits so far: ${context.visits}`),
+    },
+  ],
+  handlers: {
+    thankGuest: ({ args, log }) => log(`Thank you, ${args.name}!`),
+  },
+});

@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { cpSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { test } from 'node:test';
+import { cliSite, REPOSITORY } from './support.mjs';
+
+test('the example site runs a job after a visit, and a task after a form', async (t) => {
+  const site = cliSite(t);
+  const filter = (path) => basename(path) !== '.visitcron';
+  cpSync(join(REPOSITORY, 'examples/site'), site.root, { recursive: true, filter });
+  site.install('express');
+  const server = site.node(['server.mjs'], { env: { PORT: '0', ADMIN_PASSWORD: '' } });
+  const [, url, password] = await server.says(/Admin: (\S+)\/admin\/ .*password (\S+)\)/);
+  assert.doesNotMatch(server.stdout, / ran /);
+
+  assert.match(await (await fetch(url)).text(), /A site with no cron/);
+  await server.says(/count-visits ran \(visit\)/);
+  await fetch(`${url}/sign`, { method: 'POST', body: new URLSearchParams({ name: '<Ada>' }) });
+  await server.says(/thankGuest ran/);
+  const page = await (await fetch(`${url}/activity`)).text();
+  assert.match(page, /count-visits<td>succeeded/);
+  assert.match(page, /Thank you, &#60;Ada&#62;!/);
+
+  const headers = { authorization: `Basic ${btoa(`admin:${password}`)}` };
+  assert.equal((await fetch(`${url}/admin/`)).status, 401);
+  assert.equal((await fetch(`${url}/admin/`, { headers })).status, 200);
+
+  assert.match(await site.text('run', 'guestbook/PruneCronjob'), /Entries removed: 0/);
+  assert.match(await site.text('run', 'minute-report'), /New entries/);
+  server.child.kill('SIGINT');
+  assert.deepEqual([(await server.ended).code, server.stderr], [0, '']);
+});
