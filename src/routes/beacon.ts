@@ -1,5 +1,6 @@
 import type { Duration } from '../schedule/types.js';
-import { type AnyCron, checkRoute, type Reply, type Route, UNCACHEABLE } from './route.js';
+import { checkOptions, parseBudget } from './options.js';
+import { type AnyCron, type Reply, type Route, UNCACHEABLE } from './route.js';
 
 export interface BeaconOptions {
   /** Do the due work before answering, for hosts that freeze the process after a response. */
@@ -12,8 +13,8 @@ export interface BeaconOptions {
 const NOTHING: Reply = { status: 204, headers: UNCACHEABLE, body: '' };
 
 export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route<unknown> {
-  checkRoute('beacon', cron, options, { wait: ['boolean'], budget: ['number', 'string'] });
-  if (options.wait) return workingFirst(cron, options.budget);
+  checkOptions('beacon', cron, options, { wait: ['boolean'], budget: ['number', 'string'] });
+  if (options.wait) return workingFirst(cron, parseBudget(options.budget));
   if (options.budget !== undefined) {
     throw new TypeError('The beacon option "budget" needs "wait: true"');
   }
@@ -24,9 +25,7 @@ export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route<
   };
 }
 
-function workingFirst({ gate }: AnyCron, given: Duration | undefined): Route<unknown> {
-  const { parseBudget } = require('./budget.js') as typeof import('./budget.js');
-  const budget = given === undefined ? undefined : parseBudget(given);
+function workingFirst({ gate }: AnyCron, budget: number | undefined): Route<unknown> {
   let working: Promise<Reply> | null = null;
   let workedAt = -Infinity;
   const done = () => {

@@ -1,5 +1,6 @@
 import type { Health } from '../site/api.js';
-import { type AnyCron, checkRoute, type Route, UNCACHEABLE } from './route.js';
+import { checkOptions } from './options.js';
+import { type AnyCron, type Route, UNCACHEABLE } from './route.js';
 
 export interface StatusOptions<Request> {
   /**
@@ -29,7 +30,7 @@ export function createStatus<Request>(
   cron: AnyCron,
   options: StatusOptions<Request> = {},
 ): Route<Request> {
-  checkRoute('status', cron, options, { details: ['boolean', 'function'] });
+  checkOptions('status', cron, options, { details: ['boolean', 'function'] });
   const { details = false } = options;
   const health = sharedHealth(cron);
   return async (request) => {

@@ -159,7 +159,11 @@ export class Site {
     await engine.look();
     if (definitions.zone === null) await this.ready();
     await this.control.schedule(job, persist, definitions.zone as string);
-    if (this.parts.isActive()) void host.gate.trigger('api');
+    if (this.parts.isActive()) {
+      // The caller's response may be on its way before the engine has looked.
+      host.gate.busy = true;
+      void host.gate.trigger('api').then(() => engine.resume());
+    }
     return { id: job.id };
   }
 

@@ -1,0 +1,58 @@
+import { parsedBody, readBody } from '../../src/routes/body.js';
+import type { Route } from '../../src/routes/route.js';
+import { type HonoContext, isHono, type Platform, platformOf } from './platform.js';
+import type { ResponseEnd } from './response-end.js';
+import { Visits } from './visits.js';
+
+/** It takes Hono's context, or a `Request` and whatever the host adds. */
+export interface Handler<First> {
+  (context: HonoContext): Promise<Response>;
+  (first: First, ...rest: unknown[]): Promise<Response>;
+}
+
+export function serve<First extends Request | HonoContext>(
+  route: Route<First>,
+  waitUntil?: Platform['waitUntil'],
+  budget?: number,
+): Handler<First> {
+  return async function visitcron(first: unknown, ...rest: unknown[]) {
+    const native = first as First;
+    const platform = platformOf([native, ...rest], waitUntil);
+    const { request, client } = platform;
+    const { method } = request;
+    const { pathname, search, host } = new URL(request.url);
+    let end: ResponseEnd | undefined;
+    let response: Response | undefined;
+    try {
+      const { status, headers, body } = await route({
+        native,
+        method,
+        url: pathname + search,
+        client,
+        header: (name) => request.headers.get(name) ?? (name === 'host' ? host : undefined),
+        body: (limit) => bodyOf(native, request, limit),
+        triggerAfter(gate) {
+          end = new Visits(gate, waitUntil, budget).after(platform, 'beacon');
+        },
+      });
+      // A copy of the headers, since a server may add to the object that it is given.
+      const init = { status, headers: new Headers(headers) };
+      response = new Response(method === 'HEAD' ? null : body || null, init);
+      // This adds the headers that the site's own middleware has set.
+      if (isHono(native)) response = native.newResponse(response.body, response);
+    } finally {
+      if (end) response = end.follow(response);
+    }
+    return response as Response;
+  };
+}
+
+async function bodyOf(native: unknown, request: Request, limit: number) {
+  if (!request.bodyUsed || !isHono(native)) {
+    return request.body ? readBody(request.body.values({ preventCancel: true }), limit) : '';
+  }
+  // An earlier middleware has read it, and Hono has kept it in the form that was asked for.
+  const isForm = request.headers.get('content-type')?.includes('x-www-form-urlencoded');
+  const form = isForm ? ([...(await native.req.formData())] as [string, string][]) : null;
+  return parsedBody(form ? String(new URLSearchParams(form)) : await native.req.text(), limit);
+}

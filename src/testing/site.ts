@@ -1,0 +1,120 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Cron } from '../cron.js';
+import type { Run } from '../engine/run-view.js';
+import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
+import { parseDuration } from '../schedule/duration.js';
+import { locate, tidyMoment } from '../schedule/moment.js';
+import type { Duration } from '../schedule/types.js';
+import { hostZone, zoneNamed } from '../schedule/zone.js';
+import { memoryStore } from '../store/memory.js';
+import { Process } from './process.js';
+
+/** A Date, epoch milliseconds or ISO text. Text with no offset is in the site's zone. */
+export type Moment = Date | number | string;
+
+/** A site under test: its state is in memory, and its clock moves only when it is told to. */
+export class TestSite<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
+  private store = memoryStore();
+  private process: Process;
+  private time: number;
+  private ended: Run[] = [];
+  private scratch: string | undefined;
+
+  /** @internal */
+  constructor(
+    private options: Options,
+    start: Moment | undefined,
+  ) {
+    if (options instanceof Cron) {
+      throw new TypeError('testSite takes the options that you give to createCron, not the cron');
+    }
+    checkOptions(options);
+    this.time = this.instant(start ?? options.now?.() ?? Date.now(), 'start');
+    this.process = this.boot();
+  }
+
+  /** The present process's cron. A restart or a crash replaces it. */
+  get cron(): Cron<Context, Named> {
+    return this.process.cron as unknown as Cron<Context, Named>;
+  }
+
+  get now(): Date {
+    return new Date(this.time);
+  }
+
+  /** The scratch folders that stand in for those of the `queue` option. */
+  get folders(): Pick<QueueOptions, 'pickupDir' | 'priorityDir'> {
+    const { sizeLimit, pickupDir, priorityDir } = this.options.queue ?? {};
+    const folder = (name: string) => {
+      this.scratch ??= mkdtempSync(join(tmpdir(), 'visitcron-test-'));
+      return join(this.scratch, name);
+    };
+    return {
+      pickupDir: pickupDir || sizeLimit ? folder('pickup') : undefined,
+      priorityDir: priorityDir ? folder('priority') : undefined,
+    };
+  }
+
+  /** Moves the clock on. Nothing runs until the next visit. */
+  advance(duration: Duration): this {
+    this.time += parseDuration(duration, 'duration');
+    return this;
+  }
+
+  /** Sets the clock, also backwards. Nothing runs until the next visit. */
+  setTime(moment: Moment): this {
+    this.time = this.instant(moment, 'time');
+    return this;
+  }
+
+  /** Does all that is due. Gives the runs that have ended since the last visit, oldest first. */
+  async visit(): Promise<Run[]> {
+    const { process } = this;
+    await process.visit();
+    return process === this.process ? this.ended.splice(0) : [];
+  }
+
+  /** Lets runs finish, and starts a new process. `changes` are the options of a new version. */
+  async restart(changes: Options<Context, Named> = {}): Promise<void> {
+    checkOptions(changes);
+    await this.cron.close();
+    this.options = { ...this.options, ...(changes as Options) };
+    this.process = this.boot();
+    await this.cron.ready();
+  }
+
+  /** Ends the process as `kill -9` would, with its runs unrecorded, and starts a new one. */
+  async crash(): Promise<void> {
+    this.store = await this.process.crash();
+    this.process = this.boot();
+    await this.cron.ready();
+  }
+
+  /** Aborts what still runs, and removes the scratch folders. */
+  async close(): Promise<void> {
+    await this.cron.close({ timeout: 0 });
+    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  /** Every option through which the real site's files or state could change is replaced. */
+  private boot(): Process {
+    const options: Options = {
+      ...this.options,
+      now: () => this.time,
+      stateDir: undefined,
+      runLog: undefined,
+      queue: { ...this.options.queue, ...this.folders },
+      timer: false,
+      execute: true,
+      guest: false,
+    };
+    return new Process(options, this.store, (run) => this.ended.push(run));
+  }
+
+  private instant(moment: Moment, name: string): number {
+    const tidied = tidyMoment(typeof moment === 'number' ? new Date(moment) : moment, name);
+    return locate(tidied, zoneNamed(this.options.timezone ?? hostZone())).instant;
+  }
+}
