@@ -1,5 +1,4 @@
 import type { Cron } from '../index.js';
-import { html } from './html.js';
 import { Password } from './password.js';
 import { type AdminOptions, type AdminRequest, type AdminResponse, Refused } from './types.js';
 
@@ -28,12 +27,8 @@ export function createAdmin<Request>(
     let response: AdminResponse;
     try {
       const headers = await admit(request);
-      serve ??= async () => ({
-        status: 200,
-        headers: { 'content-type': 'text/html; charset=utf-8' },
-        body: html`<!doctype html><title>visitcron</title><ul>${(await cron.jobs({ limit: 25 })).map((job) => html`<li>${job.id}</li>`)}</ul>`
-          .text,
-      });
+      // The pages are loaded for the first person who is admitted, not when the site starts.
+      serve ??= (require('./serve.js') as typeof import('./serve.js')).createServe(cron, options);
       response = await serve(request);
       Object.assign(response.headers, headers);
     } catch (error) {

@@ -1,0 +1,50 @@
+import type { JobInfo } from '../../index.js';
+import { type Content, html, link } from '../html.js';
+import { badges, controls, descriptionOf, lastRunOf, lockNote, nextRunOf } from '../job-parts.js';
+import { clip, empty, hidden, paged, table } from '../parts.js';
+import type { Page, Visit } from '../visit.js';
+
+export const noJobs = () =>
+  empty(
+    'No jobs yet',
+    html`Declare them in <code>cronjobs.xml</code> or in the <code>jobs</code> option, or <a href="${link('add')}">add one here</a>.`,
+  );
+
+async function row(visit: Visit, job: JobInfo): Promise<Content[]> {
+  const { id, declared, scheduleText, timezone } = job;
+  const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
+  const description = descriptionOf(visit, job, 160);
+  const lock = lockNote(job);
+  return [
+    html`<a href="${link('job', { id })}">${id}</a>${badges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}`,
+    html`${clip(scheduleText)}${timezone !== visit.clock.zone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
+    await nextRunOf(visit, job),
+    lastRunOf(visit, job),
+    html`${controls(visit, job)}${lock && html`<small class="lock">${lock}</small>`}`,
+  ];
+}
+
+export async function jobsPage(visit: Visit): Promise<Page> {
+  const { cron, status, query } = visit;
+  const search = query.get('search')?.trim() ?? '';
+  const { items, pager } = await paged(visit, (paging) => cron.jobs({ ...paging, search }), {
+    total: search ? undefined : status.jobs,
+  });
+  const rows = await Promise.all(items.map((job) => row(visit, job)));
+  const list =
+    rows.length > 0
+      ? [table('Jobs', ['Job', 'Schedule', 'Next run', 'Last run', 'Actions'], rows), pager]
+      : empty(
+          'No job matches',
+          html`No name or description has “${search}”. <a href="${link('jobs')}">Show all jobs</a>`,
+        );
+  return {
+    title: 'Jobs',
+    section: 'jobs',
+    tools: html`<a class="button primary" href="${link('add')}">Add a job</a>`,
+    body:
+      status.jobs === 0
+        ? noJobs()
+        : html`<form class="filters" role="search">${hidden('page', 'jobs')}<input type="search" name="search" value="${search}" aria-label="Search jobs" placeholder="Name or description"><button>Search</button></form>${list}`,
+  };
+}

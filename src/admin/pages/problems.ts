@@ -1,0 +1,55 @@
+import type { Problem } from '../../index.js';
+import { formatProblem } from '../../tools.js';
+import type { Finding } from '../checkup.js';
+import { count } from '../clock.js';
+import { type Html, html, link } from '../html.js';
+import { badge, clip, empty, paged } from '../parts.js';
+import type { Page, Visit } from '../visit.js';
+
+const SHOWN_OF_A_KIND = 2;
+const KINDS: Record<Problem['kind'], string> = {
+  definition: 'Definition',
+  handler: 'Handler',
+  store: 'Store',
+  overdue: 'Overdue',
+  failing: 'Failing',
+  crashed: 'Crashed',
+  traffic: 'Thin traffic',
+  clock: 'Clock',
+  exposed: 'Exposed',
+  queue: 'Queue',
+  paused: 'Paused',
+};
+
+function item(problem: Problem, most: number): Html {
+  const { level, kind, jobId, file } = problem;
+  // A job whose definition is broken may have no page.
+  const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
+  const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
+  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', KINDS[kind])}<span class="unseen"> ${level}:</span></span><p>${clip(formatProblem(problem), most)} ${href && html`<a class="see" href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
+}
+
+/** The first few of each kind, so that a flood of one kind hides no other. */
+export function problemSummary({ byKind }: Finding): Html {
+  const groups = [...byKind].map(([kind, all]) => {
+    const more = all.length - SHOWN_OF_A_KIND;
+    return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${count(more)} more of this kind</a></p></li>`}`;
+  });
+  return html`<section class="card"><h2>Needs attention</h2><ul class="problems">${groups}</ul></section>`;
+}
+
+export async function problemsPage(visit: Visit): Promise<Page> {
+  const { problems, byKind } = await visit.checkup.get(visit.status);
+  const kind = visit.query.get('kind');
+  const all = kind ? (byKind.get(kind) ?? []) : problems;
+  const { items, pager } = await paged(
+    visit,
+    ({ offset, limit }) => all.slice(offset, offset + limit),
+    { total: all.length },
+  );
+  const body =
+    items.length > 0
+      ? html`<div class="card"><ul class="problems">${items.map((problem) => item(problem, 2000))}</ul></div>${pager}`
+      : empty('Nothing to report', html`<a href="${link('overview')}">Go to the overview</a>`);
+  return { title: 'Problems', section: 'overview', body };
+}

@@ -1,0 +1,87 @@
+import type { ActionName } from './actions.js';
+import { count } from './clock.js';
+import { type Content, type Html, html, link, type Query } from './html.js';
+import type { Visit } from './visit.js';
+
+export const PAGE_SIZE = 25;
+
+/** This page, with some of its query changed. */
+export function here({ query }: Visit, changes: Query = {}): string {
+  const { page, ...rest } = Object.fromEntries(query);
+  return link(page ?? 'overview', { ...rest, done: null, ...changes });
+}
+
+export const hidden = (name: string, value: string) =>
+  html`<input type="hidden" name="${name}" value="${value}">`;
+
+/** A form of one button. A screen reader hears what it acts on, since a list has many alike. */
+export function button(visit: Visit, action: ActionName, label: string, target = '', look = '') {
+  return html`<form method="post" action="${here(visit)}">${hidden('token', visit.token)}${hidden('target', target)}<button name="do" value="${action}" class="${look}"${target && html` aria-label="${label} ${target}"`}>${label}</button></form>`;
+}
+
+export type Tone = 'good' | 'bad' | 'warn' | 'info' | 'plain';
+
+export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
+
+export const empty = (title: string, advice: Content) =>
+  html`<div class="card empty"><h2>${title}</h2><p>${advice}</p></div>`;
+
+export const clip = (text: string, most = 200) =>
+  text.length > most ? `${text.slice(0, most)}…` : text;
+
+/** On a phone each row becomes a card, and each cell but the first carries its heading. */
+export function table(name: string, headings: string[], rows: Content[][]): Html {
+  const cell = (content: Content, index: number) => {
+    if (index === 0) return html`<th scope="row">${content}</th>`;
+    const heading = headings[index];
+    if (heading === 'Actions')
+      return html`<td class="wide"><div class="buttons">${content}</div></td>`;
+    return html`<td data-label="${heading}">${content}</td>`;
+  };
+  return html`<div class="card flush"><table aria-label="${name}"><thead><tr>${headings.map(
+    (text) =>
+      html`<th scope="col">${text === 'Actions' ? html`<span class="unseen">${text}</span>` : text}</th>`,
+  )}</tr></thead><tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody></table></div>`;
+}
+
+/** Terms whose content is missing are left out. */
+export const facts = (pairs: [term: string, content: Content][]) =>
+  html`<dl class="facts">${pairs.map(
+    ([term, content]) => content && html`<div><dt>${term}</dt><dd>${content}</dd></div>`,
+  )}</dl>`;
+
+export interface Paged<Item> {
+  items: Item[];
+  /** The links to the neighbouring pages. */
+  pager: Content;
+  offset: number;
+}
+
+/** Asks for one item more than a page holds, to learn whether another page follows. */
+export async function paged<Item>(
+  visit: Visit,
+  list: (paging: { limit: number; offset: number }) => Item[] | Promise<Item[]>,
+  { total, size = PAGE_SIZE }: { total?: number; size?: number } = {},
+): Promise<Paged<Item>> {
+  const offset = Number(/^\d{1,9}$/.exec(visit.query.get('offset') ?? '')?.[0] ?? 0);
+  const found = await list({ limit: size + 1, offset });
+  // The last item of the last page may just have been removed.
+  if (found.length === 0 && offset > 0) {
+    const last = Math.floor(((total ?? 0) - 1) / size) * size;
+    visit.query.set('offset', String(last > 0 && last < offset ? last : 0));
+    return paged(visit, list, { total, size });
+  }
+  const items = found.slice(0, size);
+  const step = (to: number, rel: string, label: string) =>
+    html`<a class="button" rel="${rel}" href="${here(visit, { offset: Math.max(0, to) })}">${label}</a>`;
+  const pager =
+    (offset > 0 || found.length > size) &&
+    html`<nav class="pager" aria-label="Pages"><span>${count(offset + 1)} to ${count(offset + items.length)}${total !== undefined && ` of ${count(total)}`}</span>${offset > 0 && step(offset - size, 'prev', 'Previous')}${found.length > size && step(offset + size, 'next', 'Next')}</nav>`;
+  return { items, pager, offset };
+}
+
+export const tabs = (name: string, items: [label: Content, href: string, current: boolean][]) =>
+  html`<nav class="tabs" aria-label="${name}">${items.map(
+    ([label, href, current]) =>
+      html`<a href="${href}"${current && html` aria-current="true"`}>${label}</a>`,
+  )}</nav>`;
