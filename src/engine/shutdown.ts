@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { refusal } from '../model/refusal.js';
+import { endMember } from '../store/member.js';
 import type { Engine } from './engine.js';
 import { removal } from './jobs/registry.js';
 
@@ -67,6 +68,7 @@ export async function shutDown(
   runner.close();
 
   const leave = async () => {
+    endMember(me);
     await engine.heartbeat.stop();
     await mirror.store.close().catch((error) => engine.storeFailed(error));
   };

@@ -6,6 +6,7 @@ import { hostname } from 'node:os';
 // pids, so two containers are two hosts. "Birth" tells a process from a later one with its pid.
 
 const UNKNOWN = '0';
+const ended = new Set<string>();
 let host: string | undefined;
 
 /** Undefined on a system that has no /proc, or hides that part of it. */
@@ -43,8 +44,14 @@ export function newMemberId(): string {
   return [thisHost(), pid, birth, randomBytes(3).toString('hex')].join('.');
 }
 
+/** For a cron that has closed: whatever claims it failed to give up are free from now on. */
+export function endMember(id: string): void {
+  ended.add(id);
+}
+
 /** Whether the member's process lives, or undefined if only its lease can tell. */
 export function livesHere(id: string): boolean | undefined {
+  if (ended.has(id)) return false;
   const [memberHost, pid, birth] = id.split('.');
   if (memberHost !== thisHost()) return undefined;
   try {

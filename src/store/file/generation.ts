@@ -158,7 +158,8 @@ export class Generation {
   private take(line: string, following: number | undefined): void {
     const json = lines.unframe(line);
     if (json === lines.SEAL) this.sealed = true;
-    else if (json !== null) this.ledger.apply(unpack(JSON.parse(json) as Packed));
+    // Any other whole line is a header that has slipped from its place.
+    else if (json?.startsWith('[')) this.ledger.apply(unpack(JSON.parse(json) as Packed));
     // A torn line has no line feed of its own: the one after it opens the next line.
     else if (following !== LINE_FEED && lines.looksTorn(line)) this.damage ??= 'torn';
     else this.damage = 'damaged';

@@ -12,7 +12,7 @@ import pg from 'pg';
 import { mysqlStore } from '../../../dist/src/mysql.js';
 import { postgresStore } from '../../../dist/src/postgres.js';
 
-/** Debian has no build of MySQL itself. To test it too, give the path of a mysqld. */
+/** Debian stable has no MySQL itself. To test it too, give the path that .ci/mysql.sh prints. */
 const MYSQLD = process.env.VISITCRON_MYSQLD;
 const HOST = '127.0.0.1';
 
@@ -71,7 +71,12 @@ const PROGRAMS = {
   },
   mysql: {
     init: (dir) => [MYSQLD, ...mysqlFlags(dir), '--initialize-insecure'],
-    serve: (dir, port) => [MYSQLD, ...mysqlListening(dir, port), '--mysqlx=off'],
+    serve: (dir, port) => [
+      MYSQLD,
+      ...mysqlListening(dir, port),
+      '--mysqlx=off',
+      '--secure-file-priv=NULL',
+    ],
     signals: { stop: 'SIGTERM', crash: 'SIGKILL' },
   },
 };
