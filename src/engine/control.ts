@@ -99,7 +99,6 @@ export class Control {
       if (entry.local?.declared || isDeclared) {
         throw refusal('conflict', `There is already a job "${id}", which the site declares`);
       }
-      entry.local = persist ? null : { job, declared: null, json: '' };
       if (record?.setup.made && !record.setup.removed) return this.revised(record, parts);
       const state = naming(id, () => install(job, parts, now()));
       // A removed job of this id may still be running.
@@ -107,6 +106,12 @@ export class Control {
       return owner ? { ...state, progress: { ...state.progress, owner, run } } : state;
     };
     await mirror.change(id, transition, true);
+    const entry = mirror.entries.get(id);
+    if (entry?.record) {
+      entry.local = persist ? null : { job, declared: null, json: '' };
+      mirror.listVersion++;
+      this.engine.dispatcher.jobs.review(entry);
+    }
     reporter.emit('job', { id, change: 'scheduled' });
   }
 

@@ -4,6 +4,8 @@ import { Pacer } from './pacer.js';
 import type { Places, Shared } from './shared.js';
 import { TaskLane } from './tasks/lane.js';
 
+const STAND_BACK_MS = 500;
+
 export interface DispatcherHost {
   readonly concurrency: number;
   readonly traffic: { visited: boolean };
@@ -23,6 +25,7 @@ export class Dispatcher implements Places {
   /** Places of runs that are waiting for other runs. */
   private lent = 0;
   private jobsTurn = false;
+  private standingBack = 0;
   private readonly pacer: Pacer;
   private idlers: (() => void)[] = [];
 
@@ -57,8 +60,23 @@ export class Dispatcher implements Places {
     this.fill();
   }
 
+  standBack(): () => void {
+    let over = false;
+    const end = () => {
+      clearTimeout(timer);
+      if (!over) this.standingBack--;
+      over = true;
+    };
+    const timer = setTimeout(() => {
+      end();
+      this.fill();
+    }, STAND_BACK_MS).unref();
+    this.standingBack++;
+    return end;
+  }
+
   mayContinue(): boolean {
-    if (this.closing || !this.host.mayClaim()) return false;
+    if (this.closing || this.standingBack > 0 || !this.host.mayClaim()) return false;
     const contested = this.free <= 0 && (this.tasks.wanted || this.jobs.hasWork(this.shared.now()));
     return !contested && this.pacer.allows();
   }
@@ -67,7 +85,7 @@ export class Dispatcher implements Places {
     const { jobs, tasks } = this;
     // A run that waits for another could never finish if closing held that one back.
     const open = this.host.mayClaim() && (!this.closing || (this.lent > 0 && !this.closed));
-    while (open && this.free > 0) {
+    while (open && this.free > 0 && this.standingBack === 0) {
       const now = jobs.wanted ? this.shared.now() : 0;
       const hasJob = jobs.hasWork(now);
       if (!(hasJob || tasks.wanted) || !this.pacer.allows()) break;

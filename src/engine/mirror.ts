@@ -146,6 +146,8 @@ export class Mirror {
 
   private set(entry: JobEntry, record: JobRecord | null): void {
     if (record?.setup !== entry.record?.setup) this.listVersion++;
+    // A job that does not persist has no definition but its record.
+    if (record === null && entry.record && !entry.local?.declared) entry.local = null;
     entry.store(record);
     this.listener.jobChanged(entry);
     if (record === null) this.dropIfUnused(entry);

@@ -18,6 +18,11 @@ export interface Shared {
 export interface Places {
   /** Gives places back, and has them filled. */
   release(count: number): void;
+  /**
+   * Starts nothing else for a moment, or until the function that it gives is called. Interrupted
+   * runs are retried in this way, so that one which ends its process takes no others with it again.
+   */
+  standBack(): () => void;
   /** Whether a job may keep its place for its next slot. */
   mayContinue(): boolean;
 }

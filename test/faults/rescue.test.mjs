@@ -114,3 +114,28 @@ test('a job that keeps ending its process fails, is reported, and waits longer e
   await succeeded;
   assert.deepEqual(await watcher.health(), { ok: true, problems: [] });
 });
+
+for (const kind of ['task', 'job']) {
+  test(`a ${kind} that keeps ending its process does not make those claimed with it fail`, async (t) => {
+    const site = scratchSite(t);
+    const ids = ['before', 'poison', 'after', 'last'];
+    const jobs = kind === 'job' ? ids.map((id) => ({ ...JOB, id, handler: 'work' })) : [];
+    const producer = site.start({ execute: false, jobs, handlers: { work() {} } });
+    for (const id of kind === 'task' ? ids : []) await producer.enqueue({ id, handler: 'work' });
+    const crash = ({ start, data }) => {
+      const work = async ({ id }) => {
+        if (id.startsWith('poison')) process.exit(9);
+        await new Promise(setImmediate);
+      };
+      return start({ jobs: data, handlers: { work }, logger: { error() {} } }).runDue();
+    };
+    for (const code of [9, 9, 9, 0])
+      assert.equal((await spawnSite(t, site, crash, jobs).ended).code, code);
+    const ended = async (status) =>
+      (await producer.runs({ status })).map((run) => run.jobId ?? run.id).sort();
+    assert.deepEqual(
+      [await ended('failed'), await ended('succeeded')],
+      [['poison'], ['after', 'before', 'last']],
+    );
+  });
+}

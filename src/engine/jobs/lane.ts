@@ -77,6 +77,7 @@ export class JobLane {
     // A job can be both asked for and due.
     if (entry.busy) return void queueMicrotask(() => this.places.release(1));
     entry.busy = true;
+    const comeBack = entry.record?.progress.run?.interruptions ? this.places.standBack() : null;
     let result: Transition | null = null;
     try {
       let change = await this.write(entry, this.claimDue);
@@ -102,6 +103,7 @@ export class JobLane {
     }
     if (result === null) this.letGo(entry);
     this.wanted ||= triggered;
+    comeBack?.();
     this.places.release(1);
   }
 
@@ -167,6 +169,7 @@ export class JobLane {
     else {
       entry.busy = false;
       this.review(entry);
+      this.shared.mirror.dropIfUnused(entry);
     }
   }
 

@@ -36,6 +36,8 @@ export class TaskLane {
   private ends: TaskEnd[] = [];
   private reserved = 0;
   private abandoned: TaskClaim[] = [];
+  /** Interrupted tasks that this process has put back. So many are claimed one by one. */
+  private suspects = 0;
   /** Rises whenever new work may have come. */
   private hints = 0;
 
@@ -110,19 +112,21 @@ export class TaskLane {
         limit = ends.some((end) => this.mayFree(end)) ? 0 : this.reserved;
         this.reserved -= limit;
         const { hints, kinds } = this;
-        const want = limit > 0 ? { limit, kinds, now: now() } : null;
+        const wary = limit > 0 && this.suspects > 0;
+        const want = limit > 0 ? { limit: wary ? 1 : limit, kinds, now: now() } : null;
         const { accepted, claimed } = await mirror.store.handOver(ends, want);
         const freed = ends.some((end) => this.mayFree(end));
         for (const [index, end] of ends.entries()) this.ended(end, accepted[index]);
         if (freed) this.want();
-        else if (want && claimed.length < limit && hints === this.hints) {
+        else if (want && claimed.length < want.limit && hints === this.hints) {
           this.wanted = false;
           if (this.nextAt <= want.now) this.nextAt = Infinity;
         }
         const unused = limit - claimed.length;
         ends = [];
         limit = 0;
-        for (const task of claimed) void this.run(task);
+        if (wary) this.suspects = claimed.length > 0 ? this.suspects - 1 : 0;
+        for (const task of claimed) void this.run(task, wary ? this.places.standBack() : null);
         if (unused > 0 || freed) this.places.release(unused);
       } while (this.ends.length > 0 || this.reserved > 0);
     } catch (error) {
@@ -143,6 +147,7 @@ export class TaskLane {
       if (task?.owner !== owner || task.attempt !== attempt) continue;
       if (!this.kinds.includes(task.kind)) continue;
       const ran = owner !== me && task.startedAt > 0;
+      if (ran) this.suspects++;
       this.ends.push(ran ? endOf(task, bodyOf(task), DIED, this.by, now()) : returnOf(task));
     }
   }
@@ -160,7 +165,7 @@ export class TaskLane {
     if (next?.state === 'waiting') this.nextAt = Math.min(this.nextAt, next.runAt);
   }
 
-  private async run(task: TaskRecord): Promise<void> {
+  private async run(task: TaskRecord, comeBack: (() => void) | null): Promise<void> {
     const { runner, reporter, mirror, now } = this.shared;
     const { by } = this;
     const { id, attempt } = task;
@@ -178,6 +183,7 @@ export class TaskLane {
     else this.ends.push(end);
     this.exchange();
     if (!this.wanted) this.want();
+    comeBack?.();
     this.places.release(1);
   }
 

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Problem } from '../../model/problem.js';
 import type { Member, MemberState, Store } from '../contract.js';
 import type { Backing } from '../ledger/backing.js';
@@ -86,7 +87,12 @@ class FileBacking implements Backing {
     if (Date.now() - (this.journal.restoredAt ?? -Infinity) < RESTORE_REPORTED_MS) {
       note('store', 'The state was deleted while in use, and has been written back from memory.');
     }
-    if (WEB_FOLDER.test(this.location)) {
+    if (!existsSync(join(this.location, '.htaccess'))) {
+      note(
+        'exposed',
+        'The state folder has no .htaccess, which is written only to a folder that holds nothing else. Give stateDir a folder of its own.',
+      );
+    } else if (WEB_FOLDER.test(this.location)) {
       note(
         'exposed',
         'The state folder looks web-served, and only Apache and LiteSpeed obey its .htaccess. Move it out of the document root, and set stateDir.',
