@@ -10,9 +10,7 @@ const { values, positionals } = parseArgs({
 });
 
 const namesIn = (folder) =>
-  readdirSync(new URL(`../${folder}`, import.meta.url))
-    .filter((file) => file.endsWith('.mjs'))
-    .map((file) => file.replace('.mjs', ''));
+  readdirSync(new URL(`../${folder}`, import.meta.url)).map((file) => file.replace('.mjs', ''));
 const goals = namesIn('goals');
 const matrix = namesIn('matrix').map((name) => `matrix/${name}`);
 const groups = { goals, matrix };

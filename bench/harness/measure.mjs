@@ -61,3 +61,14 @@ export function liveBytes() {
   const { heapUsed, external } = process.memoryUsage();
   return heapUsed + external;
 }
+
+/** The median milliseconds of a few calls of each function, which gets the call's number. */
+export async function perCall(calls, works) {
+  const costs = {};
+  for (const [name, work] of Object.entries(works)) {
+    const times = [];
+    for (let call = 0; call < calls; call++) times.push(await timed(() => work(call)));
+    costs[name] = median(times);
+  }
+  return costs;
+}
