@@ -34,6 +34,9 @@ describe('finding and setting up a site', { concurrency: 2 }, () => {
     const { stdout, stderr } = await site.node([CLI, 'list'], { cwd }).ended;
     assert.match(stdout, /^own +due +2026-01-06 09:00:00 +- +At 09:00/m);
     assert.equal(stderr, `Store: ${stateDir} (times in Asia/Tokyo)\n`);
+    const due = await site.cli('run', '--due');
+    assert.equal(due.stdout, 'Nothing ran.\n');
+    assert.match(due.stderr, /"own" is due, but only the site/);
     assert.match((await site.failure('run', 'own')).error, /lacks the site’s "handlers"/);
   });
 

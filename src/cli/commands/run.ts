@@ -1,4 +1,4 @@
-import type { Cron, Problem, Run } from '../../index.js';
+import type { Cron, Problem, Run, Status } from '../../index.js';
 import type { Call } from '../program.js';
 import { withProgress } from '../progress.js';
 import { clockIn, explained, hasFailed, runLines, runTable } from '../rows.js';
@@ -43,7 +43,7 @@ async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSit
   const faults = storeFaults(cron);
   const stop = drainOnSignal(cron, terminal);
   await withProgress(cron, terminal, () => cron.runDue());
-  const found = stop.signalled ? [] : await obstacles(cron);
+  const found = stop.signalled ? [] : await obstacles(cron, status);
   await cron.close();
 
   const problems = explained(
@@ -51,13 +51,16 @@ async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSit
     handlerHint,
   );
   const { runs, failed, truncated } = tally;
-  const ok = failed === 0 && problems.length === 0 && !stop.signalled;
+  const ok = failed === 0 && !problems.some(({ level }) => level === 'error') && !stop.signalled;
   if (!ok) terminal.exitCode = stop.signalled ? BY_SIGNAL : 1;
+  // Those of the store and of files have reached the logger already.
+  for (const { kind, file, message } of found)
+    if (kind === 'handler' && !file) terminal.note(message);
   if (handlerHint && problems.some(({ kind }) => kind === 'handler')) terminal.note(handlerHint);
   terminal.answer({ ok, paused: status.paused, failed, truncated, runs, problems }, () => {
     if (runs.length === 0) {
       if (status.paused) return ['Nothing ran, since everything is paused.'];
-      return [ok ? 'Nothing was due.' : 'Nothing ran.'];
+      return [ok && problems.length === 0 ? 'Nothing was due.' : 'Nothing ran.'];
     }
     const total = truncated
       ? 'More runs followed, which "visitcron log" shows'
@@ -96,18 +99,24 @@ function storeFaults(cron: Cron): Problem[] {
   return faults;
 }
 
-/** What kept work from running: the store, a broken definition, or a due job's missing handler. */
-async function obstacles(cron: Cron): Promise<Problem[]> {
-  const found: Problem[] = [];
-  for (const problem of (await cron.health()).problems) {
-    const { level, kind, jobId } = problem;
-    if (level !== 'error') continue;
-    if (kind === 'store' || kind === 'definition') found.push(problem);
-    if (kind !== 'handler' || jobId === undefined) continue;
-    const dueAt = (await cron.job(jobId))?.nextRunAt;
-    if (dueAt && dueAt.getTime() <= (cron.options.now ?? Date.now)()) found.push(problem);
-  }
-  return found;
+/** What kept work from running: the store, a broken definition, or due work whose code is not here. */
+async function obstacles(cron: Cron, { now, paused }: Status): Promise<Problem[]> {
+  const { problems } = await cron.health();
+  // If the jobs cannot be read, `problems` has the store's fault.
+  const jobs = paused ? [] : await cron.jobs().catch(() => []);
+  const due = jobs.filter(({ running, nextRunAt }) => !running && nextRunAt && nextRunAt <= now);
+  const dueIds = new Set(due.map(({ id }) => id));
+  const reported = problems.filter(({ level, kind, jobId }) => {
+    if (kind === 'handler') return jobId === undefined || dueIds.has(jobId);
+    return level === 'error' && (kind === 'store' || kind === 'definition');
+  });
+  const elsewhere = due
+    .filter(({ action }) => action === null)
+    .map(({ id }): Problem => {
+      const message = `Job "${id}" is due, but only the site's own process has its code.`;
+      return { level: 'warning', kind: 'handler', jobId: id, message };
+    });
+  return [...reported, ...elsewhere];
 }
 
 export function work(call: Call, { quiet = false }): Promise<void> {
