@@ -162,6 +162,8 @@ export class Engine implements Shared {
     if (setup.fault.problem) {
       // Only a write shows that a full or read-only store works again.
       await mirror.store.configure({}, false);
+      // The write that failed may have taken effect only now, as a line that this one completed.
+      await mirror.poll();
       setup.fault.problem = null;
       mirror.trustLeasesAt = performance.now() + RENEW_MS;
     }

@@ -60,7 +60,11 @@ export class Mirror {
     const take = (id: string, record: JobRecord | null) => {
       const entry = this.entry(id);
       if (isNewer(entry, record)) this.set(entry, record);
-      else this.dropIfUnused(entry);
+      else {
+        // No later poll repeats this, and versions cannot tell whether a removal came first or last.
+        if ((record === null) !== (entry.record === null)) entry.doubted = record;
+        this.dropIfUnused(entry);
+      }
     };
     const present = changes.complete ? new Set(changes.jobs.map(({ id }) => id)) : null;
     const gone = present && [...this.entries.keys()].filter((id) => !present.has(id));
@@ -81,7 +85,7 @@ export class Mirror {
         this.written(id, before, change, version);
         return change;
       }
-      await this.poll();
+      await this.lost([id]);
     }
   }
 
@@ -105,7 +109,8 @@ export class Mirror {
         if (version) this.written(id, before, change, version);
         else left.push(id);
       }
-      if (versions.includes(null)) await this.poll();
+      const losers = planned.filter((_, index) => !versions[index]).map(({ id }) => id);
+      if (losers.length > 0) await this.lost(losers);
     }
   }
 
@@ -124,8 +129,17 @@ export class Mirror {
   }
 
   dropIfUnused(entry: JobEntry): void {
-    const settled = entry.writtenAfterPoll < this.polls && !entry.busy;
+    const settled = entry.writtenAfterPoll < this.polls && !entry.busy && !entry.doubted;
     if (settled && !entry.record && !entry.local) this.entries.delete(entry.id);
+  }
+
+  /** Fetches the state that made these jobs' updates lose. */
+  private async lost(ids: string[]): Promise<void> {
+    await this.poll();
+    for (const id of ids) {
+      const entry = this.entries.get(id);
+      if (entry?.doubted !== undefined) this.set(entry, entry.doubted);
+    }
   }
 
   private membersNow(): Promise<MemberState[]> {

@@ -1,3 +1,4 @@
+import type { Heartbeat } from './heartbeat.js';
 import type { Mirror } from './mirror.js';
 import type { Reporter } from './reporter.js';
 import type { Runner } from './runner.js';
@@ -9,6 +10,7 @@ export interface Shared {
   readonly now: () => number;
   readonly mirror: Mirror;
   readonly runner: Runner;
+  readonly heartbeat: Heartbeat;
   readonly reporter: Reporter;
   /** Stops claiming until a trigger finds the store working again. */
   storeFailed(error: unknown): void;

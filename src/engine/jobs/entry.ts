@@ -35,6 +35,8 @@ export class JobEntry implements Rules {
   plannedAt = Infinity;
   /** The number of the last poll that began before this process wrote it. */
   writtenAfterPoll = 0;
+  /** What a poll said that may have been older than our own write. A lost write settles it. */
+  doubted: JobRecord | null | undefined;
   private definition: Local | null = null;
   private compiled: Schedule | null = null;
   private kept = { slot: 0, from: 0, until: 0 };
@@ -71,6 +73,7 @@ export class JobEntry implements Rules {
     const setup = record?.setup;
     const changed = setup !== this.record?.setup;
     this.record = record;
+    this.doubted = undefined;
     if (!changed || setup === undefined) return;
     this.settings = settingsOf(setup);
     this.enabled = isEnabled(setup);

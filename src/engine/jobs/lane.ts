@@ -1,6 +1,5 @@
 import type { Action } from '../../model/action.js';
 import type { Trigger } from '../../model/run.js';
-import type { JobRecord } from '../../store/contract.js';
 import type { JobProgress, OpenRun } from '../../store/job-state.js';
 import { Execution } from '../execution.js';
 import type { Change, Transition } from '../mirror.js';
@@ -9,7 +8,7 @@ import type { Places, Shared } from '../shared.js';
 import type { Ending } from '../verdict.js';
 import { Agenda } from './agenda.js';
 import type { JobEntry } from './entry.js';
-import { claim, finish, recordOf, type Step } from './slots.js';
+import { claim, finish, recordOf, type Step, unclaim } from './slots.js';
 
 /** Claims, runs and records jobs' slots. */
 export class JobLane {
@@ -69,17 +68,19 @@ export class JobLane {
     for (const [entry, transition] of this.unsaved) {
       await this.write(entry, transition);
       this.unsaved.delete(entry);
-      this.letGo(entry);
+      await this.letGo(entry);
     }
   }
 
   private async work(entry: JobEntry, triggered: boolean): Promise<void> {
     // A job can be both asked for and due.
     if (entry.busy) return void queueMicrotask(() => this.places.release(1));
+    const { heartbeat } = this.shared;
     entry.busy = true;
     const comeBack = entry.record?.progress.run?.interruptions ? this.places.standBack() : null;
     let result: Transition | null = null;
     try {
+      if (heartbeat.isOverdue) await heartbeat.renew();
       let change = await this.write(entry, this.claimDue);
       while (change?.progress?.run?.startedAt) {
         const { progress } = change;
@@ -89,7 +90,8 @@ export class JobLane {
         const endedAt = this.shared.now();
         const { lingering } = execution;
         result = (current) => this.finished(current, execution, endedAt, lingering !== null, false);
-        const goesOn = triggered && lingering === null && this.places.mayContinue();
+        const goesOn =
+          triggered && lingering === null && !heartbeat.isOverdue && this.places.mayContinue();
         entry.execution = lingering && execution;
         change = await this.write(
           entry,
@@ -101,7 +103,7 @@ export class JobLane {
       if (result) this.unsaved.set(entry, result);
       this.shared.storeFailed(error);
     }
-    if (result === null) this.letGo(entry);
+    if (result === null) void this.letGo(entry);
     this.wanted ||= triggered;
     comeBack?.();
     this.places.release(1);
@@ -161,23 +163,25 @@ export class JobLane {
     return change;
   }
 
-  private letGo(entry: JobEntry): void {
+  /** Gives a promise if a claim of ours that nothing is running has to be freed first. */
+  private letGo(entry: JobEntry): Promise<void> | undefined {
     const lingering = entry.execution?.lingering;
     entry.execution = null;
-    if (lingering) this.linger(entry, lingering);
-    else if (entry.record?.progress.owner === this.shared.me) this.linger(entry, null);
+    if (lingering) void this.linger(entry, lingering);
+    else if (entry.record?.progress.owner === this.shared.me) return this.linger(entry, null);
     else {
       entry.busy = false;
       this.review(entry);
       this.shared.mirror.dropIfUnused(entry);
     }
+    return undefined;
   }
 
-  private linger(entry: JobEntry, settled: Promise<void> | null): void {
+  private linger(entry: JobEntry, settled: Promise<void> | null): Promise<void> {
     const release: Transition = ({ record }) => {
-      const { owner, ...progress } = (record as JobRecord | null)?.progress ?? { cursor: 0 };
-      const open = progress.run?.startedAt;
-      return owner === this.shared.me && !open ? changeOf(entry, { progress, runs: [] }) : null;
+      // An attempt that is still open is one whose claim was written but not confirmed.
+      const isOurs = record?.progress.owner === this.shared.me;
+      return isOurs ? changeOf(entry, unclaim(record.progress)) : null;
     };
     const done: Promise<void> = Promise.resolve(settled)
       .then(() => this.write(entry, release))
@@ -190,6 +194,7 @@ export class JobLane {
         this.places.release(0);
       });
     this.lingering.add(done);
+    return done;
   }
 }
 

@@ -52,7 +52,9 @@ export function revise(before: JobState, parts: Partial<JobSetup>, now: number):
   setup.owed = setup.owed.filter(({ until }) => until > cursor);
   if (JSON.stringify(plan) !== JSON.stringify({ ...setup.plan, anchor: now })) {
     const owes = isOwed(before, now);
-    setup.owed = owes ? [...setup.owed, { ...setup.plan, until: now }] : [];
+    // After the clock has gone back, an earlier plan must not hold the new one off.
+    const earlier = setup.owed.map((owed) => ({ ...owed, until: Math.min(owed.until, now) }));
+    setup.owed = owes ? [...earlier, { ...setup.plan, until: now }] : [];
     setup.plan = plan;
     const { previousAt = -Infinity, run } = before.progress;
     const ran = Math.max(previousAt, run?.scheduledAt ?? -Infinity);

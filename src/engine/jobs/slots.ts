@@ -137,6 +137,15 @@ export function finish(
   };
 }
 
+/** Gives the job up with no attempt to record. One that was claimed but never began is undone. */
+export function unclaim({ owner: _, ...progress }: JobProgress): Step {
+  const { run } = progress;
+  if (!run?.startedAt) return { progress, runs: [] };
+  const asked = run.trigger === 'manual' || undefined;
+  const waiting = { ...run, attempt: run.attempt - 1, startedAt: 0, asked };
+  return { progress: { ...progress, run: run.cancelling ? undefined : waiting }, runs: [] };
+}
+
 /** Gives every progress one shape, which keeps a backlog's loop monomorphic. */
 function progressOf(
   cursor: number,

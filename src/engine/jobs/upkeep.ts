@@ -5,7 +5,7 @@ import { DIED } from '../verdict.js';
 import type { JobEntry } from './entry.js';
 import { changeOf } from './lane.js';
 import { rewind } from './setups.js';
-import { finish } from './slots.js';
+import { finish, unclaim } from './slots.js';
 
 const CLOCK_REPORTED_MS = 24 * 3600_000;
 
@@ -25,7 +25,6 @@ export class Upkeep {
 
   note(entry: JobEntry): void {
     const { record } = entry;
-    if (entry.busy && record) return;
     if (record?.progress.owner || record?.setup.made?.owner) this.owned.add(entry);
     else this.owned.delete(entry);
     if (record) this.unchecked.add(entry);
@@ -63,8 +62,8 @@ export class Upkeep {
     const rescued = ({ record, busy }: JobEntry): Change | null => {
       if (record === null || record.progress.owner !== owner || (owner === me && busy)) return null;
       const { owner: _, ...progress } = record.progress;
-      const open = progress.run?.startedAt;
-      const step = open ? finish(entry, progress, DIED, false, now()) : { progress, runs: [] };
+      const ran = owner !== me && progress.run?.startedAt;
+      const step = ran ? finish(entry, progress, DIED, false, now()) : unclaim(progress);
       if (makerDied && record.setup.made?.owner === maker) return { remove: true, runs: step.runs };
       return ownerDied ? changeOf(entry, step) : null;
     };

@@ -98,13 +98,13 @@ export class TaskLane {
   }
 
   private async exchangeAll(): Promise<void> {
-    const { mirror, now } = this.shared;
+    const { mirror, heartbeat, now } = this.shared;
     let ends: TaskEnd[] = [];
     let limit = 0;
     try {
       do {
         // Lets the tasks that end together share the call.
-        await null;
+        await (heartbeat.isOverdue ? heartbeat.renew() : null);
         if (this.abandoned.length > 0) await this.rescue();
         ends = this.ends;
         this.ends = [];
@@ -143,6 +143,8 @@ export class TaskLane {
     const { me, mirror, now } = this.shared;
     for (const { id, owner, attempt } of this.abandoned.splice(0)) {
       if (owner === me && this.held.has(id)) continue;
+      // An earlier rescue may be waiting for the store to come back.
+      if (this.ends.some((end) => end.id === id)) continue;
       const [task] = await mirror.store.tasks({ id, limit: 1 });
       if (task?.owner !== owner || task.attempt !== attempt) continue;
       if (!this.kinds.includes(task.kind)) continue;
