@@ -52,13 +52,17 @@ export class Folders {
       store.enqueue(record, limit === undefined ? undefined : { limit });
     if (!pickup || !spill) return (await enter()) as 'added' | 'duplicate';
     const { inbox } = pickup;
-    await inbox.refresh(LISTING_MS);
-    if (task.id !== null && spill.holds(task.id)) return 'duplicate';
     const alwaysEnters =
       task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
+    // Another process may have begun to spill.
+    await inbox.refresh(alwaysEnters || inbox.spilled.size > 0 ? LISTING_MS : 0);
+    if (task.id !== null && spill.holds(task.id)) {
+      if (!(await pickup.hasDelivered(task.id))) return 'duplicate';
+      spill.release(task.id);
+    }
     // It may not overtake those that were spilled before it. A limit of 0 still finds a duplicate.
-    const limit = inbox.spilled.size > 0 || spill.isWriting ? 0 : this.setup.sizeLimit;
-    const admission = await enter(alwaysEnters ? undefined : limit);
+    const isBehind = () => inbox.spilled.size > 0 || spill.isWriting || pickup.isTakingSpills;
+    const admission = await enter(alwaysEnters ? undefined : isBehind() ? 0 : this.setup.sizeLimit);
     if (admission !== 'full') return admission;
     // From the record, since the caller may have changed the arguments by now.
     const document = writeJobDocument({ ...task, ...bodyOf(record), id: record.id });
@@ -81,7 +85,11 @@ export class Folders {
   }
 
   roomMade(): void {
-    if (this.pickup?.inbox.size) void this.begin();
+    const inbox = this.pickup?.inbox;
+    if (!inbox || (inbox.size === 0 && this.setup.sizeLimit === Infinity)) return;
+    // What another process has spilled would otherwise wait for a visit.
+    if (inbox.size === 0) inbox.expire();
+    void this.begin();
   }
 
   async count(): Promise<number> {

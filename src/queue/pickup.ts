@@ -7,7 +7,7 @@ import { makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
 import { readDocument, reject } from './documents.js';
 import { Inbox } from './inbox.js';
-import { isSpill } from './spill.js';
+import { isSpill, keyOf } from './spill.js';
 
 const BATCH = 50;
 
@@ -16,6 +16,7 @@ interface Taken {
   receipt: string;
   name: string;
   path: string;
+  member: string;
 }
 
 /**
@@ -26,6 +27,8 @@ interface Taken {
 export class Pickup {
   readonly inbox: Inbox;
   private readonly taking: string;
+  /** The receipts of the files that this process is adding now. */
+  private readonly admitting = new Set<string>();
 
   constructor(
     private readonly engine: Engine,
@@ -36,6 +39,18 @@ export class Pickup {
   ) {
     this.inbox = new Inbox(dir);
     this.taking = join(dir, '.taking');
+  }
+
+  /** Whether any process has spilled tasks that have left the folder, and may not be in the store. */
+  get isTakingSpills(): boolean {
+    return this.taken().some(({ name }) => isSpill(name));
+  }
+
+  /** Whether the store has had this spilled task, which may have run before its file is deleted. */
+  async hasDelivered(id: string): Promise<boolean> {
+    const file = this.taken().find(({ name }) => name.endsWith(`${keyOf(id)}.xml`));
+    if (file === undefined) return false;
+    return (await this.engine.mirror.store.receipts()).includes(file.receipt);
   }
 
   /** Takes the first files, at most `room`. Gives how many tasks that made. */
@@ -71,8 +86,11 @@ export class Pickup {
 
   private take(names: string[]): Taken[] {
     const taken: Taken[] = [];
-    for (const name of names) {
-      const claim = this.claim(join(this.dir, name), randomUUID(), name.slice(-100));
+    const batch = randomUUID();
+    for (const [index, name] of names.entries()) {
+      // Receipts sort in the order taken, for whoever has to finish the batch.
+      const receipt = `${batch}-${String(index).padStart(2, '0')}`;
+      const claim = this.claim(join(this.dir, name), receipt, name.slice(-100));
       this.inbox.delete(name);
       if (claim) taken.push(claim);
       else return this.afterMiss(taken);
@@ -88,28 +106,54 @@ export class Pickup {
 
   private claim(from: string, receipt: string, name: string): Taken | undefined {
     makePrivateFolder(this.taking);
-    const path = join(this.taking, `${receipt}~${this.engine.me}~${name}`);
+    const member = this.engine.me;
+    const path = join(this.taking, `${receipt}~${member}~${name}`);
     return unless(['ENOENT'], () => {
       renameSync(from, path);
-      return { receipt, name, path };
+      return { receipt, name, path, member };
     });
   }
 
   /** Finishes what a dead process, or an earlier attempt of ours, has left. */
   private async recover(): Promise<number> {
     const { me, mirror } = this.engine;
+    const left = this.taken().filter(({ receipt }) => !this.admitting.has(receipt));
+    const others = new Set(left.map(({ member }) => member).filter((member) => member !== me));
+    // Our list of members may be older than the process that took these files.
+    if (others.size > 0) await mirror.poll();
+    const living = await Promise.all([...others].map((member) => mirror.isAlive(member)));
     const taken: Taken[] = [];
-    for (const file of namesIn(this.taking)) {
-      const [receipt = '', member = '', ...rest] = file.split('~');
-      if (member !== me && (await mirror.isAlive(member))) continue;
-      const claim = this.claim(join(this.taking, file), receipt, rest.join('~'));
-      if (claim) taken.push(claim);
+    for (const { path, receipt, name, member } of left) {
+      // One process finishes a whole batch, or its files could overtake each other.
+      if (member !== me && living.includes(true)) continue;
+      const claim = this.claim(path, receipt, name);
+      if (claim === undefined) break;
+      taken.push(claim);
     }
-    return this.admit(taken.sort((a, b) => (a.name < b.name ? -1 : 1)));
+    return this.admit(taken);
+  }
+
+  /** Of all processes. */
+  private taken(): Taken[] {
+    return namesIn(this.taking)
+      .sort()
+      .map((file) => {
+        const [receipt = '', member = '', ...rest] = file.split('~');
+        return { receipt, member, name: rest.join('~'), path: join(this.taking, file) };
+      });
   }
 
   private async admit(taken: Taken[]): Promise<number> {
     if (taken.length === 0) return 0;
+    for (const { receipt } of taken) this.admitting.add(receipt);
+    try {
+      return await this.deliver(taken);
+    } finally {
+      for (const { receipt } of taken) this.admitting.delete(receipt);
+    }
+  }
+
+  private async deliver(taken: Taken[]): Promise<number> {
     const { mirror, reporter, now } = this.engine;
     await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
     const good = [];

@@ -2,7 +2,13 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { createPrivateFile, makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
+import {
+  codeOf,
+  createPrivateFile,
+  makePrivateFolder,
+  syncFolder,
+  unless,
+} from '../store/file/folder.js';
 
 const BATCH = 32;
 const NAME = /^spilled-(\d{16})-([0-9a-f]{32})\.xml$/;
@@ -57,6 +63,11 @@ export class Spill {
     });
   }
 
+  /** For when the store has had the task, though its file is still there. */
+  release(id: string): void {
+    fs.rmSync(this.markOf(keyOf(id)), { force: true });
+  }
+
   /** For when the file of this name has been removed. */
   forget(name: string): void {
     const key = NAME.exec(name)?.[2];
@@ -99,9 +110,16 @@ export class Spill {
         const [target, mark] = [join(this.dir, name), this.markOf(keyOf(id))];
         // The mark comes second, so that a crash cannot leave one that stands for no task.
         fs.renameSync(path, target);
-        fs.rmSync(mark, { force: true });
-        unless(['EEXIST', 'ENOENT'], () => fs.linkSync(target, mark));
-        return name;
+        this.forget(name);
+        try {
+          unless(['ENOENT'], () => fs.linkSync(target, mark));
+          return name;
+        } catch (error) {
+          if (codeOf(error) !== 'EEXIST') throw error;
+          // Another process has spilled the same id in this instant.
+          fs.rmSync(target, { force: true });
+          return null;
+        }
       });
       await syncFolder(this.dir);
       return names;
