@@ -12,17 +12,25 @@ import { openCron } from '../harness/site.mjs';
 export const title = 'An idle request';
 export const method =
   'One call of the middleware with nothing due, against a middleware of the same shape that ' +
-  'only compares `Date.now()`. All are called from one call site, as a framework calls them.';
+  'only compares `Date.now()`. All are called from one call site, as a framework calls them. ' +
+  'The fetch adapter is called as Hono calls it on Node, with no `waitUntil`.';
 
 const BATCH = 20_000;
 const response = { writableFinished: true, once() {} };
 let passed = 0;
-const next = () => passed++;
+const settled = Promise.resolve();
+function next() {
+  passed++;
+  return settled;
+}
+const honoContext = { req: { raw: new Request('http://localhost/') }, env: { outgoing: response } };
 
 /** For each adapter: its function, and the arguments that its framework would pass. */
 const adapters = {
   express: ({ middleware }, cron) => [middleware(cron), {}, response, next],
   koa: ({ middleware }, cron) => [middleware(cron), { res: response }, next],
+  fastify: ({ middleware }, cron) => [middleware(cron), {}, { raw: response }, next],
+  fetch: ({ middleware }, cron) => [middleware(cron), honoContext, next],
 };
 
 async function nanoseconds(handle, a, b, c) {
@@ -46,7 +54,7 @@ export async function trial(store, jobs) {
     contenders[name] = () => nanoseconds(handle, ...args);
     contenders[`${name} clock`] = () => nanoseconds(clockOnly[name], ...args);
   }
-  await alternate(2, contenders);
+  await alternate(1, contenders);
   const samples = await alternate(9, contenders);
   assert.deepEqual(await cron.runs(), []);
   return samples;

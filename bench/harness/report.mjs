@@ -34,7 +34,7 @@ export function ratioOf(ours, theirs) {
   const ratios = ours.map((value, round) => value / theirs[round]);
   const ratio = median(ratios);
   const spread = `${number(Math.min(...ratios))} to ${number(Math.max(...ratios))}`;
-  return { ratio, text: `${number(ratio)} (${spread})` };
+  return { ratio, text: ratios.length > 1 ? `${number(ratio)} (${spread})` : number(ratio) };
 }
 
 /** A row is `{ work, unit, ours, against, theirs, goal }`, with one sample a round on each side. */

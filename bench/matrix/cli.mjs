@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { own } from '../harness/child.mjs';
 import { cronjobsXml, quietExpressions, siteWith } from '../harness/inputs.mjs';
 import { timed } from '../harness/measure.mjs';
-import { scratch } from '../harness/settings.mjs';
+import { scratch, size } from '../harness/settings.mjs';
 import { addTask, fillQueue, openCron } from '../harness/site.mjs';
 
 export const title = 'Matrix: the command line';
@@ -86,5 +86,5 @@ async function measure(count, store) {
 
 export const features = [
   { usual: 20, of: 'jobs', stores: ['file'], rounds: 2, measure },
-  { usual: 20, of: 'jobs', stores: ['postgres', 'mariadb'], rounds: 1, measure },
+  { usual: 20, of: 'jobs', stores: size(['postgres', 'mariadb'], []), rounds: 1, measure },
 ];
