@@ -1,0 +1,125 @@
+// The package as users get it. VISITCRON_TEST_NODES names further Node programs, one on each line.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { build } from 'esbuild';
+import { cronjobsXml } from '../support/site.mjs';
+import { checkout, gitUrl, install, packed, run, siteSource } from './support/installed.mjs';
+
+const others = (process.env.VISITCRON_TEST_NODES ?? '').split('\n').filter(Boolean);
+const NODES = [process.execPath, ...others].map((node) => ({
+  node,
+  version: execFileSync(node, ['--version'], { encoding: 'utf8' }).trim(),
+}));
+const JOBS = cronjobsXml(
+  { classpath: 'lib/Once.class.php', execmultiple: 0 },
+  { classpath: 'lib/Each.class.php', execmultiple: 1 },
+);
+/** Express and Koa are CommonJS too, so any ES module bundle of a site needs this line. */
+const BANNER =
+  "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);";
+const LOADINGS = {
+  require: { syntax: 'require' },
+  import: { syntax: 'import' },
+  'a CommonJS bundle': { syntax: 'require', bundle: { format: 'cjs' } },
+  'a minified ES module bundle': {
+    syntax: 'import',
+    bundle: { format: 'esm', minify: true, banner: { js: BANNER } },
+  },
+};
+
+const folder = mkdtempSync(join(tmpdir(), 'visitcron-package-'));
+after(() => rmSync(folder, { recursive: true, force: true }));
+let packing;
+const tarball = () => (packing ??= packed(folder));
+
+test('publint finds nothing', async () => {
+  await run(checkout, ['npx', '--no', 'publint', 'run', await tarball(), '--strict']);
+});
+
+test('arethetypeswrong finds nothing', async () => {
+  await run(checkout, ['npx', '--no', 'attw', await tarball()]);
+});
+
+/** Gives the file to run. A bundle lies where no node_modules can be found. */
+async function writeSite(project, framework, { syntax, bundle }) {
+  const name = `${framework}.${syntax === 'require' ? 'cjs' : 'mjs'}`;
+  const entry = join(project, `${bundle ? 'entry' : 'site'}-${name}`);
+  writeFileSync(entry, siteSource(framework, syntax));
+  if (!bundle) return entry;
+  const outfile = join(mkdtempSync(join(folder, 'bundle-')), name);
+  const options = { entryPoints: [entry], outfile, bundle: true, platform: 'node', ...bundle };
+  assert.deepEqual((await build({ ...options, logLevel: 'silent' })).warnings, []);
+  return outfile;
+}
+
+async function mainJob(node, file) {
+  const home = mkdtempSync(join(folder, 'home-'));
+  const root = join(home, 'site');
+  mkdirSync(root);
+  writeFileSync(join(root, 'cronjobs.xml'), JOBS);
+  const live = async (...visits) => {
+    const { stdout } = await run(root, [node, file, JSON.stringify(visits)], {
+      XDG_STATE_HOME: join(home, 'state'),
+    });
+    return JSON.parse(stdout);
+  };
+  const first = await live(['12:30', 0], ['13:00', 2]);
+  assert.deepEqual([first.Once, first.Each], [['13:00'], ['13:00']]);
+  const { admin, ...second } = await live(['17:01', 5]);
+  const Each = ['14:00', '15:00', '16:00', '17:00'];
+  assert.deepEqual(second, { page: 'hello', Once: ['17:00'], Each });
+  assert.match(admin, /<!doctype html>.*Each/is);
+}
+
+const SOURCES = {
+  'npm pack': [tarball, { express: '4', koa: '2' }],
+  'a git URL': [() => gitUrl(folder), { express: '5', koa: '3' }],
+};
+
+for (const [source, [locate, peers]] of Object.entries(SOURCES)) {
+  describe(`installed from ${source}`, { concurrency: 2 }, () => {
+    const project = join(folder, source);
+    before(async () => install(project, await locate(), peers));
+
+    test('it has its licence, its DTD and a working command', async () => {
+      const file = (name) => readFileSync(join(project, 'node_modules/visitcron', name), 'utf8');
+      assert.match(file('LICENSE'), /^MIT/);
+      const dtd = await run(project, ['node', '-p', 'require.resolve("visitcron/cronjobs.dtd")']);
+      assert.match(readFileSync(dtd.stdout.trim(), 'utf8'), /ELEMENT cronjob/);
+      const next = 'next @daily --timezone UTC --from 2026-01-05T12:00Z --count 1 --json';
+      const { stdout } = await run(project, ['npx', '--no', 'visitcron', ...next.split(' ')]);
+      assert.deepEqual(JSON.parse(stdout), ['2026-01-06T00:00:00.000Z']);
+    });
+
+    for (const { node, version } of NODES) {
+      test(`every entry has the same names by require and by import on ${version}`, async () => {
+        const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
+        const entries = Object.keys(exports).filter((name) => exports[name].endsWith('.js'));
+        const code = `for (const entry of process.argv.slice(1)) import(entry).then((imported) => {
+          const names = Object.keys(require(entry));
+          assert.ok(names.length > 0 && names.every((name) => imported[name]), entry);
+        })`;
+        await run(project, [
+          node,
+          '-e',
+          code,
+          ...entries.map((name) => `visitcron${name.slice(1)}`),
+        ]);
+      });
+    }
+
+    for (const framework of ['express4', 'express5', 'koa2', 'koa3']) {
+      for (const [loading, how] of Object.entries(LOADINGS)) {
+        const versions = NODES.map(({ version }) => version).join(', ');
+        test(`${framework} by ${loading} catches up after a restart on ${versions}`, async () => {
+          const file = await writeSite(project, framework, how);
+          for (const { node } of NODES) await mainJob(node, file);
+        });
+      }
+    }
+  });
+}
