@@ -11,17 +11,28 @@ import { fillQueue, openCron, waitingTasks } from '../harness/site.mjs';
 
 export const title = 'A long queue in the file store';
 export const method =
-  'Each figure comes from a new process. Memory is what stays alive beyond an empty queue and ' +
+  'Each figure comes from a new process. Memory is what stays alive beyond ' +
   "the tasks' arguments. The first response is timed from the start of the process.";
 
 const SHORT = size(10_000, 200);
 const LONG = SHORT * 10;
 
-export const fill = async (root, tasks) => (await timed(() => fillQueue({ root }, tasks))) / tasks;
+/** Or else compiling would count against the short queue, and hide any growth. */
+async function warmUp() {
+  const root = scratch();
+  await fillQueue({ root }, SHORT * 2);
+  const cron = openCron({ root, concurrency: 10 });
+  await cron.runDue();
+  await cron.close();
+}
+
+export async function fill(root, tasks) {
+  await warmUp();
+  return (await timed(() => fillQueue({ root }, tasks))) / tasks;
+}
 
 export async function drain(root, tasks) {
-  const empty = openCron();
-  assert.equal(await waitingTasks(empty), 0);
+  await warmUp();
   const before = liveBytes();
   let handled = 0;
   const cron = openCron({ root, concurrency: 10, handlers: { noop: () => void handled++ } });

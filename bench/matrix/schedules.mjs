@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { nextSlots } from 'visitcron/tools';
 import { between, DAY, list, someMinute, ZONE } from '../harness/inputs.mjs';
-import { rateOf, timed } from '../harness/measure.mjs';
+import { perCall, rateOf } from '../harness/measure.mjs';
 import { openCron } from '../harness/site.mjs';
 
 export const title = 'Matrix: schedules';
 export const method =
   'Listing slots of each kind, and finding the latest slot of 20 jobs that have slept for some days.';
 
+const WAKES = 7;
 const KINDS = {
   cron: () => `${between(0, 59)} */${between(2, 6)} * * *`,
   interval: () => ({ every: `${between(20, 90)}m` }),
@@ -46,9 +47,14 @@ async function wakeAfter(days, store) {
     });
     await cron.runDue();
     runs = 0;
-    now += days * DAY;
-    costs[`Wake ${kind}, per job`] = (await timed(() => cron.runDue())) / jobs.length;
-    assert.equal(runs, jobs.length);
+    const { ms } = await perCall(WAKES, {
+      ms() {
+        now += days * DAY;
+        return cron.runDue();
+      },
+    });
+    costs[`Wake ${kind}, per job`] = ms / jobs.length;
+    assert.equal(runs, WAKES * jobs.length);
     await cron.close();
   }
   return costs;
