@@ -216,5 +216,19 @@ for (const [name, build] of Object.entries(FRAMEWORKS)) {
       assert.match(page.headers.get('content-type'), /^text\/html/);
       assert.match(await page.text(), /hourly/);
     });
+
+    test("the admin page's form disables a job, and leads back under the same path", async (t) => {
+      const { cron, get, text } = await start(t);
+      const path = '/ops/cron?page=jobs';
+      const [, token] = /name="token" value="([^"]+)"/.exec(
+        await text(path, { headers: SIGNED_IN }),
+      );
+      const body = new URLSearchParams({ token, do: 'disable', target: 'hourly' });
+      const response = await get(path, { method: 'POST', headers: SIGNED_IN, body });
+      assert.equal(response.status, 200);
+      assert.ok(response.redirected);
+      assert.equal(new URL(response.url).pathname, '/ops/cron');
+      assert.equal((await cron.job('hourly')).enabled, false);
+    });
   });
 }
