@@ -28,6 +28,13 @@ if (mutation !== undefined && !Object.hasOwn(MUTATIONS, mutation)) {
   refuse(`--mutation must be one of ${Object.keys(MUTATIONS).join(', ')}`);
 }
 
+let reportedAt = Date.now();
+function report({ kills, owed }) {
+  if (Date.now() - reportedAt < 10_000) return;
+  reportedAt = Date.now();
+  console.error(`${kills} kills so far, and ${owed} slots and tasks still to run`);
+}
+
 let server;
 if (store !== 'file') {
   const { DATABASES, startDatabase } = await import('../system/support/databases.mjs');
@@ -37,7 +44,7 @@ if (store !== 'file') {
   server = await startDatabase(store);
 }
 try {
-  const verdict = await soak({ ...sizes, mutation, database: server?.describe() });
+  const verdict = await soak({ ...sizes, mutation, database: server?.describe() }, report);
   console.log(
     `${server?.version ?? 'File store'}, ${sizes.processes} processes, seed ${sizes.seed}`,
   );

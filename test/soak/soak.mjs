@@ -26,7 +26,8 @@ const JOURNAL_BYTES = 16_000_000;
  * Runs the soak and gives the judge's verdict. With a `database`, as `describe()` gives it, the
  * processes are two hosts with a folder each.
  */
-export async function soak({ slots, tasks, files, kills, processes, seed, database, mutation }) {
+export async function soak(wanted, report = () => {}) {
+  const { slots, tasks, files, kills, processes, seed, database, mutation } = wanted;
   const folder = mkdtempSync(join(tmpdir(), 'visitcron-soak-'));
   const jobs = Math.min(50, Math.ceil(slots / 100));
   const plan = {
@@ -65,6 +66,7 @@ export async function soak({ slots, tasks, files, kills, processes, seed, databa
       judge.read(words);
       news ||= words[0] === 'ended';
     }
+    report({ kills: fleet.deaths, owed: judge.owed.size });
     return news;
   }
 
