@@ -1,5 +1,4 @@
 import { format, inspect, types } from 'node:util';
-import type { RunContext } from '../model/action.js';
 import type { Ending } from './verdict.js';
 
 const MAX_OUTPUT = 16 * 1024;
@@ -102,24 +101,6 @@ export class Execution {
     this.ending = { status, error, output, code: this.code };
     this.announce?.(null);
   }
-}
-
-/** What the handler gets. `signal` is an own property, so that `{ ...run }` keeps it. */
-export function contextOf(execution: Execution, context: unknown): RunContext {
-  const { id, jobId, scheduledAt, previousAt, attempt, args } = execution.facts;
-  return {
-    id,
-    jobId,
-    scheduledAt: new Date(scheduledAt),
-    previousAt: previousAt === undefined ? null : new Date(previousAt),
-    attempt,
-    args,
-    context,
-    log: (...parts) => execution.log(parts),
-    get signal() {
-      return execution.signal;
-    },
-  };
 }
 
 function describe(thrown: unknown): string {

@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Action, Handler, Perform } from '../model/action.js';
 import { formatDuration } from '../schedule/duration.js';
-import { contextOf, type Execution } from './execution.js';
+import type { Execution } from './execution.js';
+import { Given } from './given.js';
 
 /** A longer delay would make a timer fire at once. */
 const MAX_DELAY = 2 ** 31 - 1;
@@ -84,7 +85,7 @@ export class Runner {
 
   private invoke(execution: Execution, action: Action, isolate: boolean): unknown {
     const { context, root, scriptHost, perform } = this.setup;
-    const run = contextOf(execution, context);
+    const run = new Given(execution, context);
     if (action.type === 'function') return action.run(run);
     if (action.type === 'missing') throw new Error(action.reason);
     if (action.type === 'handler') {

@@ -39,24 +39,29 @@ export class Journal {
     return (this.file as Generation).ledger;
   }
 
-  /** Reads what others wrote, if that can be done at once. `thorough` also looks at the path. */
-  catchUp(thorough: boolean): boolean {
+  /** Whether it takes entries, as far as is known. */
+  get isOpen(): boolean {
     const { file } = this;
-    if (file === null || this.recovering || (thorough && !file.isInPlace())) return false;
-    return file.readSome() && !file.sealed && file.damage === null;
+    return file !== null && !this.recovering && !file.sealed && file.damage === null;
+  }
+
+  /** Reads what others wrote, if that can be done at once. */
+  catchUp(): boolean {
+    const file = this.file as Generation;
+    return this.isOpen && file.isInPlace() && file.readSome() && this.isOpen;
   }
 
   refresh(): Promise<void> | undefined {
     if (this.closed) throw new Error(`The store in ${this.dir} has been closed`);
     if (this.recovering) return this.recovering.then(() => this.refresh());
-    if (this.catchUp(true)) return undefined;
+    if (this.catchUp()) return undefined;
     this.recovering = this.recover().finally(() => {
       this.recovering = null;
     });
     return this.recovering;
   }
 
-  /** Only straight after `catchUp` gave true. */
+  /** Only while `isOpen`. */
   append<E extends Entry>(entry: E): Outcome<E> | typeof VOID {
     const file = this.file as Generation;
     const outcome = file.append(entry);

@@ -60,12 +60,11 @@ class FileBacking implements Backing {
   }
 
   commit<E extends Entry>(make: (ledger: Ledger) => E | null, locked: boolean) {
-    // Within a turn under the lock, the path was checked when the turn began.
-    const ready = locked
-      ? this.lock.held && this.journal.catchUp(false)
-      : this.journal.catchUp(true);
+    // Within a turn under the lock, the journal was read when the turn began and after each write.
+    const ready = locked ? this.lock.held && this.journal.isOpen : this.journal.catchUp();
     const outcome = ready ? this.write(make) : VOID;
-    return outcome === VOID ? this.commitWhenReady(make, locked) : outcome;
+    // That there is nothing to write is believed only straight after a read.
+    return outcome === VOID || outcome === null ? this.commitWhenReady(make, locked) : outcome;
   }
 
   sync(): Promise<void> {
@@ -119,7 +118,7 @@ class FileBacking implements Backing {
     for (;;) {
       await this.journal.refresh();
       if (locked) await this.lock.take();
-      const outcome = this.journal.catchUp(true) ? this.write(make) : VOID;
+      const outcome = this.journal.catchUp() ? this.write(make) : VOID;
       if (outcome !== VOID) return outcome;
     }
   }
