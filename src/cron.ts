@@ -142,8 +142,9 @@ export class Cron<
     return (await this.site()).control.pause(false);
   }
 
-  async status(): Promise<api.Status> {
-    return (await this.site()).status();
+  /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
+  async status(how: { countsMaxAge?: number } = {}): Promise<api.Status> {
+    return (await this.site()).status(how.countsMaxAge ?? 0);
   }
 
   /** `ok` is false if any problem's level is `error`. It never rejects. */

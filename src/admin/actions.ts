@@ -58,7 +58,7 @@ const ACTIONS = {
     },
   },
   submit: {
-    done: 'The task was added to the queue.',
+    done: 'The task was submitted.',
     act: (visit, _id, values) =>
       visit.cron.enqueue(readTask(visit, values)).then(() => link('queue')),
   },

@@ -1,7 +1,8 @@
 import type { Cron, Problem, Status } from '../index.js';
 
-/** With more jobs than this, a finding is kept for a millisecond for each job, up to the limit. */
-const MANY_JOBS = 500;
+/** From these sizes on, a finding and the queue's counts are kept for a while. */
+const MANY_JOBS = 1000;
+const MANY_TASKS = 5000;
 const KEEP_MS = 10_000;
 
 export interface Finding {
@@ -11,22 +12,32 @@ export interface Finding {
   byKind: Map<string, Problem[]>;
 }
 
-/** The site's health, sorted for reading. It looks at every job, so a large site's is kept a while. */
+/** The site's status and health. Their cost grows with a site, so a large site's are reused. */
 export class Checkup {
   private kept: { finding: Promise<Finding>; until: number } | null = null;
+  private isQueueLong = false;
 
   constructor(private readonly cron: Cron) {}
 
+  async status(): Promise<Status> {
+    const status = await this.cron.status({ countsMaxAge: this.isQueueLong ? KEEP_MS : 0 });
+    this.isQueueLong = Object.values(status.tasks).some((count) => count >= MANY_TASKS);
+    return status;
+  }
+
   get({ jobs }: Status): Promise<Finding> {
     const now = performance.now();
-    if (!this.kept || jobs <= MANY_JOBS || now > this.kept.until) {
-      this.kept = { finding: this.find(), until: now + Math.min(jobs, KEEP_MS) };
+    const isLarge = jobs >= MANY_JOBS || this.isQueueLong;
+    if (!this.kept || !isLarge || now > this.kept.until) {
+      this.kept = { finding: this.find(), until: now + KEEP_MS };
     }
     return this.kept.finding;
   }
 
+  /** The owner sees the effect of a change at once. */
   forget(): void {
     this.kept = null;
+    this.isQueueLong = false;
   }
 
   private async find(): Promise<Finding> {

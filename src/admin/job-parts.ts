@@ -36,11 +36,11 @@ export async function nextRunOf({ cron, clock }: Visit, job: JobInfo): Promise<C
     const done = runs.filter(
       (run) => run.caughtUp && run.endedAt && run.startedAt >= backlog.since,
     );
-    return html`${backlog.slots > 100 && 'About '}${count(backlog.slots, 'slot')} to catch up<progress aria-label="Backlog of ${job.id}" value="${done.length}" max="${done.length + backlog.slots}"></progress><small>From ${clock.time(backlog.since)}</small>`;
+    return html`${backlog.slots > 100 && 'About '}${count(backlog.slots, 'slot')} behind<progress aria-label="Backlog of ${job.id}" value="${done.length}" max="${done.length + backlog.slots}"></progress><small>${clock.time(backlog.since)}</small>`;
   }
   if (!nextRunAt) return job.running ? 'After this run' : job.enabled ? 'No slot left' : 'None';
   if (nextRunAt.getTime() > clock.now) return clock.both(nextRunAt);
-  return html`Due now<small>Since ${clock.time(nextRunAt)}</small>`;
+  return html`Due now<small>${clock.time(nextRunAt)}</small>`;
 }
 
 /** Why each control is locked, if it is. */

@@ -1,6 +1,7 @@
 /** All that it adds is a preview that follows the typing. Without it, a button gives the same. */
 export const SCRIPT = `
 const preview = document.getElementById('preview');
+document.querySelector('button[value=preview]')?.remove();
 let timer, latest = 0;
 preview?.closest('fieldset').addEventListener('input', () => {
   clearTimeout(timer);

@@ -41,7 +41,7 @@ export function createServe<Request>(cron: Cron, options: AdminOptions<Request>)
 
   async function open(request: AdminRequest<Request>): Promise<Visit> {
     // A store that can be read but not written still has pages worth seeing.
-    const [status, token] = await Promise.all([cron.status(), forms.issue().catch(() => '')]);
+    const [status, token] = await Promise.all([checkup.status(), forms.issue().catch(() => '')]);
     return {
       cron,
       allowCode,

@@ -35,7 +35,7 @@ main{display:grid;grid-template-columns:minmax(0,1fr);gap:1rem;padding-block:1.2
 const PARTS = `
 .heading{display:flex;flex-wrap:wrap;justify-content:space-between;align-items:center;gap:.5rem 1rem}
 .card{background:var(--card);border:1px solid var(--line);border-radius:12px;padding:1rem 1.15rem;min-width:0}.flush{padding:0}
-.card>h2,.card>.heading{margin-bottom:.5rem}
+.card>h2,.card>.heading{margin-bottom:.5rem}.columns .heading{min-height:2rem}
 .columns{display:grid;grid-template-columns:1fr 1fr;gap:1rem}
 .empty{text-align:center;padding:3rem 1.5rem}.empty p{color:var(--dim);max-width:34rem;margin:auto}
 .tiles{display:grid;grid-template-columns:repeat(4,1fr);gap:1rem}.tiles dt{color:var(--dim);font-size:.85rem}
@@ -44,7 +44,7 @@ const PARTS = `
 .badge{display:inline-block;padding:.05rem .55rem;border-radius:1rem;font-size:.8rem;font-weight:600;white-space:nowrap;background:var(--soft);color:var(--dim)}
 ${['good', 'bad', 'warn', 'info'].map((tone) => `:is(.badge,.notice).${tone}{background:var(--${tone}-bg);color:var(--${tone})}`).join('')}
 .notice{display:flex;justify-content:space-between;align-items:center;gap:1rem;padding:.7rem 1.15rem;border:1px solid;border-radius:12px}.notice a{color:inherit;flex:none}
-.problems li{display:grid;grid-template-columns:6.5rem 1fr;gap:.15rem .5rem;padding:.3rem 0}.problems a{white-space:nowrap}.problems .see{margin-left:.4rem}
+.problems li{display:grid;grid-template-columns:6.5rem 1fr;gap:.15rem .5rem;padding:.3rem 0}.problems a{white-space:nowrap}.problems p>span{margin-right:.4rem}
 .facts>div{display:grid;grid-template-columns:10rem 1fr;gap:.75rem;padding:.4rem 0;border-top:1px solid var(--line)}.facts dt{color:var(--dim)}.override{color:var(--warn)}
 table{width:100%;border-collapse:collapse}th,td{padding:.65rem .75rem;text-align:left;vertical-align:top}td{overflow-wrap:break-word}
 tr>:first-child{padding-left:1.15rem}tr>:last-child{padding-right:1.15rem}
@@ -89,14 +89,14 @@ const NARROW = `
 .tiles{grid-template-columns:1fr 1fr;gap:.6rem}.columns{grid-template-columns:1fr}
 thead{display:none}table,tbody{display:block}tbody tr{display:grid;grid-template-columns:1fr 1fr;gap:.5rem 1rem;padding:.85rem 1rem}tbody tr:first-child{border:0}
 tbody tr>:nth-child(n){padding:0;min-width:0}tbody th,table[aria-label=Jobs] .wide{grid-column:1/-1;width:auto}td time{white-space:normal}
-table[aria-label=Jobs] [data-label=Schedule]{grid-column:1/-1}
+table[aria-label=Jobs] [data-label=Schedule]{grid-column:1/-1}table[aria-label=Runs] tbody tr{grid-template-columns:1fr 1fr 1fr}table[aria-label=Runs] [data-label=Started]{grid-column:span 2}
 td[data-label]::before{content:attr(data-label);display:block;color:var(--dim);font-size:.75rem}
 .buttons{justify-content:start}.lock{text-align:left}td :is(button,.button){padding:.5rem .85rem}}
 @media(max-width:40rem){
 .bar,main,footer{padding-inline:.75rem}.brand{padding-top:.7rem}.bar nav{width:100%}.bar nav a{flex:1;text-align:center;padding-inline:0}
 .card:not(.flush){padding-inline:.9rem}.tiles strong{font-size:1.1rem}input,select,textarea{font-size:1rem}
 .row,.problems li{grid-template-columns:minmax(0,1fr)}.row>svg{height:26px;min-height:0}.axis text{font-size:11px}.axis .near{display:none}
-.timeline .ok,.timeline .coming{transform:scale(.6,.9)}.timeline .coming{transform:scale(.55)}
+.row .ok{transform:scale(.6,.9)}.row .coming{transform:scale(.65);fill:var(--edge);stroke:none}.row>div{padding-top:.6rem}
 .facts>div{grid-template-columns:7rem 1fr}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.5rem}}`;
 
 export const STYLE = BASE + PARTS + FORMS + TIMELINE + NARROW + CONDITIONS;

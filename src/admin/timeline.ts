@@ -77,6 +77,7 @@ function ticksOf({ zone }: Clock, extent: Omit<Span, 'grid'>, tick: number) {
   for (let wall = Math.ceil(wallOf(at) / tick) * tick; ; wall += tick) {
     at += wall - wallOf(at);
     if (at > extent.from + extent.length - margin) return ticks;
+    if (wallOf(at) !== wall) continue;
     const text = new Date(wall).toUTCString();
     ticks.push({ x: place(extent, at), label: wall % DAY ? text.slice(17, 22) : text.slice(0, 3) });
   }

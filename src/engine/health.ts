@@ -10,6 +10,8 @@ const MINUTE = 60_000;
 const OVERDUE_MS = 10 * MINUTE;
 /** Traffic is judged on this many of the latest runs, and for a job on at least three. */
 const SAMPLE = 500;
+/** Visitors are served after this many jobs have been judged. */
+const SLICE = 500;
 const MORE_TRIGGERS =
   'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
 
@@ -28,8 +30,11 @@ export async function diagnose(
     const message = 'Everything is paused. No job or task starts until it is resumed.';
     problems.push({ level: 'warning', kind: 'paused', message });
   }
-  for (const entry of entries) {
-    const problem = entry.enabled && jobProblem(engine, entry, paused ? -Infinity : now);
+  const unsure = entries.filter((entry) => now >= entry.soundUntil);
+  for (const [index, entry] of unsure.entries()) {
+    if (index % SLICE === SLICE - 1) await new Promise(setImmediate);
+    const problem =
+      entry.record && entry.enabled && jobProblem(engine, entry, paused ? -Infinity : now);
     if (problem) problems.push(problem);
   }
   const runs = await engine.mirror.store.runs({ limit: SAMPLE });
@@ -77,6 +82,8 @@ function jobProblem(engine: Engine, entry: JobEntry, now: number): Problem | nul
   if (lastRun?.status === 'failed' || lastRun?.status === 'timedOut') {
     return report('failing', `failed on its last run: ${lastRun.error}`);
   }
+  // A process that does not execute has not looked for the handler, and may begin to.
+  if (engine.setup.executes || !setup.made) entry.soundUntil = dueAt + OVERDUE_MS;
   const catchingUp =
     lastRun?.caughtUp && now - lastRun.endedAt < MINUTE && entry.settings.catchUp === 'all';
   if (now - dueAt <= OVERDUE_MS || progress.run?.asked || catchingUp) return null;
@@ -92,9 +99,10 @@ function thinTraffic(engine: Engine, runs: RunRecord[], now: number): Problem[] 
     if (sample.length < 21) sample.push(caughtUp || attempt === 0 ? startedAt - dueAt : 0);
   }
   return [...latenesses].flatMap(([jobId, sample]): Problem[] => {
+    if (sample.length < 3) return [];
     const median = sample.sort((a, b) => a - b)[sample.length >> 1] as number;
     const entry = engine.mirror.entries.get(jobId);
-    if (sample.length < 3 || median < MINUTE || !entry?.record || !entry.enabled) return [];
+    if (median < MINUTE || !entry?.record || !entry.enabled) return [];
     const next = entry.schedule.next(now);
     const after = next && entry.schedule.next(next);
     if (!next || !after || median < after - next) return [];

@@ -9,9 +9,15 @@ import { bodyOf, taskRun } from './tasks/records.js';
 
 const MAX_RUNNING_TASKS = 10_000;
 
+/** The lower-case ids and descriptions of all jobs in one text, and where each job's part ends. */
+interface Index {
+  text: string;
+  ends: number[];
+}
+
 /** Which jobs and runs an owner is shown. */
 export class Listing {
-  private cached = { key: '', entries: [] as JobEntry[] };
+  private cached: { key: string; entries: JobEntry[]; index?: Index } = { key: '', entries: [] };
 
   constructor(private readonly engine: Engine) {}
 
@@ -30,6 +36,22 @@ export class Listing {
       this.cached = { key, entries: [...entries.values()].filter((entry) => this.shows(entry)) };
     }
     return this.cached.entries;
+  }
+
+  /** The first `most` jobs with the words in their id or a description, in any case. */
+  search(words: string, most: number): JobEntry[] {
+    const entries = this.all();
+    this.cached.index ??= indexOf(entries);
+    const { text, ends } = this.cached.index;
+    const needle = searchable(words);
+    const found: JobEntry[] = [];
+    let job = 0;
+    for (let at = text.indexOf(needle); at >= 0 && found.length < most; ) {
+      while ((ends[job] as number) <= at) job++;
+      found.push(entries[job] as JobEntry);
+      at = text.indexOf(needle, ends[job]);
+    }
+    return found;
   }
 
   /** Those that are running, then history. */
@@ -66,4 +88,15 @@ export class Listing {
       ...open.map((task) => taskRun(task, bodyOf(task), RUNNING, 'enqueue', now())),
     ];
   }
+}
+
+/** NUL parts the texts of the index, so no match spans two. */
+const searchable = (text: string) => text.toLowerCase().replaceAll('\0', '\ufffd');
+
+function indexOf(entries: readonly JobEntry[]): Index {
+  const parts = entries.map(({ id, settings }) =>
+    [id, ...Object.values(settings.descriptions), ''].map(searchable).join('\0'),
+  );
+  let end = 0;
+  return { text: parts.join(''), ends: parts.map(({ length }) => (end += length)) };
 }

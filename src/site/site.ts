@@ -34,6 +34,7 @@ export class Site {
   readonly engine: Engine;
   readonly queue: Queue;
   private readonly listing: Listing;
+  private counted: { at: number; tasks: api.Status['tasks'] } | null = null;
 
   constructor(readonly parts: SiteParts) {
     ({ engine: this.engine, queue: this.queue } = parts);
@@ -66,12 +67,8 @@ export class Site {
   async jobs(query: api.JobQuery): Promise<api.JobInfo[]> {
     const { search, offset, limit } = checkQuery(query, ['search'], Infinity);
     await this.engine.look();
-    const needle = search?.toLowerCase();
-    const has = (text: string) => text.toLowerCase().includes(needle as string);
-    const matches = ({ id, settings }: JobEntry) =>
-      has(id) || Object.values(settings.descriptions).some(has);
-    const all = this.listing.all();
-    return this.view((needle ? all.filter(matches) : all).slice(offset, offset + limit));
+    const all = search ? this.listing.search(search, offset + limit) : this.listing.all();
+    return this.view(all.slice(offset, offset + limit));
   }
 
   async job(id: string): Promise<api.JobInfo | null> {
@@ -167,10 +164,15 @@ export class Site {
     return { id: job.id };
   }
 
-  async status(): Promise<api.Status> {
+  async status(countsMaxAge: number): Promise<api.Status> {
     const { engine, host, definitions, folders } = this.parts;
     await engine.look();
     const { settings, store } = engine.mirror;
+    const at = performance.now();
+    if (!this.counted || at - this.counted.at >= countsMaxAge) {
+      const { tasks } = await store.inspect();
+      this.counted = { at, tasks: { ...tasks, spilled: (await folders?.count()) ?? 0 } };
+    }
     const triggers = [settings.lastTrigger ?? [], engine.lastTrigger ?? []].flat();
     const last = triggers.sort((a, b) => a.at - b.at).at(-1);
     return {
@@ -180,7 +182,7 @@ export class Site {
       paused: settings.paused ?? false,
       lastTrigger: last ? { at: new Date(last.at), by: last.by } : null,
       jobs: this.listing.all().length,
-      tasks: { ...(await store.inspect()).tasks, spilled: (await folders?.count()) ?? 0 },
+      tasks: { ...this.counted.tasks },
       handlers: Object.keys(host.options.handlers ?? {}),
     };
   }

@@ -57,7 +57,8 @@ export async function busyShop(t) {
   for (let time = at('00:00'); time < end; time += 15 * MINUTE) {
     const hour = (time % DAY) / HOUR;
     const isQuiet = (hour > 0.5 && hour < 5.25) || hour === 22 || hour === 12;
-    if (!isQuiet) await site.runAt(time + 40_000, cron);
+    site.now = time + 40_000;
+    if (!isQuiet) await cron.gate.trigger('visit');
   }
   site.now = end - 2 * MINUTE;
   for (const order of [1041, 1042]) {

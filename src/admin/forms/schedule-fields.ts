@@ -50,7 +50,7 @@ export async function scheduleFields(visit: Visit, fields: Fields, edit?: Edit):
       when: CALENDAR,
       numeric: true,
       example: '1',
-      hint: '2 means every other one.',
+      hint: '2 is every other day, week, month or year.',
     }),
     fields.text('atDate', 'Date', { when: 'at', type: 'date' }),
     fields.text('atTime', 'Time of day', { when: 'at', type: 'time' }),
@@ -66,7 +66,7 @@ export async function scheduleFields(visit: Visit, fields: Fields, edit?: Edit):
     }),
     fields.text('timezone', 'Time zone', {
       example: visit.clock.zone,
-      hint: "Empty for the site's.",
+      hint: "Leave it empty for the site's.",
     }),
     fields.boxes('On these weekdays (optional)', days, 'every daily weekly nth'),
     html`<details class="wide" data-when="every rrule ${CALENDAR}"${isBounded && html` open`}><summary>Start and end</summary><div class="fields">${[

@@ -1,4 +1,5 @@
-import { actionFields, firstAction } from '../forms/action.js';
+import { firstAction } from '../forms/action.js';
+import { actionFields } from '../forms/action-fields.js';
 import { Fields } from '../forms/fields.js';
 import { NEW_JOB, valuesOfJob, valuesShown } from '../forms/job.js';
 import { catchUpFields, POLICY_DEFAULTS, policyFields } from '../forms/policy.js';
@@ -38,7 +39,7 @@ ${fields.group('How it runs', [catchUpFields(fields), policyFields(fields)])}`;
 export async function addPage(visit: Visit): Promise<Page> {
   const fields = new Fields(visit.draft ?? { ...NEW_JOB, does: firstAction(visit) });
   const content = html`${fields.group('About', [
-    fields.text('name', 'Name', { hint: 'Leave it empty to have one made up.' }),
+    fields.text('name', 'Name', { hint: 'Optional.' }),
     fields.text('description', 'Description'),
   ])}
 ${actionFields(visit, fields)}
@@ -53,7 +54,7 @@ export async function submitPage(visit: Visit): Promise<Page> {
   const content = html`${actionFields(visit, fields)}
 ${fields.group('About', [
   fields.text('description', 'Description', { wide: true }),
-  fields.area('args', 'Arguments', { hint: 'As JSON.', example: '{"to": "ada@example.com"}' }),
+  fields.area('args', 'Arguments', { hint: 'As JSON.', example: '{"order": 1042}' }),
   fields.text('name', 'Id', { hint: 'An id that is in the queue is not added twice.' }),
   fields.text('group', 'Group', { hint: 'Tasks of a group run one at a time.' }),
   fields.text('delay', 'Wait first', { example: 'Such as 10m or 2h' }),

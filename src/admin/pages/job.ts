@@ -74,7 +74,7 @@ export async function jobPage(visit: Visit): Promise<Page> {
   const origin = madeAtRunTime ? 'Added at run time' : "The site's code";
   const state = facts([
     ['Next run', next],
-    ['Last run', html`${lastRunOf(visit, job)}${badges(job)}`],
+    ['Last run', lastRunOf(visit, job)],
     ['Does', doingOf(job)],
     ['Package', job.package],
     ['Comes from', source ? html`<code>${source.file}:${source.line}</code>` : origin],
@@ -89,7 +89,7 @@ export async function jobPage(visit: Visit): Promise<Page> {
     section: 'jobs',
     tools: html`${controls(visit, job)}${lock && html`<small class="lock">${lock}</small>`}`,
     body: html`${job.problem && html`<div class="notice bad"><p>${job.problem}</p></div>`}
-<div class="columns"><section class="card"><h2>State</h2>${state}${madeAtRunTime && removal}</section>
+<div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${badges(job)}</div></div>${state}${madeAtRunTime && removal}</section>
 <section class="card"><div class="heading"><h2>Settings</h2>${mayReset && button(visit, 'reset', 'Reset', id)}</div>${facts(settingsOf(visit, job))}</section></div>
 ${picture}
 ${

@@ -26,7 +26,7 @@ function item(problem: Problem, most: number): Html {
   // A job whose definition is broken may have no page.
   const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
   const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
-  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', KINDS[kind])}<span class="unseen"> ${level}:</span></span><p>${clip(formatProblem(problem), most)} ${href && html`<a class="see" href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
+  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', KINDS[kind])}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */

@@ -17,7 +17,7 @@ function row(visit: Visit, task: QueuedTask): Content[] {
   const isDelayed = state === 'waiting' && runAt !== null && runAt.getTime() > visit.clock.now;
   const name = clip(task.description || action.text, 120);
   return [
-    html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}<small>${task.description && `${clip(action.text, 80)} · `}${id}</small>${error && html`<small class="error">${clip(error)}</small>`}`,
+    html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${error && html`<small class="error">${clip(error)}</small>`}`,
     html`${PRIORITIES[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
     visit.clock.both(task.addedAt),
     isDelayed ? visit.clock.both(runAt) : state === 'waiting' ? 'Now' : STATES[state][0],

@@ -33,6 +33,8 @@ export class JobEntry implements Rules {
   execution: Execution | null = null;
   /** When the agenda expects it. */
   plannedAt = Infinity;
+  /** A health check found nothing wrong, which holds until this time or the job's next change. */
+  soundUntil = -Infinity;
   /** The number of the last poll that began before this process wrote it. */
   writtenAfterPoll = 0;
   /** What a poll said that may have been older than our own write. A lost write settles it. */
@@ -49,6 +51,7 @@ export class JobEntry implements Rules {
 
   set local(local: Local | null) {
     this.definition = local;
+    this.soundUntil = -Infinity;
     if (this.record) this.compare(this.record.setup);
   }
 
@@ -74,6 +77,7 @@ export class JobEntry implements Rules {
     const changed = setup !== this.record?.setup;
     this.record = record;
     this.doubted = undefined;
+    this.soundUntil = -Infinity;
     if (!changed || setup === undefined) return;
     this.settings = settingsOf(setup);
     this.enabled = isEnabled(setup);

@@ -17,10 +17,16 @@ const FIXED_QUOTAS = new Map<string | symbol, number>([
 
 const textOf = (run: RunRecord) => run.output.length + (run.error?.length ?? 0);
 
+function file(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
+  if (!byJob.get(run.jobId)?.push(run)) byJob.set(run.jobId, [run]);
+}
+
 /** Ended attempts, oldest first. Trimming waits for the list to grow by half, so it costs O(1). */
 export class History {
   runs: RunRecord[] = [];
   awaited = new Set<RunRecord>();
+  /** Made for the first query by job, so a site that makes none does not pay for it. */
+  private byJob: Map<string | null, RunRecord[]> | null = null;
   private text = 0;
   private trimAt = RETENTION.job;
 
@@ -33,6 +39,7 @@ export class History {
 
   add(run: RunRecord, awaited: boolean): void {
     this.runs.push(run);
+    if (this.byJob) file(this.byJob, run);
     if (awaited) this.awaited.add(run);
     this.text += textOf(run);
     if (this.runs.length > this.trimAt || this.text > 2 * MAX_TEXT) this.trim();
@@ -40,13 +47,21 @@ export class History {
 
   find({ id, jobId, status, limit, offset = 0 }: RunQuery): RunRecord[] {
     const found: RunRecord[] = [];
-    for (let index = this.runs.length - 1; index >= 0 && found.length < offset + limit; index--) {
-      const run = this.runs[index] as RunRecord;
+    const runs = jobId === undefined ? this.runs : this.ofJob(jobId);
+    for (let index = runs.length - 1; index >= 0 && found.length < offset + limit; index--) {
+      const run = runs[index] as RunRecord;
       if (id !== undefined && run.id !== id) continue;
-      if (jobId !== undefined && run.jobId !== jobId) continue;
       if (status === undefined || run.status === status) found.push(run);
     }
     return found.slice(offset);
+  }
+
+  private ofJob(jobId: string | null): RunRecord[] {
+    if (this.byJob === null) {
+      this.byJob = new Map();
+      for (const run of this.runs) file(this.byJob, run);
+    }
+    return this.byJob.get(jobId) ?? [];
   }
 
   private shelfOf(run: RunRecord): string | symbol {
@@ -77,6 +92,7 @@ export class History {
     }
     this.runs = kept.reverse();
     this.awaited = awaited;
+    this.byJob = null;
     this.trimAt = Math.max(RETENTION.job, kept.length * 1.5);
   }
 }

@@ -2,6 +2,7 @@ import type { TaskEnd, TaskQuery, TaskRecord, TaskState } from '../contract.js';
 import { type Place, ReadyTasks } from './ready-tasks.js';
 
 const TASK_BYTES = 110;
+const FAR_OFFSET = 1000;
 const PRIORITY_SPAN = 2 ** 48;
 
 /** Tasks in the order added. Records are never changed in place, so a snapshot can share them. */
@@ -18,6 +19,8 @@ export class TaskTable {
   private added = 0;
   /** Where the last page of `after` ended, as a Map cannot be entered in the middle. */
   private reading: { last: Place; rest: Iterator<Place> } | null = null;
+  /** For pages far down the queue, until it next changes. */
+  private waiting: TaskRecord[] | null = null;
 
   get(id: string): TaskRecord | undefined {
     return this.places.get(id)?.task;
@@ -28,6 +31,10 @@ export class TaskTable {
   }
 
   find({ id, state, after, limit, offset = 0 }: TaskQuery): TaskRecord[] {
+    if (state === 'waiting' && offset > FAR_OFFSET && (id ?? after) === undefined) {
+      this.waiting ??= this.all().filter((task) => task.state === 'waiting');
+      return this.waiting.slice(offset, offset + limit);
+    }
     let places: Iterable<Place | undefined> = this.places.values();
     if (after !== undefined) places = this.following(after);
     else if (id !== undefined) places = [this.places.get(id)];
@@ -110,6 +117,7 @@ export class TaskTable {
   private enter(place: Place): void {
     const { state, kind } = place.task;
     this.counts[state]++;
+    this.waiting = null;
     if (state !== 'waiting') this[state].add(place);
     else {
       this.waitingKinds.set(kind, (this.waitingKinds.get(kind) ?? 0) + 1);
@@ -120,6 +128,7 @@ export class TaskTable {
   private leave(place: Place): void {
     const { state, kind } = place.task;
     this.counts[state]--;
+    this.waiting = null;
     if (state !== 'waiting') this[state].delete(place);
     else {
       const left = (this.waitingKinds.get(kind) as number) - 1;

@@ -1,0 +1,204 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { test } from 'node:test';
+import { scratchSite } from '../support/site.mjs';
+import { basic, client } from './client.mjs';
+import { SCHEDULES } from './schedules.mjs';
+
+const run = () => {};
+const handlers = { tidy() {} };
+const YEARLY = { kind: 'cron', cron: '@yearly' };
+
+test('saving a form that was not touched overrides nothing', async (t) => {
+  const jobs = SCHEDULES.map((schedule, n) => ({
+    id: `j${n}`,
+    schedule,
+    run,
+    description: 'a\n b',
+  }));
+  const cron = scratchSite(t).start({ jobs, timezone: 'Europe/Berlin' });
+  const { editor } = client(cron);
+  for (const { id } of jobs) {
+    const saved = await (await editor(id))({});
+    assert.equal(saved.status, 303, saved.text);
+    assert.equal((await cron.job(id)).declared, null);
+  }
+});
+
+test('the fields that were left alone go on following the definition', async (t) => {
+  const site = scratchSite(t);
+  const job = { id: 'a', schedule: '@daily', run, timeout: '90m' };
+  const old = site.start({ jobs: [job] });
+  const save = await client(old).editor('a');
+  await old.edit('a', { priority: 'high' });
+  await save({ retries: '3' });
+  await old.close();
+  const cron = site.start({
+    jobs: [{ ...job, schedule: '@hourly', timeout: 5000 }],
+    timezone: 'Asia/Tokyo',
+  });
+  const { schedule, timeout, timezone, retries, priority } = await cron.job('a');
+  assert.deepEqual(
+    [schedule, timeout, timezone, retries, priority],
+    ['@hourly', 5000, 'Asia/Tokyo', 3, 'high'],
+  );
+});
+
+test('an edit keeps the other languages, and the exact start that it did not touch', async (t) => {
+  const schedule = { every: '1h', start: '2026-10-25T01:30:00.250Z' };
+  const description = { en: 'Tidy', de: 'Aufräumen' };
+  const cron = scratchSite(t).start({
+    jobs: [{ id: 'a', schedule, description, run }],
+    timezone: 'Europe/Berlin',
+  });
+  const save = await client(cron).editor('a', { 'accept-language': 'de-AT' });
+  await save({ every: '2 hours', description: 'Putzen' });
+  const job = await cron.job('a');
+  assert.deepEqual(job.schedule, { ...schedule, every: '2h' });
+  assert.deepEqual(job.descriptions, { en: 'Tidy', de: 'Putzen' });
+});
+
+test('bad input names its cause, keeps what was typed and changes nothing', async (t) => {
+  const cron = scratchSite(t).start({ jobs: [{ id: 'a', schedule: '@daily', run }] });
+  const save = await client(cron).editor('a');
+  for (const [fields, cause] of [
+    [{ cron: '61 * * * *' }, /61/],
+    [{ cron: '' }, /needs a cron expression/],
+    [{ kind: 'daily', endTime: '10:00' }, /a date for its end/],
+    [{ timezone: 'Europe/Berln' }, /Berln/],
+    [{ timeout: '5' }, /no unit/],
+    [{ timeout: '' }, /“Timeout” is empty/],
+    [{ retries: 'two' }, /whole number/],
+  ]) {
+    const page = await save({ ...fields, description: 'Typed with care' });
+    assert.equal(page.status, 400);
+    assert.match(/role="alert".*?<\/div>/s.exec(page.body)[0], cause);
+    assert.match(page.body, /value="Typed with care"/);
+  }
+  assert.equal((await cron.job('a')).declared, null);
+});
+
+test('the server enforces each lock, and the page says why', async (t) => {
+  const job = { id: 'a', schedule: '@daily', run, canBeEdited: false, canBeDisabled: false };
+  const cron = scratchSite(t).start({ jobs: [job] });
+  const { send, post } = client(cron);
+  assert.match((await send('?page=jobs')).text, /forbids disabling and editing/);
+  assert.equal((await send('?page=edit&id=a')).status, 403);
+  for (const action of ['disable', 'edit', 'remove']) {
+    assert.equal((await post({ do: action, target: 'a', retries: '1' })).status, 403);
+  }
+  assert.equal((await cron.job('a')).declared, null);
+});
+
+test('without allowCode, no form creates or changes code or a capture file', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ handlers, execute: false });
+  const url = 'http://127.0.0.1/unused';
+  const code = [
+    { command: 'echo hi' },
+    { script: '1' },
+    { module: 'job.js' },
+    { url, capture: '>out.txt' },
+  ];
+  for (const [n, action] of [...code, { url }].entries()) {
+    await cron.schedule({ id: `j${n}`, schedule: '@yearly', ...action });
+  }
+  await cron.edit('j0', { command: 'true' });
+  const before = await cron.jobs();
+  const { post } = client(cron);
+  const refused = async (fields, status = 403) =>
+    assert.equal((await post({ ...YEARLY, ...fields })).status, status, JSON.stringify(fields));
+  for (const action of code) {
+    const [does] = Object.keys(action);
+    for (const form of [{ do: 'add' }, { do: 'submit' }, { do: 'edit', target: 'j4' }]) {
+      await refused({ ...form, ...action, does });
+      await refused({ ...form, ...action, does: 'handler', handler: 'tidy' });
+      await refused({ ...form, ...action, does, shown: JSON.stringify({ ...YEARLY, does }) });
+    }
+  }
+  await refused({ do: 'edit', target: 'j0', does: 'handler', handler: 'tidy' });
+  await refused({ do: 'edit', target: 'j1', language: 'vbscript' });
+  await refused({ do: 'edit', target: 'j3', url: `${url}/other` });
+  await refused({ do: 'edit', target: 'j3', capture: '' });
+  await refused({ do: 'reset', target: 'j0' });
+  await refused({ do: 'add', name: 'j0', does: 'url', url }, 409);
+  await refused({ do: 'add', does: 'handler', handler: 'constructor' }, 400);
+  assert.deepEqual(await cron.jobs(), before);
+  assert.deepEqual(await cron.tasks(), []);
+
+  assert.equal((await post({ do: 'edit', target: 'j3', retries: '1' })).status, 303);
+});
+
+test('with allowCode, a command can be added, and is kept by an edit that does not show it', async (t) => {
+  const cron = scratchSite(t).start();
+  const { post, editor } = client(cron, { allowCode: true });
+  await post({
+    do: 'add',
+    name: 'a',
+    does: 'command',
+    command: 'echo one',
+    capture: '>out.txt',
+    ...YEARLY,
+  });
+  await (await editor('a'))({ command: '', capture: '' });
+  assert.equal((await cron.job('a')).action.capture, undefined);
+  assert.match((await cron.runNow('a')).output, /one/);
+});
+
+async function listener(t) {
+  const server = createServer(async (request, response) => {
+    const { authorization, 'x-key': key } = request.headers;
+    server.last = { url: request.url, authorization, key, body: await text(request) };
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return Object.assign(server, { origin: `http://127.0.0.1:${server.address().port}` });
+}
+
+test("a URL's secrets are never shown, survive an edit, and stay with their origin", async (t) => {
+  const [one, two] = [await listener(t), await listener(t)];
+  const cron = scratchSite(t).start();
+  const { send, post, editor } = client(cron);
+  const secrets = { username: 'me', password: 'hush1', headers: 'X-Key: hush2', body: 'hush3' };
+  const form = { name: 'a', does: 'url', method: 'GET', ...secrets, ...YEARLY };
+  const preview = await post(
+    { ...form, do: 'preview', url: 'http://me:hush5@127.0.0.1/' },
+    '?page=add',
+  );
+  assert.doesNotMatch(preview.body, /hush/);
+  assert.match(preview.text, /Type this again/);
+
+  await post({ ...form, do: 'add', url: `${one.origin}/?token=hush4` });
+  await (await editor('a'))({ retries: '1', url: '' });
+  const { id } = await cron.runNow('a');
+  const sent = { ...basic('hush1', 'me'), key: 'hush2', body: 'hush3' };
+  assert.deepEqual(one.last, { url: '/?token=hush4', ...sent });
+  for (const page of [
+    'overview',
+    'jobs',
+    'job&id=a',
+    'edit&id=a',
+    'history',
+    `run&job=a&id=${id}`,
+  ]) {
+    const { status, body } = await send(`?page=${page}`);
+    assert.equal(status, 200);
+    assert.doesNotMatch(body, /hush/);
+  }
+
+  await (await editor('a'))({ url: `${one.origin}/next` });
+  await cron.runNow('a');
+  assert.deepEqual(one.last, { url: '/next', ...sent });
+  const bare = { url: '/', authorization: undefined, key: undefined, body: '' };
+  await (await editor('a'))({ url: two.origin });
+  await cron.runNow('a');
+  assert.deepEqual(two.last, bare);
+
+  await (await editor('a'))(secrets);
+  await (await editor('a'))({ forget: 'on' });
+  await cron.runNow('a');
+  assert.deepEqual(two.last, bare);
+});
