@@ -53,8 +53,7 @@ const ACTIONS = {
         throw new Refused(409, `There is already a job "${job.id}". Choose another name.`);
       }
       const { id } = await visit.cron.schedule(job);
-      // A job that runs once, now, is gone by the time of the next page.
-      return job.schedule && 'at' in Object(job.schedule) ? link('jobs') : link('job', { id });
+      return link('job', { id });
     },
   },
   submit: {

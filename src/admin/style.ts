@@ -97,6 +97,6 @@ td[data-label]::before{content:attr(data-label);display:block;color:var(--dim);f
 .card:not(.flush){padding-inline:.9rem}.tiles strong{font-size:1.1rem}input,select,textarea{font-size:1rem}
 .row,.problems li{grid-template-columns:minmax(0,1fr)}.row>svg{height:26px;min-height:0}.axis text{font-size:11px}.axis .near{display:none}
 .row .ok{transform:scale(.6,.9)}.row .coming{transform:scale(.65);fill:var(--edge);stroke:none}.row>div{padding-top:.6rem}
-.facts>div{grid-template-columns:7rem 1fr}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.5rem}}`;
+.facts>div{grid-template-columns:7rem 1fr}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.25rem}main>.tabs a{flex:1 1 auto;text-align:center}.tabs b{display:block}}`;
 
 export const STYLE = BASE + PARTS + FORMS + TIMELINE + NARROW + CONDITIONS;

@@ -78,6 +78,8 @@ export class Site {
   }
 
   async upcoming(id: string, { count = 5, apart = 0 }: api.UpcomingQuery): Promise<Date[]> {
+    if (!(count >= 0 && count <= 10_000)) throw new TypeError('"count" must be from 0 to 10,000');
+    if (!Number.isFinite(apart)) throw new TypeError('"apart" must be a number of milliseconds');
     await this.engine.look();
     const entry = this.engine.mirror.entries.get(id);
     const slots: Date[] = [];

@@ -202,3 +202,24 @@ test("a URL's secrets are never shown, survive an edit, and stay with their orig
   await cron.runNow('a');
   assert.deepEqual(two.last, bare);
 });
+
+test('a job for a time that has passed runs at once, and the page still confirms it', async (t) => {
+  const cron = scratchSite(t).start({ handlers });
+  const { post, send } = client(cron);
+  const form = { name: 'a', does: 'handler', handler: 'tidy', kind: 'at', atDate: '2020-01-01' };
+  assert.match((await post({ ...form, do: 'preview' }, '?page=add')).text, /runs at once/);
+  const { headers } = await post({ ...form, do: 'add' });
+  await cron.runDue();
+  assert.equal(await cron.job('a'), null);
+  assert.match((await send(headers.location)).text, /The job was added/);
+});
+
+test("the preview of an untouched schedule keeps the job's own rhythm", async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ jobs: [{ id: 'a', schedule: { every: '1h', count: 3 }, run }] });
+  await cron.runDue();
+  await site.runAt('12:47', cron);
+  const { text } = await client(cron).send('?page=edit&id=a');
+  assert.deepEqual(text.match(/\d\d:\d\d(?= in )/g), ['13:30', '14:30']);
+  await assert.rejects(cron.upcoming('a', { count: Infinity }), /"count"/);
+});

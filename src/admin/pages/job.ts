@@ -8,6 +8,7 @@ import { button, empty, facts } from '../parts.js';
 import { runTable } from '../runs.js';
 import { timeline } from '../timeline.js';
 import { findJob, type Page, type Visit } from '../visit.js';
+import { jobsPage } from './jobs.js';
 
 type Settings = JobSettingsInfo & { enabled: boolean };
 
@@ -61,7 +62,13 @@ function doingOf({ action }: JobInfo): Content {
 }
 
 export async function jobPage(visit: Visit): Promise<Page> {
-  const job = await findJob(visit, visit.query.get('id'));
+  const { query } = visit;
+  // A job whose only slot was due is gone by the time of the page that confirms it.
+  if (query.has('done') && !(await visit.cron.job(query.get('id') ?? ''))) {
+    query.set('page', 'jobs');
+    return jobsPage(visit);
+  }
+  const job = await findJob(visit, query.get('id'));
   const { id, source, madeAtRunTime } = job;
   const [runs, slots, picture, next] = await Promise.all([
     visit.cron.runs({ jobId: id, limit: 10 }),

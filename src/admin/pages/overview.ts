@@ -31,7 +31,7 @@ export async function overviewPage(visit: Visit): Promise<Page> {
     tile(
       'Last trigger',
       lastTrigger ? clock.distance(lastTrigger.at) : 'None yet',
-      lastTrigger ? `By ${TRIGGERS[lastTrigger.by]}` : 'A visit to the site is one',
+      lastTrigger ? `By ${TRIGGERS[lastTrigger.by]}` : 'Waiting for a visit',
     ),
     tile(
       'Jobs',

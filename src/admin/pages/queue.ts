@@ -12,6 +12,13 @@ const STATES: Record<QueuedTask['state'], [label: string, whenEmpty: string]> = 
   failed: ['Failed', 'A task with no retry left stays here until you retry or cancel it.'],
 };
 
+const DUE = {
+  waiting: 'Now',
+  running: 'Started',
+  spilled: 'When there is room',
+  failed: 'If retried',
+};
+
 function row(visit: Visit, task: QueuedTask): Content[] {
   const { id, state, action, runAt, error } = task;
   const isDelayed = state === 'waiting' && runAt !== null && runAt.getTime() > visit.clock.now;
@@ -20,7 +27,7 @@ function row(visit: Visit, task: QueuedTask): Content[] {
     html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${error && html`<small class="error">${clip(error)}</small>`}`,
     html`${PRIORITIES[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
     visit.clock.both(task.addedAt),
-    isDelayed ? visit.clock.both(runAt) : state === 'waiting' ? 'Now' : STATES[state][0],
+    isDelayed ? visit.clock.both(runAt) : DUE[state],
     task.attempt,
     html`${state === 'failed' && button(visit, 'retryTask', 'Retry', id)}${isDelayed && button(visit, 'retryTask', 'Run now', id)}${button(visit, 'cancelTask', 'Cancel', id, 'danger')}`,
   ];
