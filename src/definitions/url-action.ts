@@ -13,7 +13,7 @@ export function parseUrlAction(input: Fields, folder: string, current?: UrlActio
   const written = takeCredentials(url);
   // What was meant for one server must not reach another.
   const secrets = current && new URL(current.url).origin === url.origin ? current : undefined;
-  const given = input.body === undefined ? current?.body : input.body;
+  const given = input.body === undefined ? secrets?.body : input.body;
   const body = given == null ? null : text(given, 'body');
   return {
     type: 'url',

@@ -72,9 +72,7 @@ function readRequest(
   const { password = '' } = values;
   const username = filled(values, 'username') ?? '';
   if (password && !username) throw new Refused(400, 'Give the user name with the password.');
-  const originOf = (text = '') => URL.canParse(text) && new URL(text).origin;
-  const moves = current && url && originOf(url) !== originOf(current.text.split(' ')[1]);
-  // Null clears a value. The API itself drops credentials and headers when the origin changes.
+  // Null clears a value. The API itself drops credentials, headers and body when the origin changes.
   const cleared = values.forget ? (null as never) : undefined;
   const body = filled(values, 'body') && values.body;
   return {
@@ -83,7 +81,7 @@ function readRequest(
     method: body && !current && method === 'GET' ? undefined : method,
     auth: username ? { username, password } : cleared,
     headers: readHeaders(filled(values, 'headers')) ?? cleared,
-    body: body ?? (moves ? (null as never) : cleared),
+    body: body ?? cleared,
   };
 }
 
