@@ -13,6 +13,7 @@ import { keyOf, Spill, spilledAt } from './spill.js';
 
 /** Between triggers, a folder's listing is trusted for this long. */
 const LISTING_MS = 1000;
+const RETRY_MS = 1000;
 
 export interface FoldersSetup {
   root: string;
@@ -31,6 +32,7 @@ export class Folders {
   private readonly priority: Pickup | null;
   private readonly spill: Spill | null;
   private fault: Problem | null = null;
+  private retry: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -155,6 +157,9 @@ export class Folders {
         const message = `Its files cannot be taken: ${messageOf(error)}`;
         this.fault = { level: 'error', kind: 'queue', file: folder.inbox.dir, message };
         reporter.problem(this.fault, folder.inbox.dir);
+        // Files that we have begun to take hold up every process, and no visit may come to this one.
+        clearTimeout(this.retry);
+        this.retry = setTimeout(() => this.begin(), RETRY_MS).unref();
       }
     }
   });

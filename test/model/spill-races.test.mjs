@@ -131,3 +131,14 @@ test('files that a failed pickup has left keep their order', async (t) => {
   await cron.runDue();
   assert.deepEqual(seen, names);
 });
+
+test('a process whose pickup failed finishes it unvisited, since others wait for it', async (t) => {
+  const { site, shared, start } = queueSite(t, 100);
+  site.write('pickup/a.xml', '<job><handler>note</handler></job>');
+  const store = steered(shared);
+  store.next('enqueue', () => Promise.reject(new Error('down')));
+  const web = start({ store, execute: false });
+  await web.runDue();
+  assert.deepEqual(await web.tasks(), []);
+  await eventually(async () => (await web.tasks()).length === 1, 'the task', 10_000);
+});
