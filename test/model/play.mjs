@@ -114,13 +114,14 @@ class Player {
   /** Given time and visits, everything that was acknowledged ends. */
   async finish() {
     const { world } = this;
-    for (let visits = 0; visits === 0 || !world.queue.isEmpty; visits++) {
+    for (let visits = 0, left = 1; left > 0; visits++) {
       assert.ok(visits < 100, 'the queue does not drain');
       world.pass(3 * RETRY_DELAY);
       await this.visit({ by: 0 });
+      const { waiting, running, spilled } = (await world.cron(0).status()).tasks;
+      left = waiting + running + spilled;
     }
-    const { waiting, running, spilled } = (await world.cron(0).status()).tasks;
-    assert.deepEqual({ waiting, running, spilled }, { waiting: 0, running: 0, spilled: 0 });
+    world.queue.drained();
   }
 
   #changed(job, parts) {
@@ -169,10 +170,10 @@ class Player {
     wreck.arm(null);
     if (struck) this.strikes++;
     // A process that lives through a failed write has to make up for it at its next trigger.
-    if (struck && !down && claiming) {
-      await world.cron(by).runDue();
-      world.settled();
-    }
+    if (struck && !down && (claiming || by === WEB)) await world.cron(by).runDue();
+    if (struck && !down && claiming) world.settled();
+    // Such a line takes effect at the next write, which the host's next process makes.
+    if (down && trap.when === 'nearly whole') await world.cron(by).ready();
     world.checksPriority = true;
     return !struck;
   }

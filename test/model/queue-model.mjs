@@ -84,8 +84,10 @@ export class QueueModel {
     }
   }
 
-  get isEmpty() {
-    return this.tasks.every(isOver);
+  /** The product has no task left. */
+  drained() {
+    const lost = this.tasks.find(({ states }) => !states.some(({ over }) => over));
+    assert.ok(!lost, `task ${lost?.key} was lost`);
   }
 
   #before(task) {

@@ -55,12 +55,12 @@ const scenarios = fc.record({
 });
 
 /** `newStore` gives an empty store. MODEL_RUNS and MODEL_SEED widen the search. */
-export function checkModel(newStore, numRuns) {
+export function checkModel(newStore, numRuns, more) {
   const { MODEL_RUNS = numRuns, MODEL_SEED = 1 } = process.env;
   const property = fc.asyncProperty(scenarios, async (scenario) => {
     await play(scenario, newStore());
   });
-  return fc.assert(property, { numRuns: Number(MODEL_RUNS), seed: Number(MODEL_SEED) });
+  return fc.assert(property, { numRuns: Number(MODEL_RUNS), seed: Number(MODEL_SEED), ...more });
 }
 
 /** Plays `scenarioWith(trap)` with a fault at each write in turn. Gives how many writes it has. */

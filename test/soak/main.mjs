@@ -35,6 +35,9 @@ function report({ kills, owed }) {
   console.error(`${kills} kills so far, and ${owed} slots and tasks still to run`);
 }
 
+// Exit listeners stop the database and delete the scratch folders.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
 let server;
 if (store !== 'file') {
   const { DATABASES, startDatabase } = await import('../system/support/databases.mjs');

@@ -29,6 +29,8 @@ const JOURNAL_BYTES = 16_000_000;
 export async function soak(wanted, report = () => {}) {
   const { slots, tasks, files, kills, processes, seed, database, mutation } = wanted;
   const folder = mkdtempSync(join(tmpdir(), 'visitcron-soak-'));
+  const remove = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', remove);
   const jobs = Math.min(50, Math.ceil(slots / 100));
   const plan = {
     folder,
@@ -127,6 +129,7 @@ export async function soak(wanted, report = () => {}) {
     await owner.cron.close();
     await owner.pool?.end();
     note.close();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    process.off('exit', remove);
+    remove();
   }
 }

@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { after, before, describe, test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import {
   atEachWrite,
   busyVisit,
@@ -18,6 +21,14 @@ test('on files, a busy visit survives every kind of fault at each of its writes'
 test('a compaction survives a crash or an error at each of its writes', async () => {
   assert.ok((await atEachWrite(onFiles, faultsAt(['torn']), compactingVisit)) > 10);
 });
+
+for (const fault of ['gate', 'groups', 'owed', 'receipts', 'rescue']) {
+  test(`the model finds a fault that was put into ${fault}`, async () => {
+    const mutant = fileURLToPath(new URL('../model/mutant.mjs', import.meta.url));
+    const { stdout } = await promisify(execFile)(process.execPath, [mutant, fault]);
+    assert.match(stdout, /^(job\d|task|attempt) /);
+  });
+}
 
 for (const kind of DATABASES) {
   describe(kind, () => {
