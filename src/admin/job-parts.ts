@@ -15,9 +15,12 @@ export function descriptionOf(visit: Visit, job: JobSettingsInfo, most: number):
   return text && html`<bdi${lang && html` lang="${lang}"`}>${clip(text, most)}</bdi>`;
 }
 
+const isRetry = ({ pendingRun }: JobInfo) => pendingRun !== null && pendingRun.attempt > 1;
+
 export const badges = (job: JobInfo) =>
   [
     job.running && badge('info', 'Running'),
+    isRetry(job) && badge('warn', 'Retry pending'),
     !job.enabled && badge('plain', 'Disabled'),
     job.problem && badge('bad', 'Cannot run'),
     job.declared && !job.madeAtRunTime && badge('warn', 'Overridden'),
@@ -64,7 +67,10 @@ export function controls(visit: Visit, job: JobInfo): Html {
     html`<button disabled aria-label="${label} ${id}" title="${reason}">${label}</button>`;
   const cannotRun = visit.status.paused ? 'Everything is paused.' : job.problem;
   const run = cannotRun ? locked('Run now', cannotRun) : button(visit, 'run', 'Run now', id);
-  return html`${running ? button(visit, 'cancelRun', 'Cancel run', id, 'danger') : run}${
+  const cancel =
+    (running || job.pendingRun) &&
+    button(visit, 'cancelRun', isRetry(job) ? 'Cancel retry' : 'Cancel run', id, 'danger');
+  return html`${!running && run}${cancel}${
     locks.toggle
       ? locked(toggle, locks.toggle)
       : button(visit, enabled ? 'disable' : 'enable', toggle, id)

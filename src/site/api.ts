@@ -36,6 +36,8 @@ export interface JobInfo extends JobSettingsInfo {
   /** `schedule()` made it, so `remove()` can remove it. */
   madeAtRunTime: boolean;
   running: boolean;
+  /** A run that waits for its next attempt, a retry or one asked for. `cancelRun` drops it. */
+  pendingRun: { id: string; attempt: number } | null;
   /** In the past if it is due. Null if it is disabled or has no slot left. */
   nextRunAt: Date | null;
   /** The last attempt that ended. */

@@ -31,6 +31,7 @@ export function viewJob(entry: JobEntry, now: number): JobInfo {
     canBeDisabled: declared.canBeDisabled,
     madeAtRunTime: setup.made !== null,
     running: progress.owner !== undefined,
+    pendingRun: open ? { id: open.id, attempt: open.attempt + 1 } : null,
     nextRunAt: nextAt === Infinity ? null : new Date(open?.asked ? now : nextAt),
     lastRun: lastRun && viewRun(lastRun),
     backlog:

@@ -223,3 +223,19 @@ test("the preview of an untouched schedule keeps the job's own rhythm", async (t
   assert.deepEqual(text.match(/\d\d:\d\d(?= in )/g), ['13:30', '14:30']);
   await assert.rejects(cron.upcoming('a', { count: Infinity }), /"count"/);
 });
+
+test('a pending retry is shown, and can be cancelled', async (t) => {
+  const site = scratchSite(t);
+  const fail = t.mock.fn(() => Promise.reject(new Error('no')));
+  const cron = site.start({ jobs: [{ id: 'a', schedule: '@hourly', run: fail, retries: 3 }] });
+  await cron.ready();
+  await site.runAt('13:00', cron);
+  const { pendingRun, lastRun } = await cron.job('a');
+  assert.deepEqual(pendingRun, { id: lastRun.id, attempt: 2 });
+  const { send, post } = client(cron);
+  assert.match((await send('?page=jobs')).text, /Retry pending.*Run now Cancel retry/);
+  assert.equal((await post({ do: 'cancelRun', target: 'a' })).status, 303);
+  assert.doesNotMatch((await send('?page=jobs')).text, /Cancel retry|Retry pending/);
+  await site.runAt('13:30', cron);
+  assert.equal(fail.mock.callCount(), 1);
+});
