@@ -1,6 +1,7 @@
 // The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
 
 export { formatProblem } from './model/problem.js';
+export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
 export { parseScheduleText } from './schedule/spec.js';
@@ -15,4 +16,3 @@ export {
 export { defaultStateDir, hasStore } from './store/file/location.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';
-export { type MigrationReport, migrate } from './store/migrate.js';

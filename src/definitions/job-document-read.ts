@@ -38,13 +38,14 @@ export function readJobDocument(
   bytes: Uint8Array,
   file: string,
   root: string,
+  maxTaskBytes = MAX_FILE_BYTES,
 ): { task: Task | null; wait: boolean; problems: Problem[] } {
   const report = new Report(file, 'queue');
   let values: Values | undefined;
   try {
     values = new Values(jobElement(bytes), ELEMENTS, report);
     const wait = values.flag('async') === false;
-    return { task: readTask(values, root, report), wait, problems: report.problems };
+    return { task: readTask(values, root, maxTaskBytes, report), wait, problems: report.problems };
   } catch (error) {
     const field = fieldOf(error) ?? '';
     const name = RENAMED.get(field) ?? field;
@@ -72,7 +73,7 @@ function jobElement(bytes: Uint8Array): Element {
   );
 }
 
-function readTask(values: Values, root: string, report: Report): Task {
+function readTask(values: Values, root: string, maxBytes: number, report: Report): Task {
   const input: Record<string, unknown> = {};
   for (const [key, name] of PASSED_ON) {
     const element = values.one(name);
@@ -96,7 +97,7 @@ function readTask(values: Values, root: string, report: Report): Task {
     isolate: values.flag('isolate'),
     runAt: instantOf(values.text('run-at')),
   });
-  const task = buildTask(input, root, MAX_FILE_BYTES);
+  const task = buildTask(input, root, maxBytes);
   const cwd = values.one('cwd');
   if (cwd) {
     if (task.action.type !== 'command') throw new FieldError('cwd', 'cwd goes only with command.');

@@ -6,6 +6,8 @@ import { checkPaths } from './paths.js';
 import { POLICY_KEYS, parsePolicy } from './policy.js';
 import { copyArgs } from './task-args.js';
 
+export const MAX_TASK_BYTES = 1024 * 1024;
+
 const TASK_KEYS = new Set([
   ...POLICY_KEYS,
   ...ACTION_KEYS,

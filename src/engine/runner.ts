@@ -59,9 +59,14 @@ export class Runner {
     this.active.delete(execution);
   }
 
+  /** Makes `callers` exact for the executions that start from now on. */
+  trace(): void {
+    this.tracing = true;
+  }
+
   /** The executions from whose code the present call may come. */
   callers(): Execution[] {
-    this.tracing = true;
+    this.trace();
     const caller = this.current.getStore();
     if (caller && this.active.has(caller)) return [caller];
     return [...this.active].filter((execution) => !execution.traced);

@@ -1,15 +1,23 @@
 import { existsSync, renameSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { readJobDocument } from '../definitions/job-document.js';
+import { MAX_FILE_BYTES } from '../definitions/text.js';
 import { formatProblem, messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { codeOf, makePrivateFolder, replaceFile } from '../store/file/folder.js';
+import { isSpill } from './spill.js';
 
-const MAX_BYTES = 10 * 1024 * 1024;
+/** Leaves room for a prefix within the 255 bytes that a file's name may have. */
+const NAME_BYTES = 100;
 /** How long a file must be left alone before it is given up on, if it may be an upload's start. */
 const UPLOAD_SETTLE_MS = 15_000;
 const SETTLE_MS = 1000;
+
+export interface DocumentRules {
+  root: string;
+  maxTaskBytes: number;
+}
 
 export interface Reading {
   task: Task | null;
@@ -22,20 +30,23 @@ export interface Reading {
 export async function readDocument(
   path: string,
   shownAs: string,
-  root: string,
+  { root, maxTaskBytes }: DocumentRules,
 ): Promise<Reading | null> {
   let age = 0;
-  const refused = (message: string): Reading => ({
+  const refused = (message: string, settled: boolean): Reading => ({
     task: null,
     problems: [{ level: 'error', kind: 'queue', file: shownAs, message }],
-    settled: age > UPLOAD_SETTLE_MS,
+    settled,
   });
   try {
     const { size, mtimeMs, ctimeMs } = await stat(path);
     age = Date.now() - Math.min(mtimeMs, ctimeMs);
-    if (size > MAX_BYTES) return refused('It is larger than the limit of 10 MB');
+    // More of an upload could not mend this.
+    if (size > MAX_FILE_BYTES) return refused('It is larger than the limit of 10 MB', true);
     const bytes = await readFile(path);
-    const { task, problems } = readJobDocument(bytes, shownAs, root);
+    // A spilled task was acknowledged, under the limit of whichever process took it.
+    const maxBytes = isSpill(basename(shownAs)) ? Infinity : maxTaskBytes;
+    const { task, problems } = readJobDocument(bytes, shownAs, root, maxBytes);
     if (task) return { task, problems, settled: true };
     // Only ASCII is looked for, so dropping the other bytes serves for every encoding.
     const text = bytes.toString('latin1').replace(/[^!-~]/g, '');
@@ -44,15 +55,22 @@ export async function readDocument(
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return null;
     if (codeOf(error) !== 'EACCES') throw error;
-    return refused(`The site's user may not read it: ${messageOf(error)}`);
+    return refused(`The site's user may not read it: ${messageOf(error)}`, age > UPLOAD_SETTLE_MS);
   }
+}
+
+/** The end of a file's name, in whole characters. */
+export function shortName(name: string): string {
+  const characters = [...name].slice(-NAME_BYTES);
+  while (Buffer.byteLength(characters.join('')) > NAME_BYTES) characters.shift();
+  return characters.join('');
 }
 
 /** Moves a bad file to `rejected`, beside a note of the cause. Gives its new path. */
 export function reject(path: string, dir: string, name: string, problems: Problem[]): string {
   const folder = join(dir, 'rejected');
   makePrivateFolder(folder);
-  const short = name.slice(-100);
+  const short = shortName(name);
   let target = join(folder, short);
   for (let copy = 2; existsSync(target); copy++) target = join(folder, `${copy}-${short}`);
   replaceFile(`${target}.txt`, `${problems.map(formatProblem).join('\n')}\n`);

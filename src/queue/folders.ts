@@ -7,7 +7,7 @@ import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import type { TaskRecord } from '../store/contract.js';
 import { namesIn } from '../store/file/names.js';
-import { readDocument } from './documents.js';
+import { type DocumentRules, readDocument } from './documents.js';
 import { Pickup } from './pickup.js';
 import { keyOf, Spill, spilledAt } from './spill.js';
 
@@ -15,8 +15,7 @@ import { keyOf, Spill, spilledAt } from './spill.js';
 const LISTING_MS = 1000;
 const RETRY_MS = 1000;
 
-export interface FoldersSetup {
-  root: string;
+export interface FoldersSetup extends DocumentRules {
   sizeLimit: number;
   pickupDir: string | null;
   priorityDir: string | null;
@@ -38,16 +37,18 @@ export class Folders {
     private readonly engine: Engine,
     private readonly setup: FoldersSetup,
   ) {
-    const { pickupDir, priorityDir, root } = setup;
+    const { pickupDir, priorityDir } = setup;
+    // Only a traced call shows that it is a task which waits, and may not be kept outside.
+    if (setup.sizeLimit < Infinity) engine.runner.trace();
     const open = (dir: string | null) =>
-      dir === null ? null : new Pickup(engine, dir, root, (name) => this.spill?.forget(name));
+      dir === null ? null : new Pickup(engine, dir, setup, (name) => this.spill?.forget(name));
     this.spill = pickupDir === null ? null : new Spill(pickupDir);
     this.pickup = open(pickupDir);
     this.priority = open(priorityDir);
   }
 
-  /** Adds the task to the queue, or spills it. */
-  async admit(task: Task, record: TaskRecord): Promise<'added' | 'duplicate'> {
+  /** Adds the task to the queue, or spills it. It is `needed` if a task in the queue waits for it. */
+  async admit(task: Task, record: TaskRecord, needed: boolean): Promise<'added' | 'duplicate'> {
     const { store } = this.engine.mirror;
     const { pickup, spill } = this;
     const enter = async (limit?: number) =>
@@ -55,7 +56,7 @@ export class Folders {
     if (!pickup || !spill) return (await enter()) as 'added' | 'duplicate';
     const { inbox } = pickup;
     const alwaysEnters =
-      task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
+      needed || task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
     // Another process may have begun to spill.
     await inbox.refresh(alwaysEnters || inbox.spilled.size > 0 ? LISTING_MS : 0);
     if (task.id !== null && spill.holds(task.id)) {
@@ -104,7 +105,7 @@ export class Folders {
     const { dir, spilled } = this.pickup.inbox;
     const tasks: TaskRecord[] = [];
     for (const name of [...spilled].slice(offset, offset + limit)) {
-      const task = (await readDocument(join(dir, name), name, this.setup.root))?.task;
+      const task = (await readDocument(join(dir, name), name, this.setup))?.task;
       if (task) tasks.push(newTaskRecord(task, false, spilledAt(name)));
     }
     return tasks;

@@ -1,6 +1,9 @@
-import { lstat, readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { makePrivateFolder } from '../store/file/folder.js';
+import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
+import { lstat, readdir, rename, rm } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { codeOf, makePrivateFolder } from '../store/file/folder.js';
+import { shortName } from './documents.js';
 import { isSpill } from './spill.js';
 
 const TEMPORARY =
@@ -56,6 +59,8 @@ export class Inbox {
     const known = new Set(this.spilled);
     const entries = await readdir(this.dir, { withFileTypes: true });
     const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+    if (names.some((name) => name.includes('\ufffd')) && (await this.mendNames()))
+      return this.list();
     const dropped: [string, number][] = [];
     for (const name of names.sort()) {
       if (isSpill(name) || (TEMPORARY.test(name) && !DEAD_DRAFT.test(name))) continue;
@@ -71,5 +76,22 @@ export class Inbox {
     this.lastSpilled = spilled.at(-1);
     this.dropped = new Map(dropped.sort((a, b) => a[1] - b[1]));
     this.listedAt = performance.now();
+  }
+
+  /** Renames the files whose names are not UTF-8, as old FTP clients send them: no string opens one. */
+  private async mendNames(): Promise<boolean> {
+    let mended = false;
+    for (const bytes of await readdir(this.dir, 'buffer')) {
+      const name = bytes.toString('latin1');
+      if (isUtf8(bytes) || TEMPORARY.test(name)) continue;
+      const from = Buffer.concat([Buffer.from(this.dir + sep), bytes]);
+      try {
+        await rename(from, join(this.dir, `${randomUUID().slice(0, 8)}-${shortName(name)}`));
+      } catch (error) {
+        if (codeOf(error) !== 'ENOENT') throw error;
+      }
+      mended = true;
+    }
+    return mended;
   }
 }

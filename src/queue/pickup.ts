@@ -1,15 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Engine } from '../engine/engine.js';
+import type { Reporter } from '../engine/reporter.js';
 import { newTaskRecord } from '../engine/tasks/records.js';
+import type { Connection } from '../store/contract.js';
 import { makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
-import { readDocument, reject } from './documents.js';
+import { type DocumentRules, readDocument, reject, shortName } from './documents.js';
 import { Inbox } from './inbox.js';
 import { isSpill, keyOf } from './spill.js';
 
 const BATCH = 50;
+
+/** What taking files needs of an engine. */
+export interface Taker {
+  me: string;
+  now(): number;
+  mirror: { store: Connection; poll(): Promise<unknown>; isAlive(id: string): Promise<boolean> };
+  reporter: Pick<Reporter, 'problem' | 'emit'>;
+}
 
 /** A file under `.taking`, named receipt~member~name. */
 interface Taken {
@@ -31,9 +40,9 @@ export class Pickup {
   private readonly admitting = new Set<string>();
 
   constructor(
-    private readonly engine: Engine,
+    private readonly engine: Taker,
     private readonly dir: string,
-    private readonly root: string,
+    private readonly rules: DocumentRules,
     /** Told of each file that has become a task. */
     private readonly removed: (name: string) => void,
   ) {
@@ -78,7 +87,7 @@ export class Pickup {
       if (names.length === count) break;
       if (passed.has(name)) continue;
       const path = join(this.dir, name);
-      if (isSpill(name) || (await readDocument(path, path, this.root))?.settled) names.push(name);
+      if (isSpill(name) || (await readDocument(path, path, this.rules))?.settled) names.push(name);
       else passed.add(name);
     }
     return names;
@@ -90,7 +99,7 @@ export class Pickup {
     for (const [index, name] of names.entries()) {
       // Receipts sort in the order taken, for whoever has to finish the batch.
       const receipt = `${batch}-${String(index).padStart(2, '0')}`;
-      const claim = this.claim(join(this.dir, name), receipt, name.slice(-100));
+      const claim = this.claim(join(this.dir, name), receipt, shortName(name));
       this.inbox.delete(name);
       if (claim) taken.push(claim);
       else return this.afterMiss(taken);
@@ -158,7 +167,7 @@ export class Pickup {
     await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
     const good = [];
     for (const file of taken) {
-      const reading = await readDocument(file.path, join(this.dir, file.name), this.root);
+      const reading = await readDocument(file.path, join(this.dir, file.name), this.rules);
       if (reading === null) continue;
       for (const problem of reading.problems) reporter.problem({ ...problem, kind: 'queue' });
       // A spilled task may have someone waiting for it.

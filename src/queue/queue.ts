@@ -41,7 +41,10 @@ export class Queue {
       );
     }
     const record = newTaskRecord(task, wait, engine.now());
-    const adding = setup.folders?.admit(task, record) ?? engine.mirror.store.enqueue(record);
+    // A task that waits fills the queue too, so room for the one that it needs might never come.
+    const needed = callers.some((run) => run.traced && run.facts.jobId === null);
+    const adding =
+      setup.folders?.admit(task, record, needed) ?? engine.mirror.store.enqueue(record);
     const admission = await adding.catch((error) => {
       engine.storeFailed(error);
       throw error;
@@ -50,7 +53,7 @@ export class Queue {
     if (wait || setup.isActive()) this.kick(record.runAt);
     if (!wait) return { id: record.id };
     const repay = engine.dispatcher.lend(callers);
-    return viewRun(await this.result(record).finally(repay));
+    return viewRun(await this.result(record, needed).finally(repay));
   }
 
   async list(query: Page & { state?: QueuedTask['state'] }): Promise<QueuedTask[]> {
@@ -120,11 +123,14 @@ export class Queue {
   }
 
   /** Waiting is a trigger, so that delays and other processes' deaths do not need a visitor. */
-  private result({ id }: TaskRecord) {
+  private result({ id }: TaskRecord, needed: boolean) {
     const { mirror, waits } = this.engine;
     const find = async () => {
       // In this order, a task that moves on meanwhile is still found at its next station.
-      if (await this.setup.folders?.holds(id)) return null;
+      if (await this.setup.folders?.holds(id)) {
+        if (needed) await this.setup.folders?.recall(id);
+        return null;
+      }
       const [task] = await mirror.store.tasks({ id, limit: 1 });
       if (task && task.state !== 'failed') return null;
       return this.lastRun(id);

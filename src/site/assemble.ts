@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { perform } from '../actions/perform.js';
+import { MAX_TASK_BYTES } from '../definitions/task-input.js';
 import type { Watched } from '../definitions/watched.js';
 import { Engine } from '../engine/engine.js';
 import type { Reporter } from '../engine/reporter.js';
@@ -88,7 +89,7 @@ async function connect({ host, me, stateDir, reporter }: Assembly) {
 
 function openFolders({ host, stateDir }: Assembly, engine: Engine): Folders | null {
   const { root, queue = {} } = host.options;
-  const { sizeLimit = Infinity } = queue;
+  const { sizeLimit = Infinity, maxTaskBytes = MAX_TASK_BYTES } = queue;
   const own = stateDir && join(stateDir, 'pickup');
   // Tasks that were spilled still come back after the limit has been taken away.
   const spillDir = own && (sizeLimit < Infinity || existsSync(own)) ? own : null;
@@ -101,5 +102,5 @@ function openFolders({ host, stateDir }: Assembly, engine: Engine): Folders | nu
     engine.dispatcher.tasks.want();
     engine.resume();
   };
-  return new Folders(engine, { root, sizeLimit, pickupDir, priorityDir, arrived });
+  return new Folders(engine, { root, sizeLimit, maxTaskBytes, pickupDir, priorityDir, arrived });
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { parseTask } from '../definitions/task-input.js';
+import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import { Reporter } from '../engine/reporter.js';
 import { abortRuns, shutDown } from '../engine/shutdown.js';
 import { StoreFault } from '../engine/store-fault.js';
@@ -16,7 +16,6 @@ import type { RunLog } from './run-log.js';
 import type { Site } from './site.js';
 import type { Slumber } from './slumber.js';
 
-const MAX_TASK_BYTES = 1024 * 1024;
 const RUN_LOG_BYTES = 1024 * 1024;
 
 export interface Waking extends Omit<Assembly, 'reporter' | 'fault' | 'slept'> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Store } from './contract.js';
+import type { Connection, Store } from './contract.js';
 import {
   difference,
   jobWithOwnLife,
@@ -9,7 +9,7 @@ import {
 } from './migrate/checks.js';
 import { matchRuns, matchTasks, PAGE, Reader, same } from './migrate/contents.js';
 
-export interface MigrationReport {
+export interface CopyReport {
   from: string;
   to: string;
   /** What the target holds now. It may keep fewer runs than a source that had not trimmed yet. */
@@ -21,11 +21,14 @@ export interface MigrationReport {
   sourceMembers: number;
 }
 
+/** A last change to the source, made as `member` once nothing speaks against the copy. */
+export type Prepare = (source: Connection, member: string) => Promise<void>;
+
 /**
  * Copies all state to another store and checks the copy. The source is left as it is. After an
  * interruption, calling it again goes on from what the target has.
  */
-export async function migrate(from: Store, to: Store): Promise<MigrationReport> {
+export async function migrate(from: Store, to: Store, prepare?: Prepare): Promise<CopyReport> {
   const id = MIGRATOR + randomUUID();
   const source = await from.connect({ id: `${id}.from` });
   try {
@@ -34,7 +37,9 @@ export async function migrate(from: Store, to: Store): Promise<MigrationReport> 
       if ((await target.members()).some((member) => member.id === `${id}.from`)) {
         throw new Error(`The source and the target are the same store: ${source.location}.`);
       }
-      return await copy(new Reader(source), new Reader(target));
+      return await copy(new Reader(source), new Reader(target), async () =>
+        prepare?.(source, `${id}.from`),
+      );
     } finally {
       // A membership that cannot be ended expires, and must not hide the cause of a failure.
       await target.close().catch(() => {});
@@ -44,7 +49,7 @@ export async function migrate(from: Store, to: Store): Promise<MigrationReport> 
   }
 }
 
-async function copy(from: Reader, to: Reader): Promise<MigrationReport> {
+async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Promise<CopyReport> {
   const places = { from: from.connection.location, to: to.connection.location };
   const [source, target] = [await from.contents(), await to.contents()];
   const living = await livingMembers(from.connection);
@@ -70,6 +75,7 @@ async function copy(from: Reader, to: Reader): Promise<MigrationReport> {
   const tasks = await matchTasks(from, to);
   const runs = matchRuns(source.runs, target.runs);
   refuse(jobWithOwnLife(source, target) ?? tasks.stranger ?? runs.stranger);
+  await prepare();
 
   const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
   const receipts = [...source.receipts].filter((receipt) => !target.receipts.has(receipt));

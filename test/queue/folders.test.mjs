@@ -1,8 +1,16 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import {
+  appendFileSync,
+  readdirSync,
+  readFileSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { scratchSite } from '../support/site.mjs';
+import { fileStore, memoryStore, migrate } from '../../dist/src/tools.js';
+import { latch, scratchSite } from '../support/site.mjs';
 
 const queue = { pickupDir: 'pickup', priorityDir: 'priority' };
 const documentOf = (value) =>
@@ -114,4 +122,71 @@ test('a bad file moves aside with a note of the cause, and holds up no other', a
     /a\.xml:3: .*priority/,
   );
   assert.match((await cron.health()).problems[0].message, /rejected/);
+});
+
+test('a task that waits for another is not held up by a full queue', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const start = latch();
+  handlers.outer = async () => {
+    await start;
+    await cron.enqueue({ handler: 'note', args: ['new'], wait: true });
+    await cron.enqueue({ id: 'b', handler: 'note', wait: true });
+  };
+  const cron = site.start({ handlers, concurrency: 1, queue: { sizeLimit: 1 } });
+  const outer = cron.enqueue({ handler: 'outer', timeout: '10s', wait: true });
+  for (const id of ['a', 'b']) await cron.enqueue({ id, handler: 'note', args: [id] });
+  const visitors = cron.enqueue({ handler: 'note', args: ['last'], wait: true });
+  start.resolve();
+  assert.equal((await outer).status, 'succeeded');
+  await visitors;
+  assert.deepEqual(seen, ['new', 'b', 'a', 'last']);
+});
+
+test('documents over a limit are rejected at once, but never a task that was spilled', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const long = 'x'.repeat(200);
+  const producer = site.start({ execute: false, queue: { ...queue, sizeLimit: 1 } });
+  for (const value of ['first', long]) await producer.enqueue({ handler: 'note', args: [value] });
+  await producer.close();
+  site.write('pickup/args.xml', documentOf(long));
+  truncateSync(site.write('pickup/huge.xml', '<job>'), 11 * 1024 * 1024);
+  await site.start({ handlers, queue: { ...queue, maxTaskBytes: 100 } }).runDue();
+  assert.deepEqual(seen, ['first', long]);
+  const note = (name) => readFileSync(join(site.root, `pickup/rejected/${name}.txt`), 'utf8');
+  assert.match(note('args.xml'), /limit of 100 bytes/);
+  assert.match(note('huge.xml'), /limit of 10 MB/);
+});
+
+test('a file is taken whatever the length and encoding of its name', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  site.write(`pickup/${'請'.repeat(83)}.xml`, documentOf('long'));
+  site.write(`pickup/${'😀'.repeat(62)}a.xml`, '<job></job>');
+  const expected = ['long'];
+  // Other systems refuse a name that is not Unicode.
+  if (process.platform === 'linux') {
+    const parts = [Buffer.from(`${site.root}/pickup/`), Buffer.from('Grüße.xml', 'latin1')];
+    writeFileSync(Buffer.concat(parts), documentOf('old'));
+    expected.push('old');
+  }
+  await site.start({ handlers, queue }).runDue();
+  assert.deepEqual([seen.sort(), filesIn(site, 'pickup')], [expected, ['rejected']]);
+});
+
+test('a migration takes spilled tasks along, in order and once', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const values = Array.from({ length: 70 }, (_, n) => n);
+  const producer = site.start({ execute: false, queue: { sizeLimit: 2 } });
+  await Promise.all(values.map((n) => producer.enqueue({ handler: 'note', args: [n] })));
+  await producer.close();
+  const store = memoryStore();
+  const first = await migrate(fileStore(site.stateDir), store);
+  const again = await migrate(fileStore(site.stateDir), store);
+  assert.deepEqual([first.tasks, first.spilled, again.tasks, again.spilled], [70, 68, 70, 0]);
+  // It keeps its stateDir, so files that were left there would run a second time.
+  await site.start({ store, handlers, concurrency: 1, queue: { sizeLimit: 2 } }).runDue();
+  assert.deepEqual(seen, values);
 });

@@ -37,25 +37,29 @@ export async function migrate(call: Call, flags: MigrateFlags): Promise<void> {
   const report = await copy(from.store, to.store);
   const spillDir = from.folder && join(from.folder, 'pickup');
   const names = spillDir && existsSync(spillDir) ? readdirSync(spillDir) : [];
-  const spilled = names.filter((name) => name.endsWith('.xml')).length;
+  const left = names.filter((name) => name.endsWith('.xml')).length;
   const held = [
     counted(report.jobs, 'job'),
     counted(report.tasks, 'task'),
     counted(report.runs, 'run'),
   ];
-  call.terminal.answer({ ...report, spilled }, () =>
+  const sourceNote =
+    report.spilled > 0
+      ? `${counted(report.spilled, 'spilled task')} first joined the source’s queue.`
+      : 'The source is unchanged.';
+  call.terminal.answer(report, () =>
     [
       `From: ${report.from}`,
       `To: ${report.to}`,
-      `Copied and checked: ${held.join(', ')}. The source is unchanged.`,
+      `Copied and checked: ${held.join(', ')}. ${sourceNote}`,
       target
         ? 'Now point the site’s store or stateDir option at the copy, and start the site.'
         : 'Now start the site.',
     ].map(oneLine),
   );
-  if (spilled > 0) {
+  if (left > 0) {
     call.terminal.note(
-      `${spillDir} still holds ${counted(spilled, 'spilled task')}. Set queue.pickupDir to that folder, so that the site takes them in.`,
+      `${spillDir} still holds ${counted(left, 'job document')}. Set queue.pickupDir to that folder, so that the site takes them in.`,
     );
   }
   if (report.sourceMembers > 0) {
