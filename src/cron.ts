@@ -3,6 +3,9 @@ import { EventEmitter } from 'node:events';
 import type { Run } from './engine/run-view.js';
 import { Gate } from './gate.js';
 import type { EditInput, ScheduleInput, TaskInput } from './model/inputs.js';
+import { logLine } from './model/log.js';
+import { messageOf } from './model/problem.js';
+import type { Trigger } from './model/run.js';
 import type { Handlers, Options } from './options.js';
 import type { QueuedTask } from './queue/views.js';
 import type { Duration } from './schedule/types.js';
@@ -12,6 +15,8 @@ import type { Site } from './site/site.js';
 
 /** Made before any request, so that work begun in it has none of a visitor's async context. */
 const beforeVisitors = new AsyncResource('visitcron');
+
+const cannotStart = (error: unknown) => `Nothing can start for now: ${messageOf(error)}`;
 
 /**
  * A site's jobs and tasks. This file is loaded before the site can answer, so it only forwards:
@@ -26,13 +31,14 @@ export class Cron<
   /** What it was made with, for tools. Reading them opens no store. */
   readonly options: Readonly<Options & { root: string }>;
   private loaded: Life | undefined;
+  private lastFailure = '';
 
   /** @internal */
   constructor(options: Options & { root: string }) {
     super();
     this.options = options;
-    this.gate = new Gate(options.now, (by, budget) => this.life.trigger(by, budget));
-    if (options.timer && !options.guest) setTimeout(() => this.life.startTimer()).unref();
+    this.gate = new Gate(options.now, (by, budget) => this.trigger(by, budget));
+    if (options.timer && !options.guest) setTimeout(() => this.startTimer()).unref();
   }
 
   /** Loads and registers the definitions. Rejects with every error found. Calling it is optional. */
@@ -149,7 +155,12 @@ export class Cron<
 
   /** `ok` is false if any problem's level is `error`. It never rejects. */
   async health(): Promise<api.Health> {
-    return this.life.health();
+    try {
+      return await this.life.health();
+    } catch (error) {
+      const message = cannotStart(error);
+      return { ok: false, problems: [{ level: 'error', kind: 'store', message }] };
+    }
   }
 
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
@@ -160,6 +171,32 @@ export class Cron<
   /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */
   async close(how: { timeout?: Duration } = {}): Promise<void> {
     return this.life.close(how.timeout);
+  }
+
+  /** Never rejects, though a deploy may have taken away the files that are still to be loaded. */
+  private async trigger(by: Trigger, budget: number | undefined): Promise<void> {
+    try {
+      await this.life.trigger(by, budget);
+    } catch (error) {
+      // The gate's regular look tries again.
+      this.gate.setDueAt(Infinity);
+      this.report(error);
+    }
+  }
+
+  private startTimer(): void {
+    try {
+      this.life.startTimer();
+    } catch (error) {
+      this.report(error);
+      setTimeout(() => this.startTimer(), this.gate.lookEveryMs).unref();
+    }
+  }
+
+  private report(error: unknown): void {
+    const message = cannotStart(error);
+    if (message !== this.lastFailure) logLine(this.options.logger ?? console, 'error', message);
+    this.lastFailure = message;
   }
 
   private site(): Promise<Site> {

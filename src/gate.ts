@@ -31,7 +31,7 @@ export class Gate {
   /** One clock read. If it gives true, call `trigger` once the response has ended. */
   admits(): boolean {
     this.visited = true;
-    const now = this.clock === undefined ? Date.now() : this.clock();
+    const now = this.clock === undefined ? Date.now() : Number(this.clock());
     if (now < this.opensAt && now >= this.lookedAt) return false;
     // While work is due the gate stays open, as this response may be a stream that never ends.
     this.noteLook(now);

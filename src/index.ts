@@ -4,11 +4,11 @@ import { checkOptions, type Handlers, type Options } from './options.js';
 
 export type { ActionSummary } from './actions/summary.js';
 export type { Cron } from './cron.js';
-export type { Logger } from './engine/reporter.js';
 export type { Run } from './engine/run-view.js';
 export type { Gate } from './gate.js';
 export type { Handler, RunContext } from './model/action.js';
 export type * from './model/inputs.js';
+export type { Logger } from './model/log.js';
 export type { Problem } from './model/problem.js';
 export type { RunStatus, Trigger } from './model/run.js';
 export type { Handlers, Options, QueueOptions } from './options.js';

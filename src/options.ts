@@ -1,6 +1,6 @@
-import type { Logger } from './engine/reporter.js';
 import type { Handler, RunContext } from './model/action.js';
 import type { JobInput } from './model/inputs.js';
+import type { Logger } from './model/log.js';
 import type { Store } from './store/contract.js';
 
 /** Functions, or classes with `execute(run)`, by name. */

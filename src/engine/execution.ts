@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { format, inspect, types } from 'node:util';
 import type { Ending } from './verdict.js';
 
@@ -32,6 +33,8 @@ export class Execution {
   private output = '';
   private stopped: { status: Ending['status']; reason: string; timer: NodeJS.Timeout } | null =
     null;
+  /** Keeps what its code enters from later runs, and a canceller's context from its listeners. */
+  private readonly scope = new AsyncResource('visitcron.run');
   private controller: AbortController | null = null;
   private settled: Promise<void> | null = null;
   private announce: ((value: unknown) => void) | null = null;
@@ -49,7 +52,7 @@ export class Execution {
 
   start(code: () => unknown): void {
     try {
-      const result = code() as PromiseLike<unknown> | undefined;
+      const result = this.scope.runInAsyncScope(code) as PromiseLike<unknown> | undefined;
       if (typeof result?.then !== 'function') this.end('succeeded', null);
       else {
         this.ended = new Promise((resolve) => {
@@ -73,7 +76,7 @@ export class Execution {
     }, this.grace);
     this.stopped = { status, reason, timer };
     const name = status === 'timedOut' ? 'TimeoutError' : 'AbortError';
-    this.abortController().abort(new DOMException(reason, name));
+    this.scope.runInAsyncScope(() => this.abortController().abort(new DOMException(reason, name)));
   }
 
   log(parts: unknown[]): void {

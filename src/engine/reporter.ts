@@ -1,16 +1,11 @@
 import type { EventEmitter } from 'node:events';
+import { type Logger, logLine } from '../model/log.js';
 import { formatProblem, messageOf, type Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
 import { viewRun } from './run-view.js';
 
 const REPEAT_AFTER_MS = 10 * 60_000;
 const REMEMBERED = 1000;
-
-/** Console- or pino-shaped. */
-export interface Logger {
-  error(message: string): unknown;
-  warn?(message: string): unknown;
-}
 
 /** Tells listeners and the logger what happens. Nothing that they throw gets back to the engine. */
 export class Reporter {
@@ -69,13 +64,6 @@ export class Reporter {
   }
 
   private log(level: Problem['level'], message: string): void {
-    // A job's error could otherwise forge log lines or steer a terminal.
-    const line = `visitcron: ${message.replace(/\p{Cc}+/gu, ' ')}`;
-    try {
-      if (level === 'warning' && this.logger.warn) this.logger.warn(line);
-      else this.logger.error(line);
-    } catch {
-      // There is nowhere left to report this.
-    }
+    logLine(this.logger, level, message);
   }
 }

@@ -17,6 +17,7 @@ import { Site } from './site.js';
 export interface Assembly {
   host: Host;
   me: string;
+  now(): number;
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
   reporter: Reporter;
@@ -28,7 +29,7 @@ export interface Assembly {
 
 /** Connects to the store, and builds a site on it. */
 export async function assemble(assembly: Assembly): Promise<Site> {
-  const { host, me, reporter, fault, isActive } = assembly;
+  const { host, me, now, reporter, fault, isActive } = assembly;
   const { options, gate } = host;
   const {
     root,
@@ -38,7 +39,6 @@ export async function assemble(assembly: Assembly): Promise<Site> {
     concurrency = 4,
     guest = false,
   } = options;
-  const now = options.now ?? (() => Date.now());
   const { connection, notes } = await connect(assembly);
   fault.location = connection.location;
   if (connection.remote) gate.lookEveryMs = 2000;
@@ -68,7 +68,7 @@ export async function assemble(assembly: Assembly): Promise<Site> {
   return new Site({ host, engine, definitions, queue, folders, notes, isActive });
 }
 
-async function connect({ host, me, stateDir, reporter }: Assembly) {
+async function connect({ host, me, stateDir, reporter, slept }: Assembly) {
   const { store, root, stateDir: chosen } = host.options;
   const notes: Problem[] = [];
   if (store) return { connection: await store.connect({ id: me }), notes };
@@ -80,6 +80,11 @@ async function connect({ host, me, stateDir, reporter }: Assembly) {
   const connection = await fileStore(dir, (problem) => reporter.problem(problem)).connect({
     id: me,
   });
+  if (isNew && slept) {
+    const message =
+      'The store was deleted before this process had read it, so jobs start afresh. To keep its toggles, edits and tasks, restore the folder from a backup.';
+    notes.push({ level: 'warning', kind: 'store', file: dir, message });
+  }
   if (isNew && chosen === undefined) {
     const { christen } = require('./namesakes.js') as typeof import('./namesakes.js');
     notes.push(...christen(dir, root));

@@ -7,6 +7,7 @@ import { newMemberId } from '../store/member.js';
 import { Alarm } from './alarm.js';
 import type { Health } from './api.js';
 import type { Awake } from './awake.js';
+import { clockOf } from './clock.js';
 import type { Host } from './host.js';
 import type { Site } from './site.js';
 import { Slumber } from './slumber.js';
@@ -26,13 +27,13 @@ export class Life {
   constructor(private readonly host: Host) {
     const { options } = host;
     const { root, stateDir, store } = options;
-    this.now = options.now ?? (() => Date.now());
+    this.now = clockOf(options);
     if (stateDir !== undefined) this.stateDir = resolve(root, stateDir);
     else this.stateDir = store ? null : defaultStateDir(root);
     this.slumber = store ? null : new Slumber(this.stateDir as string, options, this.me);
   }
 
-  /** Never rejects. */
+  /** It rejects only if the engine cannot be loaded. */
   trigger(by: Trigger, budget?: number): Promise<void> {
     const { gate, detached, options } = this.host;
     // Until the engine has looked, further visitors have nothing to add.
@@ -58,7 +59,7 @@ export class Life {
     if (this.closing || this.alarm) return;
     const { gate, detached } = this.host;
     this.alarm = new Alarm(
-      () => void this.trigger('timer'),
+      () => void gate.trigger('timer'),
       () => gate.lookEveryMs,
     );
     detached(() => this.alarm?.within(0));
@@ -115,6 +116,7 @@ export class Life {
     this.awoken = new Awake({
       host,
       me,
+      now: this.now,
       stateDir,
       slumber,
       isActive: () => !host.options.guest || this.working !== null,
