@@ -1,7 +1,8 @@
+import { EventEmitter } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Cron } from '../cron.js';
+import type { Cron } from '../cron.js';
 import type { Run } from '../engine/run-view.js';
 import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
@@ -27,7 +28,8 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     private options: Options,
     start: Moment | undefined,
   ) {
-    if (options instanceof Cron) {
+    // The entry point is bundled with its own copy of the class Cron.
+    if (options instanceof EventEmitter) {
       throw new TypeError('testSite takes the options that you give to createCron, not the cron');
     }
     checkOptions(options);
