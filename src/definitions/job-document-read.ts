@@ -2,10 +2,11 @@ import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
 import { FieldError, fieldOf, quote, wrong } from './fields.js';
+import { JsonBudget } from './json-budget.js';
 import { runAtOnce } from './pace.js';
 import { parsePath } from './paths.js';
 import { LineError, Report } from './report.js';
-import { buildTask } from './task-input.js';
+import { buildTask, MAX_TASK_BYTES } from './task-input.js';
 import { decode, Lines, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import type { Element } from './xml.js';
 
@@ -75,12 +76,13 @@ function jobElement(bytes: Uint8Array): Element {
 
 function readTask(values: Values, root: string, maxBytes: number, report: Report): Task {
   const input: Record<string, unknown> = {};
+  const json = new JsonBudget(Math.max(maxBytes, MAX_TASK_BYTES));
   for (const [key, name] of PASSED_ON) {
     const element = values.one(name);
-    if (element) input[key] = contentOf(element, name === 'script' || name === 'body');
+    if (element) input[key] = contentOf(element, name === 'script' || name === 'body', json);
   }
   const delay = values.number('retry-delay');
-  const list = values.all('argument').map((argument) => argumentOf(argument, report));
+  const list = values.all('argument').map((argument) => argumentOf(argument, report, json));
   if (list.length > 0) {
     if ('args' in input)
       throw new FieldError('args', 'give either <args> or <argument>, not both.');
@@ -101,12 +103,12 @@ function readTask(values: Values, root: string, maxBytes: number, report: Report
   const cwd = values.one('cwd');
   if (cwd) {
     if (task.action.type !== 'command') throw new FieldError('cwd', 'cwd goes only with command.');
-    task.action.cwd = parsePath(contentOf(cwd, false), 'cwd', root);
+    task.action.cwd = parsePath(contentOf(cwd, false, json), 'cwd', root);
   }
   return task;
 }
 
-function contentOf(element: Element, exact: boolean): unknown {
+function contentOf(element: Element, exact: boolean, json: JsonBudget): unknown {
   const { name, line, attributes } = element;
   const text = textOf(element);
   const format =
@@ -114,6 +116,7 @@ function contentOf(element: Element, exact: boolean): unknown {
   if (format === 'text') return exact ? text : text.trim();
   if (format !== 'json')
     throw new LineError(line, `The format of <${name}> must be "json" or "text".`);
+  json.spend(text, element);
   try {
     return JSON.parse(text);
   } catch {
@@ -122,12 +125,12 @@ function contentOf(element: Element, exact: boolean): unknown {
   }
 }
 
-function argumentOf(argument: Element, report: Report): unknown {
+function argumentOf(argument: Element, report: Report, json: JsonBudget): unknown {
   const [value, second] = childrenNamed(argument, ['value'], report);
   if (!value || second)
     throw new LineError(argument.line, 'Each <argument> must hold one <value>.');
   checkAttributes(value, ['format'], report);
-  return contentOf(value, true);
+  return contentOf(value, true, json);
 }
 
 function instantOf(text: string | undefined): Date | undefined {

@@ -1,12 +1,26 @@
 import { types } from 'node:util';
 import type { Task } from '../model/task.js';
 import { ACTION_KEYS, parseAction } from './action.js';
-import { about, type Fields, flag, identifier, knownFields, quote, text, wrong } from './fields.js';
+import {
+  about,
+  FieldError,
+  type Fields,
+  flag,
+  identifier,
+  knownFields,
+  quote,
+  text,
+  wrong,
+} from './fields.js';
 import { checkPaths } from './paths.js';
 import { POLICY_KEYS, parsePolicy } from './policy.js';
 import { copyArgs } from './task-args.js';
 
 export const MAX_TASK_BYTES = 1024 * 1024;
+
+/** As much as a job document can hold. */
+const MAX_TEXT_BYTES = 10 * 1024 * 1024;
+const LONG_TEXTS = ['script', 'body', 'description', 'url', 'command'];
 
 const TASK_KEYS = new Set([
   ...POLICY_KEYS,
@@ -33,6 +47,7 @@ export function parseTask(input: unknown, root: string, maxBytes: number): Task 
 export function buildTask(input: unknown, folder: string, maxBytes: number): Task {
   const fields = knownFields(input, TASK_KEYS);
   const { id, group, description, runAt, args } = fields;
+  for (const key of LONG_TEXTS) checkLength(fields[key], key);
   flag(fields.wait, 'wait', false);
   const action = parseAction(fields, folder) as Task['action'];
   checkPaths(action);
@@ -53,6 +68,11 @@ export function buildTask(input: unknown, folder: string, maxBytes: number): Tas
   };
   if (args !== undefined) task.args = copyArgs(args, maxBytes);
   return task;
+}
+
+function checkLength(value: unknown, key: string): void {
+  if (typeof value !== 'string' || Buffer.byteLength(value) <= MAX_TEXT_BYTES) return;
+  throw new FieldError(key, `${key} is over the limit of 10 MB. Store the data elsewhere.`);
 }
 
 function parseRunAt(value: unknown): number {

@@ -13,6 +13,8 @@ const NAME_BYTES = 100;
 /** How long a file must be left alone before it is given up on, if it may be an upload's start. */
 const UPLOAD_SETTLE_MS = 15_000;
 const SETTLE_MS = 1000;
+/** How much of each end of a bad file is looked at, to tell whether it is whole. */
+const END_BYTES = 4096;
 
 export interface DocumentRules {
   root: string;
@@ -49,7 +51,8 @@ export async function readDocument(
     const { task, problems } = readJobDocument(bytes, shownAs, root, maxBytes);
     if (task) return { task, problems, settled: true };
     // Only ASCII is looked for, so dropping the other bytes serves for every encoding.
-    const text = bytes.toString('latin1').replace(/[^!-~]/g, '');
+    const ends = Buffer.concat([bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)]);
+    const text = ends.toString('latin1').replace(/[^!-~]/g, '');
     if (/<\/job>$/i.test(text)) return { task, problems, settled: true };
     return { task, problems, settled: age > (/^(<|$)/.test(text) ? UPLOAD_SETTLE_MS : SETTLE_MS) };
   } catch (error) {

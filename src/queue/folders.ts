@@ -19,6 +19,8 @@ export interface FoldersSetup extends DocumentRules {
   sizeLimit: number;
   pickupDir: string | null;
   priorityDir: string | null;
+  /** Where tasks spilled before the site named a pickup folder. They enter whatever the limit. */
+  formerDir: string | null;
   /** Told when files have become tasks. */
   arrived(): void;
 }
@@ -29,6 +31,7 @@ export class Folders {
   collecting: Promise<void> | null = null;
   private readonly pickup: Pickup | null;
   private readonly priority: Pickup | null;
+  private readonly former: Pickup | null;
   private readonly spill: Spill | null;
   private fault: Problem | null = null;
   private retry: NodeJS.Timeout | undefined;
@@ -40,11 +43,21 @@ export class Folders {
     const { pickupDir, priorityDir } = setup;
     // Only a traced call shows that it is a task which waits, and may not be kept outside.
     if (setup.sizeLimit < Infinity) engine.runner.trace();
-    const open = (dir: string | null) =>
-      dir === null ? null : new Pickup(engine, dir, setup, (name) => this.spill?.forget(name));
+    const open = (dir: string | null) => {
+      if (dir === null) return null;
+      const spill = new Spill(dir);
+      return new Pickup(
+        engine,
+        dir,
+        setup,
+        (name) => spill.forget(name),
+        (id) => this.isSpilled(id),
+      );
+    };
     this.spill = pickupDir === null ? null : new Spill(pickupDir);
     this.pickup = open(pickupDir);
     this.priority = open(priorityDir);
+    this.former = open(setup.formerDir);
   }
 
   /** Adds the task to the queue, or spills it. It is `needed` if a task in the queue waits for it. */
@@ -106,7 +119,8 @@ export class Folders {
     const tasks: TaskRecord[] = [];
     for (const name of [...spilled].slice(offset, offset + limit)) {
       const task = (await readDocument(join(dir, name), name, this.setup))?.task;
-      if (task) tasks.push(newTaskRecord(task, false, spilledAt(name)));
+      if (task)
+        tasks.push(newTaskRecord(task, false, Math.min(spilledAt(name), this.engine.now())));
     }
     return tasks;
   }
@@ -131,6 +145,10 @@ export class Folders {
     return this.fault ? [this.fault, ...rejections] : rejections;
   }
 
+  private async isSpilled(id: string): Promise<boolean> {
+    return (await this.holds(id)) && !(await this.pickup?.hasDelivered(id));
+  }
+
   private begin(): Promise<void> {
     const pass = this.engine.setup.detached(this.collect);
     if (pass === this.collecting) return pass;
@@ -144,7 +162,7 @@ export class Folders {
   private readonly collect = serial(async () => {
     const { dispatcher, mirror, reporter } = this.engine;
     this.fault = null;
-    for (const folder of [this.priority, this.pickup]) {
+    for (const folder of [this.former, this.priority, this.pickup]) {
       if (folder === null || dispatcher.closed) continue;
       try {
         await folder.inbox.refresh(LISTING_MS);

@@ -17,6 +17,8 @@ export class Inbox {
   dropped = new Map<string, number>();
   lastSpilled: string | undefined;
   private listedAt = -Infinity;
+  /** The listing under way may have missed the files for whose sake it was expired. */
+  private overtaken = false;
   private listing: Promise<void> | null = null;
 
   constructor(readonly dir: string) {}
@@ -42,12 +44,18 @@ export class Inbox {
 
   expire(): void {
     this.listedAt = -Infinity;
+    this.overtaken = true;
   }
 
   /** Lists the folder, unless that was done in the last `maxAge` milliseconds. */
   refresh(maxAge: number): Promise<void> {
     if (this.listing === null && performance.now() - this.listedAt < maxAge)
       return Promise.resolve();
+    if (this.listing !== null && this.overtaken) return this.listing.then(() => this.listOnce());
+    return this.listOnce();
+  }
+
+  private listOnce(): Promise<void> {
     this.listing ??= this.list().finally(() => {
       this.listing = null;
     });
@@ -55,6 +63,7 @@ export class Inbox {
   }
 
   private async list(): Promise<void> {
+    this.overtaken = false;
     makePrivateFolder(this.dir);
     const known = new Set(this.spilled);
     const entries = await readdir(this.dir, { withFileTypes: true });
@@ -75,7 +84,7 @@ export class Inbox {
     this.spilled = new Set(spilled);
     this.lastSpilled = spilled.at(-1);
     this.dropped = new Map(dropped.sort((a, b) => a[1] - b[1]));
-    this.listedAt = performance.now();
+    this.listedAt = this.overtaken ? -Infinity : performance.now();
   }
 
   /** Renames the files whose names are not UTF-8, as old FTP clients send them: no string opens one. */

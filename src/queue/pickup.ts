@@ -45,6 +45,8 @@ export class Pickup {
     private readonly rules: DocumentRules,
     /** Told of each file that has become a task. */
     private readonly removed: (name: string) => void,
+    /** Whether a task of this id waits outside the store, which so cannot tell a duplicate. */
+    private readonly isSpilled: (id: string) => Promise<boolean> = async () => false,
   ) {
     this.inbox = new Inbox(dir);
     this.taking = join(dir, '.taking');
@@ -175,11 +177,19 @@ export class Pickup {
         good.push({ ...file, task: newTaskRecord(reading.task, isSpill(file.name), now()) });
       else reject(file.path, this.dir, file.name, reading.problems);
     }
-    await Promise.all(good.map(({ task, receipt }) => mirror.store.enqueue(task, { receipt })));
-    for (const { path, name, task } of good) {
+    const repeats = await Promise.all(
+      good.map(({ name, task }) => !isSpill(name) && this.isSpilled(task.id)),
+    );
+    const admissions = await Promise.all(
+      good.map(({ task, receipt }, index) =>
+        repeats[index] ? 'duplicate' : mirror.store.enqueue(task, { receipt }),
+      ),
+    );
+    for (const [index, { path, name, task }] of good.entries()) {
       rmSync(path, { force: true });
       this.removed(name);
-      if (!isSpill(name)) reporter.emit('enqueued', { id: task.id });
+      if (!isSpill(name) && admissions[index] === 'added')
+        reporter.emit('enqueued', { id: task.id });
     }
     await syncFolder(this.taking);
     await mirror.store.forgetReceipts(good.map(({ receipt }) => receipt));

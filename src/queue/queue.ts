@@ -6,6 +6,7 @@ import type { Task } from '../model/task.js';
 import type { Page, TaskRecord } from '../store/contract.js';
 import type { Folders } from './folders.js';
 import type { QueuedTask } from './views.js';
+import { Waiters } from './waiters.js';
 
 /** A task is started on what the last look saw, unless that is older than this. */
 const FRESH_MS = 1000;
@@ -20,6 +21,7 @@ export interface QueueSetup {
 /** What callers do to tasks. */
 export class Queue {
   private kicked = false;
+  private readonly waiters = new Waiters();
 
   constructor(
     private readonly engine: Engine,
@@ -34,18 +36,17 @@ export class Queue {
   async add(task: Task, wait: boolean): Promise<{ id: string } | Run> {
     const { engine, setup } = this;
     const callers = wait ? engine.runner.callers() : [];
-    if (task.group !== null && callers.some((run) => run.traced && run.group === task.group)) {
-      throw refusal(
-        'conflict',
-        `A task of group "${task.group}" cannot wait for another of that group, which would start only after it has ended`,
-      );
-    }
+    const caller = callers.find((run) => run.traced);
+    if (caller) this.waiters.check(caller, task);
     const record = newTaskRecord(task, wait, engine.now());
     // A task that waits fills the queue too, so room for the one that it needs might never come.
-    const needed = callers.some((run) => run.traced && run.facts.jobId === null);
+    const needed = caller?.facts.jobId === null;
     const adding =
       setup.folders?.admit(task, record, needed) ?? engine.mirror.store.enqueue(record);
+    // The task may start before the store has confirmed it.
+    const forget = caller && this.waiters.add(caller, record.id);
     const admission = await adding.catch((error) => {
+      forget?.();
       engine.storeFailed(error);
       throw error;
     });
@@ -53,7 +54,7 @@ export class Queue {
     if (wait || setup.isActive()) this.kick(record.runAt);
     if (!wait) return { id: record.id };
     const repay = engine.dispatcher.lend(callers);
-    return viewRun(await this.result(record, needed).finally(repay));
+    return viewRun(await this.result(record, needed).finally(repay).finally(forget));
   }
 
   async list(query: Page & { state?: QueuedTask['state'] }): Promise<QueuedTask[]> {
@@ -74,6 +75,7 @@ export class Queue {
   }
 
   async retry(id: string): Promise<void> {
+    if (await this.setup.folders?.holds(id)) await this.setup.folders?.recall(id);
     const state = await this.engine.mirror.store.steerTask(id, { type: 'retry' });
     if (state === null) throw unknown(id);
     if (state === 'running') throw refusal('conflict', `Task "${id}" is running already`);

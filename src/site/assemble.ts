@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { perform } from '../actions/perform.js';
 import { MAX_TASK_BYTES } from '../definitions/task-input.js';
@@ -101,11 +101,21 @@ function openFolders({ host, stateDir }: Assembly, engine: Engine): Folders | nu
   const pickupDir = queue.pickupDir ? resolve(root, queue.pickupDir) : spillDir;
   const priorityDir = queue.priorityDir ? resolve(root, queue.priorityDir) : null;
   if (pickupDir === null && priorityDir === null) return null;
+  const real = (dir: string | null) => (dir && existsSync(dir) ? realpathSync(dir) : null);
+  const formerDir = [null, real(pickupDir), real(priorityDir)].includes(real(own)) ? null : own;
 
   const { Folders } = require('../queue/folders.js') as typeof import('../queue/folders.js');
   const arrived = () => {
     engine.dispatcher.tasks.want();
     engine.resume();
   };
-  return new Folders(engine, { root, sizeLimit, maxTaskBytes, pickupDir, priorityDir, arrived });
+  return new Folders(engine, {
+    root,
+    sizeLimit,
+    maxTaskBytes,
+    pickupDir,
+    priorityDir,
+    formerDir,
+    arrived,
+  });
 }

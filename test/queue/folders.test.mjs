@@ -190,3 +190,42 @@ test('a migration takes spilled tasks along, in order and once', async (t) => {
   await site.start({ store, handlers, concurrency: 1, queue: { sizeLimit: 2 } }).runDue();
   assert.deepEqual(seen, values);
 });
+
+test('spilled tasks come back after the site has named a pickup folder', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const producer = site.start({ execute: false, queue: { sizeLimit: 1 } });
+  for (const n of [1, 2, 3]) await producer.enqueue({ handler: 'note', args: [n] });
+  await producer.close();
+  await site.start({ handlers, concurrency: 1, queue: { ...queue, sizeLimit: 1 } }).runDue();
+  assert.deepEqual(seen, [1, 2, 3]);
+});
+
+test('a document does not repeat a spilled id, and retryTask brings that task in', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const cron = site.start({ handlers, queue: { ...queue, sizeLimit: 1 } });
+  await cron.enqueue({ handler: 'note', runAt: new Date(site.now + 1) });
+  await cron.enqueue({ id: 'x', handler: 'note', args: ['spilled'] });
+  site.write('priority/x.xml', documentOf('again').replace('<job>', '<job><id>x</id>'));
+  await cron.runDue();
+  assert.deepEqual([seen, filesIn(site, 'priority')], [[], []]);
+  await cron.retryTask('x');
+  await cron.runDue();
+  assert.deepEqual(seen, ['spilled']);
+});
+
+test('JSON that would fill the heap is refused unparsed, even when it comes in parts', async (t) => {
+  const site = scratchSite(t);
+  const { seen, handlers } = noting();
+  const part = (json) => `<argument><value format="json">${json}</value></argument>`;
+  const job = (parts) => `<job><handler>note</handler>${parts}</job>`;
+  site.write('pickup/a.xml', job(part(`[${'{},'.repeat(200_000)}1]`).repeat(15)));
+  site.write('pickup/b.xml', job(part(`${' '.repeat(2e6)}"\\"[,"`)));
+  await site.start({ handlers, queue }).runDue();
+  assert.deepEqual(seen, ['"[,']);
+  assert.match(
+    readFileSync(join(site.root, 'pickup/rejected/a.xml.txt'), 'utf8'),
+    /<value> is over the limit of 1048576 bytes/,
+  );
+});

@@ -182,3 +182,28 @@ test('arguments that cannot be stored are refused, and nothing is added', async 
   }
   assert.deepEqual(await cron.tasks(), []);
 });
+
+test('a wait that leads back to its own group or task is refused', async (t) => {
+  const errors = [];
+  const relay = ({ args }) => cron.enqueue({ ...args, wait: true }).catch((e) => errors.push(e));
+  const cron = scratchSite(t).start({ handlers: { relay } });
+  for (const same of [{ group: 'g' }, { id: 'x' }]) {
+    const args = { handler: 'relay', args: { handler: 'relay', ...same } };
+    const run = await cron.enqueue({ handler: 'relay', args, timeout: '5s', wait: true, ...same });
+    assert.equal(run.status, 'succeeded');
+  }
+  assert.match(errors.join('\n'), /group "g" cannot wait.*\n.*"x" cannot wait for itself/);
+});
+
+test('text over 10 MB is refused', async (t) => {
+  const cron = scratchSite(t).start({ execute: false });
+  const text = 'é'.repeat(6 * 1024 * 1024);
+  const url = 'http://127.0.0.1/';
+  for (const task of [
+    { script: text },
+    { url, method: 'POST', body: text },
+    { url, description: text },
+  ]) {
+    await assert.rejects(cron.enqueue(task), /over the limit of 10 MB/);
+  }
+});
