@@ -63,7 +63,8 @@ function* load(request: LoadRequest, disk: Disk): Steps<Definitions> {
     const known = previous && readingsOf.get(previous)?.get(key);
     const reading = known ?? (yield* readFile(file, { owner, seed, checkSchedule }));
     // A failure may have been the system's, such as too many open files.
-    if (!reading.failed) readings.set(key, reading);
+    if (!reading.failed && reading.problems.every(({ level }) => level !== 'error'))
+      readings.set(key, reading);
     return reading;
   });
   if (request.definitions === undefined) yield* sources.addDefaults();

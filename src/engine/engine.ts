@@ -81,7 +81,7 @@ export class Engine implements Shared {
       },
     });
     this.registry = new Registry(this, (entry) => this.jobChanged(entry));
-    this.upkeep = new Upkeep(this);
+    this.upkeep = new Upkeep(this, (entry) => this.jobChanged(entry));
     this.heartbeat = new Heartbeat({
       renew: () => store.renew(this.registry.catalog),
       watch: () => this.watch(),

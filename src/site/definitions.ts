@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Definitions, loadDefinitions } from '../definitions/load.js';
 import { hasChanged, type Watched } from '../definitions/watched.js';
 import type { Catalog } from '../engine/jobs/registry.js';
@@ -8,13 +9,22 @@ import type { Settings } from '../store/contract.js';
 import { siteKey } from '../store/file/location.js';
 import type { Host } from './host.js';
 
-/** The site's definitions, read again whenever a file or a handler has changed. */
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 10 * 60_000;
+
+/**
+ * The site's definitions, read again whenever a file or a handler has changed. A load with errors
+ * is also tried again, ever less often, as the cause may have been a deploy or too many open files.
+ */
 export class SiteDefinitions {
   problems: Problem[] = [];
   /** Null if the `timezone` option is not a zone. */
   zone: string | null = null;
   private loaded: Definitions | undefined;
   private handlerCount = 0;
+  private retryIn = FIRST_RETRY_MS;
+  /** On the clock of `performance.now()`. */
+  private retryAt = Infinity;
 
   constructor(
     private readonly options: Host['options'],
@@ -41,7 +51,8 @@ export class SiteDefinitions {
     } = this.options;
     const handlerCount = Object.keys(handlers).length;
     const sameCode = handlerCount === this.handlerCount;
-    if (this.loaded && sameCode && !hasChanged(this.loaded.watched)) return null;
+    const same = this.loaded !== undefined && sameCode && !hasChanged(this.loaded.watched);
+    if (same && performance.now() < this.retryAt) return null;
     this.handlerCount = handlerCount;
 
     const siteZone = this.findZone(settings);
@@ -49,7 +60,7 @@ export class SiteDefinitions {
     const loadedBefore = this.slept !== null && !hasChanged(this.slept);
     this.slept = null;
     const seed = settings.seed ?? siteKey(root);
-    this.loaded = await loadDefinitions({
+    const loaded = await loadDefinitions({
       root,
       definitions: typeof definitions === 'string' ? [definitions] : definitions,
       packages,
@@ -61,9 +72,15 @@ export class SiteDefinitions {
       findCode: true,
       previous: this.loaded,
     });
-    this.report(this.loaded.problems);
+    this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
+    const failed = loaded.problems.some(({ level }) => level === 'error');
+    this.retryAt = failed ? performance.now() + this.retryIn : Infinity;
+    // The same result again must not count as the definitions that were loaded last.
+    if (same && isDeepStrictEqual(loaded.problems, this.problems)) return null;
+    this.loaded = loaded;
+    this.report(loaded.problems);
     return {
-      ...this.loaded,
+      ...loaded,
       siteZone,
       seed,
       loadedBefore,

@@ -6,7 +6,15 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
-import { at, latch, notingJob, scratchSite, statuses } from '../support/site.mjs';
+import {
+  at,
+  cronjobsXml,
+  eventually,
+  latch,
+  notingJob,
+  scratchSite,
+  statuses,
+} from '../support/site.mjs';
 
 const HOURLY = '0 * * * *';
 const project = join(import.meta.dirname, '../..');
@@ -18,24 +26,30 @@ async function rest(site, jobs) {
   await cron.close();
 }
 
+/** A cron whose own files the test may take away. */
+function startFromCopy(site, options) {
+  const copy = join(site.folder, 'package');
+  cpSync(join(project, 'dist/src'), copy, { recursive: true });
+  symlinkSync(join(project, 'node_modules'), join(site.folder, 'node_modules'), 'junction');
+  const cron = createRequire(import.meta.url)(join(copy, 'index.js')).createCron({
+    root: site.root,
+    stateDir: site.stateDir,
+    timezone: 'UTC',
+    now: () => site.now,
+    logger: { error: (line) => site.logged.push(line) },
+    ...options,
+  });
+  site.cleanups.push(() => cron.close());
+  return { copy, cron };
+}
+
 for (const visited of [false, true]) {
   const when = visited ? 'after an idle visit' : 'before the first visit';
   test(`a deploy that takes the package's files away ${when} only delays jobs`, async (t) => {
     const site = scratchSite(t);
     const job = notingJob('tidy', HOURLY);
     await rest(site, [job]);
-    const copy = join(site.folder, 'package');
-    cpSync(join(project, 'dist/src'), copy, { recursive: true });
-    symlinkSync(join(project, 'node_modules'), join(site.folder, 'node_modules'), 'junction');
-    const cron = createRequire(import.meta.url)(join(copy, 'index.js')).createCron({
-      root: site.root,
-      stateDir: site.stateDir,
-      timezone: 'UTC',
-      now: () => site.now,
-      logger: { error: (line) => site.logged.push(line) },
-      jobs: [job],
-    });
-    site.cleanups.push(() => cron.close());
+    const { copy, cron } = startFromCopy(site, { jobs: [job] });
     if (visited) await cron.gate.trigger('visit');
 
     renameSync(copy, `${copy}.old`);
@@ -51,6 +65,27 @@ for (const visited of [false, true]) {
     assert.deepEqual(job.run.slots, ['13:00']);
   });
 }
+
+test('a file and a schedule that were read during such a deploy are read again', async (t) => {
+  const site = scratchSite(t);
+  const ran = [];
+  const handlers = { Tidy: ({ jobId }) => void ran.push(jobId) };
+  const { copy, cron } = startFromCopy(site, { handlers });
+  await cron.runDue();
+  const schedule = { repeat: 'daily', time: '13:00' };
+  await site
+    .start({ handlers, execute: false })
+    .schedule({ id: 'daily', handler: 'Tidy', schedule });
+  site.write('cronjobs.xml', cronjobsXml({ classpath: 'lib/Tidy.class.php' }));
+
+  renameSync(copy, `${copy}.old`);
+  await cron.runDue();
+  assert.match(site.logged.join(), /Cannot find module/);
+  renameSync(`${copy}.old`, copy);
+  await eventually(async () => (await cron.health()).ok);
+  await site.runAt('13:01', cron);
+  assert.deepEqual(ran.sort(), ['Tidy', 'daily']);
+});
 
 test('a clock that gives no time is named, and leaves the state alone', async (t) => {
   const site = scratchSite(t);

@@ -81,10 +81,14 @@ export class JobEntry implements Rules {
     if (!changed || setup === undefined) return;
     this.settings = settingsOf(setup);
     this.enabled = isEnabled(setup);
+    this.forgetSchedule();
+    this.compare(setup);
+  }
+
+  forgetSchedule(): void {
     this.compiled = null;
     this.fault = null;
     this.kept.until = 0;
-    this.compare(setup);
   }
 
   /** When its next attempt may start, given this progress. */

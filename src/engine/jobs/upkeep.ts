@@ -14,13 +14,18 @@ export class Upkeep {
   /** Jobs that depend on some member's being alive. */
   private readonly owned = new Set<JobEntry>();
   private readonly unchecked = new Set<JobEntry>();
+  /** Jobs whose schedule could not be compiled, perhaps only while a deploy replaced our files. */
+  private readonly faulty = new Set<JobEntry>();
   private latest = -Infinity;
   private clockReport: { at: number; problem: Problem } | null = null;
 
-  constructor(private readonly shared: Shared) {}
+  constructor(
+    private readonly shared: Shared,
+    private readonly changed: (entry: JobEntry) => void,
+  ) {}
 
   get isSettled(): boolean {
-    return this.owned.size === 0;
+    return this.owned.size === 0 && this.faulty.size === 0;
   }
 
   note(entry: JobEntry): void {
@@ -29,6 +34,8 @@ export class Upkeep {
     else this.owned.delete(entry);
     if (record) this.unchecked.add(entry);
     else this.unchecked.delete(entry);
+    if (record && entry.fault) this.faulty.add(entry);
+    else this.faulty.delete(entry);
   }
 
   problems(): Problem[] {
@@ -39,6 +46,10 @@ export class Upkeep {
   async mend(): Promise<void> {
     const { mirror, now } = this.shared;
     for (const entry of this.owned) await this.rescue(entry);
+    for (const entry of this.faulty) {
+      entry.forgetSchedule();
+      this.changed(entry);
+    }
 
     const wentBack = now() < this.latest;
     this.latest = now();
