@@ -19,6 +19,7 @@ export class Judge {
   line = 0;
   /** Keys that must run, and have neither run to their end nor been given up. */
   owed = new Set();
+  slotsDone = 0;
   #faults = new Map(FAULTS.map((name) => [name, []]));
   #work = new Map();
   #keyOfId = new Map();
@@ -147,8 +148,9 @@ export class Judge {
   }
 
   #settle(key) {
-    this.#of(key).done = true;
-    this.owed.delete(key);
+    const work = this.#of(key);
+    work.done = true;
+    if (this.owed.delete(key) && work.slot) this.slotsDone++;
   }
 
   #of(key) {

@@ -55,6 +55,7 @@ export async function soak(wanted, report = () => {}) {
   let now = START - 1;
   const owner = await openSite(plan, 0, { run() {}, now: () => now, execute: false });
   const made = { tasks: 0, files: 0, stampedes: 0 };
+  let releasedShare = 0;
   let fleet;
 
   /** A process can die between giving a run up and saying so, and then only the store knows. */
@@ -63,6 +64,11 @@ export async function soak(wanted, report = () => {}) {
       if (!gaveUp(run)) continue;
       note('gaveUp', 'soak', run.jobId ? slotKey(run.jobId, run.scheduledAt) : run.description);
     }
+    return listen();
+  }
+
+  /** Gives whether any run has ended since the last call. */
+  function listen() {
     let news = false;
     for (const words of newLines()) {
       judge.read(words);
@@ -74,6 +80,7 @@ export async function soak(wanted, report = () => {}) {
 
   /** Makes this share of all the work due. */
   function release(share, hunted) {
+    releasedShare = share;
     now = Math.max(now, START + Math.ceil(share * plan.slotsPerJob) * SLOT_MS);
     if (!database && random() < 0.3 && plantStaleLock(plan)) made.stampedes++;
     fleet.tellAll({ now, hunted });
@@ -88,6 +95,17 @@ export async function soak(wanted, report = () => {}) {
     }
   }
 
+  /** Without this, a slow store would get all its kills early, and do most of its work in peace. */
+  async function keepUp() {
+    const least = (releasedShare - Math.max(3 / kills, 0.02)) * slots;
+    for (let heardAt = Date.now(); judge.slotsDone < least; await sleep(50)) {
+      // A job that is resting, or that a dead host holds, waits for the next round.
+      if (listen()) heardAt = Date.now();
+      else if (Date.now() - heardAt < 500) fleet.tellAll({});
+      else return;
+    }
+  }
+
   async function enoughReady(count) {
     for (const end = Date.now() + 120_000; fleet.ready.size < count; await sleep(5)) {
       if (Date.now() > end) throw new Error(`Workers do not start: ${[...fleet.problems.keys()]}`);
@@ -99,6 +117,7 @@ export async function soak(wanted, report = () => {}) {
     fleet = new Fleet(plan, note, () => now);
     // The clock follows the kills, so that there is work to hit until the last of them.
     for (let round = 1; fleet.deaths < kills; round++) {
+      await keepUp();
       await enoughReady(Math.max(Math.min(2, processes), processes - 2));
       release(Math.min(1, (fleet.deaths + 1) / kills), true);
       await sleep(random() * 100);
