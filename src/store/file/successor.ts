@@ -65,7 +65,9 @@ function draftAges(dir: string): [path: string, age: number][] {
     .filter((name) => name.endsWith('.tmp'))
     .map((name) => {
       const path = join(dir, name);
-      const changedAt = fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      // A draft whose writer died after linking it is the journal itself, and so never looks old.
+      const changedAt = stats?.nlink === 1 ? stats.mtimeMs : 0;
       return [path, Math.abs(Date.now() - changedAt)];
     });
 }
