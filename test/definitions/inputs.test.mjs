@@ -102,7 +102,7 @@ test('an edit holds only what it was given', () => {
 });
 
 test('an edit keeps secrets only within their origin', () => {
-  const { action } = job({ url, headers: { Key: 'k' }, capture: '>>log' });
+  const { action } = job({ url, headers: { Key: 'k' }, body: 'token=1', capture: '>>log' });
   const edited = (fields) => parseEdit(fields, root, action).action;
   assert.deepEqual(edited({ url: 'https://example.com/b' }), {
     ...action,
@@ -113,6 +113,7 @@ test('an edit keeps secrets only within their origin', () => {
     url: 'http://example.com/',
     auth: null,
     headers: {},
+    body: null,
   });
   assert.deepEqual(edited({ url: 'https://a:b@example.org/' }).auth, {
     username: 'a',
