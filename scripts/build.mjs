@@ -23,11 +23,19 @@ const lateLoads = {
       kind === 'require-call' ? { external: true } : null,
     ),
 };
+const entry = join(root, 'dist/src/index.js');
+const names = Object.keys(require(entry));
+// Plain assignments load sooner than the getters that the bundler would write for exports.
+const contents = `import { ${names} } from './index.ts';
+${names.map((name) => `exports.${name} = ${name};`).join('\n')}`;
 await build({
-  entryPoints: [join(root, 'src/index.ts')],
-  outfile: join(root, 'dist/src/index.js'),
+  stdin: { contents, resolveDir: join(root, 'src') },
+  outfile: entry,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 120,
+  logOverride: { 'commonjs-variable-in-esm': 'silent' },
   absWorkingDir: root,
-  allowOverwrite: true,
   bundle: true,
   platform: 'node',
   target: 'node20.19',

@@ -125,7 +125,11 @@ export class Control {
       if (setup.executes && action?.type === 'missing') throw refusal('conflict', action.reason);
       if (setup.executes && !dispatcher.jobs.canRun(entry)) {
         const lacks = action && !entry.matches ? 'newest definition' : 'code';
-        throw refusal('conflict', `This process does not have the ${lacks} of job "${id}"`);
+        const advice = setup.guest ? ". Export the site's cron from visitcron.config.js" : '';
+        throw refusal(
+          'conflict',
+          `This process does not have the ${lacks} of job "${id}"${advice}`,
+        );
       }
       const runId = `${id}@manual-${randomBytes(4).toString('hex')}`;
       const run = progress.run ?? openRun(runId, now(), now(), false, 'manual');
