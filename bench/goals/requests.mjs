@@ -31,9 +31,9 @@ export async function check(jobs) {
 async function trial(framework, jobs) {
   const site = openChild(import.meta.url);
   const port = await site.call('serve', framework, jobs);
-  // Each lasts over a second, so that it holds one of the engine's looks.
-  await load(port, 32, size(1050, 100));
-  const { rate } = await load(port, 32, 1050);
+  // The first lets the compiler and the collector settle. The second holds some of the engine's looks.
+  await load(port, 32, size(3000, 100));
+  const { rate } = await load(port, 32, size(2100, 1050));
   if (jobs > 0) await site.call('check', jobs);
   await site.stop();
   return rate;

@@ -1,8 +1,8 @@
 /** On a quiet site a slice ends only to let a visitor in. */
-const QUIET_SLICE_MS = 3;
+const QUIET_SLICE_MS = 4;
 const BUSY_SLICE_MS = 1;
 /** Long enough that under 1% of a single connection's requests meet a slice. */
-const REST_MS = 30;
+const REST_MS = 45;
 
 /** Cuts work into slices, and rests between them while requests are arriving. */
 export class Pacer {

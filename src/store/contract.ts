@@ -149,7 +149,7 @@ export interface Settings {
 export interface JobRecord {
   id: string;
   version: number;
-  /** A store treats `setup` and `progress` as JSON that it does not look into. */
+  /** `setup` and `progress` are plain JSON, from which a store decides nothing. */
   setup: JobSetup;
   progress: JobProgress;
   /** The last of `runs` that an update of this job recorded. */

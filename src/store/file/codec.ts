@@ -1,5 +1,6 @@
 import type { RunRecord } from '../../model/run.js';
 import type { JobUpdate, TaskEnd, TaskRecord } from '../contract.js';
+import type { JobProgress, OpenRun } from '../job-state.js';
 import type { Entry } from '../ledger/entry.js';
 
 // Format version 1. The entries that every run writes are arrays, since small hosts allow about
@@ -77,14 +78,68 @@ const unpackTask = (row: ReturnType<typeof packTask>): TaskRecord => ({
   body: row[14],
 });
 
+const packOpenRun = (run: OpenRun, cursor: number) => {
+  const { id, scheduledAt, dueAt, startedAt, attempt, failures, interruptions } = run;
+  const { caughtUp, trigger, asked, cancelling } = run;
+  return [
+    id,
+    cursor - scheduledAt,
+    scheduledAt - dueAt,
+    startedAt,
+    attempt,
+    failures,
+    interruptions,
+    caughtUp,
+    trigger,
+    asked === undefined && cancelling === undefined ? null : { asked, cancelling },
+  ] as const;
+};
+
+const unpackOpenRun = (row: ReturnType<typeof packOpenRun>, cursor: number): OpenRun => ({
+  id: row[0],
+  scheduledAt: cursor - row[1],
+  dueAt: cursor - row[1] - row[2],
+  startedAt: row[3],
+  attempt: row[4],
+  failures: row[5],
+  interruptions: row[6],
+  caughtUp: row[7],
+  trigger: row[8],
+  ...row[9],
+});
+
+const packProgress = ({ cursor, previousAt, owner, run, restUntil, crashes }: JobProgress) =>
+  [
+    cursor,
+    previousAt === undefined ? null : cursor - previousAt,
+    owner ?? null,
+    run ? packOpenRun(run, cursor) : null,
+    restUntil === undefined && crashes === undefined ? null : { restUntil, crashes },
+  ] as const;
+
+function unpackProgress([cursor, previous, owner, run, rare]: ReturnType<typeof packProgress>) {
+  const progress: JobProgress = { cursor, ...rare };
+  if (previous !== null) progress.previousAt = cursor - previous;
+  if (owner !== null) progress.owner = owner;
+  if (run !== null) progress.run = unpackOpenRun(run, cursor);
+  return progress;
+}
+
 const packUpdate = ({ id, version, setup, progress, remove, runs }: JobUpdate) =>
-  [id, version, setup ?? null, progress ?? null, !!remove, runs?.map(packRun) ?? []] as const;
+  [
+    id,
+    version,
+    setup ?? null,
+    progress ? packProgress(progress) : null,
+    !!remove,
+    runs?.map(packRun) ?? [],
+  ] as const;
 
 const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
   id: row[0],
   version: row[1],
   setup: row[2] ?? undefined,
-  progress: row[3] ?? undefined,
+  progress: row[3] ? unpackProgress(row[3]) : undefined,
   remove: row[4],
   runs: row[5].map(unpackRun),
 });
