@@ -12,7 +12,7 @@ import { openCron, waitingTasks } from '../harness/site.mjs';
 
 export const title = 'The PostgreSQL store at scale';
 export const method =
-  'Workers run 10 no-op tasks at once, on tables that have just been vacuumed and analysed. ' +
+  'Workers run 10 no-op tasks at once, on tables that have just been vacuumed and analysed, and after one drain to warm up. ' +
   'The idle process serves requests all the time.';
 
 const [SHORT, LONG] = size([10_000, 1_000_000], [500, 2000]);
@@ -61,11 +61,14 @@ async function drainWith(processes) {
   const workers = list(processes, () => openChild(import.meta.url));
   const all = (...call) => Promise.all(workers.map((worker) => worker.call(...call)));
   await all('prepare', store);
+  // Each process compiles its own code, which is a cost of starting and not of draining.
+  const warm = (await all('drain')).reduce((sum, each) => sum + each);
+  await fill(store, SHARED);
   let total;
   const ms = await timed(async () => {
     total = (await all('drain')).reduce((sum, each) => sum + each);
   });
-  assert.deepEqual([total, await workers[0].call('waiting')], [SHARED, 0]);
+  assert.deepEqual([total, await workers[0].call('waiting')], [warm + SHARED, 0]);
   await Promise.all(workers.map((worker) => worker.stop()));
   await dropStore(store);
   return (SHARED / ms) * 1000;

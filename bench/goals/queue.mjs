@@ -20,7 +20,7 @@ const CONTENDERS = {
   'BullMQ, `everysec`': { queue: 'bullmq', appendfsync: 'everysec', ...variant },
   plainjob: { queue: 'plainjob', synchronous: 'FULL' },
   'plainjob, `NORMAL`': { queue: 'plainjob', synchronous: 'NORMAL', ...variant },
-  'PostgreSQL store': { queue: 'visitcron', ...onPostgres },
+  'PostgreSQL store': { queue: 'visitcron', wide: true, ...onPostgres },
   'BullMQ on PostgreSQL': { queue: 'bullmq', ...onPostgres },
   'pg-boss': { queue: 'pg-boss', batchSize: 1, ...onPostgres },
   'pg-boss, batched': { queue: 'pg-boss', batchSize: 100, ...onPostgres, ...variant },
@@ -38,6 +38,7 @@ const WORK = {
   bulk: 'enqueue, bulk calls of 100',
   drain1: 'drain, 1 at once',
   drain10: 'drain, 10 at once',
+  drain500: 'drain, 500 at once against their 10',
 };
 const SQL = ['BullMQ on PostgreSQL', 'pg-boss', 'graphile-worker'];
 const BATCHED = ['pg-boss, batched', 'graphile-worker, batched'];
@@ -46,7 +47,7 @@ const UNSYNCED = ['BullMQ, `everysec`', 'plainjob, `NORMAL`'];
 /** The least ratio that is aimed for, if any. */
 const GOALS = {
   'File store'(work, peer) {
-    if (work === 'bulk' || UNSYNCED.includes(peer)) return undefined;
+    if (work === 'bulk' || work === 'drain500' || UNSYNCED.includes(peer)) return undefined;
     if (work === 'serial') return peer === 'BullMQ' ? 1 : undefined;
     return peer === 'BullMQ' && work !== 'parallel' ? 4 : 2;
   },
@@ -75,9 +76,10 @@ export async function* rows() {
   const samples = await alternate(3, each(Object.keys(CONTENDERS), trial));
   for (const [store, peers] of Object.entries(PEERS)) {
     for (const [work, words] of Object.entries(WORK)) {
-      const rates = (name) => pluck(samples[name], work);
+      const workOf = (name) => (work === 'drain500' && BATCHED.includes(name) ? 'drain10' : work);
+      const rates = (name) => pluck(samples[name], workOf(name));
       const fastestFirst = peers
-        .filter((peer) => work in samples[peer][0])
+        .filter((peer) => workOf(peer) in samples[peer][0] && work in samples[store][0])
         .sort((a, b) => median(rates(b)) - median(rates(a)));
       for (const against of fastestFirst) {
         const bound = GOALS[store](work, against);

@@ -64,7 +64,7 @@ async function enqueueRate(queue, width, perCall, add) {
 export async function trial(settings) {
   const queue = await (await import(`./${settings.queue}.mjs`)).open(settings);
   const rates = {};
-  for (const concurrency of [10, 1]) {
+  for (const concurrency of settings.wide ? [10, 500, 1] : [10, 1]) {
     let count = PILOT;
     for (let pass = 0; pass < 3; pass++) {
       const rate = await drainRate(queue, settings, concurrency, count);

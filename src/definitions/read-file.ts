@@ -26,6 +26,7 @@ export function* readFile(file: string, context: ReadContext): Steps<Reading> {
 function* readBytes(bytes: Buffer, report: Report, context: ReadContext): Steps<Reading> {
   // npm itself reads a package.json as UTF-8, and most sites have no other file to decode.
   if (/\.json$/i.test(report.file)) return readPackageJson(new TextDecoder().decode(bytes), report);
+  yield;
   const text = decode(bytes);
   yield;
   if (/\.ini(\.\w+)?$/i.test(report.file) && !/\.xml$/i.test(report.file)) {

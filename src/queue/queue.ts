@@ -42,7 +42,8 @@ export class Queue {
     // A task that waits fills the queue too, so room for the one that it needs might never come.
     const needed = caller?.facts.jobId === null;
     const adding =
-      setup.folders?.admit(task, record, needed) ?? engine.mirror.store.enqueue(record);
+      setup.folders?.admit(task, record, needed) ??
+      engine.mirror.store.enqueue(record, undefined, task.id === null);
     // The task may start before the store has confirmed it.
     const forget = caller && this.waiters.add(caller, record.id);
     const admission = await adding.catch((error) => {

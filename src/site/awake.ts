@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import { Reporter } from '../engine/reporter.js';
 import { abortRuns, shutDown } from '../engine/shutdown.js';
@@ -106,11 +107,14 @@ export class Awake {
     const { slumber, host } = waking;
     let site: Site;
     try {
+      // Loading blocks the event loop, so visitors are let in between the parts.
+      await setImmediate();
+      require('../engine/engine.js');
+      await setImmediate();
       const { assemble } = require('./assemble.js') as typeof import('./assemble.js');
+      await setImmediate();
       site = await assemble({ ...waking, reporter, fault, slept: slumber?.note?.watched ?? null });
     } catch (error) {
-      // Set after this turn, since `site` has yet to keep the promise.
-      await null;
       this.opening = null;
       fault.set(error);
       throw new Error(`${fault.location ?? 'visitcron'}: ${fault.problem?.message}`, {

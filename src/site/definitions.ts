@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type Definitions, loadDefinitions } from '../definitions/load.js';
 import { hasChanged, type Watched } from '../definitions/watched.js';
@@ -55,8 +56,11 @@ export class SiteDefinitions {
     if (same && performance.now() < this.retryAt) return null;
     this.handlerCount = handlerCount;
 
+    // The first use of a zone loads Node's zone data, which takes a turn of its own.
+    await setImmediate();
     const siteZone = this.findZone(settings);
     if (siteZone === null) return null;
+    await setImmediate();
     const loadedBefore = this.slept !== null && !hasChanged(this.slept);
     this.slept = null;
     const seed = settings.seed ?? siteKey(root);

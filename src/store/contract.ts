@@ -51,8 +51,13 @@ export interface Connection {
   /**
    * Durable. Tasks keep the order of the calls, even if these overlap. The same id waiting or
    * running, or a receipt that is already kept, is a `duplicate`; a failed task is replaced.
+   * With `idIsNew` the caller has just generated the id, so a store need not look for it.
    */
-  enqueue(task: TaskRecord, terms?: EnqueueTerms): Promise<'added' | 'duplicate' | 'full'>;
+  enqueue(
+    task: TaskRecord,
+    terms?: EnqueueTerms,
+    idIsNew?: boolean,
+  ): Promise<'added' | 'duplicate' | 'full'>;
 
   /**
    * Records the ends, then claims up to `want.limit` tasks for this member: waiting, of a wanted

@@ -95,8 +95,8 @@ export class SqlConnection implements Connection {
     return versions;
   }
 
-  enqueue(task: TaskRecord, terms?: EnqueueTerms) {
-    return this.intake.enqueue(task, terms);
+  enqueue(task: TaskRecord, terms?: EnqueueTerms, idIsNew = false) {
+    return this.intake.enqueue(task, terms, idIsNew);
   }
 
   async handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver> {

@@ -11,6 +11,8 @@ type Answer = 'added' | 'duplicate' | 'full';
 
 interface Call extends EnqueueTerms {
   task: TaskRecord;
+  /** Nothing in the tables bears on its answer. */
+  plain: boolean;
   resolve(answer: Answer): void;
   reject(error: unknown): void;
 }
@@ -22,9 +24,10 @@ export class Intake {
 
   constructor(private readonly database: Database) {}
 
-  enqueue(task: TaskRecord, terms?: EnqueueTerms): Promise<Answer> {
+  enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean): Promise<Answer> {
+    const plain = idIsNew && terms === undefined && task.group === null;
     return new Promise((resolve, reject) => {
-      this.calls.push({ task, ...terms, resolve, reject });
+      this.calls.push({ task, ...terms, plain, resolve, reject });
       this.writing ??= this.writeAll();
     });
   }
@@ -33,14 +36,23 @@ export class Intake {
     await this.writing;
   }
 
+  private async write(calls: Call[]): Promise<Answer[]> {
+    const { database } = this;
+    if (!calls.every(({ plain }) => plain)) {
+      return database.transaction((transaction) => admit(transaction, calls));
+    }
+    await database.query(
+      database.sql.insertInto('tasks').values(calls.map(({ task }) => toRow(task))),
+    );
+    return calls.map(() => 'added');
+  }
+
   private async writeAll(): Promise<void> {
     // The turn lets callers whose tasks were just acknowledged join the next statement.
     for (await nextTurn(); this.calls.length > 0; await nextTurn()) {
       for (const batch of batches(this.calls.splice(0), ({ task }) => task.body.length)) {
         try {
-          const answers = await this.database.transaction((transaction) =>
-            admit(transaction, batch),
-          );
+          const answers = await this.write(batch);
           for (const [index, answer] of answers.entries()) batch[index]?.resolve(answer);
         } catch (error) {
           for (const call of batch) call.reject(error);

@@ -27,6 +27,16 @@ export const enqueueCases: Cases = {
     assert.deepEqual(await b.tasks(ALL), [record]);
   },
 
+  async 'tasks whose ids are new are added like any other, with their groups'({ a, b }) {
+    const tasks = range(9).map((n) => task(`t${n}`, { group: n > 6 ? 'g' : null }));
+    const addNew = (some: typeof tasks) =>
+      Promise.all(some.map((each) => a.enqueue(each, undefined, true)));
+    assert.deepEqual(await addNew(tasks.slice(0, 3)), ['added', 'added', 'added']);
+    await addNew(tasks.slice(3));
+    assert.deepEqual(await b.tasks(ALL), tasks);
+    assert.deepEqual(ids(await claim(b)), ids(tasks.slice(0, 8)));
+  },
+
   async 'overlapping calls keep their order, whatever their terms'({ a, b }) {
     const tasks = range(300).map((n) =>
       task(`t${(n * 7) % 300}`, { group: n % 11 ? null : `g${n}` }),
