@@ -18,7 +18,7 @@ export const MUTATIONS = {
   /** A changed schedule drops the slots that were owed. */
   owed: [['engine/jobs/setups.js', 'isOwed(before, now)', 'false']],
   /** The gate opens only for its regular look. */
-  gate: [['gate.js', 'Math.min(dueAt, this.lookAt)', 'this.lookAt']],
+  gate: [['index.js', 'Math.min(dueAt,this.lookAt)', 'this.lookAt']],
 };
 
 /** Call before the package is loaded. */

@@ -40,7 +40,8 @@ for (const [kind, scheme, driver, store] of [
       const url = '${url}', options = { prefix: 'a_' };`,
     );
     assert.deepEqual(await site.json('list'), before);
-    assert.equal(await site.text('run', '--due'), 'Nothing was due.\n');
+    // The task is due, and has no handler.
+    assert.equal(await site.text('run', '--due'), 'Nothing ran.\n');
     assert.match(await site.text('migrate', '--to', 'back'), /1 job, 1 task, 1 run/);
   });
 }
