@@ -70,7 +70,6 @@ export async function trial(settings) {
       const rate = await drainRate(queue, settings, concurrency, count);
       rates[`drain${concurrency}`] = rate;
       const next = Math.round(Math.min(MOST, (rate * PHASE_MS) / 1000));
-      if (pass > 0 && next < count * 2) break;
       count = Math.max(PILOT, next);
     }
   }
