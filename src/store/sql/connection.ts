@@ -21,6 +21,7 @@ import type { Database } from './database.js';
 import type { Exchange } from './dialect.js';
 import { Intake } from './enqueue.js';
 import { fromTimeToTime, listRuns, Trimmer } from './history.js';
+import { JobWriter } from './job-writer.js';
 import { forgetRemovals, updateJobs } from './jobs.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
@@ -36,6 +37,7 @@ export class SqlConnection implements Connection {
   readonly location: string;
   readonly remote = true;
   private readonly intake: Intake;
+  private readonly jobWriter: JobWriter;
   private readonly exchange: Exchange;
   private readonly wroteJobs: (records: number) => Promise<void>;
   private readonly endedTasks: (records: number) => Promise<void>;
@@ -61,6 +63,10 @@ export class SqlConnection implements Connection {
   ) {
     this.location = `${database.dialect.name} tables ${database.prefix}*`;
     this.intake = new Intake(database);
+    this.jobWriter = new JobWriter(
+      (updates) =>
+        database.dialect.advanceJobs?.(database, updates) ?? updateJobs(database, updates),
+    );
     this.exchange = database.dialect.exchange(database, member);
     const trimmer = new Trimmer(database);
     this.endedTasks = fromTimeToTime(750, () => trimmer.trimTasks());
@@ -86,9 +92,7 @@ export class SqlConnection implements Connection {
 
   async updateJobs(updates: readonly JobUpdate[]) {
     if (updates.length === 0) return [];
-    const { database } = this;
-    const versions = await (database.dialect.advanceJobs?.(database, updates) ??
-      updateJobs(database, updates));
+    const versions = await this.jobWriter.update(updates);
     await this.wroteJobs(
       updates.reduce((sum, { runs, remove }) => sum + (runs?.length ?? 0) + (remove ? 20 : 0), 0),
     );

@@ -111,6 +111,14 @@ export const jobCases: Cases = {
     assert.deepEqual([complete, ids(jobs)], [true, ['job']]);
   },
 
+  async 'overlapping calls on one connection each get their own answers'({ a }) {
+    const calls = [[newJob('x'), newJob('y')], [newJob('z')], [newJob('y'), newJob('w')]];
+    const answers = await Promise.all(calls.map((updates) => a.updateJobs(updates, false)));
+    const won = answers.map((versions) => versions.map((version) => version !== null));
+    assert.deepEqual([won[0]?.[0], won[1], won[2]?.[1]], [true, [true], true]);
+    assert.notEqual(won[0]?.[1], won[2]?.[0]);
+  },
+
   async 'of racing updates exactly one wins'({ a, b, connect }) {
     const racers = [a, b, await connect('c'), a, b];
     let version = 0;
