@@ -55,7 +55,9 @@ export class NodeChild {
           const [word, message = ''] = rest.split(/[ \n]/);
           resolve(word === 'ok' ? null : Buffer.from(message, 'base64').toString());
         };
-        child.send(JSON.stringify({ ...work, mark }));
+        // Newer versions of Node also end a line at these two, which JSON leaves as they are.
+        const line = JSON.stringify({ ...work, mark });
+        child.send(line.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029'));
       });
       run.signal.throwIfAborted();
       if (verdict !== null) throw new Error(verdict);
