@@ -1,5 +1,5 @@
 import type { Trigger } from '../model/run.js';
-import { type Connection, RENEW_MS, type Settings } from '../store/contract.js';
+import { type Connection, RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
 import { Dispatcher } from './dispatcher.js';
 import { Heartbeat } from './heartbeat.js';
 import type { JobEntry } from './jobs/entry.js';
@@ -14,9 +14,6 @@ import type { Shared } from './shared.js';
 import type { StoreFault } from './store-fault.js';
 import { rewindRetries } from './tasks/rewind.js';
 import { Waits } from './waits.js';
-
-/** The last trigger is written down at most this often. */
-const TRIGGER_NOTE_MS = 60_000;
 
 export interface EngineSetup extends RunnerSetup {
   me: string;

@@ -5,7 +5,7 @@ import type { Execution } from './execution.js';
 import { Given } from './given.js';
 
 /** A longer delay would make a timer fire at once. */
-const MAX_DELAY = 2 ** 31 - 1;
+export const MAX_DELAY = 2 ** 31 - 1;
 
 const LONG_GRACE_MS = 2500;
 
@@ -40,8 +40,7 @@ export class Runner {
     return [...names, 'module', 'url', 'command', 'script'];
   }
 
-  /** Gives a promise unless the execution has ended already. */
-  run(execution: Execution, action: Action, isolate: boolean): Promise<unknown> | null {
+  run(execution: Execution, action: Action, isolate: boolean): void {
     const code = () => this.invoke(execution, action, isolate);
     execution.deadline = performance.now() + execution.timeout;
     execution.traced = this.tracing || execution.group !== null;
@@ -50,9 +49,8 @@ export class Runner {
     if (!inProcess || execution.group !== null) execution.grace = LONG_GRACE_MS;
     this.active.add(execution);
     execution.start(execution.traced ? () => this.current.run(execution, code) : code);
-    if (execution.ending !== null) return null;
-    if (execution.deadline < this.timerAt) this.arm(execution.deadline);
-    return execution.ended;
+    if (execution.ending === null && execution.deadline < this.timerAt)
+      this.arm(execution.deadline);
   }
 
   forget(execution: Execution): void {

@@ -3,12 +3,12 @@ import { refusal } from '../model/refusal.js';
 import { endMember } from '../store/member.js';
 import type { Engine } from './engine.js';
 import { removal } from './jobs/registry.js';
+import { MAX_DELAY } from './runner.js';
 
 /** How long code that was told to stop gets to do so. */
 const STOP_GRACE_MS = 3000;
 /** How long a store that does not answer is waited for. */
 const RELEASE_MS = 3000;
-const MAX_DELAY = 2 ** 31 - 1;
 
 /** Waits for `work`, but no longer than `ms`, and keeps the process alive meanwhile. */
 async function within(ms: number, work: Promise<unknown>): Promise<void> {

@@ -1,4 +1,5 @@
 import { type ActionSummary, summarizeAction } from '../actions/summary.js';
+import { PRIORITIES } from '../definitions/policy.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import type { PriorityName } from '../model/inputs.js';
 import type { Priority } from '../model/job.js';
@@ -21,7 +22,7 @@ export interface QueuedTask {
 }
 
 export function priorityName(priority: Priority): PriorityName {
-  return (['low', 'medium', 'high', 'urgent'] as const)[priority - 1] as PriorityName;
+  return PRIORITIES[priority - 1] as PriorityName;
 }
 
 /** Arguments are left out, since they are the likeliest place for a secret. */

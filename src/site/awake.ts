@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import { Reporter } from '../engine/reporter.js';
+import { MAX_DELAY } from '../engine/runner.js';
 import { abortRuns, shutDown } from '../engine/shutdown.js';
 import { StoreFault } from '../engine/store-fault.js';
 import type { TaskInput } from '../model/inputs.js';
@@ -99,7 +100,7 @@ export class Awake {
   /** Aborts whatever still runs after this many milliseconds. */
   hurry(timeout: number): void {
     const abort = () => this.open && !this.closed && abortRuns(this.open.engine);
-    setTimeout(abort, Math.min(timeout, 2 ** 31 - 1)).unref();
+    setTimeout(abort, Math.min(timeout, MAX_DELAY)).unref();
   }
 
   private async connect(): Promise<Site> {
@@ -123,7 +124,9 @@ export class Awake {
     }
     slumber?.end(false);
     site.engine.lastTrigger = slumber?.read()?.lastTrigger;
-    if (slumber && !host.options.guest) this.bedtime = new Bedtime(site, slumber);
+    // A site with queue folders has to look into them at every trigger, so it never sleeps.
+    if (slumber && !host.options.guest && !site.parts.folders)
+      this.bedtime = new Bedtime(site, slumber);
     this.startRunLog();
     this.forgetHost = closeOnHostExit(waking.close);
     this.open = site;

@@ -45,12 +45,11 @@ export class Bedtime {
   }
 
   private async note(): Promise<void> {
-    const { engine, definitions, folders } = this.site.parts;
+    const { engine, definitions } = this.site.parts;
     const { dispatcher, registry, upkeep, setup } = engine;
     const journal = this.slumber.journal();
     const state = () => `${journal} ${JSON.stringify(definitions.watched)}`;
-    if (journal === null || folders || this.ended || !dispatcher.isIdle || state() === this.noted)
-      return;
+    if (journal === null || this.ended || !dispatcher.isIdle || state() === this.noted) return;
     // Only if nothing was written across a whole look does the engine know all that the journal holds.
     await engine.look();
     const { watched, problems } = definitions;

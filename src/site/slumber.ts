@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasChanged, type Watched } from '../definitions/watched.js';
-import { RENEW_MS, type Settings } from '../store/contract.js';
+import { hasChanged, signatureOf, type Watched } from '../definitions/watched.js';
+import { RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
 import { replaceFile } from '../store/file/folder.js';
 import { journalPath, latestGeneration } from '../store/file/names.js';
 import { Presence } from '../store/file/presence.js';
@@ -10,7 +10,6 @@ import type { Host } from './host.js';
 
 /** A note older than this is not trusted, so that nothing it has missed can last. */
 const NOTE_LIFE_MS = 7 * 24 * 3600_000;
-const TRIGGER_NOTE_MS = 60_000;
 
 /** What a site that found nothing to do leaves for the next process. It is only a cache. */
 export interface Note {
@@ -91,7 +90,8 @@ export class Slumber {
   /** Changes with every write to the store. Null if there is no store. */
   journal(): string | null {
     const generation = latestGeneration(this.dir);
-    return generation > 0 ? `${generation} ${signature(journalPath(this.dir, generation))}` : null;
+    if (generation === 0) return null;
+    return `${generation} ${signatureOf(journalPath(this.dir, generation), 'content')}`;
   }
 
   private keepPresent(): void {
@@ -106,6 +106,7 @@ export class Slumber {
   }
 
   private get fingerprint(): string {
+    if (this.fingerprinted !== undefined) return this.fingerprinted;
     const {
       root,
       definitions,
@@ -117,9 +118,9 @@ export class Slumber {
       queue,
     } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
-    const zone = timezone ?? process.env.TZ ?? signature('/etc/localtime');
+    const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
     const facts = [root, definitions, packages, jobs, Object.keys(handlers), options, queue, zone];
-    this.fingerprinted ??= createHash('sha256')
+    this.fingerprinted = createHash('sha256')
       .update(
         JSON.stringify([facts, process.version], (_, v) =>
           typeof v === 'function' ? 'function' : v,
@@ -128,9 +129,4 @@ export class Slumber {
       .digest('hex');
     return this.fingerprinted;
   }
-}
-
-function signature(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : 'none';
 }

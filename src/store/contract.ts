@@ -3,6 +3,9 @@ import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
 import type { JobProgress, JobSetup } from './job-state.js';
 
+/** The last trigger is written down at most this often. */
+export const TRIGGER_NOTE_MS = 60_000;
+
 export const RENEW_MS = 2500;
 /** A member's lease ends this long after it last renewed. */
 export const LEASE_MS = 7000;

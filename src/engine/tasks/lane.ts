@@ -177,8 +177,8 @@ export class TaskLane {
     const execution = new Execution(facts, body.timeout, task.group);
     this.held.set(id, { task, execution, polls: mirror.polls });
     if (reporter.wants('running')) reporter.run(taskRun(task, body, RUNNING, by, now()));
-    const running = runner.run(execution, body.action, body.isolate);
-    if (running) await running;
+    runner.run(execution, body.action, body.isolate);
+    if (execution.ending === null) await execution.ended;
     runner.forget(execution);
     const end = endOf(task, body, execution.ending as Ending, by, now());
     if (execution.lingering && end.next?.state === 'waiting') this.linger(end, execution.lingering);
