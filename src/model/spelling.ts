@@ -8,3 +8,15 @@ export function didYouMean(word: string, names: readonly string[]): string {
   if (distance(word.toLowerCase(), nearest) > Math.max(2, word.length / 3)) return '';
   return ` Did you mean "${names[lower.indexOf(nearest)]}"?`;
 }
+
+/**
+ * Throws for the first key of `input` that is not one of `known`, since a mistyped key would
+ * otherwise be ignored. `refuse` words the error; `hint` is empty or suggests the nearest name.
+ */
+export function checkKeys(
+  input: object,
+  known: readonly string[],
+  refuse: (key: string, hint: string) => Error,
+): void {
+  for (const key in input) if (!known.includes(key)) throw refuse(key, didYouMean(key, known));
+}
