@@ -26,7 +26,8 @@ export interface Member {
  * Every operation is atomic and holds no policy. One that rejects may or may not have taken
  * effect; the connection stays usable, and recovers by itself once the fault is gone. Operations
  * may overlap. Ids, groups and kinds are at most 255 characters, compared exactly. Any text may
- * hold any character, NUL included. Callers never change what they pass or are given.
+ * hold any character, NUL included. Callers never change what they pass or are given. A field
+ * that a store does not know, on a job, a task or a run, is plain JSON and is kept like the rest.
  */
 export interface Connection {
   /** For people: the folder or the tables. It holds no secret. */
@@ -40,9 +41,11 @@ export interface Connection {
 
   /**
    * What changed since this connection's last poll, or everything the first time. It reflects
-   * every write that had resolved, on any connection, when it was called.
+   * every write that had resolved, on any connection, when it was called. With `all` it gives
+   * everything, whatever it has given before: after a database failover has lost a commit, a
+   * version that the caller knows may stand for other content.
    */
-  poll(): Promise<Changes>;
+  poll(all?: boolean): Promise<Changes>;
 
   /**
    * Applies each update whose `version` is still the job's. Gives, for each, the job's new
@@ -202,6 +205,13 @@ export interface TaskRecord {
   awaited: boolean;
   /** The action, arguments and policy, as JSON that a store does not look into. */
   body: string;
+  notes?: TaskNotes;
+}
+
+/** Plain JSON that the engine carries from attempt to attempt. A store decides nothing from it. */
+export interface TaskNotes {
+  scheduledAt?: number;
+  error?: string;
 }
 
 export interface EnqueueTerms {
@@ -222,9 +232,9 @@ export interface TaskEnd {
   /**
    * Null removes the task. Otherwise these fields are set, `startedAt` becomes 0, and the task
    * keeps its place in the order. It keeps its owner only if it stays `running`. A `cancelling`
-   * task that would wait or fail is removed.
+   * task that would wait or fail is removed. `notes` replace the task's, which stay if none are given.
    */
-  next: Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions'> | null;
+  next: Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions' | 'notes'> | null;
 }
 
 export interface TaskWant {

@@ -60,10 +60,7 @@ export interface OpenRun {
   cancelling?: boolean;
 }
 
-/**
- * The part of a job's state that each run changes. Fields that do not apply are left out.
- * The file store's codec names each field of it and of `OpenRun`.
- */
+/** The part of a job's state that each run changes. Fields that do not apply are left out. */
 export interface JobProgress {
   /** Every slot up to here is claimed or passed over. */
   cursor: number;

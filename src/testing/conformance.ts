@@ -5,6 +5,7 @@ import { handOverCases } from './conformance/hand-over.js';
 import { historyCases } from './conformance/history.js';
 import { jobCases } from './conformance/jobs.js';
 import { memberCases } from './conformance/members.js';
+import { noteCases } from './conformance/notes.js';
 import { restoreCases } from './conformance/restore.js';
 import { steerCases } from './conformance/steer.js';
 import { textCases } from './conformance/text.js';
@@ -15,6 +16,7 @@ const CASES = {
   ...enqueueCases,
   ...handOverCases,
   ...steerCases,
+  ...noteCases,
   ...groupCases,
   ...historyCases,
   ...restoreCases,

@@ -117,11 +117,11 @@ test('the folder is deleted in the middle of a run, which is still recorded once
 test('a journal of a later format is refused and left as it is', async (t) => {
   const { site, cron, options, slots } = await worked(t);
   await cron.close();
-  const later = `${frameHeader({ visitcron: 2 })}what a later version writes`;
+  const later = `${frameHeader({ visitcron: 3 })}what a later version writes`;
   fs.writeFileSync(journalOf(site), later);
   const next = site.start(options);
   await site.runAt('16:00', next);
-  assert.match((await next.health()).problems[0].message, /format version 2.*Upgrade/);
+  assert.match((await next.health()).problems[0].message, /format version 3.*Upgrade/);
   assert.deepEqual([slots, fs.readFileSync(journalOf(site), 'utf8')], [[], later]);
 });
 

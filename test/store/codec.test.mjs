@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { pack, unpack } from '../../dist/src/store/file/codec.js';
+import { end, run, task } from '../../dist/src/testing/conformance/samples.js';
 
 const time = fc.integer({ min: 0, max: 4e12 });
-const run = fc.record(
+const openRun = fc.record(
   {
     id: fc.string(),
     scheduledAt: time,
@@ -27,7 +28,7 @@ const progress = merged(
     owner: fc.string(),
     restUntil: time,
     crashes: fc.nat(),
-    run: merged(run, optional({ asked: fc.boolean(), cancelling: fc.boolean() })),
+    run: merged(openRun, optional({ asked: fc.boolean(), cancelling: fc.boolean() })),
   }),
 );
 
@@ -39,4 +40,15 @@ test("a job's progress comes back from a journal line as it was", () => {
     assert.deepEqual(unpack(JSON.parse(line)).updates[0].progress, progress);
   };
   fc.assert(fc.property(progress, comesBack), { seed: 1, numRuns: 500 });
+});
+
+test('a record with no extra field takes no room for one, and an end keeps its own', () => {
+  const plain = end(task('t'), null, run('t', null));
+  const packEnd = (one) => pack({ type: 'hand', ends: [one], owner: 'a', now: 0, claims: [] });
+  const [row] = packEnd(plain)[1];
+  assert.deepEqual([row.length, row[3].length], [5, 14]);
+  assert.equal(pack({ type: 'task', task: task('t', { notes: undefined }) })[1].length, 15);
+
+  const extended = { ...plain, later: [1] };
+  assert.deepEqual(unpack(JSON.parse(JSON.stringify(packEnd(extended)))).ends, [extended]);
 });

@@ -1,99 +1,150 @@
 import type { RunRecord } from '../../model/run.js';
 import type { JobUpdate, TaskEnd, TaskRecord } from '../contract.js';
+import { extrasBeyond, taskExtras } from '../extras.js';
 import type { JobProgress, OpenRun } from '../job-state.js';
 import type { Entry } from '../ledger/entry.js';
 
-// Format version 1. The entries that every run writes are arrays, since small hosts allow about
-// 1 MB of writes a second. A run's times are given as distances, which are shorter.
+// Turns ledger entries into the JSON of journal lines and back. The records that every run writes
+// are arrays, since small hosts allow about 1 MB of writes a second, and a run's times are given
+// as distances, which are shorter. A record that has fields with no position of their own ends in
+// an object that holds them. Every line of format 1 is also a line of format 2.
+
+const runExtras = extrasBeyond<RunRecord>([
+  'id',
+  'jobId',
+  'scheduledAt',
+  'dueAt',
+  'startedAt',
+  'endedAt',
+  'attempt',
+  'status',
+  'trigger',
+  'caughtUp',
+  'error',
+  'output',
+  'code',
+  'description',
+]);
+const openRunExtras = extrasBeyond<OpenRun>([
+  'id',
+  'scheduledAt',
+  'dueAt',
+  'caughtUp',
+  'trigger',
+  'attempt',
+  'failures',
+  'interruptions',
+  'startedAt',
+]);
+const progressExtras = extrasBeyond<JobProgress>(['cursor', 'previousAt', 'owner', 'run']);
+const endExtras = extrasBeyond<TaskEnd>(['id', 'owner', 'attempt', 'run', 'next']);
+
+function packExtras<const Row extends readonly unknown[], Extras>(
+  row: Row,
+  extras: Extras | undefined,
+): readonly [...Row, Extras?] {
+  return extras === undefined ? (row as readonly unknown[] as [...Row]) : [...row, extras];
+}
+
+function unpackExtras<T extends object>(extras: Partial<T> | undefined, record: T): T {
+  return extras ? Object.assign(record, extras) : record;
+}
 
 const packRun = (run: RunRecord) =>
-  [
-    run.id,
-    run.jobId,
-    run.scheduledAt,
-    run.scheduledAt - run.dueAt,
-    run.startedAt - run.scheduledAt,
-    run.endedAt - run.startedAt,
-    run.attempt,
-    run.status,
-    run.trigger,
-    run.caughtUp,
-    run.error,
-    run.output,
-    run.code,
-    run.description,
-  ] as const;
+  packExtras(
+    [
+      run.id,
+      run.jobId,
+      run.scheduledAt,
+      run.scheduledAt - run.dueAt,
+      run.startedAt - run.scheduledAt,
+      run.endedAt - run.startedAt,
+      run.attempt,
+      run.status,
+      run.trigger,
+      run.caughtUp,
+      run.error,
+      run.output,
+      run.code,
+      run.description,
+    ],
+    runExtras(run),
+  );
 
-const unpackRun = (row: ReturnType<typeof packRun>): RunRecord => ({
-  id: row[0],
-  jobId: row[1],
-  scheduledAt: row[2],
-  dueAt: row[2] - row[3],
-  startedAt: row[2] + row[4],
-  endedAt: row[2] + row[4] + row[5],
-  attempt: row[6],
-  status: row[7],
-  trigger: row[8],
-  caughtUp: row[9],
-  error: row[10],
-  output: row[11],
-  code: row[12],
-  description: row[13],
-});
+const unpackRun = (row: ReturnType<typeof packRun>): RunRecord =>
+  unpackExtras(row[14], {
+    id: row[0],
+    jobId: row[1],
+    scheduledAt: row[2],
+    dueAt: row[2] - row[3],
+    startedAt: row[2] + row[4],
+    endedAt: row[2] + row[4] + row[5],
+    attempt: row[6],
+    status: row[7],
+    trigger: row[8],
+    caughtUp: row[9],
+    error: row[10],
+    output: row[11],
+    code: row[12],
+    description: row[13],
+  });
 
 const packTask = (task: TaskRecord) =>
-  [
-    task.id,
-    task.kind,
-    task.priority,
-    task.group,
-    task.addedAt,
-    task.runAt,
-    task.state,
-    task.attempt,
-    task.failures,
-    task.interruptions,
-    task.owner,
-    task.startedAt,
-    task.cancelling,
-    task.awaited,
-    task.body,
-  ] as const;
+  packExtras(
+    [
+      task.id,
+      task.kind,
+      task.priority,
+      task.group,
+      task.addedAt,
+      task.runAt,
+      task.state,
+      task.attempt,
+      task.failures,
+      task.interruptions,
+      task.owner,
+      task.startedAt,
+      task.cancelling,
+      task.awaited,
+      task.body,
+    ],
+    taskExtras(task),
+  );
 
-const unpackTask = (row: ReturnType<typeof packTask>): TaskRecord => ({
-  id: row[0],
-  kind: row[1],
-  priority: row[2],
-  group: row[3],
-  addedAt: row[4],
-  runAt: row[5],
-  state: row[6],
-  attempt: row[7],
-  failures: row[8],
-  interruptions: row[9],
-  owner: row[10],
-  startedAt: row[11],
-  cancelling: row[12],
-  awaited: row[13],
-  body: row[14],
-});
+const unpackTask = (row: ReturnType<typeof packTask>): TaskRecord =>
+  unpackExtras(row[15], {
+    id: row[0],
+    kind: row[1],
+    priority: row[2],
+    group: row[3],
+    addedAt: row[4],
+    runAt: row[5],
+    state: row[6],
+    attempt: row[7],
+    failures: row[8],
+    interruptions: row[9],
+    owner: row[10],
+    startedAt: row[11],
+    cancelling: row[12],
+    awaited: row[13],
+    body: row[14],
+  });
 
-const packOpenRun = (run: OpenRun, cursor: number) => {
-  const { id, scheduledAt, dueAt, startedAt, attempt, failures, interruptions } = run;
-  const { caughtUp, trigger, asked, cancelling } = run;
-  return [
-    id,
-    cursor - scheduledAt,
-    scheduledAt - dueAt,
-    startedAt,
-    attempt,
-    failures,
-    interruptions,
-    caughtUp,
-    trigger,
-    asked === undefined && cancelling === undefined ? null : { asked, cancelling },
-  ] as const;
-};
+const packOpenRun = (run: OpenRun, cursor: number) =>
+  packExtras(
+    [
+      run.id,
+      cursor - run.scheduledAt,
+      run.scheduledAt - run.dueAt,
+      run.startedAt,
+      run.attempt,
+      run.failures,
+      run.interruptions,
+      run.caughtUp,
+      run.trigger,
+    ],
+    openRunExtras(run),
+  );
 
 const unpackOpenRun = (row: ReturnType<typeof packOpenRun>, cursor: number): OpenRun => ({
   id: row[0],
@@ -108,17 +159,15 @@ const unpackOpenRun = (row: ReturnType<typeof packOpenRun>, cursor: number): Ope
   ...row[9],
 });
 
-const packProgress = ({ cursor, previousAt, owner, run, restUntil, crashes }: JobProgress) =>
-  [
-    cursor,
-    previousAt === undefined ? null : cursor - previousAt,
-    owner ?? null,
-    run ? packOpenRun(run, cursor) : null,
-    restUntil === undefined && crashes === undefined ? null : { restUntil, crashes },
-  ] as const;
+function packProgress(progress: JobProgress) {
+  const { cursor, previousAt, owner, run } = progress;
+  const previous = previousAt === undefined ? null : cursor - previousAt;
+  const open = run ? packOpenRun(run, cursor) : null;
+  return packExtras([cursor, previous, owner ?? null, open], progressExtras(progress));
+}
 
-function unpackProgress([cursor, previous, owner, run, rare]: ReturnType<typeof packProgress>) {
-  const progress: JobProgress = { cursor, ...rare };
+function unpackProgress([cursor, previous, owner, run, extras]: ReturnType<typeof packProgress>) {
+  const progress: JobProgress = { cursor, ...extras };
   if (previous !== null) progress.previousAt = cursor - previous;
   if (owner !== null) progress.owner = owner;
   if (run !== null) progress.run = unpackOpenRun(run, cursor);
@@ -144,16 +193,14 @@ const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
   runs: row[5].map(unpackRun),
 });
 
-const packEnd = ({ id, owner, attempt, run, next }: TaskEnd) =>
-  [id, owner, attempt, run && packRun(run), next] as const;
+const packEnd = (end: TaskEnd) =>
+  packExtras(
+    [end.id, end.owner, end.attempt, end.run && packRun(end.run), end.next],
+    endExtras(end),
+  );
 
-const unpackEnd = ([id, owner, attempt, run, next]: ReturnType<typeof packEnd>): TaskEnd => ({
-  id,
-  owner,
-  attempt,
-  run: run && unpackRun(run),
-  next,
-});
+const unpackEnd = ([id, owner, attempt, run, next, extras]: ReturnType<typeof packEnd>): TaskEnd =>
+  unpackExtras(extras, { id, owner, attempt, run: run && unpackRun(run), next });
 
 export function pack(entry: Entry) {
   switch (entry.type) {

@@ -48,6 +48,16 @@ export class Generation {
     this.ledger = resumes && this.damage === null ? previous.ledger : new Ledger();
   }
 
+  /** Its format. One whose header is lost is read as the present format, which includes the older. */
+  get version(): number {
+    return this.header?.visitcron ?? lines.FORMAT_VERSION;
+  }
+
+  /** Whether entries may be appended. None are in an older format, whose readers would drop fields. */
+  get isWritable(): boolean {
+    return !this.sealed && this.damage === null && this.version === lines.FORMAT_VERSION;
+  }
+
   /** False if the file was deleted or replaced. Notes it as damage if the file was cut short. */
   isInPlace(): boolean {
     const stats = fs.statSync(this.path, { throwIfNoEntry: false });

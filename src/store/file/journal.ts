@@ -41,8 +41,7 @@ export class Journal {
 
   /** Whether it takes entries, as far as is known. */
   get isOpen(): boolean {
-    const { file } = this;
-    return file !== null && !this.recovering && !file.sealed && file.damage === null;
+    return this.file !== null && !this.recovering && this.file.isWritable;
   }
 
   /** Reads what others wrote, if that can be done at once. */
@@ -88,8 +87,10 @@ export class Journal {
         while (!file.readSome()) await setImmediate();
         // An append settles whether the ragged end is a write in progress or will never be whole.
         if (file.ragged && !file.sealed) file.append({ type: 'set', patch: {} });
-        if (inPlace && !file.sealed && file.damage === null) return;
-        await this.leave(file);
+        if (inPlace && file.isWritable) return;
+        // All that can be wrong with a journal that is in place, open and whole is its format.
+        if (inPlace && !file.sealed && file.damage === null) await this.rewrite(file);
+        else await this.leave(file);
       } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
       this.openLatest();
     }
@@ -131,12 +132,12 @@ export class Journal {
     if (file === undefined) return;
     // A stalled writer may have published an old number again. The highest is always genuine.
     const superseded = latestGeneration(this.dir) !== number;
-    const version = file.header?.visitcron ?? FORMAT_VERSION;
-    if (superseded || version !== FORMAT_VERSION) {
+    const { version } = file;
+    if (superseded || version > FORMAT_VERSION) {
       this.chore(file.close());
       if (superseded) return;
       throw new Error(
-        `${path} has format version ${version}, and this visitcron reads version ${FORMAT_VERSION}. Upgrade visitcron`,
+        `${path} has format version ${version}, and this visitcron reads up to version ${FORMAT_VERSION}. Upgrade visitcron`,
       );
     }
     if (this.file) this.chore(this.file.close());
@@ -159,23 +160,29 @@ export class Journal {
       });
   }
 
-  /** Writes a snapshot while work goes on, and stops writers only to copy what came meanwhile. */
-  private async compact(file: Generation): Promise<void> {
-    if (isBeingSucceeded(this.dir)) return;
+  /**
+   * Writes a successor in the present format while work goes on, and stops writers only to copy
+   * what came meanwhile. Gives the size of the snapshot.
+   */
+  private rewrite(file: Generation): Promise<number> {
     const { offset, ledger } = file;
-    const { weight } = ledger;
-    const size = await writeSuccessor(this.dir, {
+    return writeSuccessor(this.dir, {
       generation: file.number + 1,
       snapshot: ledger.snapshot(),
       conclude: () => {
-        if (file !== this.file || !file.isInPlace()) throw new Error('too late');
+        if (file !== this.file || !file.isInPlace()) return null;
         file.seal();
-        if (file.damage) throw new Error('damaged');
-        this.concluding = true;
+        if (file.damage) return null;
+        this.concluding = this.compacting !== null;
         return { tail: file.bytes(offset, file.offset), follows: file.header?.id ?? null };
       },
     });
-    this.scale = Math.max(1, size / weight);
+  }
+
+  private async compact(file: Generation): Promise<void> {
+    if (isBeingSucceeded(this.dir)) return;
+    const { weight } = file.ledger;
+    this.scale = Math.max(1, (await this.rewrite(file)) / weight);
     this.concluding = false;
     // Not left to the next write, or a site that falls idle would keep both files.
     if (!this.closed) this.chore(Promise.resolve(this.refresh()));

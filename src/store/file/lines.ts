@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 // A line is: checksum, space, writer's tag, space, JSON. It is written between two line feeds, so
 // that a torn line never swallows the next. The tag lets a writer tell its line from an equal one.
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 export const HEADER_BYTES = 192;
 export const SEAL = '"sealed"';
 

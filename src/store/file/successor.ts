@@ -20,7 +20,7 @@ export interface Succession {
   generation: number;
   snapshot: Iterable<Entry>;
   /** Called once the snapshot is on disk. Seals the old journal, and gives what it gained since. */
-  conclude(): { tail: Buffer; follows: string | null };
+  conclude(): { tail: Buffer; follows: string | null } | null;
 }
 
 /**
@@ -46,7 +46,9 @@ export async function writeSuccessor(dir: string, succession: Succession): Promi
     // All writers wait from the seal to the link, so a large snapshot is synced before the seal.
     if (snapshotEnd > 4 * SLICE_CHARACTERS) await fdatasync(fd);
 
-    const { tail, follows } = succession.conclude();
+    const conclusion = succession.conclude();
+    if (conclusion === null) return snapshotEnd;
+    const { tail, follows } = conclusion;
     fs.writeFileSync(fd, tail);
     const resumeAt = snapshotEnd + tail.length;
     const header = { visitcron: FORMAT_VERSION, id, follows, snapshotEnd, resumeAt };

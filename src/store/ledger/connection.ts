@@ -1,7 +1,8 @@
 import type { RunRecord } from '../../model/run.js';
 import type * as contract from '../contract.js';
+import type { Admission } from '../transitions.js';
 import type { Backing } from './backing.js';
-import type { Admission, Entry, Outcome } from './entry.js';
+import type { Entry, Outcome } from './entry.js';
 import { Intake } from './intake.js';
 import type { Ledger } from './ledger.js';
 
@@ -20,9 +21,9 @@ export class LedgerConnection implements contract.Connection {
     this.intake = new Intake(backing);
   }
 
-  async poll(): Promise<contract.Changes> {
+  async poll(all = false): Promise<contract.Changes> {
     const ledger = await this.read();
-    const complete = ledger !== this.watched;
+    const complete = all || ledger !== this.watched;
     const ids = [...(complete ? ledger.jobs.keys() : this.changed)];
     this.changed.clear();
     this.watched = ledger;

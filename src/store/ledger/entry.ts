@@ -11,9 +11,9 @@ import type {
   TaskRecord,
   TaskState,
 } from '../contract.js';
+import type { Admission } from '../transitions.js';
 
 export type Addition = { task: TaskRecord; terms: EnqueueTerms | undefined };
-export type Admission = 'added' | 'duplicate' | 'full';
 
 /**
  * One change to a ledger. Each carries its own condition, so all who apply the same entries in

@@ -1,5 +1,6 @@
+import type { Admission } from '../transitions.js';
 import type { Backing } from './backing.js';
-import type { Addition, Admission } from './entry.js';
+import type { Addition } from './entry.js';
 
 /** An entry is one line of the journal, which is the most that one bad byte can cost. */
 const ENTRY_TASKS = 100;

@@ -4,10 +4,12 @@ import type {
   JobUpdate,
   Records,
   Settings,
+  TaskEnd,
   TaskOrder,
   TaskState,
 } from '../contract.js';
-import type { Addition, Admission, Entry, Outcome } from './entry.js';
+import { type Admission, acceptsEnd, admit, afterEnd, afterOrder } from '../transitions.js';
+import type { Addition, Entry, Outcome } from './entry.js';
 import { History } from './history.js';
 import { TaskTable } from './task-table.js';
 
@@ -117,23 +119,30 @@ export class Ledger {
 
   private admit({ task, terms }: Addition): Admission {
     const { receipt, limit = Infinity } = terms ?? {};
-    if (receipt !== undefined && this.receipts.has(receipt)) return 'duplicate';
-    const known = this.tasks.get(task.id);
-    const duplicate = known !== undefined && known.state !== 'failed';
     const { waiting, running } = this.tasks.counts;
-    if (!duplicate && waiting + running >= limit) return 'full';
-    if (receipt !== undefined) this.receipts.add(receipt);
-    if (!duplicate) this.tasks.add(task);
-    return duplicate ? 'duplicate' : 'added';
+    const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
+    const admission = admit(
+      receiptIsKept,
+      this.tasks.get(task.id)?.state,
+      limit - waiting - running,
+    );
+    if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
+    if (admission === 'added') this.tasks.add(task);
+    return admission;
+  }
+
+  private end(end: TaskEnd): boolean {
+    const task = this.tasks.get(end.id);
+    if (task === undefined || !acceptsEnd(task, end)) return false;
+    const next = afterEnd(task, end);
+    if (next === null) this.tasks.remove(end.id);
+    else this.tasks.replace(next);
+    if (end.run) this.history.add(end.run, task.awaited);
+    return true;
   }
 
   private handOver({ ends, claims, owner, now }: Extract<Entry, { type: 'hand' }>): HandOver {
-    const result: HandOver = { accepted: [], claimed: [] };
-    for (const end of ends) {
-      const task = this.tasks.end(end);
-      if (task && end.run) this.history.add(end.run, task.awaited);
-      result.accepted.push(task !== null);
-    }
+    const result: HandOver = { accepted: ends.map((end) => this.end(end)), claimed: [] };
     for (const [id, attempts] of claims) {
       const task = this.tasks.claim(id, attempts, owner, now);
       if (task) result.claimed.push(task);
@@ -144,13 +153,11 @@ export class Ledger {
   private steer(id: string, order: TaskOrder): TaskState | null {
     const task = this.tasks.get(id);
     if (task === undefined) return null;
-    if (task.state === 'running') {
-      if (order.type === 'cancel') this.tasks.replace({ ...task, cancelling: true });
-    } else if (order.type === 'cancel') {
-      this.tasks.remove(id);
-      this.history.add(order.run, task.awaited);
-    } else if (task.state === 'waiting') this.tasks.replace({ ...task, runAt: 0 });
-    else this.tasks.add({ ...task, state: 'waiting', runAt: 0, failures: 0, interruptions: 0 });
+    const next = afterOrder(task, order);
+    if (next === null) this.tasks.remove(id);
+    else if (task.state === 'failed') this.tasks.add(next);
+    else this.tasks.replace(next);
+    if (next === null && order.type === 'cancel') this.history.add(order.run, task.awaited);
     return task.state;
   }
 }

@@ -1,4 +1,4 @@
-import type { TaskEnd, TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
 import { type Place, ReadyTasks } from './ready-tasks.js';
 
 const TASK_BYTES = 110;
@@ -102,16 +102,6 @@ export class TaskTable {
     if (!place?.ticket || place.task.attempt > attempts || place.task.runAt > now) return null;
     this.replace({ ...place.task, state: 'running', attempt: attempts + 1, owner, startedAt: now });
     return place.task;
-  }
-
-  /** Gives the task as it was, or null if the end comes from a former holder. */
-  end({ id, owner, attempt, next }: TaskEnd): TaskRecord | null {
-    const task = this.get(id);
-    if (task?.state !== 'running' || task.owner !== owner || task.attempt !== attempt) return null;
-    const stays = next?.state === 'running';
-    if (next === null || (task.cancelling && !stays)) this.remove(id);
-    else this.replace({ ...task, ...next, owner: stays ? owner : null, startedAt: 0 });
-    return task;
   }
 
   private enter(place: Place): void {

@@ -28,7 +28,7 @@ import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { selectTasks, stateOf, toTask } from './rows.js';
 import { migrateSchema } from './schema.js';
-import { steerTask } from './transitions.js';
+import { steerTask } from './tasks.js';
 
 const DAY_MS = 86_400_000;
 
@@ -75,10 +75,10 @@ export class SqlConnection implements Connection {
     );
   }
 
-  poll(): Promise<Changes> {
+  poll(all = false): Promise<Changes> {
     // One at a time, or a slow answer could undo a newer one in the caller's picture.
     const next = this.polling.then(async () => {
-      const { changes, members, revision } = await poll(this.database, this.revision);
+      const { changes, members, revision } = await poll(this.database, all ? null : this.revision);
       this.revision = revision;
       this.polledMembers = members;
       setImmediate(() => {

@@ -25,6 +25,9 @@ export interface Lent {
   destroy(): void;
 }
 
+/** A statement, or one that is left out if the query `unless` gives a row. */
+export type MigrationStep = string | { statement: string; unless: string };
+
 export type Insert<T extends keyof Tables> = InsertQueryBuilder<Tables, T, InsertResult>;
 
 /** One member's `handOver`. A claim is the hot path, so each database has its own. */
@@ -48,8 +51,8 @@ export interface Dialect {
   findTable(name: string): string;
   /** Statements between which only one host at a time migrates. */
   migrationLock(prefix: string): { take: string; free: string[] };
-  /** The statements that lead to each version of the tables. Each can be repeated. */
-  migrations(prefix: string): string[][];
+  /** The statements that lead to each version of the tables. */
+  migrations(prefix: string): MigrationStep[][];
   /** A quicker `updateJobs`. It gives null for updates that it does not take. */
   advanceJobs?(
     database: Database,

@@ -1,19 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { EnqueueTerms, TaskRecord } from '../contract.js';
+import { type Admission, admit } from '../transitions.js';
 import type { Database, Transaction } from './database.js';
 import { advanceGroups, lockGroups, takeLocks } from './groups.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
-import { toRow } from './rows.js';
+import { stateOf, toRow } from './rows.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { batches } from './text.js';
-
-type Answer = 'added' | 'duplicate' | 'full';
 
 interface Call extends EnqueueTerms {
   task: TaskRecord;
   /** Nothing in the tables bears on its answer. */
   plain: boolean;
-  resolve(answer: Answer): void;
+  resolve(answer: Admission): void;
   reject(error: unknown): void;
 }
 
@@ -24,7 +23,7 @@ export class Intake {
 
   constructor(private readonly database: Database) {}
 
-  enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean): Promise<Answer> {
+  enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean): Promise<Admission> {
     const plain = idIsNew && terms === undefined && task.group === null;
     return new Promise((resolve, reject) => {
       this.calls.push({ task, ...terms, plain, resolve, reject });
@@ -36,10 +35,10 @@ export class Intake {
     await this.writing;
   }
 
-  private async write(calls: Call[]): Promise<Answer[]> {
+  private async write(calls: Call[]): Promise<Admission[]> {
     const { database } = this;
     if (!calls.every(({ plain }) => plain)) {
-      return database.transaction((transaction) => admit(transaction, calls));
+      return database.transaction((transaction) => admitAll(transaction, calls));
     }
     await database.query(
       database.sql.insertInto('tasks').values(calls.map(({ task }) => toRow(task))),
@@ -64,7 +63,7 @@ export class Intake {
 }
 
 /** If another host takes an id or a receipt after it was read, the insert clashes and all is redone. */
-async function admit(transaction: Transaction, calls: readonly Call[]): Promise<Answer[]> {
+async function admitAll(transaction: Transaction, calls: readonly Call[]): Promise<Admission[]> {
   const { sql, read, write } = transaction;
   const limits = calls.flatMap(({ limit }) =>
     limit === undefined || limit === Infinity ? [] : limit,
@@ -90,26 +89,26 @@ async function admit(transaction: Transaction, calls: readonly Call[]): Promise<
         calls.map(({ task }) => task.id),
       ),
   );
-  const stages = new Map(found.map(({ id, stage }) => [id, stage]));
+  const states = new Map(found.map(({ id, stage }) => [id, stateOf(stage)]));
 
   const added: TaskRecord[] = [];
   const replaced: string[] = [];
   const receipts: string[] = [];
-  const answers = calls.map(({ task, receipt, limit = Infinity }): Answer => {
-    if (receipt !== undefined && kept.has(receipt)) return 'duplicate';
-    const stage = stages.get(task.id);
-    const duplicate = stage !== undefined && stage !== Stage.failed;
-    if (!duplicate && size >= limit) return 'full';
-    if (receipt !== undefined) {
+  const answers = calls.map(({ task, receipt, limit = Infinity }) => {
+    const receiptIsNew = receipt !== undefined && !kept.has(receipt);
+    const existing = states.get(task.id);
+    const admission = admit(receipt !== undefined && !receiptIsNew, existing, limit - size);
+    if (receiptIsNew && admission !== 'full') {
       kept.add(receipt);
       receipts.push(receipt);
     }
-    if (duplicate) return 'duplicate';
-    if (stage === Stage.failed) replaced.push(task.id);
-    stages.set(task.id, Stage.ready);
-    added.push(task);
-    size++;
-    return 'added';
+    if (admission === 'added') {
+      if (existing === 'failed') replaced.push(task.id);
+      states.set(task.id, 'waiting');
+      added.push(task);
+      size++;
+    }
+    return admission;
   });
 
   if (replaced.length > 0)

@@ -34,7 +34,7 @@ export async function lockTasks(transaction: Transaction, ids: readonly string[]
     transaction,
     rows.map((row) => row.line_lock).filter((lock) => !locks.includes(lock)),
   );
-  return new Map(rows.map((row) => [row.id, row]));
+  return rows;
 }
 
 export async function advanceGroups(

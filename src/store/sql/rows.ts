@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Kysely, sql } from 'kysely';
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import { taskExtras } from '../extras.js';
 import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
 
 const STAGES: Record<TaskState, number[]> = {
@@ -25,6 +26,7 @@ export const lockOf = (group: string): number =>
 /** A waiting task of a group starts blocked, until `advanceGroups` finds it first in line. */
 export function toRow(task: TaskRecord): TaskRow {
   const { group, state } = task;
+  const extras = taskExtras(task);
   return {
     id: task.id,
     stage: group !== null && state === 'waiting' ? Stage.blocked : stageOf(task),
@@ -43,11 +45,12 @@ export function toRow(task: TaskRecord): TaskRow {
     cancelling: Number(task.cancelling),
     awaited: Number(task.awaited),
     body: task.body,
+    extras: extras ? JSON.stringify(extras) : null,
   };
 }
 
 export function toTask(row: TaskRow): TaskRecord {
-  return {
+  const task: TaskRecord = {
     id: row.id,
     kind: row.kind,
     priority: row.priority,
@@ -64,6 +67,7 @@ export function toTask(row: TaskRow): TaskRecord {
     awaited: row.awaited === 1,
     body: row.body,
   };
+  return row.extras === null ? task : Object.assign(task, JSON.parse(row.extras));
 }
 
 export function selectTasks(

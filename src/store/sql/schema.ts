@@ -1,4 +1,5 @@
 import type { Database, Transaction } from './database.js';
+import type { Dialect } from './dialect.js';
 import { LIMIT_LOCK } from './tables.js';
 
 /** Brings the tables up to date. When they are, it needs no lock and no right to create. */
@@ -13,26 +14,30 @@ export async function migrateSchema(database: Database): Promise<void> {
   };
   if ((await versionIn((query) => database.query(query))) === migrations.length) return;
 
-  await database.transaction(async ({ read, write }) => {
+  await database.transaction(async (transaction) => {
+    const { read, write } = transaction;
     const { take, free } = dialect.migrationLock(prefix);
     const [lock] = await read(take);
     if (lock?.taken !== 1)
       throw new Error(`Another host is still migrating the tables ${prefix}*. Try again.`);
-    for (const statement of migrations.slice(await versionIn(read)).flat()) write(statement);
-
-    const locks = Array.from({ length: LIMIT_LOCK + 1 }, (_, id) => ({ id }));
-    const counters = (['schema', 'revision', 'forgotten'] as const).map((id) => ({ id, n: 0 }));
-    write(
-      dialect.upsert(sql.insertInto('locks').values(locks), (offered) => ({ id: offered('id') })),
-    );
-    write(
-      dialect.upsert(sql.insertInto('counters').values(counters), (offered) => ({
-        id: offered('id'),
-      })),
-    );
+    const version = await versionIn(read);
+    for (const step of migrations.slice(version).flat()) {
+      if (typeof step === 'string') write(step);
+      else if ((await read(step.unless)).length === 0) write(step.statement);
+    }
+    // Tables in use have these rows, and writing them again could deadlock with their users.
+    if (version === 0) insertFixedRows(transaction, dialect);
     write(sql.updateTable('counters').set({ n: migrations.length }).where('id', '=', 'schema'));
     for (const statement of free) write(statement);
   });
+}
+
+/** An interrupted migration on MySQL may have left some of them. */
+function insertFixedRows({ sql, write }: Transaction, { upsert }: Dialect): void {
+  const locks = Array.from({ length: LIMIT_LOCK + 1 }, (_, id) => ({ id }));
+  const counters = (['schema', 'revision', 'forgotten'] as const).map((id) => ({ id, n: 0 }));
+  write(upsert(sql.insertInto('locks').values(locks), (offered) => ({ id: offered('id') })));
+  write(upsert(sql.insertInto('counters').values(counters), (offered) => ({ id: offered('id') })));
 }
 
 export function refuseNewer({ dialect, prefix }: Database, version: number): void {

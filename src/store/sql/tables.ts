@@ -30,6 +30,8 @@ export interface TaskRow {
   cancelling: number;
   awaited: number;
   body: string;
+  /** JSON of the fields that have no column, or null if there are none. */
+  extras: string | null;
 }
 
 export interface Tables {

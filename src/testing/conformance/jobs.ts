@@ -111,6 +111,17 @@ export const jobCases: Cases = {
     assert.deepEqual([complete, ids(jobs)], [true, ['job']]);
   },
 
+  async 'a poll for all gives every job again, and the next goes on from there'({ a, b }) {
+    await write(a, newJob('own'));
+    await write(b, newJob('other'));
+    await a.poll();
+    await write(b, { id: 'gone', version: await write(b, newJob('gone')), remove: true });
+    const { complete, jobs } = await a.poll(true);
+    assert.deepEqual([complete, ids(jobs).sort()], [true, ['other', 'own']]);
+    await write(b, newJob('new'));
+    assert.ok((await follow(a)).has('new'));
+  },
+
   async 'overlapping calls on one connection each get their own answers'({ a }) {
     const calls = [[newJob('x'), newJob('y')], [newJob('z')], [newJob('y'), newJob('w')]];
     const answers = await Promise.all(calls.map((updates) => a.updateJobs(updates, false)));

@@ -45,7 +45,8 @@ export async function fill(store) {
     await site.enqueue(task('failed'), { receipt: 'file.xml' });
     await add(site, task('running', { group: 'g' }), task('behind', { group: 'g' }));
     const [failing] = await claim(site);
-    await finish(site, end(failing, becomes('failed'), run('failed', null, { status: 'failed' })));
+    const next = { ...becomes('failed'), notes: { scheduledAt: NOW, error: 'no luck' } };
+    await finish(site, end(failing, next, run('failed', null, { status: 'failed' })));
     await add(site, ...range(450).map((n) => task(`t${n}`, { runAt: n % 2 })));
   };
   await using(store, live, 'killed');

@@ -4,7 +4,7 @@ import type { Database, Transaction } from '../database.js';
 import type { Exchange } from '../dialect.js';
 import { moveTo, toTask } from '../rows.js';
 import { RIPEN_LIMIT, Stage, type Tables } from '../tables.js';
-import { endTasks } from '../transitions.js';
+import { endTasks } from '../tasks.js';
 
 export function mysqlExchange(database: Database, member: string): Exchange {
   return async (ends, want) => {

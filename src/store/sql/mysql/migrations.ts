@@ -1,3 +1,5 @@
+import type { MigrationStep } from '../dialect.js';
+
 /** Binary, because text columns ignore trailing spaces or case. It fits any stored form of a name. */
 const KEY = 'varbinary(1500)';
 const table = (name: string, columns: string) =>
@@ -7,7 +9,7 @@ const table = (name: string, columns: string) =>
  * A released version is never edited: a change is a new entry. MySQL cannot roll back a change of
  * tables, so each statement must be safe to repeat.
  */
-export const migrations = (p: string): string[][] => [
+export const migrations = (p: string): MigrationStep[][] => [
   [
     table(`${p}counters`, 'id varbinary(64) primary key, n bigint not null'),
     table(`${p}locks`, 'id integer primary key'),
@@ -38,5 +40,12 @@ export const migrations = (p: string): string[][] => [
       body longblob not null,
       unique ids (id), index ready (stage, kind, urgency, seq), index timers (stage, run_at), index line (line, seq)`,
     ),
+  ],
+  [
+    {
+      statement: `alter table ${p}tasks add column extras longblob`,
+      unless: `select 1 from information_schema.columns
+        where table_schema = database() and table_name = '${p}tasks' and column_name = 'extras'`,
+    },
   ],
 ];

@@ -3,8 +3,8 @@ import type { Database } from '../database.js';
 import type { Exchange } from '../dialect.js';
 import { toTask } from '../rows.js';
 import type { TaskRow } from '../tables.js';
+import { endTasks } from '../tasks.js';
 import { literal } from '../text.js';
-import { endTasks } from '../transitions.js';
 
 /** A bookmark is dropped this often, since a failover can reuse the transaction ids in it. */
 const BOOKMARK_MS = 5000;

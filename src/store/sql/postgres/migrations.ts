@@ -41,4 +41,5 @@ export const migrations = (p: string): string[][] => [
     `create index ${p}tasks_lines on ${p}tasks (line, seq) where line is not null`,
     handOverFunction(p),
   ],
+  [`alter table ${p}tasks add column extras text`],
 ];

@@ -1,0 +1,41 @@
+import type { TaskEnd, TaskOrder, TaskRecord, TaskState } from './contract.js';
+
+// What each operation of the contract does to one task. A store finds the task, asks here, and
+// writes the answer in the same atomic step.
+
+export type Admission = 'added' | 'duplicate' | 'full';
+
+/**
+ * The answer to an enqueue. `existing` is the state of the task that has the same id, if there is
+ * one, and `room` the queue's limit less its waiting and running tasks.
+ */
+export function admit(
+  receiptIsKept: boolean,
+  existing: TaskState | undefined,
+  room: number,
+): Admission {
+  if (receiptIsKept || existing === 'waiting' || existing === 'running') return 'duplicate';
+  return room > 0 ? 'added' : 'full';
+}
+
+/** False for an end that comes late, from an attempt that has lost the task. */
+export function acceptsEnd(task: TaskRecord, { owner, attempt }: TaskEnd): boolean {
+  return task.state === 'running' && task.owner === owner && task.attempt === attempt;
+}
+
+/** The task after an accepted end, or null if it is removed. */
+export function afterEnd(task: TaskRecord, { next }: TaskEnd): TaskRecord | null {
+  const staysRunning = next?.state === 'running';
+  if (next === null || (task.cancelling && !staysRunning)) return null;
+  const given = Object.entries(next).filter(([, value]) => value !== undefined);
+  const owner = staysRunning ? task.owner : null;
+  return { ...task, ...Object.fromEntries(given), owner, startedAt: 0 };
+}
+
+/** The task after a retry or a cancel, or null if it is removed. One that had failed goes last. */
+export function afterOrder(task: TaskRecord, { type }: TaskOrder): TaskRecord | null {
+  if (type === 'cancel') return task.state === 'running' ? { ...task, cancelling: true } : null;
+  if (task.state === 'running') return task;
+  if (task.state === 'waiting') return { ...task, runAt: 0 };
+  return { ...task, state: 'waiting', runAt: 0, failures: 0, interruptions: 0 };
+}
