@@ -6,6 +6,7 @@ import type { Fields } from './fields.js';
 import { buildJob, nameJob } from './job-input.js';
 import { withLastGood } from './last-good.js';
 import { runPaced, type Steps } from './pace.js';
+import { type CacheStorage, ParseCache } from './parse-cache.js';
 import { isInside } from './paths.js';
 import { readFile } from './read-file.js';
 import type { Owner, Reading } from './reading.js';
@@ -29,6 +30,8 @@ export interface LoadRequest {
   findCode: boolean;
   /** Its jobs stand in for those that are now broken. */
   previous?: Definitions;
+  /** Where to keep what was parsed for the next process. It can hold a URL's password. */
+  cache?: CacheStorage;
 }
 
 export interface Definitions {
@@ -57,16 +60,15 @@ export async function loadDefinitions(request: LoadRequest): Promise<Definitions
 function* load(request: LoadRequest, disk: Disk): Steps<Definitions> {
   const { root, previous, seed, timezone } = request;
   const checkSchedule = scheduleChecker(timezone, request.now);
+  const cache = request.cache && new ParseCache(request.cache);
+  const known = new Map([
+    ...(cache?.files ?? []),
+    ...((previous && readingsOf.get(previous)) ?? []),
+  ]);
   const readings = new Map<string, Reading>();
-  const sources = new Sources(root, disk, function* (file: string, owner: Owner) {
-    const key = JSON.stringify([file, disk.watchContent(file), owner, seed, timezone]);
-    const known = previous && readingsOf.get(previous)?.get(key);
-    const reading = known ?? (yield* readFile(file, { owner, seed, checkSchedule }));
-    // A failure may have been the system's, such as too many open files.
-    if (!reading.failed && reading.problems.every(({ level }) => level !== 'error'))
-      readings.set(key, reading);
-    return reading;
-  });
+  const sources = new Sources(root, disk, (file: string, owner: Owner) =>
+    readFile(file, { owner, seed, timezone, checkSchedule }, { known, used: readings }),
+  );
   if (request.definitions === undefined) yield* sources.addDefaults();
   for (const path of request.definitions ?? []) yield* sources.addPath(path);
   for (const name of request.packages) yield* sources.addPackage(name);
@@ -101,6 +103,7 @@ function* load(request: LoadRequest, disk: Disk): Steps<Definitions> {
     watched: disk.watched,
   };
   readingsOf.set(definitions, readings);
+  cache?.save(readings, definitions.jobs, timezone, request.now);
   return definitions;
 }
 

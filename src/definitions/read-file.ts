@@ -1,4 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
+import type { Job } from '../model/job.js';
 import { quote } from './fields.js';
 import { checkFileCount, readPackageJson, readPackageXml } from './manifest.js';
 import type { Steps } from './pace.js';
@@ -6,16 +8,38 @@ import { emptyReading, type ReadContext, type Reading } from './reading.js';
 import { LineError, Report } from './report.js';
 import { checkSize, decode, Lines, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 
+export interface Memory {
+  known: Map<string, Reading>;
+  used: Map<string, Reading>;
+}
+
+/**
+ * An error may have been the system's, such as too many open files. And whether a schedule with an
+ * interval and no start ever fires depends on the day on which it is read.
+ */
+function isReusable({ problems, jobs }: Reading): boolean {
+  const dependsOnToday = ({ settings: { schedule } }: Job) =>
+    typeof schedule === 'object' && 'interval' in schedule && !schedule.start;
+  return problems.every(({ level }) => level !== 'error') && !jobs.some(dependsOnToday);
+}
+
 /** Reads a definition file of any format. A fault becomes a problem of the result. */
-export function* readFile(file: string, context: ReadContext): Steps<Reading> {
+export function* readFile(file: string, context: ReadContext, memory: Memory): Steps<Reading> {
   const report = new Report(file);
   try {
     const stats = statSync(file);
     // Reading a pipe or a device might never end.
     if (!stats.isFile()) throw new LineError(1, 'This is not a regular file.');
     checkSize(stats.size);
-    const reading = yield* readBytes(readFileSync(file), report, context);
+    const bytes = readFileSync(file);
+    const size = bytes.length;
+    const key = JSON.stringify([file, size, crc32(bytes), context]);
+    const reading = memory.known.get(key) ?? {
+      ...(yield* readBytes(bytes, report, context)),
+      size,
+    };
     checkFileCount(reading);
+    if (isReusable(reading)) memory.used.set(key, reading);
     return reading;
   } catch (error) {
     report.caught(error);

@@ -16,6 +16,8 @@ export interface Owner {
 export interface ReadContext {
   owner: Owner;
   seed: string;
+  /** The zone of a job that names none. */
+  timezone: string;
   /** Throws if the job's schedule or zone is not usable. */
   checkSchedule(job: Job): void;
 }
@@ -30,6 +32,8 @@ export interface Reading {
   manifest?: { name: string | null; files: { path: string; line: number }[] };
   /** The file as a whole could not be read. */
   failed?: boolean;
+  /** Of the file, in bytes. */
+  size?: number;
   problems: Problem[];
 }
 

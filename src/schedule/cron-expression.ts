@@ -1,3 +1,4 @@
+import { Cache } from './cache.js';
 import { type CronField, FIELDS, parseField } from './cron-field.js';
 import { invalid, ScheduleError, show } from './error.js';
 
@@ -20,8 +21,17 @@ export type CronExpression = Record<(typeof FIELDS)[number]['key'], CronField>;
 
 export const isBare = (field: CronField): boolean => field.text === '*';
 
+const expressions = new Cache<string, CronExpression>(16_384);
+
 /** Reads an expression that `parseScheduleSpec` has tidied. */
-export function parseCron(expression: string): CronExpression {
+export const parseCron = (expression: string): CronExpression => expressions.get(expression, parse);
+
+/** Takes what `parseCron` gave in an earlier process, so that it need not be parsed again. */
+export function restoreCron(expression: string, parsed: CronExpression): void {
+  expressions.get(expression, () => parsed);
+}
+
+function parse(expression: string): CronExpression {
   const texts = splitFields(expression);
   const entries = FIELDS.map((field, index) => {
     const text = (texts[index] as string).replaceAll('?', '*');

@@ -1,5 +1,6 @@
+import { CronExpressionParser } from 'cron-parser';
 import { Cache } from './cache.js';
-import { range, sortedSet } from './civil.js';
+import { sortedSet } from './civil.js';
 import { invalid } from './error.js';
 
 /** In the order of a six-field expression. `key` is cron-parser's name. */
@@ -51,11 +52,6 @@ function parseItem(field: Field, item: string, text: string): (number | string)[
     );
   }
 
-  // The commonest items need no grammar, which spares many sites the loading of the library.
-  if (item === '*') return range(min, min + span - 1);
-  const number = /^\d+$/.test(item) ? Number(item) : -1;
-  if (number >= min && number < min + span) return [number];
-
   try {
     return expand(field, item);
   } catch (error) {
@@ -67,8 +63,7 @@ function parseItem(field: Field, item: string, text: string): (number | string)[
 }
 
 function expand(field: Field, item: string): (number | string)[] {
-  const { CronExpressionParser } = require('cron-parser') as typeof import('cron-parser');
-  const expression = FIELDS.map((other) => (other === field ? item : '*')).join(' ');
+  const expression = FIELDS.map((other) => (other === field ? item : '1')).join(' ');
   const parsed = CronExpressionParser.parse(expression).fields;
   const values: (number | string)[] = [...parsed[field.key].values];
   if (field.key !== 'dayOfWeek') return values;

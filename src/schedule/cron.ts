@@ -12,7 +12,9 @@ export function compileCron(expression: string, zone: Zone, anchor: number): Sch
   if (cron.hour.text.startsWith('*')) return onRealClock(days, zone);
   if (!cron.minute.text.startsWith('*')) return atFixedTimes(days, zone);
   const schedule = onRealClock(days, zone);
-  if (schedule.next(anchor) === undefined) {
+  // Only an expression that picks single days of a month can pick none but those of a clock change.
+  const picksDays = !isBare(cron.dayOfMonth) || cron.dayOfWeek.marks.length > 0;
+  if (picksDays && schedule.next(anchor) === undefined) {
     const advice = `it never comes, as clocks in ${zone.name} skip it on those days.`;
     throw invalid('hour', cron.hour.text, advice);
   }

@@ -18,8 +18,8 @@ export function recurrence(given: Rule, limits: Limits, zone: Zone): Series {
     count(from, to) {
       let total = wallTimes(from, to);
       if (total < 2 || spacedByDays(rule)) return total;
-      for (const { change } of zone.gaps(from, to)) {
-        total -= Math.max(0, wallTimes(change, change) - 1);
+      for (const { before, change, after } of zone.changes(from, to)) {
+        if (after > before) total -= Math.max(0, wallTimes(change, change) - 1);
       }
       return total;
     },

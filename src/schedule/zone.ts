@@ -9,33 +9,35 @@ export interface Offsets {
   readonly after: number;
 }
 
+/** A zone's offsets from one instant to another, as plain JSON. */
+export interface OffsetTable {
+  readonly name: string;
+  readonly from: number;
+  readonly to: number;
+  readonly first: number;
+  readonly changes: readonly Offsets[];
+}
+
 // Offsets are looked up for two days at a time, with a day's margin on each side so that the
 // answer holds for wall times as well as instants. No zone changes twice within those four days.
 const BUCKET = 2 * DAY;
 const NO_OFFSET: Offsets = { before: 0, change: Infinity, after: 0 };
 
-/** The one mapping between wall time and instants. */
+/**
+ * The one mapping between wall time and instants. A process's first `Intl.DateTimeFormat` takes
+ * some 12 ms, so none is made until an offset is needed that the zone's table lacks.
+ */
 export class Zone {
-  readonly name: string;
-  readonly #format: Intl.DateTimeFormat | undefined;
   readonly #buckets = new Cache<number, Offsets>(8192);
-  readonly #offsetsByText = new Cache<string, number>(256);
-  #bucket = Number.NaN;
-  #offsets = NO_OFFSET;
+  #format: Intl.DateTimeFormat | undefined;
+  #table: OffsetTable | undefined;
 
-  constructor(name: string, format?: Intl.DateTimeFormat) {
-    this.name = name;
-    this.#format = format;
-  }
+  constructor(readonly name: string) {}
 
   /** The offsets within a day of `time`, which may be an instant or a wall time. */
   near(time: number): Offsets {
-    const bucket = Math.floor(time / BUCKET);
-    if (bucket !== this.#bucket && this.#format) {
-      this.#offsets = this.#buckets.get(bucket, this.#survey);
-      this.#bucket = bucket;
-    }
-    return this.#offsets;
+    if (this.name === 'UTC') return NO_OFFSET;
+    return this.#buckets.get(Math.floor(time / BUCKET), this.#survey);
   }
 
   /** What the clock shows at an instant. */
@@ -56,13 +58,25 @@ export class Zone {
     return instant < change ? instant + before : Math.max(instant + after, change + before - 1);
   }
 
-  /** The changes that put the clock forward between two instants, inclusive. */
-  *gaps(from: number, to: number): Generator<Offsets> {
-    for (let time = from; this.#format && time < to + 2 * BUCKET; time += 2 * BUCKET) {
+  /** The clock changes between two instants, inclusive. */
+  *changes(from: number, to: number): Generator<Offsets> {
+    for (let time = from; this.name !== 'UTC' && time < to + 2 * BUCKET; time += 2 * BUCKET) {
       const offsets = this.near(time);
-      const { before, change, after } = offsets;
-      if (after > before && change >= from && change <= to) yield offsets;
+      if (offsets.change >= from && offsets.change <= to) yield offsets;
     }
+  }
+
+  /** The offsets of the year that holds `now`, and of the years before and after it. */
+  tableAround(now: number): OffsetTable {
+    const year = new Date(now).getUTCFullYear();
+    const [from, to] = [Date.UTC(year - 1, 0), Date.UTC(year + 2, 0)];
+    if (this.#table?.from === from) return this.#table;
+    const first = this.toWall(from) - from;
+    return { name: this.name, from, to, first, changes: [...this.changes(from, to)] };
+  }
+
+  useTable(table: OffsetTable): void {
+    this.#table = table;
   }
 
   readonly #survey = (bucket: number): Offsets => {
@@ -80,9 +94,18 @@ export class Zone {
   };
 
   #lookUp(instant: number): number {
-    return this.#offsetsByText.get(this.#format?.format(instant) ?? '', readOffset);
+    const table = this.#table;
+    if (table && instant >= table.from && instant <= table.to) {
+      return table.changes.findLast(({ change }) => change <= instant)?.after ?? table.first;
+    }
+    this.#format ??= offsetFormat(this.name);
+    return readOffset(this.#format.format(instant));
   }
 }
+
+/** Intl adds a whole date unless some field is asked for, and the weekday is the cheapest. */
+const offsetFormat = (timeZone: string) =>
+  new Intl.DateTimeFormat('en-US', { timeZone, weekday: 'narrow', timeZoneName: 'longOffset' });
 
 function readOffset(text: string): number {
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
@@ -97,26 +120,37 @@ const UTC = /^(etc\/)?(utc|gmt)$/i;
 // of Node take bare offsets.
 const NOT_IANA = /^(?!CET|EET|MET|WET|EST|MST|HST|UCT|PRC|ROC|ROK)[a-z]{3}$|^[^a-z]|^$/i;
 
+/** Throws if there is no such zone. */
 export function zoneNamed(name: string): Zone {
-  return zones.get(name, openZone);
+  return zones.get(name, () => new Zone(tidyName(name)));
 }
 
-function openZone(given: string): Zone {
+/** Takes the table that the zone called `name` gave in an earlier process. */
+export function restoreZone(name: string, table: OffsetTable): void {
+  for (const key of [table.name, name]) zones.get(key, () => new Zone(table.name)).useTable(table);
+}
+
+let listed: readonly string[] | undefined;
+
+/** This list is far cheaper to get than a date format, but it leaves out aliases. */
+function isListed(name: string): boolean {
+  listed ??= Intl.supportedValuesOf('timeZone');
+  return listed.includes(name);
+}
+
+function tidyName(given: string): string {
   const name = typeof given === 'string' ? given.trim() : '';
-  if (UTC.test(name)) return new Zone('UTC');
+  if (UTC.test(name)) return 'UTC';
   const unknown = () => invalid('timezone', given, 'use an IANA name such as "Europe/Berlin".');
   if (NOT_IANA.test(name)) throw unknown();
-  let format: Intl.DateTimeFormat;
+  if (isListed(name)) return name;
   try {
-    // Intl adds a whole date unless some field is asked for, and this is the cheapest.
-    const fields = { weekday: 'narrow', timeZoneName: 'longOffset' } as const;
-    format = new Intl.DateTimeFormat('en-US', { timeZone: name, ...fields });
+    // Only the letter case is taken from ICU, whose choice among aliases varies with its version.
+    const known = offsetFormat(name).resolvedOptions().timeZone;
+    return known.toLowerCase() === name.toLowerCase() ? known : name;
   } catch {
     throw unknown();
   }
-  // Only the letter case is taken from ICU, whose choice among aliases varies with its version.
-  const known = format.resolvedOptions().timeZone;
-  return new Zone(known.toLowerCase() === name.toLowerCase() ? known : name, format);
 }
 
 /** The zone's name, tidied. Throws if there is no such zone. */
@@ -129,7 +163,9 @@ const hostZones = new Cache<string | undefined, string>(1);
 /** The zone of this process, or UTC if it has none with a name. */
 export function hostZone(): string {
   return hostZones.get(process.env.TZ, (setting) => {
-    if (setting && UTC.test(setting)) return 'UTC';
+    // The usual servers are told apart without the cost of a date format.
+    if (new Date().toString().endsWith('(Coordinated Universal Time)')) return 'UTC';
+    if (setting && isListed(setting)) return setting;
     const name: string | undefined = new Intl.DateTimeFormat().resolvedOptions().timeZone;
     return !name || name === 'Etc/Unknown' || NOT_IANA.test(name) ? 'UTC' : name;
   });

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { rmSync, symlinkSync } from 'node:fs';
 import { test } from 'node:test';
 import { hasChanged } from '../../dist/src/definitions/watched.js';
@@ -228,13 +227,4 @@ test('thousands of missing handlers need few watched paths, and let other work r
   assert.ok(Object.keys(watched).length < 25);
   write('lib/system/cronjob/J2999.js', '');
   assert.equal(hasChanged(watched), true);
-});
-
-test('a site without XML or INI files loads no reader for them', (t) => {
-  const { root } = site(t, { 'package.json': '{}' });
-  const script = `import(${JSON.stringify(import.meta.resolve('./site.mjs'))})
-    .then(({ load }) => load(process.argv[1])).then(() => console.log(Object.keys(require.cache).join()))`;
-  const loaded = execFileSync(process.execPath, ['-e', script, root], { encoding: 'utf8' });
-  assert.match(loaded, /load\.js/);
-  assert.doesNotMatch(loaded, /fast-xml-parser|encoding-sniffer|ext-ini/);
 });

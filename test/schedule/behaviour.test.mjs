@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
-import { fileURLToPath } from 'node:url';
 import { compileSchedule } from '../../dist/src/schedule/compile.js';
 import { iso, slots } from './helpers.mjs';
 
@@ -159,18 +157,4 @@ test('jobs with the same expression and zone share one schedule', () => {
   const compile = (zone, anchor) => compileSchedule('5 4 * * *', zone, anchor);
   assert.equal(compile('Asia/Tokyo', 0), compile('Asia/Tokyo', SEEN));
   assert.notEqual(compile('Asia/Tokyo', 0).next(SEEN), compile('UTC', 0).next(SEEN));
-});
-
-test('a library is loaded only by a schedule that needs it', () => {
-  const script = `
-    require(process.argv[1]).compileSchedule(JSON.parse(process.argv[2]), 'UTC', 0);
-    console.log(Object.keys(require.cache).join())`;
-  const entry = fileURLToPath(new URL('../../dist/src/schedule/compile.js', import.meta.url));
-  const loadedBy = (spec) => {
-    const files = execFileSync(process.execPath, ['-e', script, entry, JSON.stringify(spec)]);
-    return ['cron-parser', 'rrule-temporal', 'cronstrue'].filter((name) => files.includes(name));
-  };
-  assert.deepEqual(loadedBy('0 3 * * *'), []);
-  assert.deepEqual(loadedBy('0 3 * * mon-fri'), ['cron-parser']);
-  assert.deepEqual(loadedBy({ repeat: 'monthly', nth: 1 }), ['rrule-temporal']);
 });
