@@ -1,23 +1,16 @@
 import type { Action, CommandAction, Handler, ScriptAction } from '../model/action.js';
+import { FIELDS } from './field-table.js';
 import { FieldError, type Fields, filledText, identifier, kindOf, text, wrong } from './fields.js';
 import { parseCapture, parsePath } from './paths.js';
 import { parseUrlAction } from './url-action.js';
 
-const KINDS = ['run', 'handler', 'module', 'url', 'command', 'script'] as const;
-type Kind = (typeof KINDS)[number];
+type Kind = 'run' | 'handler' | 'module' | 'url' | 'command' | 'script';
 
-/** Keys that add to an action, and the kinds that take each. */
-const DETAILS = new Map<string, Kind[]>([
-  ['method', ['url']],
-  ['headers', ['url']],
-  ['body', ['url']],
-  ['auth', ['url']],
-  ['capture', ['url', 'command']],
-  ['language', ['script']],
+/** Null for a key that names a kind of action. For one such as `method`, the kinds that take it. */
+const KINDS_OF_KEY = new Map<string, readonly string[] | null>([
+  ['run', null],
+  ...FIELDS.action.map(({ key, goesWith = null }) => [key, goesWith] as const),
 ]);
-
-/** All but `run`, which only a job can have. */
-export const ACTION_KEYS = [...KINDS.slice(1), ...DETAILS.keys()];
 
 /** Relative paths start at `folder`. With `current`, the keys of `input` are merged over it. */
 export function parseAction(input: Fields, folder: string, current?: Action): Action {
@@ -41,13 +34,13 @@ export function parseAction(input: Fields, folder: string, current?: Action): Ac
 /** Walks the few keys that were given, which costs `enqueue` less than asking for each one. */
 function kindIn(input: Fields, current?: Action): Kind {
   let kind: Kind | undefined;
-  let detailed = false;
+  let hasDetails = false;
   for (const key in input) {
-    if (input[key] === undefined) continue;
-    detailed ||= DETAILS.has(key);
-    if (!KINDS.includes(key as Kind)) continue;
-    if (kind) throw new FieldError(key, `give only one of ${kind} and ${key}.`);
-    kind = key as Kind;
+    const kinds = KINDS_OF_KEY.get(key);
+    if (kinds === undefined || input[key] === undefined) continue;
+    if (kinds) hasDetails = true;
+    else if (kind) throw new FieldError(key, `give only one of ${kind} and ${key}.`);
+    else kind = key as Kind;
   }
   kind ??= current?.type as Kind | undefined;
   if (!kind) {
@@ -56,13 +49,13 @@ function kindIn(input: Fields, current?: Action): Kind {
       'no action. Give one of handler, module, url, command and script, or run for a job.',
     );
   }
-  if (detailed) checkDetails(input, kind);
+  if (hasDetails) checkDetails(input, kind);
   return kind;
 }
 
 function checkDetails(input: Fields, kind: Kind): void {
-  for (const [key, kinds] of DETAILS) {
-    if (input[key] === undefined || kinds.includes(kind)) continue;
+  for (const [key, kinds] of KINDS_OF_KEY) {
+    if (!kinds || input[key] === undefined || kinds.includes(kind)) continue;
     throw new FieldError(key, `${key} goes only with ${kinds.join(' or ')}.`);
   }
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../model/problem.js';
+import { checkKeys, didYouMean } from '../model/spelling.js';
 
 /** Unchecked input: an object from code, or what a reader gathered from a file. */
 export type Fields = Readonly<Record<string, unknown>>;
@@ -13,14 +14,14 @@ export class FieldError extends Error {
   }
 }
 
-export const MAX_NAME_LENGTH = 200;
+const MAX_NAME_LENGTH = 200;
 
 export function fieldOf(error: unknown): string | undefined {
   const field = (error as { field?: unknown } | null)?.field;
   return typeof field === 'string' ? field : undefined;
 }
 
-/** The same fault, told of the job or task that has it. */
+/** The same error, with the name of its job or task in front. */
 export function about(subject: string, error: unknown): FieldError {
   return new FieldError(fieldOf(error) ?? '', `${subject}: ${messageOf(error)}`);
 }
@@ -57,18 +58,17 @@ export function isPlain(value: unknown): value is Fields {
 }
 
 export function suggest(word: string, names: Iterable<string>): string {
-  const { didYouMean } = require('../model/spelling.js') as typeof import('../model/spelling.js');
   return didYouMean(word, [...names]);
 }
 
-export function knownFields(input: unknown, keys: ReadonlySet<string>): Fields {
+const unknownKey = (key: string, hint: string) =>
+  new FieldError(key, `unknown key ${quote(key)}.${hint}`);
+
+export function knownFields(input: unknown, keys: readonly string[]): Fields {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) {
     throw new FieldError('', `expected an object, not ${kindOf(input)}.`);
   }
-  for (const key in input) {
-    if (!keys.has(key))
-      throw new FieldError(key, `unknown key ${quote(key)}.${suggest(key, keys)}`);
-  }
+  checkKeys(input, keys, unknownKey);
   return input as Fields;
 }
 
@@ -92,15 +92,4 @@ export function identifier(value: unknown, field: string): string {
     throw new FieldError(field, `${field} must not hold control characters or broken Unicode.`);
   }
   return filledText(value, field);
-}
-
-export function flag(value: unknown, field: string, fallback: boolean): boolean {
-  if (value === undefined) return fallback;
-  if (typeof value === 'boolean') return value;
-  throw wrong(field, 'true or false', value);
-}
-
-export function wholeNumber(value: unknown, field: string, least: number): number {
-  if (Number.isSafeInteger(value) && (value as number) >= least) return value as number;
-  throw wrong(field, `a whole number, ${least} or more`, value);
 }

@@ -1,4 +1,6 @@
 import type { Task } from '../model/task.js';
+import { DOCUMENT_FIELDS } from './field-element.js';
+import type { Fields } from './fields.js';
 import { PRIORITIES } from './policy.js';
 import { MAX_FILE_BYTES } from './text.js';
 
@@ -8,23 +10,13 @@ const NOT_PLAIN = /^\s|\s$|\]\]>|[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffc\u{10000
 
 /** A document that `readJobDocument` reads back as the same task. */
 export function writeJobDocument(task: Task): string {
-  const lines = [
-    ...actionLines(task.action),
-    element('id', task.id),
-    element('group-id', task.group),
-    element('description', task.description || null),
-    element('priority', PRIORITIES[task.priority - 1]),
-    element('timeout', String(task.timeout)),
-    element('retry-count', String(task.retries)),
-    element(
-      'retry-delay',
-      task.retryDelay % 1000 ? `${task.retryDelay}ms` : String(task.retryDelay / 1000),
-    ),
-    element('retry-interrupted', task.retryInterrupted ? null : 'no'),
-    element('isolate', task.isolate ? 'yes' : null),
-    element('run-at', task.runAt === 0 ? null : new Date(task.runAt).toISOString()),
-    ...argumentLines(task.args),
-  ];
+  const input = inputOf(task);
+  const lines = DOCUMENT_FIELDS.flatMap((field) => {
+    const value = input[field.key];
+    if (value === undefined || value === (field.documentDefault ?? field.default)) return [];
+    return field.key === 'args' ? argumentLines(value) : element(field.document, value);
+  });
+  if (task.action.type === 'command') lines.push(element('cwd', task.action.cwd));
   const body = lines.map((line) => line && `  ${line}\n`).join('');
   const document = `<?xml version="1.0" encoding="UTF-8"?>\n<job>\n${body}</job>\n`;
   // A document that no reader would take must not be acknowledged.
@@ -34,33 +26,23 @@ export function writeJobDocument(task: Task): string {
   );
 }
 
-function actionLines(action: Task['action']): string[] {
-  if (action.type === 'handler') return [element('handler', action.name)];
-  if (action.type === 'module') return [element('module', action.path)];
-  if (action.type === 'script') {
-    const language = action.language === 'vbscript' ? 'VBScript' : 'JavaScript';
-    return [element('language', language), element('script', action.script)];
-  }
-  const capture = action.capture && (action.capture.append ? '>>' : '>') + action.capture.path;
-  if (action.type === 'command') {
-    return [
-      element('command', action.command),
-      element('cwd', action.cwd),
-      element('capture', capture),
-    ];
-  }
-  return [
-    element('url', action.url),
-    element('method', action.method),
-    element('headers', Object.keys(action.headers).length > 0 ? action.headers : null),
-    element('body', action.body),
-    element('auth', action.auth),
-    element('capture', capture),
-  ];
+/** The task by the keys of the table, with each value as a document spells it. */
+function inputOf(task: Task): Fields {
+  const { action, retryDelay } = task;
+  const capture = 'capture' in action && action.capture;
+  return {
+    ...task,
+    ...action,
+    handler: action.type === 'handler' ? action.name : undefined,
+    module: action.type === 'module' ? action.path : undefined,
+    capture: capture ? (capture.append ? '>>' : '>') + capture.path : undefined,
+    priority: PRIORITIES[task.priority - 1],
+    retryDelay: retryDelay % 1000 ? `${retryDelay}ms` : String(retryDelay / 1000),
+    runAt: task.runAt === 0 ? undefined : new Date(task.runAt).toISOString(),
+  };
 }
 
 function argumentLines(args: unknown): string[] {
-  if (args === undefined) return [];
   const plain =
     Array.isArray(args) &&
     args.length > 0 &&
@@ -73,6 +55,8 @@ function argumentLines(args: unknown): string[] {
 
 function element(name: string, value: unknown): string {
   if (value === null) return '';
+  if (typeof value === 'number') return `<${name}>${value}</${name}>`;
+  if (typeof value === 'boolean') return `<${name}>${value ? 'yes' : 'no'}</${name}>`;
   if (typeof value !== 'string' || value === '' || NOT_PLAIN.test(value)) return json(name, value);
   return `<${name}>${/[<>&]/.test(value) ? `<![CDATA[${value}]]>` : value}</${name}>`;
 }

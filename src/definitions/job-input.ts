@@ -1,21 +1,15 @@
 import type { Action } from '../model/action.js';
-import type { Job, JobChanges, JobSettings } from '../model/job.js';
-import { parseScheduleSpec } from '../schedule/spec.js';
-import { ACTION_KEYS, parseAction } from './action.js';
-import { about, FieldError, type Fields, flag, identifier, knownFields, quote } from './fields.js';
+import type { Job, JobChanges } from '../model/job.js';
+import { parseAction } from './action.js';
+import { FIELDS } from './field-table.js';
+import { parseValues } from './field-value.js';
+import { about, type Fields, knownFields, quote } from './fields.js';
 import { checkPaths } from './paths.js';
-import { parseSettings, SETTINGS_KEYS } from './policy.js';
+import { checkIsolated } from './policy.js';
 
-const EDIT_KEYS = new Set([...SETTINGS_KEYS, ...ACTION_KEYS]);
-const JOB_KEYS = new Set([
-  ...EDIT_KEYS,
-  'id',
-  'run',
-  'enabled',
-  'runOnInstall',
-  'canBeEdited',
-  'canBeDisabled',
-]);
+const SETTINGS = [...FIELDS.settings, ...FIELDS.policy];
+const EDIT_KEYS = [...SETTINGS, ...FIELDS.action].map(({ key }) => key);
+const JOB_KEYS = [...FIELDS.job.map(({ key }) => key), 'run', ...EDIT_KEYS];
 
 /** Checks the shape of a job given in code. The caller compiles its schedule. */
 export function parseJob(input: unknown, root: string): Job {
@@ -34,39 +28,24 @@ export function nameJob(id: unknown): string {
 
 /** What code and every file reader make their jobs with. Relative paths start at `folder`. */
 export function buildJob(input: unknown, folder: string): Job {
-  const fields = knownFields(input, JOB_KEYS);
-  for (const key of ['id', 'schedule']) {
-    if (fields[key] === undefined) throw new FieldError(key, `${key} is missing.`);
-  }
-  const id = identifier(fields.id, 'id');
-  const action = parseAction(fields, folder);
-  return {
-    id,
-    settings: { schedule: parseScheduleSpec(fields.schedule), ...parseSettings(fields, action) },
-    action,
-    enabled: flag(fields.enabled, 'enabled', true),
-    canBeEdited: flag(fields.canBeEdited, 'canBeEdited', true),
-    canBeDisabled: flag(fields.canBeDisabled, 'canBeDisabled', true),
-    runOnInstall: flag(fields.runOnInstall, 'runOnInstall', false),
-    options: [],
-    package: null,
-    handler: null,
-    source: null,
-  };
+  const given = knownFields(input, JOB_KEYS);
+  const job = parseValues(FIELDS.job, given);
+  const action = parseAction(given, folder);
+  const settings = parseValues(SETTINGS, given, action.type);
+  if (settings.isolate) checkIsolated(action);
+  const origin = { options: [], package: null, handler: null, source: null };
+  return Object.assign(job, { settings, action }, origin) as unknown as Job;
 }
 
 /** Checks an `edit` of a job whose action is `current`. The result holds only what was given. */
 export function parseEdit(input: unknown, root: string, current: Action): JobChanges {
   try {
-    const fields = knownFields(input, EDIT_KEYS);
-    const given = (key: string) => fields[key] !== undefined;
-    const action = ACTION_KEYS.some(given) ? parseAction(fields, root, current) : undefined;
+    const given = knownFields(input, EDIT_KEYS);
+    const isGiven = ({ key }: { key: string }) => given[key] !== undefined;
+    const action = FIELDS.action.some(isGiven) ? parseAction(given, root, current) : undefined;
     if (action) checkPaths(action);
-    const changed = Object.entries(parseSettings(fields, action ?? current)).filter(([key]) =>
-      given(key === 'descriptions' ? 'description' : key),
-    );
-    const settings: Partial<JobSettings> = Object.fromEntries(changed);
-    if (given('schedule')) settings.schedule = parseScheduleSpec(fields.schedule);
+    const settings = parseValues(SETTINGS.filter(isGiven), given);
+    if (settings.isolate) checkIsolated(action ?? current);
     return action ? { settings, action } : { settings };
   } catch (error) {
     throw about('Edit', error);

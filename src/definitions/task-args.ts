@@ -1,17 +1,18 @@
-import { FieldError, isPlain, kindOf, quote } from './fields.js';
+import { FieldError, type Fields, isPlain, kindOf, quote } from './fields.js';
 
+export const MAX_TASK_BYTES = 1024 * 1024;
 const MAX_DEPTH = 100;
 /** The most bytes that JSON spends on a number or on one character, per character counted. */
 const MAX_GROWTH = 25;
 
-class Refusal {
-  /** Filled on the way out, so that good arguments pay nothing for it. */
+class BadValue {
+  /** The keys that lead to it, innermost first. They are added as the error passes upward. */
   readonly path: (string | number)[] = [];
   constructor(readonly reason: string) {}
 }
 
 interface Walk {
-  /** Goes down by no more than the JSON text would take. */
+  /** The bytes that are left, by a count that never exceeds the length of the JSON text. */
   room: number;
   parents: object[];
 }
@@ -24,7 +25,7 @@ export function copyArgs(args: unknown, maxBytes: number): unknown {
     const mayExceed = (maxBytes - walk.room) * MAX_GROWTH > maxBytes;
     if (!mayExceed || Buffer.byteLength(JSON.stringify(result)) <= maxBytes) return result;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof BadValue)) throw error;
     if (walk.room >= 0) throw new FieldError('args', `${pathOf(error)} ${error.reason}.`);
   }
   throw new FieldError(
@@ -33,7 +34,7 @@ export function copyArgs(args: unknown, maxBytes: number): unknown {
   );
 }
 
-function pathOf({ path }: Refusal): string {
+function pathOf({ path }: BadValue): string {
   const steps = path.reverse().map((key) => {
     if (typeof key === 'number') return `[${key}]`;
     return /^[a-z_$][\w$]{0,79}$/i.test(key) ? `.${key}` : `[${quote(key)}]`;
@@ -43,18 +44,18 @@ function pathOf({ path }: Refusal): string {
 
 function copy(value: unknown, walk: Walk): unknown {
   walk.room -= typeof value === 'string' ? value.length + 2 : 1;
-  if (walk.room < 0) throw new Refusal('is too big');
+  if (walk.room < 0) throw new BadValue('is too big');
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
   // Adding 0 turns -0 into the 0 that would come back from the store.
   if (Number.isFinite(value)) return (value as number) + 0;
   const isList = Array.isArray(value);
   if (!isList && !isPlain(value)) {
     const kind = typeof value === 'number' ? value : kindOf(value);
-    throw new Refusal(`is ${kind}, which JSON cannot hold. Pass plain data instead`);
+    throw new BadValue(`is ${kind}, which JSON cannot hold. Pass plain data instead`);
   }
-  if (walk.parents.includes(value)) throw new Refusal('is a cycle, which JSON cannot hold');
+  if (walk.parents.includes(value)) throw new BadValue('is a cycle, which JSON cannot hold');
   if (walk.parents.push(value) > MAX_DEPTH) {
-    throw new Refusal(`is nested more than ${MAX_DEPTH} levels deep`);
+    throw new BadValue(`is nested more than ${MAX_DEPTH} levels deep`);
   }
   const result = isList ? copyList(value, walk) : copyObject(value, walk);
   walk.parents.pop();
@@ -67,21 +68,16 @@ function copyList(list: unknown[], walk: Walk): unknown[] {
   return result;
 }
 
-function copyObject(object: Readonly<Record<string, unknown>>, walk: Walk): object {
-  const result: Record<string, unknown> = {};
+function copyObject(object: Fields, walk: Walk): object {
+  let result: Record<string, unknown> = {};
   for (const key of Object.keys(object)) {
     const given = object[key];
     if (given === undefined) continue;
     walk.room -= key.length + 3;
     const value = copyAt(key, given, walk);
-    if (key !== '__proto__') result[key] = value;
-    else
-      Object.defineProperty(result, key, {
-        value,
-        enumerable: true,
-        writable: true,
-        configurable: true,
-      });
+    // Assigning to __proto__ would set the prototype, where a computed key makes a property.
+    if (key === '__proto__') result = { ...result, [key]: value };
+    else result[key] = value;
   }
   return result;
 }
@@ -90,7 +86,7 @@ function copyAt(key: string | number, value: unknown, walk: Walk): unknown {
   try {
     return copy(value, walk);
   } catch (error) {
-    if (error instanceof Refusal) error.path.push(key);
+    if (error instanceof BadValue) error.path.push(key);
     throw error;
   }
 }

@@ -1,37 +1,28 @@
-import { types } from 'node:util';
 import type { Task } from '../model/task.js';
-import { ACTION_KEYS, parseAction } from './action.js';
-import {
-  about,
-  FieldError,
-  type Fields,
-  flag,
-  identifier,
-  knownFields,
-  quote,
-  text,
-  wrong,
-} from './fields.js';
+import { parseAction } from './action.js';
+import { FIELDS } from './field-table.js';
+import { parseValue, parseValues, rulesOf } from './field-value.js';
+import { about, FieldError, type Fields, isPlain, knownFields, quote } from './fields.js';
 import { checkPaths } from './paths.js';
-import { POLICY_KEYS, parsePolicy } from './policy.js';
-import { copyArgs } from './task-args.js';
+import { checkIsolated } from './policy.js';
 
-export const MAX_TASK_BYTES = 1024 * 1024;
+export { MAX_TASK_BYTES } from './task-args.js';
 
 /** As much as a job document can hold. */
 const MAX_TEXT_BYTES = 10 * 1024 * 1024;
-const LONG_TEXTS = ['script', 'body', 'description', 'url', 'command'];
 
-const TASK_KEYS = new Set([
-  ...POLICY_KEYS,
-  ...ACTION_KEYS,
-  'id',
-  'args',
-  'group',
-  'description',
-  'runAt',
-  'wait',
+const OWN_FIELDS = [...FIELDS.task, ...FIELDS.policy];
+const TASK_KEYS = [...FIELDS.action, ...OWN_FIELDS].map(({ key }) => key);
+/** Null for the keys of an action, which are checked together. */
+const FIELD_OF_KEY = new Map([
+  ...FIELDS.action.map(({ key }) => [key, null] as const),
+  ...OWN_FIELDS.map((field) => [field.key, rulesOf(field)] as const),
 ]);
+
+// `enqueue` is a hot path, so a task starts as a copy of its defaults, and only the given keys are
+// read. The defaults have every property, since adding one to a copy costs more than all the rest.
+const DEFAULTS = { action: null, ...parseValues(OWN_FIELDS, {}) };
+const URL_DEFAULTS = { action: null, ...parseValues(OWN_FIELDS, {}, 'url') };
 
 /** Checks what `enqueue` was given. `maxBytes` limits the JSON text of the arguments. */
 export function parseTask(input: unknown, root: string, maxBytes: number): Task {
@@ -45,37 +36,32 @@ export function parseTask(input: unknown, root: string, maxBytes: number): Task 
 
 /** What code and job documents make their tasks with. Relative paths start at `folder`. */
 export function buildTask(input: unknown, folder: string, maxBytes: number): Task {
-  const fields = knownFields(input, TASK_KEYS);
-  const { id, group, description, runAt, args } = fields;
-  for (const key of LONG_TEXTS) checkLength(fields[key], key);
-  flag(fields.wait, 'wait', false);
-  const action = parseAction(fields, folder) as Task['action'];
+  const given = isPlain(input) ? input : plainCopy(knownFields(input, TASK_KEYS));
+  const task: Record<string, unknown> = { ...(given.url === undefined ? DEFAULTS : URL_DEFAULTS) };
+  for (const key in given) {
+    const field = FIELD_OF_KEY.get(key);
+    // This throws, with the likely spelling.
+    if (field === undefined) knownFields(given, TASK_KEYS);
+    const value = given[key];
+    if (typeof value === 'string' && key !== 'args') checkLength(value, key);
+    if (!field || value === undefined) continue;
+    const parsed = parseValue(field, value, maxBytes);
+    if (field.storedAs) task[field.storedAs] = parsed;
+  }
+  const action = parseAction(given, folder);
   checkPaths(action);
-  const policy = parsePolicy(fields, action);
-  const task: Task = {
-    id: id == null ? null : identifier(id, 'id'),
-    action,
-    group: group == null ? null : identifier(group, 'group'),
-    description: description === undefined ? '' : text(description, 'description'),
-    runAt: runAt === undefined ? 0 : parseRunAt(runAt),
-    // Spelled out, because a spread would cost as much as all the rest.
-    timeout: policy.timeout,
-    retries: policy.retries,
-    retryDelay: policy.retryDelay,
-    retryInterrupted: policy.retryInterrupted,
-    isolate: policy.isolate,
-    priority: policy.priority,
-  };
-  if (args !== undefined) task.args = copyArgs(args, maxBytes);
-  return task;
+  if (task.isolate) checkIsolated(action);
+  task.action = action;
+  return task as unknown as Task;
 }
 
-function checkLength(value: unknown, key: string): void {
-  if (typeof value !== 'string' || Buffer.byteLength(value) <= MAX_TEXT_BYTES) return;
+/** An instance of a class may have getters, which a loop over its keys would miss. */
+function plainCopy(instance: Fields): Fields {
+  return Object.fromEntries(TASK_KEYS.map((key) => [key, instance[key]]));
+}
+
+function checkLength(text: string, key: string): void {
+  // No character takes more than three bytes for each unit of length.
+  if (text.length * 3 <= MAX_TEXT_BYTES || Buffer.byteLength(text) <= MAX_TEXT_BYTES) return;
   throw new FieldError(key, `${key} is over the limit of 10 MB. Store the data elsewhere.`);
-}
-
-function parseRunAt(value: unknown): number {
-  if (types.isDate(value) && !Number.isNaN(value.getTime())) return Math.max(0, value.getTime());
-  throw wrong('runAt', 'a valid Date', value);
 }

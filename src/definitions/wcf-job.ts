@@ -1,17 +1,28 @@
 import type { Descriptions, Job } from '../model/job.js';
 import { candidatesOf } from './classpath.js';
 import { textOf, type Values } from './elements.js';
+import { shortValue } from './field-element.js';
+import { FIELDS } from './field-table.js';
 import { FieldError } from './fields.js';
 import { buildJob } from './job-input.js';
 import type { ReadContext } from './reading.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
 
-const FLAGS = ['execmultiple', 'canbeedited', 'canbedisabled', 'active', 'isdisabled', 'isolate'];
-const TEXTS = ['classpath', 'classname', 'options', 'timezone', 'timeout', 'retries'];
+/** The fields that one element gives as it is, by key. The other elements need translating. */
+const WCF_FIELDS = new Map(
+  [...FIELDS.job, ...FIELDS.settings, ...FIELDS.policy].flatMap(({ key, wcf, type }) =>
+    wcf ? [[key, { element: wcf, type }] as const] : [],
+  ),
+);
+const PLAIN_ELEMENTS = [
+  ...['classpath', 'classname', 'options', 'execmultiple', 'active', 'isdisabled'],
+  ...CRON_ELEMENTS.values(),
+  ...Array.from(WCF_FIELDS.values(), ({ element }) => element),
+];
 
 /** The children of <cronjob>, and their attributes. */
 export const JOB_ELEMENTS = new Map<string, string[]>([
-  ...[...TEXTS, ...CRON_ELEMENTS.values(), ...FLAGS].map((name): [string, string[]] => [name, []]),
+  ...PLAIN_ELEMENTS.map((name): [string, string[]] => [name, []]),
   ['expression', ['type']],
   ['description', ['language']],
 ]);
@@ -28,20 +39,20 @@ export function readJob(id: string, values: Values, file: string, context: ReadC
     throw new FieldError('classname', 'give either <classpath> or <classname>, not both.');
   }
   const [active, disabled] = [values.flag('active'), values.flag('isdisabled')];
-  const input = {
+  const input: Record<string, unknown> = {
     id,
     module: candidatesOf(handler, file, owner.folder)[0],
     schedule: pickTime(writtenSchedule(values), `${seed}\n${id}`),
     description: readDescriptions(values),
     catchUp: values.flag('execmultiple') ? 'all' : 'once',
-    canBeEdited: values.flag('canbeedited') ?? classpath === undefined,
-    canBeDisabled: values.flag('canbedisabled') ?? classpath === undefined,
     enabled: active !== false && disabled !== true,
-    timezone: values.text('timezone'),
-    timeout: values.number('timeout'),
-    retries: values.number('retries'),
-    isolate: values.flag('isolate'),
+    // WCF 1.x, which names a classpath, locks a job unless its file says otherwise.
+    canBeEdited: classpath === undefined,
+    canBeDisabled: classpath === undefined,
   };
+  for (const [key, { element, type }] of WCF_FIELDS) {
+    input[key] = shortValue(values, element, type) ?? input[key];
+  }
   const job = buildJob(input, owner.folder);
   job.options = values.text('options')?.match(/[^\s,]+/g) ?? [];
   job.package = owner.name;
@@ -65,6 +76,6 @@ function readDescriptions(values: Values): Descriptions {
 export function elementOf(field: string, values: Values): string {
   if (field === 'module') return values.all('classpath')[0] ? 'classpath' : 'classname';
   const element = CRON_ELEMENTS.get(field);
-  if (element === undefined && field !== 'schedule') return field;
+  if (element === undefined && field !== 'schedule') return WCF_FIELDS.get(field)?.element ?? field;
   return values.all('expression')[0] ? 'expression' : (element ?? field);
 }
