@@ -67,6 +67,27 @@ for (const kind of DATABASES) {
       assert.deepEqual(ids(await claim(near)), ['waiting']);
     });
 
+    test('a conflict that never ends is given up, with its cause', async (t) => {
+      const { near, description } = await hosts(t);
+      await server.query(
+        `create unique index ${description.prefix}odd on ${description.prefix}tasks (added_at)`,
+      );
+      await add(near, task('one'));
+      await assert.rejects(add(near, task('two')), /conflict 12 times in a row \(duplicate/i);
+      assert.deepEqual(ids(await claim(near)), ['one']);
+    });
+
+    // Both databases share the loop, and this is the quicker to set up.
+    if (kind === 'postgres')
+      test('a claim gives up on delayed tasks that never become ready', async (t) => {
+        const { near, description } = await hosts(t);
+        await add(near, ...range(2000).map((n) => task(`t${n}`, { runAt: 1 })));
+        await server.query(
+          `create rule undo as on update to ${description.prefix}tasks do instead nothing`,
+        );
+        await assert.rejects(claim(near), /still due after 500 batches/);
+      });
+
     test('connections cut at any moment lose no acknowledged task, and raise no error event', async (t) => {
       const { proxy, far, near } = await hosts(t, { poolSize: 3 });
       const cutting = setInterval(proxy.drop, 40);

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Entry, Outcome } from '../ledger/entry.js';
 import { Ledger } from '../ledger/ledger.js';
 import { setAside } from './aside.js';
@@ -7,6 +8,7 @@ import { prepareFolder, unless } from './folder.js';
 import { Generation, VOID } from './generation.js';
 import { FORMAT_VERSION } from './lines.js';
 import { journalPath, latestGeneration } from './names.js';
+import { checkRewrite, countRewrite, forgetRewrites } from './rewrite-limit.js';
 import { isBeingSucceeded, sweep, writeSuccessor } from './successor.js';
 
 /** A journal is compacted once it has gained this much, and is twice the size of its state. */
@@ -64,7 +66,9 @@ export class Journal {
   append<E extends Entry>(entry: E): Outcome<E> | typeof VOID {
     const file = this.file as Generation;
     const outcome = file.append(entry);
-    if (file.offset > this.compactAfter && outcome !== VOID) this.considerCompacting(file);
+    if (outcome === VOID) return outcome;
+    forgetRewrites(this.dir);
+    if (file.offset > this.compactAfter) this.considerCompacting(file);
     return outcome;
   }
 
@@ -79,8 +83,9 @@ export class Journal {
     this.file = null;
   }
 
+  /** Reads to the end of the newest journal, and first writes one if none can take entries. */
   private async recover(): Promise<void> {
-    for (;;) {
+    for (let tries = 1; tries <= MAX_TRIES; tries++) {
       const { file } = this;
       if (file) {
         const inPlace = file.isInPlace();
@@ -88,18 +93,31 @@ export class Journal {
         // An append settles whether the ragged end is a write in progress or will never be whole.
         if (file.ragged && !file.sealed) file.append({ type: 'set', patch: {} });
         if (inPlace && file.isWritable) return;
-        // All that can be wrong with a journal that is in place, open and whole is its format.
-        if (inPlace && !file.sealed && file.damage === null) await this.rewrite(file);
+        // All that can be wrong with a journal that is in place, unsealed and whole is its format.
+        if (inPlace && !file.sealed && file.damage === null) await this.upgrade(file);
         else await this.leave(file);
       } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
+      // Opening a journal and going on to its successor is no retry, and needs no pause.
+      if (tries > 2) await backOff(tries);
       this.openLatest();
     }
+    const path = journalPath(this.dir, latestGeneration(this.dir));
+    throw new Error(
+      `${path} could not be read to its end in ${MAX_TRIES} tries. Check that it is a plain file, and that no other program changes its folder`,
+    );
+  }
+
+  private async upgrade(file: Generation): Promise<void> {
+    checkRewrite(this.dir);
+    await this.rewrite(file);
+    countRewrite(this.dir);
   }
 
   /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
   private async leave(file: Generation): Promise<void> {
     const isLatest = () => latestGeneration(this.dir) === file.number && file.isInPlace();
     if (file.damage && isLatest()) {
+      checkRewrite(this.dir);
       setAside(this.dir, file);
       this.mended();
     }
@@ -120,9 +138,11 @@ export class Journal {
   }
 
   private async publish(generation: number, ledger: Ledger, follows: string | null): Promise<void> {
+    checkRewrite(this.dir);
     prepareFolder(this.dir);
     const conclude = () => ({ tail: Buffer.alloc(0), follows });
     await writeSuccessor(this.dir, { generation, snapshot: ledger.snapshot(), conclude });
+    countRewrite(this.dir);
   }
 
   private openLatest(): void {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Problem } from '../../model/problem.js';
+import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Member, MemberState, Store } from '../contract.js';
 import type { Backing } from '../ledger/backing.js';
 import { LedgerConnection } from '../ledger/connection.js';
@@ -12,6 +13,7 @@ import { Journal } from './journal.js';
 import { Lock } from './lock.js';
 import { Presence } from './presence.js';
 
+const LOCKED_TRIES = 3;
 const RESTORE_REPORTED_MS = 3600_000;
 const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html)([\\/]|$)/i;
 
@@ -115,11 +117,16 @@ class FileBacking implements Backing {
     make: (ledger: Ledger) => E | null,
     locked: boolean,
   ): Promise<Outcome<E> | null> {
-    for (;;) {
+    for (let tries = 1; tries <= MAX_TRIES; tries++) {
       await this.journal.refresh();
-      if (locked) await this.lock.take();
+      // While we wait for the lock, busy writers may add more than can be read at once.
+      if (locked && tries <= LOCKED_TRIES) await this.lock.take();
       const outcome = this.journal.catchUp() ? this.write(make) : VOID;
       if (outcome !== VOID) return outcome;
+      if (tries > 1) await backOff(tries);
     }
+    throw new Error(
+      `The journal in ${this.location} was sealed or changed before each of ${MAX_TRIES} tries to write to it. Check that no other program changes that folder`,
+    );
   }
 }

@@ -52,7 +52,8 @@ export async function writeSuccessor(dir: string, succession: Succession): Promi
     fs.writeFileSync(fd, tail);
     const resumeAt = snapshotEnd + tail.length;
     const header = { visitcron: FORMAT_VERSION, id, follows, snapshotEnd, resumeAt };
-    fs.writeSync(fd, frameHeader(header), 0);
+    // As bytes, since Deno ignores the position that is given with a string.
+    fs.writeSync(fd, Buffer.from(frameHeader(header)), 0, HEADER_BYTES, 0);
     await fdatasync(fd);
     unless(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, journalPath(dir, succession.generation)));
     return snapshotEnd;

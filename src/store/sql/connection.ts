@@ -31,6 +31,8 @@ import { migrateSchema } from './schema.js';
 import { steerTask } from './tasks.js';
 
 const DAY_MS = 86_400_000;
+/** Enough for a million delayed tasks that come due at once. */
+const MAX_PASSES = 500;
 
 /** Every write is as durable as the server makes it, so `durable` changes nothing. */
 export class SqlConnection implements Connection {
@@ -106,9 +108,17 @@ export class SqlConnection implements Connection {
   async handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver> {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
-    const result = await this.exchange(ends, wanted);
+    let { accepted, claimed } = await this.exchange(ends, wanted);
+    // Each pass makes other tasks ready, so it is no retry and needs no pause.
+    for (let passes = 1; claimed === null; passes++) {
+      if (passes === MAX_PASSES)
+        throw new Error(
+          `Delayed tasks in the ${this.location} were still due after ${MAX_PASSES} batches had been made ready. Check that no trigger or rule undoes updates there`,
+        );
+      ({ claimed } = await this.exchange([], wanted));
+    }
     await this.endedTasks(ends.length);
-    return result;
+    return { accepted, claimed };
   }
 
   async steerTask(id: string, order: TaskOrder) {

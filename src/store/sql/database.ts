@@ -1,10 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Compilable, Kysely } from 'kysely';
+import { backOff, MAX_TRIES } from '../backoff.js';
 import { createBuilder } from './builder.js';
 import type { Dialect, Lent, Row } from './dialect.js';
 import type { Tables } from './tables.js';
-
-const ATTEMPTS = 12;
 
 type Statement<R = unknown> = Compilable<R> | string;
 
@@ -61,19 +59,24 @@ export class Database {
   }
 
   private async attempt<T>(work: (lent: Lent) => Promise<T>, undo: () => string[]): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
+    for (let tries = 1; ; tries++) {
       const lent = await this.borrow();
       try {
         const result = await work(lent);
         lent.release();
         return result;
       } catch (error) {
-        if (attempt === ATTEMPTS || !this.dialect.isConflict(error)) {
+        if (!this.dialect.isConflict(error)) {
           lent.destroy();
           throw error;
         }
         await this.inTime(lent.send(undo())).then(lent.release, lent.destroy);
-        await sleep(Math.random() * attempt ** 2 * 2);
+        if (tries === MAX_TRIES)
+          throw new Error(
+            `${this.dialect.name} refused a write to ${this.prefix}* as a conflict ${MAX_TRIES} times in a row (${(error as Error).message}). Check what else writes to these tables`,
+            { cause: error },
+          );
+        await backOff(tries);
       }
     }
   }

@@ -5,7 +5,7 @@ import type {
   InsertResult,
   RawBuilder,
 } from 'kysely';
-import type { HandOver, JobUpdate, TaskEnd, TaskWant } from '../contract.js';
+import type { JobUpdate, TaskEnd, TaskRecord, TaskWant } from '../contract.js';
 import type { Database } from './database.js';
 import type { Tables } from './tables.js';
 
@@ -30,8 +30,14 @@ export type MigrationStep = string | { statement: string; unless: string };
 
 export type Insert<T extends keyof Tables> = InsertQueryBuilder<Tables, T, InsertResult>;
 
-/** One member's `handOver`. A claim is the hot path, so each database has its own. */
-export type Exchange = (ends: readonly TaskEnd[], want: TaskWant | null) => Promise<HandOver>;
+/**
+ * One member's `handOver`. A claim is the hot path, so each database has its own. `claimed` is null
+ * if it stopped at `RIPEN_LIMIT` before claiming: the ends are recorded, and the caller asks again.
+ */
+export type Exchange = (
+  ends: readonly TaskEnd[],
+  want: TaskWant | null,
+) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | null }>;
 
 /** All that differs between the databases. */
 export interface Dialect {

@@ -7,15 +7,11 @@ import { RIPEN_LIMIT, Stage, type Tables } from '../tables.js';
 import { endTasks } from '../tasks.js';
 
 export function mysqlExchange(database: Database, member: string): Exchange {
-  return async (ends, want) => {
-    let { accepted, claimed } = await database.transaction(async (transaction) => ({
+  return (ends, want) =>
+    database.transaction(async (transaction) => ({
       accepted: ends.length > 0 ? await endTasks(transaction, ends) : [],
       claimed: want ? await claimTasks(transaction, member, want) : [],
     }));
-    while (want && !claimed)
-      claimed = await database.transaction((transaction) => claimTasks(transaction, member, want));
-    return { accepted, claimed: claimed ?? [] };
-  };
 }
 
 /** Gives null if more delayed tasks are due: commit, and call again. */

@@ -68,12 +68,11 @@ export function postgresExchange(database: Database, member: string): Exchange {
       ? await database.transaction((transaction) => endTasks(transaction, ends))
       : null;
     if (recorded && !want) return { accepted: recorded, claimed: [] };
-    let answer = await call(recorded ? [] : ends, want);
+    const answer = await call(recorded ? [] : ends, want);
     const positions = new Set(answer.accepted);
-    while (answer.again) answer = await call([], want);
     return {
       accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
-      claimed: answer.claimed?.map(toTask) ?? [],
+      claimed: answer.again ? null : (answer.claimed ?? []).map(toTask),
     };
   };
 }
