@@ -31,7 +31,7 @@ export class Presence {
     this.written = catalog;
   }
 
-  /** Also removes the files of those that died. */
+  /** Also removes the files of those known to be dead, and of others after a day of silence. */
   members(): MemberState[] {
     return namesIn(this.folder).flatMap((name) => {
       const path = join(this.folder, name);
