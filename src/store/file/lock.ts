@@ -1,26 +1,22 @@
-import { mkdirSync, realpathSync, rmdirSync, statSync, utimesSync } from 'node:fs';
+import { mkdirSync, rmdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { unless } from './folder.js';
-import { loadLockfile } from './lockfile.js';
 
-/** The least that proper-lockfile allows. */
+/** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
 const PATIENCE_MS = 100;
 
-/** proper-lockfile copies this object for each lock, so it is kept small. */
-const fs = { mkdirSync, realpathSync, rmdirSync, statSync, utimesSync };
-
 /**
- * The folder's lock, kept for one turn of the event loop. It makes processes take turns, so that
- * claims seldom race. It cannot be trusted: two processes hold it after both reclaim a stale one.
- * The journal settles races anyway, so a process that cannot get it soon goes on without.
+ * A folder named `lock`, made for one turn of the event loop. It makes processes take turns, so
+ * that claims seldom race. It is only advisory: two processes hold it after both reclaim a stale
+ * one. The journal settles races anyway, so a process that cannot get it soon goes on without.
  */
 export class Lock {
-  /** This process has its turn. */
+  /** This process has its turn, with the folder or without. */
   held = false;
   private readonly path: string;
-  private release: (() => void) | undefined;
+  private madeFolder = false;
   private waiting: Promise<void> | null = null;
   /** The time stamp of a lock for which we have already waited in vain. */
   private stuck = 0;
@@ -29,6 +25,7 @@ export class Lock {
     this.path = join(dir, 'lock');
   }
 
+  /** Gives a promise only if it has to wait. */
   take(): Promise<void> | undefined {
     if (this.held || (this.waiting === null && this.attempt())) return undefined;
     this.waiting ??= this.wait().finally(() => {
@@ -38,28 +35,29 @@ export class Lock {
   }
 
   drop(): void {
-    const { release } = this;
+    if (this.madeFolder) this.removeFolder();
     this.held = false;
-    this.release = undefined;
-    try {
-      release?.();
-    } catch {
-      // It was taken from us, or will go stale.
-    }
+    this.madeFolder = false;
   }
 
   private attempt(): boolean {
-    this.release = unless(['ELOCKED', 'ENOENT'], () =>
-      loadLockfile().lockSync(this.path, {
-        lockfilePath: this.path,
-        realpath: false,
-        stale: STALE_MS,
-        fs,
-        onCompromised() {},
-      }),
-    );
-    if (this.release) this.beginTurn();
+    this.madeFolder = this.makeFolder();
+    if (!this.madeFolder && Math.abs(Date.now() - (this.stamp() ?? Date.now())) > STALE_MS) {
+      this.removeFolder();
+      this.madeFolder = this.makeFolder();
+    }
+    if (this.madeFolder) this.beginTurn();
     return this.held;
+  }
+
+  private async wait(): Promise<void> {
+    const deadline = this.stamp() === this.stuck ? 0 : performance.now() + PATIENCE_MS;
+    while (performance.now() < deadline) {
+      await setTimeout(1 + Math.random() * 4);
+      if (this.attempt()) return;
+    }
+    this.stuck = this.stamp() ?? 0;
+    this.beginTurn();
   }
 
   private beginTurn(): void {
@@ -67,16 +65,23 @@ export class Lock {
     setImmediate(() => this.drop());
   }
 
-  private async wait(): Promise<void> {
-    const stamp = () => statSync(this.path, { throwIfNoEntry: false })?.mtimeMs ?? -1;
-    const deadline = stamp() === this.stuck ? 0 : performance.now() + PATIENCE_MS;
-    while (performance.now() < deadline) {
-      await setTimeout(1 + Math.random() * 4);
-      if (this.attempt()) return;
+  private stamp(): number | undefined {
+    return statSync(this.path, { throwIfNoEntry: false })?.mtimeMs;
+  }
+
+  private makeFolder(): boolean {
+    const make = () => {
+      mkdirSync(this.path);
+      return true;
+    };
+    return unless(['EEXIST', 'ENOENT'], make) ?? false;
+  }
+
+  private removeFolder(): void {
+    try {
+      rmdirSync(this.path);
+    } catch {
+      // Another process has removed it, or all will go on without it.
     }
-    this.stuck = stamp();
-    // A lock dated in the future would never go stale.
-    if (this.stuck > Date.now() + STALE_MS) unless(['ENOENT'], () => rmdirSync(this.path));
-    this.beginTurn();
   }
 }

@@ -3,7 +3,7 @@ import { createCron } from '../../../dist/src/index.js';
 
 const { root, stateDir } = JSON.parse(process.argv[2]);
 const hold = ({ attempt }) => new Promise(() => console.log(`attempt ${attempt}`));
-const cron = createCron({ root, stateDir, handlers: { hold } });
+const cron = createCron({ root, stateDir, handlers: { hold }, logger: { warn() {}, error() {} } });
 await cron.enqueue({ handler: 'hold', id: 'only' });
 console.log('ready');
 setInterval(() => cron.runDue(), 200);
