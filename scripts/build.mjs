@@ -1,47 +1,69 @@
-// Compiles src/ and adapters/ into dist/, one CommonJS file for each source file.
+// Bundles src/ and adapters/ into a few CommonJS files in dist/, with source maps and types.
 import { spawnSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
-import { build } from 'esbuild';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { build } from 'rolldown';
+import { deferRequires } from './defer-requires.mjs';
 
-const require = createRequire(import.meta.url);
-const root = dirname(import.meta.dirname);
-const typescript = require.resolve('typescript/package.json');
-const tsc = join(dirname(typescript), require(typescript).bin.tsc);
-
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-const { status } = spawnSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
-if (status !== 0) process.exit(1);
-
-// What is loaded before a site can answer becomes one file, since finding and opening each costs
-// more than running it. What those files load late, by `require`, stays where it is.
-const lateLoads = {
-  name: 'late-loads',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^\./ }, ({ kind }) =>
-      kind === 'require-call' ? { external: true } : null,
-    ),
+const ENTRIES = {
+  index: 'src/index.ts',
+  express: 'adapters/express.ts',
+  koa: 'adapters/koa.ts',
+  fastify: 'adapters/fastify.ts',
+  fetch: 'adapters/fetch.ts',
+  testing: 'src/testing/index.ts',
+  postgres: 'src/postgres.ts',
+  mysql: 'src/mysql.ts',
+  tools: 'src/tools.ts',
+  cli: 'src/cli/main.ts',
 };
-const entry = join(root, 'dist/src/index.js');
-const names = Object.keys(require(entry));
-// Plain assignments load sooner than the getters that the bundler would write for exports.
-const contents = `import { ${names} } from './index.ts';
-${names.map((name) => `exports.${name} = ${name};`).join('\n')}`;
-await build({
-  stdin: { contents, resolveDir: join(root, 'src') },
-  outfile: entry,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 120,
-  logOverride: { 'commonjs-variable-in-esm': 'silent' },
-  absWorkingDir: root,
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  plugins: [lateLoads],
-});
 
-writeFileSync(join(root, 'dist/cli.js'), "#!/usr/bin/env node\nrequire('./src/cli/main.js');\n", {
-  mode: 0o755,
+/**
+ * What is used together is one file, since finding and opening a file costs more than parsing it.
+ * Each takes the modules that match and all that they import, less what an earlier one took.
+ */
+const CHUNKS = [
+  {
+    name: 'start',
+    test: /src.(index|cron|gate|options|model.(log|problem|spelling))\.ts/,
+    includeDependenciesRecursively: false,
+  },
+  { name: 'idle', test: /src.(runtime.runtime|site.life)\.ts|rolldown.runtime/ },
+  { name: 'engine', test: /src.(api|engine|runtime|site).|src.store.file./ },
+  { name: 'routes', test: /src.routes.|adapters.serve./ },
+];
+
+/** Once these have loaded they must go on working, though a deploy may take the files away. */
+const isEager = (chunk, path) => ['idle', 'engine'].includes(chunk) && path.startsWith('.');
+
+process.chdir(`${import.meta.dirname}/..`);
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const libraries = Object.keys({ ...dependencies, ...optionalDependencies });
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  input: ENTRIES,
+  platform: 'node',
+  preserveEntrySignatures: 'allow-extension',
+  external: libraries.map((name) => new RegExp(`^${name}(/|$)`)),
+  transform: { target: 'node20.19' },
+  plugins: [deferRequires(isEager)],
+  experimental: { attachDebugInfo: 'none' },
+  output: {
+    dir: 'dist',
+    format: 'cjs',
+    strict: true,
+    sourcemap: true,
+    minify: false,
+    generatedCode: { symbols: false },
+    externalLiveBindings: false,
+    comments: { jsdoc: false },
+    postBanner: ({ name }) => (name === 'cli' ? '#!/usr/bin/env node' : ''),
+    codeSplitting: { groups: CHUNKS },
+  },
 });
+chmodSync('dist/cli.js', 0o755);
+
+const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], {
+  stdio: 'inherit',
+});
+process.exitCode = status ?? 1;

@@ -1,21 +1,34 @@
-// Runs every *.test.mjs under a folder. Node 20's test runner takes no glob patterns.
+// Runs every *.test.mjs in the given folders and files, on the TypeScript source.
+// Node 20's test runner takes no glob patterns.
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import { parseArgs } from 'node:util';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { except: { type: 'string' }, serial: { type: 'boolean' } },
+  options: { serial: { type: 'boolean' }, watch: { type: 'boolean' } },
 });
-const [folder] = positionals;
-const files = readdirSync(folder, { recursive: true })
-  .map((name) => join(folder, name))
-  .filter((file) => file.endsWith('.test.mjs'))
-  .filter((file) => !values.except || !file.startsWith(normalize(values.except)))
-  .sort();
-if (files.length === 0) throw new Error(`No tests under ${folder}`);
+const testsIn = (path) =>
+  statSync(path).isFile()
+    ? [path]
+    : readdirSync(path, { recursive: true })
+        .filter((name) => name.endsWith('.test.mjs'))
+        .map((name) => join(path, name));
+
+// The system tests need programs besides Node, so they run only when named.
+const files = positionals.length
+  ? positionals.flatMap(testsIn)
+  : testsIn('test').filter((file) => !file.startsWith(normalize('test/system')));
+if (files.length === 0) throw new Error(`No tests under ${positionals}`);
 
 const flags = ['--test', '--test-reporter=spec', `--test-concurrency=${values.serial ? 1 : 2}`];
-const { status } = spawnSync(process.execPath, [...flags, ...files], { stdio: 'inherit' });
+if (values.watch) flags.push('--watch');
+const { status } = spawnSync(
+  process.execPath,
+  ['--import=./scripts/source.mjs', ...flags, ...files.sort()],
+  {
+    stdio: 'inherit',
+  },
+);
 process.exit(status ?? 1);

@@ -110,9 +110,7 @@ export class Awake {
     try {
       // Loading blocks the event loop, so visitors are let in between the parts.
       await setImmediate();
-      require('../engine/engine.js');
-      await setImmediate();
-      const { assemble } = require('./assemble.js') as typeof import('./assemble.js');
+      const { assemble } = await import('./assemble.js');
       await setImmediate();
       site = await assemble({ ...waking, reporter, fault, slept: slumber?.note?.watched ?? null });
     } catch (error) {

@@ -6,9 +6,9 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { format } from 'node:util';
-import { perform } from '../../dist/src/actions/perform.js';
+import { perform } from '../../src/actions/perform.ts';
 
-export const PERFORM = fileURLToPath(new URL('../../dist/src/actions/perform.js', import.meta.url));
+export const PERFORM = fileURLToPath(new URL('../../src/actions/perform.ts', import.meta.url));
 
 /** A scratch folder holding `files`, removed when the test ends. */
 export function site(t, files = {}) {

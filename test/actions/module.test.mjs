@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { perform } from '../../dist/src/actions/perform.js';
+import { perform } from '../../src/actions/perform.ts';
 import { attempt, moduleAt, site } from './harness.mjs';
 
 const HANDLERS = {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import { ON_SOURCE } from '../support/source.mjs';
 import {
   attempt,
   command,
@@ -26,7 +27,9 @@ const LOOP = `const { pid } = require('child_process').spawn('sleep', ['60'], { 
 
 /** Starts a site, and kills it with -9 once its action has printed two pids. */
 async function killMidRun(t, root, action) {
-  const app = spawn(process.execPath, ['-e', IMPORT + siteProgram([action])], { cwd: root });
+  const app = spawn(process.execPath, [ON_SOURCE, '-e', IMPORT + siteProgram([action])], {
+    cwd: root,
+  });
   let output = '';
   app.stdout.on('data', (chunk) => {
     output += chunk;
@@ -73,7 +76,7 @@ test("children get none of the host's loaders, flags or variables, and the site 
   const listeners = `process.on('exit', () => console.log(process.eventNames().filter((name) => /^SIG(?!WINCH)/.test(String(name)))));`;
   const { stdout } = await exec(
     process.execPath,
-    ['-r', './host loader.cjs', '-e', IMPORT + listeners + siteProgram(actions)],
+    [ON_SOURCE, '-r', './host loader.cjs', '-e', IMPORT + listeners + siteProgram(actions)],
     {
       cwd: root,
       env: {
@@ -105,11 +108,11 @@ for (const [format, outfile] of [
       ),
       command('setsid sleep 60 & echo $! > pid; sleep 0.1; kill -9 $PPID; wait'),
     ];
-    writeFileSync(join(root, 'entry.js'), IMPORT + siteProgram(actions));
+    writeFileSync(join(root, 'entry.cjs'), IMPORT + siteProgram(actions));
     const shim =
-      'import { createRequire as cr } from "node:module"; const require = cr(import.meta.url);';
+      'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);';
     await build({
-      entryPoints: [join(root, 'entry.js')],
+      entryPoints: [join(root, 'entry.cjs')],
       outfile: join(root, outfile),
       bundle: true,
       platform: 'node',
@@ -118,10 +121,10 @@ for (const [format, outfile] of [
       keepNames: true,
       banner: { js: format === 'esm' ? shim : '' },
     });
-    const { stdout, signal } = await exec(process.execPath, [outfile], { cwd: root }).catch(
+    const { stdout, signal, stderr } = await exec(process.execPath, [outfile], { cwd: root }).catch(
       (e) => e,
     );
-    assert.equal(stdout, 'module\nmodule\nthrown\nfailed: thrown\nscript\n');
+    assert.equal(stdout, 'module\nmodule\nthrown\nfailed: thrown\nscript\n', stderr);
     assert.equal(signal, 'SIGKILL');
     const pid = Number(readFileSync(join(root, 'pid'), 'utf8'));
     await until(() => !isAlive(pid));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { summarizeAction } from '../../dist/src/actions/summary.js';
+import { summarizeAction } from '../../src/actions/summary.ts';
 import { attempt, command, script, serve, url } from './harness.mjs';
 
 const auth = { username: 'ann', password: 'sécret' };

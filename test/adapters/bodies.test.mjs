@@ -10,10 +10,10 @@ import Fastify from 'fastify';
 import { Hono } from 'hono';
 import Koa from 'koa';
 import mount from 'koa-mount';
-import { serve as forExpress } from '../../dist/adapters/serve/express.js';
-import { serve as forFastify } from '../../dist/adapters/serve/fastify.js';
-import { serve as forFetch } from '../../dist/adapters/serve/fetch.js';
-import { serve as forKoa } from '../../dist/adapters/serve/koa.js';
+import { serve as forExpress } from '../../adapters/serve/express.ts';
+import { serve as forFastify } from '../../adapters/serve/fastify.ts';
+import { serve as forFetch } from '../../adapters/serve/fetch.ts';
+import { serve as forKoa } from '../../adapters/serve/koa.ts';
 import { listen } from './servers.mjs';
 
 async function echo({ method, url, header, body }) {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import Fastify from 'fastify';
-import { admin, beacon, middleware, status } from '../../dist/adapters/fastify.js';
+import { admin, beacon, middleware, status } from '../../adapters/fastify.ts';
 import { at, notingJob, scratchSite } from '../support/site.mjs';
 import { listen } from './servers.mjs';
 

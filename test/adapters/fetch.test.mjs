@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { Hono } from 'hono';
-import { beacon, middleware, status, withCron } from '../../dist/adapters/fetch.js';
-import { memoryStore } from '../../dist/src/tools.js';
+import { beacon, middleware, status, withCron } from '../../adapters/fetch.ts';
+import { memoryStore } from '../../src/tools.ts';
 import { at, latch, notingJob, scratchSite } from '../support/site.mjs';
 
 const request = (init) => new Request('http://site.test/', init);

@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
-import { beacon, beaconSnippet, status } from '../../dist/adapters/fetch.js';
-import { memoryStore } from '../../dist/src/tools.js';
+import { beacon, beaconSnippet, status } from '../../adapters/fetch.ts';
+import { memoryStore } from '../../src/tools.ts';
 import { scratchSite } from '../support/site.mjs';
 
 const require = createRequire(import.meta.url);
@@ -12,7 +12,7 @@ const request = (headers) => new Request('http://site.test/', { headers });
 const flood = (route) => Promise.all(Array.from({ length: 100 }, () => route(request())));
 
 for (const name of ['express', 'koa', 'fastify', 'fetch']) {
-  const path = require.resolve(`../../dist/adapters/${name}.js`);
+  const path = require.resolve(`visitcron/${name}`);
 
   test(`${name}: the entry and its middleware load no other file`, () => {
     const code = `require(process.argv[1]).middleware({ gate: {} });

@@ -14,10 +14,10 @@ import { Hono } from 'hono';
 import Koa3 from 'koa';
 import mount from 'koa-mount';
 import Koa2 from 'koa2';
-import * as forExpress from '../../dist/adapters/express.js';
-import * as forFastify from '../../dist/adapters/fastify.js';
-import * as forFetch from '../../dist/adapters/fetch.js';
-import * as forKoa from '../../dist/adapters/koa.js';
+import * as forExpress from '../../adapters/express.ts';
+import * as forFastify from '../../adapters/fastify.ts';
+import * as forFetch from '../../adapters/fetch.ts';
+import * as forKoa from '../../adapters/koa.ts';
 
 export const visitor = new AsyncLocalStorage();
 export const PASSWORD = 'open sesame';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { describe, test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
-import { memoryStore } from '../../dist/src/tools.js';
+import { memoryStore } from '../../src/tools.ts';
 import { at, eventually, latch, notingJob, scratchSite } from '../support/site.mjs';
 import { FRAMEWORKS, listen, PASSWORD, visitor } from './servers.mjs';
 

@@ -1,4 +1,4 @@
-import { createAdmin } from '../../dist/src/admin/admin.js';
+import { createAdmin } from '../../src/admin/admin.ts';
 
 const ENTITIES = { amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'" };
 const decode = (text) => text.replace(/&(amp|lt|gt|quot|#39);/g, (_, name) => ENTITIES[name]);

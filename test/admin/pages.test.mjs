@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
-import { wallTime } from '../../dist/src/admin/clock.js';
+import { wallTime } from '../../src/admin/clock.ts';
 import { DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';
 import { busyShop } from './shop.mjs';
@@ -158,7 +158,7 @@ test('a backlog shows how far it has come', async (t) => {
 test('it works from a bundle of one file', async (t) => {
   const site = scratchSite(t);
   const outfile = join(site.folder, 'bundle.cjs');
-  const contents = "module.exports = require('../../dist/src/admin/admin.js')";
+  const contents = "module.exports = require('../../src/admin/admin.ts')";
   const stdin = { contents, resolveDir: import.meta.dirname };
   await build({ stdin, outfile, bundle: true, platform: 'node', logLevel: 'silent' });
   const { createAdmin } = createRequire(import.meta.url)(outfile);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { progressLine } from '../../dist/src/cli/progress.js';
+import { progressLine } from '../../src/cli/progress.ts';
 import { at, eventually, MINUTE, notingJob } from '../support/site.mjs';
 import { cliSite } from './support.mjs';
 

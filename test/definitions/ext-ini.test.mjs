@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
 import { assertProblem, fixture, ids, ini, NOW, site } from './site.mjs';
 
 const definitions = ['EXT.INI'];

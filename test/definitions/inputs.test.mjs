@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { resolve } from 'node:path';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
-import { parseEdit, parseJob } from '../../dist/src/definitions/job-input.js';
-import { parseTask } from '../../dist/src/definitions/task-input.js';
+import { parseEdit, parseJob } from '../../src/definitions/job-input.ts';
+import { parseTask } from '../../src/definitions/task-input.ts';
 
 const root = resolve('/site');
 const run = () => {};

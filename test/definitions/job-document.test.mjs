@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { resolve } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { readJobDocument, writeJobDocument } from '../../dist/src/definitions/job-document.js';
-import { parseTask } from '../../dist/src/definitions/task-input.js';
+import { readJobDocument, writeJobDocument } from '../../src/definitions/job-document.ts';
+import { parseTask } from '../../src/definitions/task-input.ts';
 import { assertProblem, fixture } from './site.mjs';
 
 const root = resolve('/site');

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
+import { ON_SOURCE } from '../support/source.mjs';
 import { data, ini, job, site } from './site.mjs';
 
 const fill = (unit) => unit.repeat(Math.floor(10_000_000 / unit.length));
@@ -49,7 +50,15 @@ for (const [what, name, content, outcome] of [
 ]) {
   test(`${what} is dealt with under a 256 MB heap`, (t) => {
     const { root } = site(t, { [name]: content() });
-    const options = ['--max-old-space-size=256', '--input-type=module', '-e', script, root, name];
+    const options = [
+      '--max-old-space-size=256',
+      ON_SOURCE,
+      '--input-type=module',
+      '-e',
+      script,
+      root,
+      name,
+    ];
     assert.match(execFileSync(process.execPath, options, { encoding: 'utf8' }), outcome);
   });
 }

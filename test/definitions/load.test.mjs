@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync, symlinkSync } from 'node:fs';
 import { test } from 'node:test';
-import { hasChanged } from '../../dist/src/definitions/watched.js';
+import { hasChanged } from '../../src/definitions/watched.ts';
 import { assertProblem, data, fixture, ids, ini, job, site } from './site.mjs';
 
 const run = () => {};

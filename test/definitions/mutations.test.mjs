@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { readJobDocument } from '../../dist/src/definitions/job-document.js';
+import { readJobDocument } from '../../src/definitions/job-document.ts';
 import { fixture, site } from './site.mjs';
 
 const scraps = [

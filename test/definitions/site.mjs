@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { loadDefinitions } from '../../dist/src/definitions/load.js';
+import { loadDefinitions } from '../../src/definitions/load.ts';
 
 export const NOW = Date.parse('2026-01-05T00:00:00Z');
 export const fixture = (path) => readFileSync(join(import.meta.dirname, '../../fixtures', path));

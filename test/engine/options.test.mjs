@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { createCron } from '../../dist/src/index.js';
+import { createCron } from '../../src/index.ts';
 import { eventually, notingJob, scratchSite } from '../support/site.mjs';
 
 test('an unknown or mistyped option throws at once, and is named', () => {

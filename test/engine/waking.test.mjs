@@ -24,7 +24,7 @@ async function wake(t, site, options = {}) {
   );
   assert.equal((await child.ended).errors, '');
   const { ran, atStart, loaded } = JSON.parse(child.lines[0]);
-  return { ran, atStart, loaded, slept: !/engine\.js/.test(loaded) };
+  return { ran, atStart, loaded, slept: !/dist.engine-/.test(loaded) };
 }
 
 async function restingSite(t) {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { livesHere, newMemberId } from '../../dist/src/store/member.js';
+import { livesHere, newMemberId } from '../../src/store/member.ts';
 import { spawnSite } from '../support/child.mjs';
 import { HOUR, MINUTE, scratchSite, statuses } from '../support/site.mjs';
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
-import { frameHeader } from '../../dist/src/store/file/lines.js';
+import { frameHeader } from '../../src/store/file/lines.ts';
 import { DAY, latch, notingJob, scratchSite, statuses } from '../support/site.mjs';
 
 const named = (site, pattern) => fs.readdirSync(site.stateDir).filter((name) => pattern.test(name));

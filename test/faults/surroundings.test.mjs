@@ -29,7 +29,7 @@ async function rest(site, jobs) {
 /** A cron whose own files the test may take away. */
 function startFromCopy(site, options) {
   const copy = join(site.folder, 'package');
-  cpSync(join(project, 'dist/src'), copy, { recursive: true });
+  cpSync(join(project, 'dist'), copy, { recursive: true });
   symlinkSync(join(project, 'node_modules'), join(site.folder, 'node_modules'), 'junction');
   const cron = createRequire(import.meta.url)(join(copy, 'index.js')).createCron({
     root: site.root,
@@ -66,11 +66,11 @@ for (const visited of [false, true]) {
   });
 }
 
-test('a file and a schedule that were read during such a deploy are read again', async (t) => {
+test('a file and a schedule that were read while a deploy had taken the libraries away are read again', async (t) => {
   const site = scratchSite(t);
   const ran = [];
   const handlers = { Tidy: ({ jobId }) => void ran.push(jobId) };
-  const { copy, cron } = startFromCopy(site, { handlers });
+  const { cron } = startFromCopy(site, { handlers });
   await cron.runDue();
   const schedule = { repeat: 'daily', time: '13:00' };
   await site
@@ -78,10 +78,11 @@ test('a file and a schedule that were read during such a deploy are read again',
     .schedule({ id: 'daily', handler: 'Tidy', schedule });
   site.write('cronjobs.xml', cronjobsXml({ classpath: 'lib/Tidy.class.php' }));
 
-  renameSync(copy, `${copy}.old`);
+  const libraries = join(site.folder, 'node_modules');
+  renameSync(libraries, `${libraries}.old`);
   await cron.runDue();
   assert.match(site.logged.join(), /Cannot find module/);
-  renameSync(`${copy}.old`, copy);
+  renameSync(`${libraries}.old`, libraries);
   await eventually(async () => (await cron.health()).ok);
   await site.runAt('13:01', cron);
   assert.deepEqual(ran.sort(), ['Tidy', 'daily']);

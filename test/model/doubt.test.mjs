@@ -1,8 +1,8 @@
 // A process that cannot tell what became of a write, or whose news of the store comes late.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { LEASE_MS } from '../../dist/src/store/contract.js';
-import { memoryStore } from '../../dist/src/tools.js';
+import { LEASE_MS } from '../../src/store/contract.ts';
+import { memoryStore } from '../../src/tools.ts';
 import { at, hhmm, latch, notingJob, scratchSite, statuses } from '../support/site.mjs';
 import { loseReply, steered } from './steered-store.mjs';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { memoryStore } from '../../dist/src/tools.js';
+import { memoryStore } from '../../src/tools.ts';
 import { atEachWrite, busyVisit, checkModel, onFiles } from './scenarios.mjs';
 
 test('the memory store does what the model says', () => checkModel(memoryStore, 60));

@@ -3,7 +3,7 @@ import { mutate } from '../soak/mutations.mjs';
 
 mutate(process.argv[2]);
 const { atEachWrite, busyVisit, checkModel, onFiles } = await import('./scenarios.mjs');
-const { memoryStore } = await import('../../dist/src/tools.js');
+const { memoryStore } = await import('../../src/tools.ts');
 try {
   await checkModel(memoryStore, 60, { endOnFailure: true });
   await atEachWrite(onFiles, [{ when: 'torn', fatal: true }], busyVisit);

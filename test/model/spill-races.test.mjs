@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { memoryStore } from '../../dist/src/tools.js';
+import { memoryStore } from '../../src/tools.ts';
 import { eventually, latch, scratchSite } from '../support/site.mjs';
 import { steered } from './steered-store.mjs';
 

@@ -1,4 +1,4 @@
-import { memoryStore } from '../../dist/src/tools.js';
+import { memoryStore } from '../../src/tools.ts';
 
 /**
  * A store whose next call of an operation the test can take over. `handle` gets a function that

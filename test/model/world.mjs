@@ -1,11 +1,10 @@
-import assert from 'node:assert/strict';
 import { EventEmitter } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { middleware } from '../../dist/adapters/express.js';
-import { createCron } from '../../dist/src/index.js';
+import { middleware } from '../../adapters/express.ts';
+import { createCron } from '../../src/index.ts';
 import { JobModel, RETRY_DELAY } from './job-model.mjs';
 import { QueueModel } from './queue-model.mjs';
 import { Wreck } from './wreck.mjs';
@@ -112,9 +111,7 @@ export class World {
       if (this.wreck.down || !['succeeded', 'failed'].includes(status)) return;
       (this.jobs.find((job) => job.id === jobId) ?? this.queue).recorded(id);
     });
-    // Reading this makes the member, and does no I/O.
-    assert.ok(cron.life);
-    const process = { cron, member: this.wreck.lastMember };
+    const process = { cron, member: cron.life.me };
     const { trigger } = cron.gate;
     cron.gate.trigger = (by) => {
       process.working = trigger(by);

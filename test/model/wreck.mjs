@@ -1,6 +1,6 @@
 // Makes the nth write fail: before it, half way through it or after it.
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
+import { endMember } from '../../src/store/member.ts';
 
 const FILE_WRITES = ['writeSync', 'writeFileSync', 'renameSync', 'linkSync', 'rmSync'];
 const STORE_WRITES = ['updateJobs', 'enqueue', 'handOver', 'forgetReceipts', 'configure', 'close'];
@@ -15,24 +15,11 @@ export class Wreck {
   down = false;
   #trap = null;
   #undo = [];
-  #dead = new Set();
-  #born = [];
 
   constructor(folder) {
     for (const name of FILE_WRITES) {
       this.#patch(fs, name, (real) => this.#fileWrite(real, name, folder));
     }
-    // All the crons share this process, so whether one lives has to be answered for it.
-    const member = createRequire(import.meta.url)('../../dist/src/store/member.js');
-    this.#patch(member, 'livesHere', (real) => (id) => !this.#dead.has(id) && real(id));
-    this.#patch(member, 'newMemberId', (real) => () => {
-      this.#born.push(real());
-      return this.#born.at(-1);
-    });
-  }
-
-  get lastMember() {
-    return this.#born.at(-1);
   }
 
   /** `trap` is `{ write, when, fatal }`. If it is not fatal, only that one write fails. */
@@ -42,7 +29,8 @@ export class Wreck {
   }
 
   bury(member) {
-    this.#dead.add(member);
+    // All the crons share this process, so its pid cannot tell that one has died.
+    endMember(member);
     this.down = false;
   }
 

@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { fileStore, memoryStore, migrate } from '../../dist/src/tools.js';
+import { fileStore, memoryStore, migrate } from '../../src/tools.ts';
 import { latch, scratchSite } from '../support/site.mjs';
 
 const queue = { pickupDir: 'pickup', priorityDir: 'priority' };

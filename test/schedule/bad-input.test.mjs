@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
-import { describeSchedule } from '../../dist/src/schedule/describe.js';
-import { parseScheduleSpec, parseScheduleText } from '../../dist/src/schedule/spec.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
+import { describeSchedule } from '../../src/schedule/describe.ts';
+import { parseScheduleSpec, parseScheduleText } from '../../src/schedule/spec.ts';
 
 const SEEN = Date.parse('2026-01-05T09:00Z');
 const compile = (spec) => compileSchedule(spec, 'America/New_York', SEEN);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
 import { iso, slots } from './helpers.mjs';
 
 const MONDAY = '2026-01-05T10:17:42.500Z';

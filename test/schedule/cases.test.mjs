@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
 import { iso, slots } from './helpers.mjs';
 
 const load = (name) =>

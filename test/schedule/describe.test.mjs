@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { describeSchedule } from '../../dist/src/schedule/describe.js';
+import { describeSchedule } from '../../src/schedule/describe.ts';
 
 for (const [spec, words] of [
   ['* * * * *', 'Every minute'],

@@ -1,4 +1,4 @@
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
 
 export const iso = (instant) =>
   instant === undefined ? undefined : new Date(instant).toISOString();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { compileSchedule } from '../../dist/src/schedule/compile.js';
+import { compileSchedule } from '../../src/schedule/compile.ts';
 import * as brute from './brute-force.mjs';
 import { iso } from './helpers.mjs';
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { formatDuration, parseDuration } from '../../dist/src/schedule/duration.js';
-import { parseScheduleSpec, parseScheduleText } from '../../dist/src/schedule/spec.js';
-import { checkZone, hostZone } from '../../dist/src/schedule/zone.js';
+import { formatDuration, parseDuration } from '../../src/schedule/duration.ts';
+import { parseScheduleSpec, parseScheduleText } from '../../src/schedule/spec.ts';
+import { checkZone, hostZone } from '../../src/schedule/zone.ts';
 
 test('durations are read as people write them', () => {
   for (const value of [

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { ON_SOURCE } from '../support/source.mjs';
 
 const WORKER = fileURLToPath(new URL('./worker.mjs', import.meta.url));
 
@@ -56,7 +57,7 @@ export class Fleet {
   #start(site) {
     const who = `w${++this.#born}`;
     const setup = JSON.stringify({ plan: this.plan, who, site, time: this.clock() });
-    const worker = Object.assign(fork(WORKER, [setup], { execArgv: [] }), { who });
+    const worker = Object.assign(fork(WORKER, [setup], { execArgv: [ON_SOURCE] }), { who });
     this.#all.add(worker);
     worker.on('message', ({ ready, problem }) => {
       if (ready && this.#all.has(worker) && !worker.killed) this.ready.add(worker);

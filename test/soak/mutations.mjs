@@ -1,43 +1,55 @@
-// Faults that are put into the built code as it loads, to show that the checks can fail.
-import Module from 'node:module';
-import { normalize } from 'node:path';
+// Faults that are put into the file and memory stores, or the gate, to show that the checks can fail.
+import { Gate } from '../../src/gate.ts';
+import { memoryStore } from '../../src/tools.ts';
 
-/** Each edit is a file under dist/src, a piece of its text, and what takes its place. */
+const sample = await memoryStore().connect({ id: 'sample' });
+await sample.close();
+/** The file store and the memory store share one class of connection. */
+const connections = Object.getPrototypeOf(sample);
+
+/** `faulty` is given the real method, then the arguments of each call. */
+function wrap(prototype, name, faulty) {
+  const real = prototype[name];
+  if (!real) throw new Error(`A mutation needs the method ${name}, which is gone`);
+  prototype[name] = function (...args) {
+    return faulty(real.bind(this), ...args);
+  };
+}
+
 export const MUTATIONS = {
-  /** A claim on the file or memory store wins, whatever was written since its process last read. */
-  'claim-check': [
-    ['store/ledger/connection.js', 'version === (ledger.jobs.get(id)?.version ?? 0)', 'true'],
-    ['store/ledger/ledger.js', 'version < job.version', 'false'],
-  ],
+  /** A claim that lost to another process is reported as won. */
+  'claim-check': () =>
+    wrap(connections, 'updateJobs', async (real, updates, ...rest) => {
+      const versions = await real(updates, ...rest);
+      return updates.map((update, i) => versions[i] ?? (update.setup ? null : update.version + 1));
+    }),
   /** A file that a dead process was taking is added again. */
-  receipts: [['store/ledger/ledger.js', 'this.receipts.has(receipt)', 'false']],
+  receipts: () =>
+    wrap(connections, 'enqueue', (real, task, terms, ...rest) =>
+      real(task, { ...terms, receipt: undefined }, ...rest),
+    ),
   /** A task does not wait for the one before it in its group. */
-  groups: [['store/ledger/task-table.js', 'if (place.before === null)', 'if (true)']],
-  /** An interrupted run is not tried again. */
-  rescue: [['engine/verdict.js', '&& policy.retryInterrupted', '&& false']],
+  groups: () =>
+    wrap(connections, 'enqueue', (real, task, ...rest) => real({ ...task, group: null }, ...rest)),
+  /** An interrupted task is not tried again. */
+  rescue: () =>
+    wrap(connections, 'handOver', (real, ends, ...rest) => {
+      const drop = (end) => (end.run?.status === 'interrupted' ? { ...end, next: null } : end);
+      return real(ends.map(drop), ...rest);
+    }),
   /** A changed schedule drops the slots that were owed. */
-  owed: [['engine/jobs/setups.js', 'isOwed(before, now)', 'false']],
+  owed: () =>
+    wrap(connections, 'updateJobs', (real, updates, ...rest) => {
+      for (const { setup } of updates) if (setup) setup.owed = [];
+      return real(updates, ...rest);
+    }),
   /** The gate opens only for its regular look. */
-  gate: [['index.js', 'Math.min(dueAt,this.lookAt)', 'this.lookAt']],
+  gate: () => wrap(Gate.prototype, 'setDueAt', (real) => real(Infinity)),
 };
 
-/** Call before the package is loaded. */
 export function mutate(name) {
   if (!Object.hasOwn(MUTATIONS, name)) {
     throw new Error(`There is no mutation "${name}". Choose from ${Object.keys(MUTATIONS)}`);
   }
-  const compile = Module.prototype._compile;
-  Module.prototype._compile = function (source, path, ...rest) {
-    let text = source;
-    for (const [file, from, to] of MUTATIONS[name]) {
-      if (!path.endsWith(normalize(`dist/src/${file}`))) continue;
-      if (!text.includes(from)) {
-        // The engine would take a thrown error for a fault of the store, and carry on.
-        console.error(`The mutation "${name}" is out of date: ${file} has no "${from}"`);
-        process.exit(2);
-      }
-      text = text.replace(from, to);
-    }
-    return compile.call(this, text, path, ...rest);
-  };
+  MUTATIONS[name]();
 }

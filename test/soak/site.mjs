@@ -17,7 +17,7 @@ export function seededRandom(seed) {
 
 /** `pool` is undefined for the file store. */
 export async function openSite(plan, site, { run, ...options }) {
-  const { createCron } = await import('../../dist/src/index.js');
+  const { createCron } = await import('../../src/index.ts');
   const { store, pool } = plan.database
     ? (await import('../system/support/databases.mjs')).openStore(plan.database)
     : {};

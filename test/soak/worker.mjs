@@ -81,7 +81,7 @@ function run({ id, jobId, scheduledAt, attempt, args }) {
 
 if (plan.mutation) mutate(plan.mutation);
 if (plan.database) os.hostname = () => `host${site}`;
-const { middleware } = await import('../../dist/adapters/express.js');
+const { middleware } = await import('../../adapters/express.ts');
 const { cron, pool } = await openSite(plan, site, {
   run,
   now: () => now,

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { pack, unpack } from '../../dist/src/store/file/codec.js';
-import { end, run, task } from '../../dist/src/testing/conformance/samples.js';
+import { pack, unpack } from '../../src/store/file/codec.ts';
+import { end, run, task } from '../../src/testing/conformance/samples.ts';
 
 const time = fc.integer({ min: 0, max: 4e12 });
 const openRun = fc.record(

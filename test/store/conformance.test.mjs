@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
-import { fileStore } from '../../dist/src/store/file/store.js';
-import { memoryStore } from '../../dist/src/store/memory.js';
-import { storeConformance } from '../../dist/src/testing/conformance.js';
+import { fileStore } from '../../src/store/file/store.ts';
+import { memoryStore } from '../../src/store/memory.ts';
+import { storeConformance } from '../../src/testing/conformance.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'visitcron-conformance-'));
 after(() => rmSync(scratch, { recursive: true, force: true }));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
-import { Lock } from '../../dist/src/store/file/lock.js';
+import { Lock } from '../../src/store/file/lock.ts';
 import { spawnSite } from '../support/child.mjs';
 import { scratchSite } from '../support/site.mjs';
 

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { fileStore } from '../../dist/src/store/file/store.js';
-import { memoryStore } from '../../dist/src/store/memory.js';
-import { migrate } from '../../dist/src/store/migrate.js';
+import { fileStore } from '../../src/store/file/store.ts';
+import { memoryStore } from '../../src/store/memory.ts';
+import { migrate } from '../../src/store/migrate.ts';
 import {
   add,
   cancel,
@@ -20,7 +20,7 @@ import {
   setup,
   task,
   write,
-} from '../../dist/src/testing/conformance/samples.js';
+} from '../../src/testing/conformance/samples.ts';
 import { dump, fill, using } from './support/filled-store.mjs';
 
 const scratch = mkdtempSync(join(tmpdir(), 'visitcron-migrate-'));

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { fileStore } from '../../dist/src/store/file/store.js';
-import { ALL, add, ids, range, task } from '../../dist/src/testing/conformance/samples.js';
+import { fileStore } from '../../src/store/file/store.ts';
+import { ALL, add, ids, range, task } from '../../src/testing/conformance/samples.ts';
 import { scratchSite } from '../support/site.mjs';
 import { using } from './support/filled-store.mjs';
 

@@ -4,9 +4,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { frame, frameHeader, readHeader, SEAL } from '../../dist/src/store/file/lines.js';
-import { fileStore } from '../../dist/src/store/file/store.js';
-import { ids, task } from '../../dist/src/testing/conformance/samples.js';
+import { frame, frameHeader, readHeader, SEAL } from '../../src/store/file/lines.ts';
+import { fileStore } from '../../src/store/file/store.ts';
+import { ids, task } from '../../src/testing/conformance/samples.ts';
 import { scratchSite } from '../support/site.mjs';
 import { dump } from './support/filled-store.mjs';
 

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { eventually } from './site.mjs';
 
-export const ENTRY = fileURLToPath(new URL('../../dist/src/index.js', import.meta.url));
+export const ENTRY = fileURLToPath(new URL('../../dist/index.js', import.meta.url));
 
 /**
  * Runs `body` in a real process of the site. Only its source text crosses over. It is given

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { createCron } from '../../dist/src/index.js';
+import { createCron } from '../../src/index.ts';
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;

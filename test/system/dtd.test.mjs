@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { JOB_ELEMENTS } from '../../dist/src/definitions/wcf-job.js';
+import { JOB_ELEMENTS } from '../../src/definitions/wcf-job.ts';
 
 const root = join(import.meta.dirname, '../..');
 const read = (path) => readFileSync(join(root, path), 'utf8');

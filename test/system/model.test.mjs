@@ -12,6 +12,7 @@ import {
   MOMENTS,
   onFiles,
 } from '../model/scenarios.mjs';
+import { ON_SOURCE } from '../support/source.mjs';
 import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';
 
 test('on files, a busy visit survives every kind of fault at each of its writes', async () => {
@@ -25,7 +26,7 @@ test('a compaction survives a crash or an error at each of its writes', async ()
 for (const fault of ['gate', 'groups', 'owed', 'receipts', 'rescue']) {
   test(`the model finds a fault that was put into ${fault}`, async () => {
     const mutant = fileURLToPath(new URL('../model/mutant.mjs', import.meta.url));
-    const { stdout } = await promisify(execFile)(process.execPath, [mutant, fault]);
+    const { stdout } = await promisify(execFile)(process.execPath, [ON_SOURCE, mutant, fault]);
     assert.match(stdout, /^(job\d|task|attempt) /);
   });
 }

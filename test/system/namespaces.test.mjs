@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LEASE_MS } from '../../dist/src/store/contract.js';
+import { LEASE_MS } from '../../src/store/contract.ts';
 import { eventually, scratchSite } from '../support/site.mjs';
 
 const VIEWS = {

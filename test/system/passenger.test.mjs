@@ -46,7 +46,7 @@ async function freePort() {
 
 /** Copies the package and its dependencies, since the app's user may not read the checkout. */
 function install(root) {
-  const checkout = join(ENTRY, '../../..');
+  const checkout = join(ENTRY, '../..');
   const copy = (from, to) => cpSync(from, join(root, to), { recursive: true });
   const list = ['ls', '--omit=dev', '--omit=peer', '--all', '--parseable'];
   const [, ...dependencies] = execFileSync('npm', list, { cwd: checkout })

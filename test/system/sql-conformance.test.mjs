@@ -1,5 +1,5 @@
 import { after, before, describe, test } from 'node:test';
-import { storeConformance } from '../../dist/src/testing/conformance.js';
+import { storeConformance } from '../../src/testing/conformance.ts';
 import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';
 
 for (const kind of DATABASES) {

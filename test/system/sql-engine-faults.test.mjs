@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { after, before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { at, eventually, latch, notingJob, statuses } from '../support/site.mjs';
+import { ON_SOURCE } from '../support/source.mjs';
 import { DATABASES, startDatabase } from './support/databases.mjs';
 import { sqlSite } from './support/sql-site.mjs';
 
@@ -162,7 +163,9 @@ for (const kind of DATABASES) {
         await web.cron.enqueue({ handler: 'task' });
         site.now = at('13:00');
         const setup = { name: 'frozen', database: site.database, now: site.now };
-        const child = fork(OTHER_HOST, [JSON.stringify(setup)], { execArgv: [] });
+        const child = fork(OTHER_HOST, [JSON.stringify(setup)], {
+          execArgv: [ON_SOURCE],
+        });
         t.after(() => child.kill('SIGKILL'));
         const said = [];
         child.on('message', (message) => said.push(message));

@@ -3,9 +3,10 @@ import { fork } from 'node:child_process';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { migrate } from '../../dist/src/store/migrate.js';
-import { fileStore } from '../../dist/src/tools.js';
+import { migrate } from '../../src/store/migrate.ts';
+import { fileStore } from '../../src/tools.ts';
 import { at, eventually, hhmm, MINUTE, notingJob, statuses } from '../support/site.mjs';
+import { ON_SOURCE } from '../support/source.mjs';
 import { DATABASES, startDatabase } from './support/databases.mjs';
 import { sqlSite } from './support/sql-site.mjs';
 
@@ -55,7 +56,9 @@ for (const kind of DATABASES) {
       const { cron, visitUntil } = await site.host({ jobs: [job] });
       await cron.ready();
       const setup = { name: 'slow', database: site.database, now: at('13:00'), skew: -10 * MINUTE };
-      const child = fork(OTHER_HOST, [JSON.stringify(setup)], { execArgv: [] });
+      const child = fork(OTHER_HOST, [JSON.stringify(setup)], {
+        execArgv: [ON_SOURCE],
+      });
       t.after(() => child.kill('SIGKILL'));
       await eventually(async () => (await statuses(cron)).length > 0);
       site.now = at('13:10');

@@ -15,7 +15,7 @@ import {
   task,
   want,
   write,
-} from '../../dist/src/testing/conformance/samples.js';
+} from '../../src/testing/conformance/samples.ts';
 import { DATABASES, openStore, startDatabase, startProxy } from './support/databases.mjs';
 
 /** Each pooled connection that died may fail one operation. */

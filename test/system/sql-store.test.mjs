@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import pg from 'pg';
-import { mysqlStore } from '../../dist/src/mysql.js';
-import { postgresStore } from '../../dist/src/postgres.js';
-import { fileStore } from '../../dist/src/store/file/store.js';
-import { memoryStore } from '../../dist/src/store/memory.js';
-import { migrate } from '../../dist/src/store/migrate.js';
+import { mysqlStore } from '../../src/mysql.ts';
+import { postgresStore } from '../../src/postgres.ts';
+import { fileStore } from '../../src/store/file/store.ts';
+import { memoryStore } from '../../src/store/memory.ts';
+import { migrate } from '../../src/store/migrate.ts';
 import {
   ALL,
   add,
@@ -20,7 +20,7 @@ import {
   range,
   task,
   write,
-} from '../../dist/src/testing/conformance/samples.js';
+} from '../../src/testing/conformance/samples.ts';
 import { dump, fill } from '../store/support/filled-store.mjs';
 import { DATABASES, openStore, rowsOf, startDatabase } from './support/databases.mjs';
 

@@ -14,7 +14,7 @@ import {
   end,
   finish,
   range,
-} from '../../dist/src/testing/conformance/samples.js';
+} from '../../src/testing/conformance/samples.ts';
 import { dump, fill, using } from '../store/support/filled-store.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';
 import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';

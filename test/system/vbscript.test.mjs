@@ -22,6 +22,7 @@ import {
   siteProgram,
   until,
 } from '../actions/harness.mjs';
+import { ON_SOURCE } from '../support/source.mjs';
 
 const scriptHost = ['wine', 'cscript'];
 const scratch = mkdtempSync(join(tmpdir(), 'visitcron-wine-'));
@@ -153,6 +154,7 @@ test('a timeout ends an endless script, keeps its output, and spares its neighbo
 test('a script dies with the site, and the next one removes its files', async () => {
   const program = siteProgram([script(LOOP, 'vbscript')], { scriptHost });
   const app = spawn(process.execPath, [
+    ON_SOURCE,
     '-e',
     `const { perform } = require(process.argv[1]); ${program}`,
     PERFORM,

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { createCron, setDefaults } from '../../dist/src/index.js';
-import { memoryStore, storeConformance, testSite } from '../../dist/src/testing/index.js';
+import { createCron, setDefaults } from '../../src/index.ts';
+import { memoryStore, storeConformance, testSite } from '../../src/testing/index.ts';
 import { cronjobsXml, hhmm, latch, notingJob, scratchSite } from '../support/site.mjs';
 
 const logger = { error() {} };

@@ -13,7 +13,7 @@ import {
   setup,
   task,
   write,
-} from '../../../dist/src/testing/conformance/samples.js';
+} from '../../../src/testing/conformance/samples.ts';
 
 export async function using(store, work, id = 'site') {
   const connection = await store.connect({ id });

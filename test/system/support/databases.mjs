@@ -9,8 +9,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
-import { mysqlStore } from '../../../dist/src/mysql.js';
-import { postgresStore } from '../../../dist/src/postgres.js';
+import { mysqlStore } from '../../../src/mysql.ts';
+import { postgresStore } from '../../../src/postgres.ts';
 
 /** Debian stable has no MySQL itself. To test it too, give the path that .ci/mysql.sh prints. */
 const MYSQLD = process.env.VISITCRON_MYSQLD;

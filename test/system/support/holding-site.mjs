@@ -1,5 +1,5 @@
 // A site that triggers five times a second. Its handler says that it has started, and never ends.
-import { createCron } from '../../../dist/src/index.js';
+import { createCron } from '../../../dist/index.js';
 
 const { root, stateDir } = JSON.parse(process.argv[2]);
 const hold = ({ attempt }) => new Promise(() => console.log(`attempt ${attempt}`));

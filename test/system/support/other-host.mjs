@@ -5,7 +5,7 @@ const { name, database, now, skew = 0 } = JSON.parse(process.argv[2]);
 os.hostname = () => name;
 const clock = Date.now;
 Date.now = () => clock() + skew;
-const { createCron } = await import('../../../dist/src/index.js');
+const { createCron } = await import('../../../src/index.ts');
 const { openStore } = await import('./databases.mjs');
 
 const run = ({ id, attempt, signal, log }) =>

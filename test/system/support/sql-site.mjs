@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { middleware } from '../../../dist/adapters/express.js';
+import { middleware } from '../../../adapters/express.ts';
 import { eventually, scratchSite } from '../../support/site.mjs';
 import { openStore, startProxy } from './databases.mjs';
 
