@@ -1,4 +1,4 @@
-import { bound, readLimits } from './bounds.js';
+import { resolveBounds, withinBounds } from './bounds.js';
 import { range, WEEKDAYS } from './civil.js';
 import { invalid } from './error.js';
 import { recurrence } from './recurrence.js';
@@ -9,14 +9,14 @@ import type { Zone } from './zone.js';
 
 export function compileCalendar(spec: CalendarSpec, zone: Zone, anchor: number): Schedule {
   checkCombination(spec);
-  const limits = readLimits(spec, zone, anchor);
+  const bounds = resolveBounds(spec, zone, anchor);
   const rule: Rule = {
     freq: spec.repeat.toUpperCase() as Frequency,
     interval: spec.interval ?? 1,
-    ...dayParts(spec, new Date(limits.start.wall)),
+    ...dayParts(spec, new Date(bounds.start.wall)),
     ...timeParts(spec.time),
   };
-  return bound(recurrence(rule, limits, zone), limits, () => {
+  return withinBounds(recurrence(rule, bounds, zone), bounds, () => {
     const cause = spec.repeat === 'daily' && spec.weekdays ? 'on those weekdays' : 'before 10000';
     const advice = `the schedule never fires, as no date counted from its start falls ${cause}.`;
     return invalid('interval', rule.interval, advice);

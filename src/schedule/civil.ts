@@ -17,8 +17,8 @@ export const WEEKDAY_NAMES = 'Sunday Monday Tuesday Wednesday Thursday Friday Sa
 
 export const mod = (value: number, by: number): number => value - Math.floor(value / by) * by;
 export const dayOf = (wall: number): number => Math.floor(wall / DAY);
+export const secondOfDay = (wall: number): number => Math.floor(mod(wall, DAY) / SECOND);
 export const weekdayOf = (day: number): number => mod(day + 4, 7);
-export const yearOf = (day: number): number => new Date(day * DAY).getUTCFullYear();
 
 /** Months are counted from January of the year 0. */
 export function monthOf(day: number): number {
@@ -29,10 +29,16 @@ export function monthOf(day: number): number {
 export const firstDayOfMonth = (month: number): number =>
   Date.UTC(Math.floor(month / 12), month % 12, 1) / DAY;
 
+// These two run at each step of a recurrence, which going through `Date` would make twice as slow.
 export function firstDayOfYear(year: number): number {
   const past = year - 1;
   const leapDays = Math.floor(past / 4) - Math.floor(past / 100) + Math.floor(past / 400);
   return past * 365 + leapDays - 719_162;
+}
+
+export function yearOf(day: number): number {
+  const atMost = 1970 + Math.floor((day + 2) / 365.2425);
+  return day < firstDayOfYear(atMost) ? atMost - 1 : atMost;
 }
 
 /** The whole numbers from `first` to `last`, inclusive. */

@@ -1,6 +1,9 @@
 import { Cache } from './cache.js';
+import { compileCalendar } from './calendar.js';
 import { compileCron } from './cron.js';
+import { compileInterval } from './interval.js';
 import { locate } from './moment.js';
+import { compileRrule } from './rrule.js';
 import { parseScheduleSpec } from './spec.js';
 import type { Schedule, ScheduleSpec } from './types.js';
 import { type Zone, zoneNamed } from './zone.js';
@@ -21,15 +24,8 @@ function compile(given: ScheduleSpec, zone: Zone, anchor: number): Schedule {
   const spec = parseScheduleSpec(given);
   if (typeof spec === 'string') return compileCron(spec, zone, anchor);
   if ('at' in spec) return once(locate(String(spec.at), zone).instant);
-  if ('every' in spec) {
-    const { compileInterval } = require('./interval.js') as typeof import('./interval.js');
-    return compileInterval(spec, zone, anchor);
-  }
-  if ('repeat' in spec) {
-    const { compileCalendar } = require('./calendar.js') as typeof import('./calendar.js');
-    return compileCalendar(spec, zone, anchor);
-  }
-  const { compileRrule } = require('./rrule.js') as typeof import('./rrule.js');
+  if ('every' in spec) return compileInterval(spec, zone, anchor);
+  if ('repeat' in spec) return compileCalendar(spec, zone, anchor);
   return compileRrule(spec, zone, anchor);
 }
 

@@ -1,3 +1,4 @@
+import cronstrue from 'cronstrue';
 import { type CronExpression, isBare, parseCron } from './cron-expression.js';
 import type { CronField } from './cron-field.js';
 import {
@@ -28,7 +29,6 @@ function timesInWords({ second, minute, hour }: CronExpression): string {
   // cronstrue words a list of hours as if the job ran only at the start of each.
   const scattered = hours.includes(',') || (hours.includes('/') && minute.values.length > 1);
   const fields = `${restate(second, 60)} ${restate(minute, 60)} ${scattered ? '*' : hours} * * *`;
-  const cronstrue = require('cronstrue') as typeof import('cronstrue').default;
   const text = cronstrue.toString(fields, { use24HourTimeFormat: true });
   return scattered ? `${text}, in ${numbered('hour', hour.values)}` : text;
 }

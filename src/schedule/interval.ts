@@ -1,4 +1,4 @@
-import { bound, readLimits, type Series } from './bounds.js';
+import { type CountableSchedule, resolveBounds, withinBounds } from './bounds.js';
 import { DAY, dayOf, SECOND, WEEKDAYS, weekdayOf } from './civil.js';
 import { parseDuration } from './duration.js';
 import { invalid, show } from './error.js';
@@ -7,7 +7,7 @@ import type { IntervalSpec, Schedule } from './types.js';
 import type { Zone } from './zone.js';
 
 /** The slots `origin + k * every` that lie from `from` to `to`, inclusive. */
-class Stretch implements Series {
+class Segment implements CountableSchedule {
   constructor(
     readonly origin: number,
     readonly every: number,
@@ -41,22 +41,22 @@ class Stretch implements Series {
 
 export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number): Schedule {
   const every = parseDuration(spec.every, 'every');
-  const limits = readLimits(spec, zone, anchor);
-  const start = limits.start.instant;
+  const bounds = resolveBounds(spec, zone, anchor);
+  const start = bounds.start.instant;
   const weekdays = WEEKDAYS.map((name) => spec.weekdays?.includes(name) ?? true);
   const windows = spec.windows?.map(parseWindow);
   if (windows) checkWindows(windows, weekdays, spec);
 
-  function stretchesOn(day: number): Stretch[] {
+  function segmentsOn(day: number): Segment[] {
     if (!weekdays[weekdayOf(day)]) return [];
     const at = (second: number) => zone.toInstant(day * DAY + second * SECOND);
-    if (!windows) return [new Stretch(start, every, at(0), at(DAY_SECONDS) - 1)];
-    return windows.map(({ open, close }) => new Stretch(at(open), every, at(open) + 1, at(close)));
+    if (!windows) return [new Segment(start, every, at(0), at(DAY_SECONDS) - 1)];
+    return windows.map(({ open, close }) => new Segment(at(open), every, at(open) + 1, at(close)));
   }
 
-  const plain = new Stretch(start, every, start, Infinity);
-  const series = windows || spec.weekdays ? dayByDay(stretchesOn, plain, zone) : plain;
-  return bound(series, limits, () => {
+  const plain = new Segment(start, every, start, Infinity);
+  const slots = windows || spec.weekdays ? dayByDay(segmentsOn, plain, zone) : plain;
+  return withinBounds(slots, bounds, () => {
     const advice = `the schedule never fires, as no slot every ${spec.every} falls on those days.`;
     return invalid('weekdays', spec.weekdays?.join(), advice);
   });
@@ -65,17 +65,21 @@ export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number):
 /** Whole weeks never reach another weekday, so the search for a slot has to stop somewhere. */
 const SEARCH_DAYS = 36_600;
 
-function dayByDay(stretchesOn: (day: number) => Stretch[], plain: Stretch, zone: Zone): Series {
+function dayByDay(
+  segmentsOn: (day: number) => Segment[],
+  plain: Segment,
+  zone: Zone,
+): CountableSchedule {
   const dayAt = (instant: number) => dayOf(zone.reached(instant));
   // A window can run on past midnight, and past two where the zone skipped a day.
   const earliestDay = (instant: number) => dayAt(instant) - 2;
-  let recent: Stretch | undefined;
+  let recent: Segment | undefined;
   return {
     next(after) {
       const soon = recent && after >= recent.from ? recent.next(after) : undefined;
       if (soon !== undefined) return soon;
       for (let day = earliestDay(after), end = day + SEARCH_DAYS; day < end; day++) {
-        for (recent of stretchesOn(day)) {
+        for (recent of segmentsOn(day)) {
           const slot = recent.next(after);
           if (slot !== undefined) return slot;
         }
@@ -84,8 +88,8 @@ function dayByDay(stretchesOn: (day: number) => Stretch[], plain: Stretch, zone:
     },
     last(upTo) {
       for (let day = dayAt(upTo), end = earliestDay(plain.from); day >= end; day--) {
-        for (const stretch of stretchesOn(day).reverse()) {
-          const slot = stretch.last(upTo);
+        for (const segment of segmentsOn(day).reverse()) {
+          const slot = segment.last(upTo);
           if (slot !== undefined) return slot;
         }
       }
@@ -94,7 +98,7 @@ function dayByDay(stretchesOn: (day: number) => Stretch[], plain: Stretch, zone:
     count(from, to) {
       let total = 0;
       for (let day = earliestDay(from), end = dayAt(to); day <= end; day++) {
-        for (const stretch of stretchesOn(day)) total += stretch.count(from, to);
+        for (const segment of segmentsOn(day)) total += segment.count(from, to);
       }
       return total;
     },

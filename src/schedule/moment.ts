@@ -29,13 +29,14 @@ function offsetOf(text = 'Z'): number {
   return (text.startsWith('-') ? -minutes : minutes) * MINUTE;
 }
 
-export interface Point {
+/** An instant, and what a zone's clock shows for it. */
+export interface ZonedTime {
   readonly instant: number;
   /** As written, so a start within a gap still gives its time of day to later slots. */
   readonly wall: number;
 }
 
-export const pointAt = (instant: number, zone: Zone): Point => ({
+export const zonedTimeAt = (instant: number, zone: Zone): ZonedTime => ({
   instant,
   wall: zone.toWall(instant),
 });
@@ -43,8 +44,8 @@ export const pointAt = (instant: number, zone: Zone): Point => ({
 const isDate = (moment: string) => !moment.includes('T');
 
 /** Places a tidied moment in a zone. A date alone is its midnight. */
-export function locate(moment: string, zone: Zone): Point {
-  if (moment.endsWith('Z')) return pointAt(Date.parse(moment), zone);
+export function locate(moment: string, zone: Zone): ZonedTime {
+  if (moment.endsWith('Z')) return zonedTimeAt(Date.parse(moment), zone);
   const wall = Date.parse(isDate(moment) ? moment : `${moment}Z`);
   return { instant: zone.toInstant(wall), wall };
 }

@@ -1,13 +1,13 @@
-import type { Limits, Series } from './bounds.js';
-import { DAY_CODES, FREQUENCIES, type Frequency, type Rule } from './rule.js';
+import type { CountableSchedule, ResolvedBounds } from './bounds.js';
+import { DAY_CODES, FREQUENCIES, type Frequency, isOncePerDay, type Rule } from './rule.js';
 import { RuleDays } from './rule-days.js';
-import { patternOf } from './rule-pattern.js';
 import { atFixedTimes } from './wall.js';
 import type { Zone } from './zone.js';
 
-export function recurrence(given: Rule, limits: Limits, zone: Zone): Series {
-  const rule = fillFromStart(given, limits);
-  const days = new RuleDays(patternOf(rule), limits.start.wall);
+/** The slots of a rule in a zone, before its end and count are applied. */
+export function recurrence(given: Rule, bounds: ResolvedBounds, zone: Zone): CountableSchedule {
+  const rule = fillFromStart(given, bounds);
+  const days = new RuleDays(rule, bounds.start.wall);
   const wallTimes = (from: number, to: number) =>
     days.count(zone.reached(from - 1), zone.reached(to));
   const { next, last } = atFixedTimes(days, zone);
@@ -28,13 +28,11 @@ export function recurrence(given: Rule, limits: Limits, zone: Zone): Series {
 }
 
 /** A gap is at most one day, from midnight to midnight, so it holds one such time at most. */
-function spacedByDays({ byHour, byMinute, bySecond }: Rule): boolean {
-  const parts = [byHour, byMinute, bySecond];
-  return parts.every((part) => part?.length === 1) && parts.some((part) => part?.[0] !== 0);
-}
+const spacedByDays = (rule: Rule): boolean =>
+  isOncePerDay(rule) && Boolean(rule.byHour?.[0] || rule.byMinute?.[0] || rule.bySecond?.[0]);
 
 /** RFC 5545 takes whatever a rule leaves open from its start. */
-function fillFromStart(given: Rule, { start, startIsGiven }: Limits): Rule {
+function fillFromStart(given: Rule, { start, startIsGiven }: ResolvedBounds): Rule {
   const rule = { ...given };
   const date = new Date(start.wall);
   const longerThan = (freq: Frequency) =>

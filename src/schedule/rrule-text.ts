@@ -1,10 +1,11 @@
 // rrule-temporal drops or clamps parts that it cannot use, which would change a schedule in
 // silence. So each part is checked here, and the library gets only a rule that RFC 5545 allows.
+import { didYouMean } from '../model/spelling.js';
 import { sortedSet } from './civil.js';
 import { invalid, show } from './error.js';
 import { tidyMoment } from './moment.js';
 import { DAY_CODES, FREQUENCIES, PERIOD_SECONDS, type Rule } from './rule.js';
-import { MAX_INTERVAL, spellingHint } from './spec-values.js';
+import { MAX_INTERVAL } from './spec-values.js';
 import type { Bounds, RruleSpec } from './types.js';
 
 const LISTS = {
@@ -62,7 +63,7 @@ function splitParts(line: string): Map<string, string> {
     const [, name = part, value] = /^([^=]*)=(.+)$/.exec(part) ?? [];
     if (value === undefined) throw refuse(part, 'write each part as NAME=VALUE.');
     if (!PARTS.includes(name)) {
-      throw refuse(part, `${show(name)} is not a part of a rule.${spellingHint(name, PARTS)}`);
+      throw refuse(part, `${show(name)} is not a part of a rule.${didYouMean(name, PARTS)}`);
     }
     if (parts.has(name)) throw refuse(part, `${name} is given twice.`);
     parts.set(name, value);

@@ -1,11 +1,11 @@
 // A rule picks the same days in any two years that begin on the same weekday and are equally long.
 // So rrule-temporal expands one year of each kind, in UTC as a stand-in for wall time, and neither
 // the age of a rule nor its zone adds to that work.
+import { RRuleTemporal } from 'rrule-temporal';
 import { Cache } from './cache.js';
-import { DAY, dayOf, firstDayOfYear, range, weekdayOf } from './civil.js';
-import { DAY_CODES, PERIOD_SECONDS, type Rule } from './rule.js';
-import { TimeList, type Times } from './times.js';
-import { secondOfDay } from './wall.js';
+import { DAY, dayOf, firstDayOfYear, range, secondOfDay, weekdayOf } from './civil.js';
+import { DAY_CODES, isOncePerDay, PERIOD_SECONDS, type Rule } from './rule.js';
+import type { Times } from './time-of-day.js';
 
 export interface YearPlan {
   /** Sorted, and counted from 0 for 1 January. The rule's interval is not yet applied. */
@@ -37,6 +37,7 @@ export function plannerFor(rule: Rule): (year: number) => YearPlan {
   const days: DayRule = { freq, byDay, byMonth, byMonthDay, byYearDay, byWeekNo, wkst };
   // Below a week, the day parts only filter, and BYSETPOS picks within a day.
   if (freq in PERIOD_SECONDS) Object.assign(days, { freq: 'YEARLY', byDay: byDay ?? DAY_CODES });
+  else if (bySetPos && isOncePerDay(rule)) days.bySetPos = bySetPos;
   else if (bySetPos) Object.assign(days, { byHour, byMinute, bySecond, bySetPos });
 
   return planners.get(JSON.stringify(days), () => {
@@ -53,18 +54,8 @@ function planYear(rule: DayRule, kind: number): YearPlan {
   const year = SAMPLE_YEARS.find((sample) => kindOfYear(rule, sample) === kind) as number;
   const first = firstDayOfYear(year);
   const end = firstDayOfYear(year + 1);
-  const { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, bySetPos } = rule;
-  const weekdays = byDay?.map((code) => DAY_CODES.indexOf(code));
-  // Plain weekdays, the commonest case, are not worth loading the library for.
-  if (weekdays && !weekdays.includes(-1)) {
-    const fits = (day: number) => weekdays.includes(weekdayOf(first + day));
-    const isPlain = !(byMonth || byMonthDay || byYearDay || byWeekNo || bySetPos);
-    if (isPlain) return { days: range(0, end - first - 1).filter(fits) };
-  }
-
   // The week that holds 1 January may have begun in the year before.
-  const lead = byWeekNo ? 366 : rule.freq === 'WEEKLY' ? 7 : 0;
-  const { RRuleTemporal } = require('rrule-temporal') as typeof import('rrule-temporal');
+  const lead = rule.byWeekNo ? 366 : rule.freq === 'WEEKLY' ? 7 : 0;
   const walls = new RRuleTemporal({
     ...rule,
     dtstart: midnight(first - lead),
@@ -74,15 +65,13 @@ function planYear(rule: DayRule, kind: number): YearPlan {
     .map((date) => date.epochMilliseconds - first * DAY)
     .filter((wall) => wall >= 0 && wall < (end - first) * DAY);
 
-  if (!bySetPos) return { days: walls.map(dayOf) };
-  const seconds = new Map<number, number[]>();
-  for (const wall of walls) {
-    seconds.set(dayOf(wall), [...(seconds.get(dayOf(wall)) ?? []), secondOfDay(wall)]);
-  }
-  const times = new Map([...seconds].map(([day, list]) => [day, new TimeList(list)]));
-  return { days: [...times.keys()], times };
+  const times = new Map<number, Times>();
+  for (const wall of walls)
+    times.set(dayOf(wall), [...(times.get(dayOf(wall)) ?? []), secondOfDay(wall)]);
+  return { days: [...times.keys()], times: rule.byHour && times };
 }
 
+/** All that the library reads of a Temporal.ZonedDateTime, which Node 20 lacks. */
 function midnight(day: number) {
   return { timeZoneId: 'UTC', toString: () => `${new Date(day * DAY).toISOString()}[UTC]` };
 }

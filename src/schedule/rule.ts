@@ -36,3 +36,6 @@ export const PERIOD_SECONDS: Partial<Record<Frequency, number>> = {
 };
 
 export const DAY_CODES = ['SU', 'MO', 'TU', 'WE', 'TH', 'FR', 'SA'];
+
+export const isOncePerDay = ({ byHour, byMinute, bySecond }: Rule): boolean =>
+  [byHour, byMinute, bySecond].every((part) => part?.length === 1);

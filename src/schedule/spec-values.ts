@@ -1,4 +1,5 @@
 // Checks each key of a schedule on its own, and gives its value one spelling.
+import { didYouMean } from '../model/spelling.js';
 import { DAY, WEEKDAY_NAMES, WEEKDAYS } from './civil.js';
 import { formatDuration, parseDuration } from './duration.js';
 import { invalid } from './error.js';
@@ -10,11 +11,6 @@ export const MAX_INTERVAL = 1_000_000;
 const MAX_LIST = 100;
 const MAX_EVERY = 36_500 * DAY;
 const REPEATS = ['daily', 'weekly', 'monthly', 'yearly'];
-
-export function spellingHint(word: unknown, names: readonly string[]): string {
-  const { didYouMean } = require('../model/spelling.js') as typeof import('../model/spelling.js');
-  return typeof word === 'string' ? didYouMean(word, names) : '';
-}
 
 const lower = (value: unknown) => (typeof value === 'string' ? value.trim().toLowerCase() : '');
 
@@ -57,7 +53,11 @@ function every(value: unknown, key: string): string {
 
 function repeat(value: unknown, key: string): string {
   if (REPEATS.includes(lower(value))) return lower(value);
-  throw invalid(key, value, `use daily, weekly, monthly or yearly.${spellingHint(value, REPEATS)}`);
+  throw invalid(
+    key,
+    value,
+    `use daily, weekly, monthly or yearly.${didYouMean(lower(value), REPEATS)}`,
+  );
 }
 
 function rrule(value: unknown, key: string): string {
@@ -78,7 +78,7 @@ function rrule(value: unknown, key: string): string {
     .join('\n');
 }
 
-export const TIDY = {
+export const NORMALIZERS = {
   at: tidyMoment,
   every,
   windows,

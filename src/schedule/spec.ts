@@ -1,8 +1,9 @@
+import { checkKeys } from '../model/spelling.js';
 import { invalid, ScheduleError, show } from './error.js';
-import { MAX_TEXT, spellingHint, TIDY } from './spec-values.js';
+import { MAX_TEXT, NORMALIZERS } from './spec-values.js';
 import type { ScheduleSpec } from './types.js';
 
-type Key = keyof typeof TIDY;
+type Key = keyof typeof NORMALIZERS;
 
 const MAX_CRON = 1024;
 const BOUNDS = ['start', 'end', 'count'] as const;
@@ -18,17 +19,17 @@ const FORMS = 'Use a cron expression, or an object with one of "at", "every", "r
 
 /**
  * Checks a schedule's shape and returns it as plain JSON, in which equal schedules are spelled
- * alike. It loads no grammar: `compileSchedule` checks cron fields, RRULE parts and combinations.
+ * alike. It is `compileSchedule` that checks cron fields, RRULE parts and combinations.
  */
 export function parseScheduleSpec(value: unknown): ScheduleSpec {
   if (typeof value === 'string') return tidyCron(value);
   if (typeof value !== 'object' || !value || Array.isArray(value) || value instanceof Date) {
     throw new ScheduleError(`Invalid schedule ${show(value)}. ${FORMS}`);
   }
-  const given = new Map(Object.entries(value).filter(([, item]) => item != null));
+  const given = Object.fromEntries(Object.entries(value).filter(([, item]) => item != null));
   const spec: Partial<Record<Key, unknown>> = {};
   for (const key of keysOfKind(given)) {
-    if (given.has(key)) spec[key] = TIDY[key](given.get(key), key);
+    if (key in given) spec[key] = NORMALIZERS[key](given[key], key);
   }
   if (spec.interval === 1) delete spec.interval;
   return spec as ScheduleSpec;
@@ -63,17 +64,19 @@ function tidyCron(text: string): string {
   );
 }
 
-function keysOfKind(given: ReadonlyMap<string, unknown>): readonly Key[] {
-  const keys = KINDS.find(([kind]) => given.has(kind));
-  const allowed: readonly string[] = keys ?? Object.keys(TIDY);
-  for (const [key, value] of given) {
-    if (allowed.includes(key)) continue;
-    if (keys && Object.hasOwn(TIDY, key)) {
-      throw invalid(key, value, `a schedule with "${keys[0]}" takes only ${keys.join(', ')}.`);
+function keysOfKind(given: Record<string, unknown>): readonly Key[] {
+  const keys = KINDS.find(([kind]) => kind in given);
+  checkKeys(given, keys ?? Object.keys(NORMALIZERS), (key, hint) => {
+    if (keys && Object.hasOwn(NORMALIZERS, key)) {
+      return invalid(
+        key,
+        given[key],
+        `a schedule with "${keys[0]}" takes only ${keys.join(', ')}.`,
+      );
     }
-    const advice = spellingHint(key, allowed) || ` ${keys ? `Use ${keys.join(', ')}.` : FORMS}`;
-    throw new ScheduleError(`Unknown schedule key ${show(key)}.${advice}`, key);
-  }
+    const advice = hint || ` ${keys ? `Use ${keys.join(', ')}.` : FORMS}`;
+    return new ScheduleError(`Unknown schedule key ${show(key)}.${advice}`, key);
+  });
   if (!keys) throw new ScheduleError(`The schedule does not say when to run. ${FORMS}`);
   return keys;
 }

@@ -1,6 +1,6 @@
 // Steps through days and times of day, and lays the result on a zone's clock.
-import { DAY, dayOf, EARLIEST, LATEST, SECOND } from './civil.js';
-import type { Times } from './times.js';
+import { countUpTo, DAY, dayOf, EARLIEST, LATEST, SECOND } from './civil.js';
+import type { Times } from './time-of-day.js';
 import type { Schedule } from './types.js';
 import type { Zone } from './zone.js';
 
@@ -12,37 +12,24 @@ export interface Days {
   timesOn(day: number): Times;
 }
 
-export const secondOfDay = (wall: number): number => ((wall - dayOf(wall) * DAY) / SECOND) | 0;
-
-/** Brings a question within the years that schedules cover. */
+/** Brings an instant within the years that schedules cover. */
 export const clamp = (time: number): number =>
   time > EARLIEST ? Math.min(Math.floor(time), LATEST) : EARLIEST;
 
-function nextWall(days: Days, after: number): number | undefined {
-  const today = dayOf(after);
-  let day = days.seek(today, 1);
-  if (day === today) {
+/** The first wall time after `wall`, or with a direction of -1 the last at or before it. */
+function step(days: Days, wall: number, direction: 1 | -1): number | undefined {
+  for (let day = days.seek(dayOf(wall), direction); day !== undefined; ) {
     const times = days.timesOn(day);
-    const passed = times.countUpTo(secondOfDay(after));
-    if (passed < times.size) return day * DAY + times.at(passed) * SECOND;
-    day = days.seek(today + 1, 1);
+    const passed = countUpTo(times, (wall - day * DAY) / SECOND);
+    const time = times[direction > 0 ? passed : passed - 1];
+    if (time !== undefined) return day * DAY + time * SECOND;
+    day = days.seek(day + direction, direction);
   }
-  return day === undefined ? undefined : day * DAY + days.timesOn(day).at(0) * SECOND;
+  return undefined;
 }
 
-function lastWall(days: Days, upTo: number): number | undefined {
-  const today = dayOf(upTo);
-  let day = days.seek(today, -1);
-  if (day === today) {
-    const times = days.timesOn(day);
-    const passed = times.countUpTo(secondOfDay(upTo));
-    if (passed > 0) return day * DAY + times.at(passed - 1) * SECOND;
-    day = days.seek(today - 1, -1);
-  }
-  if (day === undefined) return undefined;
-  const times = days.timesOn(day);
-  return day * DAY + times.at(times.size - 1) * SECOND;
-}
+const nextWall = (days: Days, after: number) => step(days, after, 1);
+const lastWall = (days: Days, upTo: number) => step(days, upTo, -1);
 
 /** Each wall time fires once, even if the clock skips or repeats it. */
 export function atFixedTimes(days: Days, zone: Zone): Schedule {

@@ -1,7 +1,6 @@
 // English phrases that the descriptions of all kinds of schedule share.
-import { range, WEEKDAY_NAMES } from './civil.js';
-import { formatTime } from './time-of-day.js';
-import { TimeGrid } from './times.js';
+import { WEEKDAY_NAMES } from './civil.js';
+import { combineTimes, formatTime, type TimeParts } from './time-of-day.js';
 import type { Bounds, Moment } from './types.js';
 
 const MONTH_NAMES =
@@ -66,10 +65,9 @@ export const numbered = (unit: string, values: readonly number[]): string =>
 const MAX_LISTED_TIMES = 8;
 
 /** "at 08:00 and 20:00", unless there are too many times to list. */
-export function atTimes(...fields: ConstructorParameters<typeof TimeGrid>): string | undefined {
-  const grid = new TimeGrid(...fields);
-  if (grid.size > MAX_LISTED_TIMES) return undefined;
-  return `at ${list(range(0, grid.size - 1).map((index) => formatTime(grid.at(index))))}`;
+export function atTimes(...parts: TimeParts): string | undefined {
+  const times = combineTimes(...parts);
+  return times.length > MAX_LISTED_TIMES ? undefined : `at ${list(times.map(formatTime))}`;
 }
 
 /** Takes a tidied moment. */
