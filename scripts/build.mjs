@@ -15,6 +15,7 @@ const ENTRIES = {
   mysql: 'src/mysql.ts',
   tools: 'src/tools.ts',
   cli: 'src/cli/main.ts',
+  'xml-thread': 'src/definitions/xml-thread.ts',
 };
 
 /**

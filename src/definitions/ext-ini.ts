@@ -5,15 +5,16 @@ import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
 import { FieldError, type Fields, fieldOf, suggest } from './fields.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob, nameJob } from './job-input.js';
-import type { Steps } from './pace.js';
+import { pace } from './pace.js';
 import {
-  emptyReading,
+  checkSchedule,
+  emptyFile,
   idPrefix,
   MAX_JOBS,
+  type ParsedFile,
   type ReadContext,
-  type Reading,
-  tooManyJobs,
-} from './reading.js';
+  TOO_MANY_JOBS,
+} from './parsed-file.js';
 import { LineError, type Report } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 
@@ -21,13 +22,17 @@ const FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
 
 /** Reads the [SCHED] section of BadBlue's EXT.INI. */
-export function* readExtIni(text: string, report: Report, context: ReadContext): Steps<Reading> {
-  const reading = emptyReading(report.problems);
+export async function readExtIni(
+  text: string,
+  report: Report,
+  context: ReadContext,
+): Promise<ParsedFile> {
+  const parsed = emptyFile(report);
   const scheduling = { on: false, line: 0 };
   let sectionLine = 0;
   let hint = '';
   for (const { line, section, text: written } of iniLines(text)) {
-    if (line % 16 === 0) yield;
+    if (line % 16 === 0) await pace();
     if (section === 'sched') sectionLine ||= line;
     if (written === '' || (section !== 'sched' && section !== 'flds')) continue;
     const [key, value] = splitEntry(written) ?? [];
@@ -42,7 +47,8 @@ export function* readExtIni(text: string, report: Report, context: ReadContext):
       scheduling.line = line;
       continue;
     }
-    if (reading.jobs.length + reading.broken.length === MAX_JOBS) throw tooManyJobs(line);
+    if (parsed.jobs.length + parsed.broken.length === MAX_JOBS)
+      throw new LineError(line, TOO_MANY_JOBS);
     // Without its key, a line would start with a field, or with part of an event.
     const named = key !== undefined && !/["/:]/.test(key) && !FIELDS.includes(key.toLowerCase());
     const id = named ? idPrefix(context.owner.name) + key : null;
@@ -54,7 +60,7 @@ export function* readExtIni(text: string, report: Report, context: ReadContext):
       // A comment after the job may be in any encoding, so the fields are what is checked.
       if (id.includes(UNREADABLE)) throw new FieldError('', `the key ${UNREADABLE_ADVICE}`);
       if (value === '') report.warn(line, `${nameJob(id)} is empty, so it is ignored.`, id);
-      else reading.jobs.push(readJob(id, value as string, line, report, context));
+      else parsed.jobs.push(readJob(id, value as string, line, report, context));
     } catch (error) {
       const field = RECURRENCE_FIELDS.get(fieldOf(error) ?? '');
       report.error(
@@ -62,20 +68,20 @@ export function* readExtIni(text: string, report: Report, context: ReadContext):
         `${nameJob(id)}${field ? `, ${field}` : ''}: ${messageOf(error)}`,
         id?.slice(0, 200),
       );
-      reading.broken.push(id);
+      parsed.broken.push(id);
     }
-    yield;
+    await pace();
   }
   if (sectionLine === 0)
     throw new LineError(1, 'The file has no [SCHED] section. Add one, even if it is empty.');
   if (!scheduling.on) {
-    for (const job of reading.jobs) job.enabled = false;
+    for (const job of parsed.jobs) job.enabled = false;
     report.warn(
       scheduling.line || sectionLine,
       `The jobs are disabled, because [FLDS] does not say scheduling=Yes.${hint}`,
     );
   }
-  return reading;
+  return parsed;
 }
 
 function readJob(
@@ -104,7 +110,7 @@ function readJob(
   const job = buildJob(input, dirname(report.file));
   job.package = context.owner.name;
   job.source = { file: report.file, line };
-  context.checkSchedule(job);
+  checkSchedule(job, context);
   return job;
 }
 

@@ -3,9 +3,9 @@ import type { Job } from '../model/job.js';
 import { baseName, candidatesOf } from './classpath.js';
 import { type Disk, realPath } from './disk.js';
 import { quote, suggest } from './fields.js';
+import { idPrefix } from './parsed-file.js';
 import { checkPaths, isInside } from './paths.js';
 import { checkIsolated } from './policy.js';
-import { idPrefix } from './reading.js';
 
 export interface CodeSearch {
   handlers: Readonly<Record<string, unknown>>;

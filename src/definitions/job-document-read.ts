@@ -5,11 +5,10 @@ import type { FieldType } from './field.js';
 import { DOCUMENT_FIELDS, shortValue } from './field-element.js';
 import { FieldError, fieldOf, quote } from './fields.js';
 import { JsonBudget } from './json-budget.js';
-import { runAtOnce } from './pace.js';
 import { parsePath } from './paths.js';
 import { LineError, Report } from './report.js';
 import { buildTask, MAX_TASK_BYTES } from './task-input.js';
-import { decode, Lines, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
+import { decode, LineCounter, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import { type Element, parseXml } from './xml.js';
 
 /** The types whose elements may have any length, and may say `format="json"`. */
@@ -23,16 +22,16 @@ const ELEMENTS = new Map(
  * Reads a ScriptQ job document. Relative paths start at `root`, since the document only passes
  * through its folder. With an error among the problems there is no task.
  */
-export function readJobDocument(
+export async function readJobDocument(
   bytes: Uint8Array,
   file: string,
   root: string,
   maxTaskBytes = MAX_FILE_BYTES,
-): { task: Task | null; wait: boolean; problems: Problem[] } {
+): Promise<{ task: Task | null; wait: boolean; problems: Problem[] }> {
   const report = new Report(file, 'queue');
   let values: Values | undefined;
   try {
-    values = new Values(jobElement(bytes), ELEMENTS, report);
+    values = new Values(await jobElement(bytes), ELEMENTS, report);
     const wait = values.flag('async') === false;
     return { task: readTask(values, root, maxTaskBytes, report), wait, problems: report.problems };
   } catch (error) {
@@ -49,14 +48,14 @@ export function readJobDocument(
   }
 }
 
-function jobElement(bytes: Uint8Array): Element {
+async function jobElement(bytes: Uint8Array): Promise<Element> {
   const text = decode(bytes);
-  const job = runAtOnce(parseXml(text));
+  const job = await parseXml(text);
   if (job.name !== 'job')
     throw new LineError(job.line, `The root element must be <job>, not ${quote(job.name)}.`);
   if (!text.includes(UNREADABLE)) return job;
   throw new LineError(
-    new Lines(text).at(text.indexOf(UNREADABLE)),
+    new LineCounter(text).at(text.indexOf(UNREADABLE)),
     `This line ${UNREADABLE_ADVICE}`,
   );
 }

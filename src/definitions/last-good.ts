@@ -1,5 +1,5 @@
 import type { Job } from '../model/job.js';
-import type { Reading } from './reading.js';
+import type { ParsedFile } from './parsed-file.js';
 
 /** An id less the part that tells apart the unnamed jobs of one class. */
 export function stemOf(id: string): string {
@@ -7,15 +7,15 @@ export function stemOf(id: string): string {
 }
 
 /** The jobs of a file, with the last good version in place of each one that is now broken. */
-export function withLastGood(reading: Reading, before: readonly Job[]): readonly Job[] {
-  if (reading.failed) return before;
-  if (reading.broken.length === 0 || before.length === 0) return reading.jobs;
+export function withLastGood(parsed: ParsedFile, before: readonly Job[]): readonly Job[] {
+  if (parsed.failed) return before;
+  if (parsed.broken.length === 0 || before.length === 0) return parsed.jobs;
 
-  const present = new Set(reading.jobs.map(({ id }) => id));
-  const stems = new Set(reading.jobs.map(({ id }) => stemOf(id)));
-  const broken = new Set(reading.broken);
+  const present = new Set(parsed.jobs.map(({ id }) => id));
+  const stems = new Set(parsed.jobs.map(({ id }) => stemOf(id)));
+  const broken = new Set(parsed.broken);
   const unclaimed = new Map<string | null, number>();
-  for (const id of reading.broken) unclaimed.set(id, (unclaimed.get(id) ?? 0) + 1);
+  for (const id of parsed.broken) unclaimed.set(id, (unclaimed.get(id) ?? 0) + 1);
   const claim = (id: string | null) => {
     const left = unclaimed.get(id) ?? 0;
     unclaimed.set(id, left - 1);
@@ -27,5 +27,5 @@ export function withLastGood(reading: Reading, before: readonly Job[]): readonly
     if (present.has(id)) return false;
     return broken.has(id) || claim(stemOf(id)) || (!stems.has(stemOf(id)) && claim(null));
   });
-  return [...reading.jobs, ...kept].sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
+  return [...parsed.jobs, ...kept].sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
 }

@@ -1,14 +1,16 @@
 import { dirname, resolve } from 'node:path';
 import { quote } from './fields.js';
+import { emptyFile, type ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
-import { emptyReading, type Reading } from './reading.js';
 import { LineError, type Report } from './report.js';
-import { Lines } from './text.js';
+import { LineCounter } from './text.js';
 import type { Element } from './xml.js';
 
+const MAX_FILES = 1000;
+
 /** Reads the `cronjobs` key of a package.json: a path, or a list of them. */
-export function readPackageJson(text: string, report: Report): Reading {
-  const lineAt = (position: number) => new Lines(text).at(position);
+export function readPackageJson(text: string, report: Report): ParsedFile {
+  const lineAt = (position: number) => new LineCounter(text).at(position);
   let content: { name?: unknown; cronjobs?: unknown } | null;
   try {
     content = JSON.parse(text);
@@ -22,12 +24,11 @@ export function readPackageJson(text: string, report: Report): Reading {
     if (typeof path === 'string' && path.trim() !== '') return declared(path.trim(), line, report);
     throw new LineError(line, '"cronjobs" must be the path of a file, such as "cronjobs.xml".');
   });
-  const name = typeof content?.name === 'string' ? content.name : '';
-  return { ...emptyReading(report.problems), manifest: { name: name || null, files } };
+  return manifestOf((typeof content?.name === 'string' && content.name) || null, files, report);
 }
 
-/** Reads the install instructions of a package.xml. All others are none of our business. */
-export function readPackageXml(root: Element, report: Report): Reading {
+/** Reads the install instructions of a package.xml. Those for updates are ignored. */
+export function readPackageXml(root: Element, report: Report): ParsedFile {
   const typeOf = (element: Element) => element.attributes.get('type')?.toLowerCase();
   const files = root.children
     .filter((child) => child.name === 'instructions' && (typeOf(child) ?? 'install') === 'install')
@@ -38,15 +39,17 @@ export function readPackageXml(root: Element, report: Report): Reading {
       const path = step.text.trim() || (modern ? 'cronjob.xml' : 'cronjobs.xml');
       return declared(path, step.line, report);
     });
-  const name = root.attributes.get('name') || null;
-  return { ...emptyReading(report.problems), manifest: { name, files } };
+  return manifestOf(root.attributes.get('name') || null, files, report);
 }
 
-const MAX_FILES = 1000;
-
-export function checkFileCount({ manifest }: Reading): void {
-  const extra = manifest?.files[MAX_FILES];
+function manifestOf(
+  name: string | null,
+  files: { path: string; line: number }[],
+  report: Report,
+): ParsedFile {
+  const extra = files[MAX_FILES];
   if (extra) throw new LineError(extra.line, `A package can declare at most ${MAX_FILES} files.`);
+  return { ...emptyFile(report), manifest: { name, files } };
 }
 
 function declared(written: string, line: number, report: Report): { path: string; line: number } {

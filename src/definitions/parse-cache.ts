@@ -1,8 +1,10 @@
 import { crc32 } from 'node:zlib';
+import { version } from '../../package.json';
 import type { Job } from '../model/job.js';
 import { type CronExpression, parseCron, restoreCron } from '../schedule/cron-expression.js';
 import { type OffsetTable, restoreZone, zoneNamed } from '../schedule/zone.js';
-import type { Reading } from './reading.js';
+import { pace } from './pace.js';
+import type { ParsedFile, ReadContext } from './parsed-file.js';
 
 /** Keeps one JSON value between processes. Neither method throws, and `read` may give anything. */
 export interface CacheStorage {
@@ -10,66 +12,91 @@ export interface CacheStorage {
   write(value: unknown): void;
 }
 
-/** Parsed files, by a key that holds all that the result depends on. */
-export type ParsedFiles = Map<string, Reading>;
-
 interface Content {
-  files: [key: string, parsed: Reading][];
+  files: [key: string, parsed: ParsedFile][];
   crons: [expression: string, parsed: CronExpression][];
   zones: [name: string, table: OffsetTable][];
 }
 
-// The cache is read and written in one go, so it must stay small enough not to stall the site.
-const MAX_BYTES = 1024 * 1024;
+// The storage is read and written in one go, so it must stay small enough not to stall the site.
+const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_EXPRESSIONS = 2000;
 
 /**
- * Spares a new process the parsing that an earlier one did, and so the loading of the parsers and
- * of Node's zone data. Content that is damaged, or from other software, counts as none.
+ * Spares one load the parsing that an earlier one did, in this process or another, and so the
+ * loading of the parsers and of Node's zone data. Stored content that is damaged counts as none.
  */
 export class ParseCache {
-  readonly files: ParsedFiles = new Map();
-  readonly #storage: CacheStorage;
+  readonly #storage: CacheStorage | undefined;
   readonly #stored: string | undefined;
+  /** Parsed files, by a key that holds all that the result depends on. */
+  readonly #known: Map<string, ParsedFile>;
+  readonly #used = new Map<string, ParsedFile>();
+  readonly #toStore: Content['files'] = [];
+  #bytesToStore = 0;
 
   /** Also hands the stored cron expressions and zones to the schedule compiler. */
-  constructor(storage: CacheStorage) {
+  constructor(storage: CacheStorage | undefined, previous: ParseCache | undefined) {
     this.#storage = storage;
-    const { json, checksum } = Object(storage.read()) as Record<string, unknown>;
+    this.#known = new Map(previous ? previous.#used : []);
+    const { json, checksum } = Object(storage?.read()) as Record<string, unknown>;
     if (typeof json !== 'string' || checksum !== checksumOf(json)) return;
     this.#stored = json;
     const { files, crons, zones } = JSON.parse(json) as Content;
-    this.files = new Map(files);
+    for (const [key, parsed] of files) this.#known.set(key, parsed);
     for (const [expression, parsed] of crons) restoreCron(expression, parsed);
     for (const [name, table] of zones) restoreZone(name, table);
   }
 
-  /** Replaces the content with what a load has used, unless that is the same. */
-  save(files: ParsedFiles, jobs: readonly Job[], siteZone: string, now: number): void {
+  /** What `parse` gives. It is not called if the same bytes were parsed in the same context. */
+  async file(
+    path: string,
+    bytes: Buffer,
+    context: ReadContext,
+    parse: () => Promise<ParsedFile>,
+  ): Promise<ParsedFile> {
+    const key = JSON.stringify([path, bytes.length, crc32(bytes), { ...context, now: null }]);
+    const parsed = this.#known.get(key) ?? (await parse());
+    if (!isReusable(parsed)) return parsed;
+    this.#used.set(key, parsed);
+    if (this.#bytesToStore + bytes.length <= MAX_FILE_BYTES) {
+      this.#bytesToStore += bytes.length;
+      this.#toStore.push([key, parsed]);
+    }
+    return parsed;
+  }
+
+  /** Ends the load: forgets what it did not use, and stores the rest unless that is there already. */
+  async save(jobs: readonly Job[], siteZone: string, now: number): Promise<void> {
+    this.#known.clear();
+    if (!this.#storage) return;
     const schedules = new Set(jobs.map(({ settings }) => settings.schedule));
     const expressions = [...schedules].filter((schedule) => typeof schedule === 'string');
-    const zones = new Set(jobs.map(({ settings }) => settings.timezone ?? siteZone));
     const content: Content = {
-      files: smallFiles(files),
+      files: this.#toStore,
       crons: expressions.slice(0, MAX_EXPRESSIONS).map((text) => [text, parseCron(text)]),
-      zones: [...zones].map((name) => [name, zoneNamed(name).tableAround(now)]),
+      zones: [],
     };
+    for (const name of new Set(jobs.map(({ settings }) => settings.timezone ?? siteZone))) {
+      await pace();
+      content.zones.push([name, zoneNamed(name).tableAround(now)]);
+    }
     const json = JSON.stringify(content);
     if (json !== this.#stored) this.#storage.write({ checksum: checksumOf(json), json });
   }
 }
 
-function smallFiles(files: ParsedFiles): Content['files'] {
-  let room = MAX_BYTES;
-  return [...files].filter(([, { size = 0 }]) => {
-    if (size > room) return false;
-    room -= size;
-    return true;
-  });
+/**
+ * An error may have been the system's, such as too many open files. And whether a schedule with an
+ * interval and no start ever fires depends on the day on which it is read.
+ */
+function isReusable({ problems, jobs }: ParsedFile): boolean {
+  const dependsOnToday = ({ settings: { schedule } }: Job) =>
+    typeof schedule === 'object' && 'interval' in schedule && !schedule.start;
+  return problems.every(({ level }) => level !== 'error') && !jobs.some(dependsOnToday);
 }
 
 /** It covers the versions too: another release may parse differently, or know newer zone rules. */
 function checksumOf(json: string): number {
-  const { version } = require('visitcron/package.json') as { version: string };
   return crc32(json, crc32(`${version} ${process.version} ${process.versions.tz}`));
 }

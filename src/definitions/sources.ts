@@ -2,9 +2,8 @@ import { dirname, join, resolve } from 'node:path';
 import type { Problem } from '../model/problem.js';
 import { type Disk, realPath } from './disk.js';
 import { quote } from './fields.js';
-import type { Steps } from './pace.js';
+import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
-import type { Owner, Reading } from './reading.js';
 import { statOf } from './watched.js';
 
 const PACKAGE_NAME = /^(@[^/\\.][^/\\]*\/)?[^/\\.@][^/\\]*$/;
@@ -13,7 +12,7 @@ const MANIFEST = /^package\./i;
 export interface FoundFile {
   file: string;
   owner: Owner;
-  reading: Reading;
+  parsed: ParsedFile;
 }
 
 /** Finds and reads the files that the site names, and the files that those name. */
@@ -28,41 +27,41 @@ export class Sources {
   constructor(
     root: string,
     private readonly disk: Disk,
-    private readonly read: (file: string, owner: Owner) => Steps<Reading>,
+    private readonly read: (file: string, owner: Owner) => Promise<ParsedFile>,
   ) {
     this.site = { name: null, folder: root };
   }
 
-  *addDefaults(): Steps<void> {
+  async addDefaults(): Promise<void> {
     const { folder } = this.site;
     const names = this.disk.list(folder);
     if (names)
-      yield* this.addFolder(
+      await this.addFolder(
         folder,
         names.filter((name) => !/\.ini$/i.test(name)),
       );
     else this.reportMissing(folder, 'The root folder does not exist.');
   }
 
-  *addPath(written: string): Steps<void> {
+  async addPath(written: string): Promise<void> {
     const path = resolve(this.site.folder, written);
     const names = this.disk.list(path);
     if (names) {
-      if (yield* this.addFolder(path, names)) return;
+      if (await this.addFolder(path, names)) return;
       this.error(
         { file: path },
         'The folder holds no cronjobs.xml, cronjob.xml or EXT.INI, and declares no jobs in a package.xml or package.json.',
       );
     } else if (this.exists(path)) {
       const owner = this.ownerAt(dirname(path));
-      const reading = yield* this.addFile(path, owner);
-      if (reading.manifest || (reading.failed && /package\.\w+$/i.test(path))) {
-        yield* this.addDeclared(path, reading);
+      const parsed = await this.addFile(path, owner);
+      if (parsed.manifest || (parsed.failed && /package\.\w+$/i.test(path))) {
+        await this.addDeclared(path, parsed);
       }
     } else this.reportMissing(path, 'This file or folder does not exist.');
   }
 
-  *addPackage(name: string): Steps<void> {
+  async addPackage(name: string): Promise<void> {
     const folder = PACKAGE_NAME.test(name) ? this.findPackage(name) : undefined;
     if (folder === undefined) {
       this.error(
@@ -72,7 +71,7 @@ export class Sources {
       return;
     }
     const manifests = (this.disk.list(folder) ?? []).filter((entry) => MANIFEST.test(entry));
-    if (yield* this.addFolder(folder, manifests, name)) return;
+    if (await this.addFolder(folder, manifests, name)) return;
     this.error(
       { file: join(folder, 'package.json'), line: 1 },
       `The package ${quote(name)} declares no jobs. Add "cronjobs": "cronjobs.xml" here.`,
@@ -92,49 +91,49 @@ export class Sources {
   }
 
   /** Says whether the folder declares anything. */
-  private *addFolder(folder: string, names: string[], packageName?: string): Steps<boolean> {
+  private async addFolder(folder: string, names: string[], packageName?: string): Promise<boolean> {
     let owner: Owner | undefined;
     const manifests = names.filter((name) => MANIFEST.test(name));
     for (const name of manifests) {
       const file = join(folder, name);
-      const reading = yield* this.addFile(file, this.site);
-      owner = (yield* this.addDeclared(file, reading, packageName ?? owner?.name)) ?? owner;
+      const parsed = await this.addFile(file, this.site);
+      owner = (await this.addDeclared(file, parsed, packageName ?? owner?.name)) ?? owner;
       // Without the package's name, its files would come back under other ids.
-      if (reading.failed && !this.isRoot(folder)) return true;
+      if (parsed.failed && !this.isRoot(folder)) return true;
     }
     for (const name of names.filter((entry) => !manifests.includes(entry))) {
-      yield* this.addFile(join(folder, name), owner ?? this.ownerAt(folder));
+      await this.addFile(join(folder, name), owner ?? this.ownerAt(folder));
     }
     return owner !== undefined || names.length > manifests.length;
   }
 
-  private *addDeclared(
+  private async addDeclared(
     file: string,
-    reading: Reading,
+    parsed: ParsedFile,
     name?: string | null,
-  ): Steps<Owner | undefined> {
-    const { manifest } = reading;
+  ): Promise<Owner | undefined> {
+    const { manifest } = parsed;
     const folder = dirname(file);
     const owner = this.isRoot(folder)
       ? this.site
       : { name: name ?? manifest?.name ?? null, folder };
     if (!manifest) this.unreadable.push(owner.folder);
     for (const { path, line } of manifest?.files ?? []) {
-      if (this.exists(path)) yield* this.addFile(path, owner);
+      if (this.exists(path)) await this.addFile(path, owner);
       else this.error({ file, line }, `The declared file ${path} does not exist.`);
     }
     return manifest?.files.length === 0 ? undefined : owner;
   }
 
-  private *addFile(file: string, owner: Owner): Steps<Reading> {
+  private async addFile(file: string, owner: Owner): Promise<ParsedFile> {
     const key = realPath(file);
     const known = this.files.get(key);
     this.disk.watchContent(file);
     // A package's claim to a file wins, in whichever order the two ways were given.
-    if (known && (known.owner.name !== null || owner.name === null)) return known.reading;
-    const reading = yield* this.read(file, owner);
-    this.files.set(key, { file, owner, reading });
-    return reading;
+    if (known && (known.owner.name !== null || owner.name === null)) return known.parsed;
+    const parsed = await this.read(file, owner);
+    this.files.set(key, { file, owner, parsed });
+    return parsed;
   }
 
   private isRoot(folder: string): boolean {

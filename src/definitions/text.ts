@@ -1,3 +1,4 @@
+import { decodeBuffer } from 'encoding-sniffer';
 import { LineError } from './report.js';
 
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
@@ -14,13 +15,12 @@ export function checkSize(bytes: number): void {
 /** A file's text, with every line ending as a line feed. */
 export function decode(bytes: Uint8Array): string {
   checkSize(bytes.length);
-  const { decodeBuffer } = require('encoding-sniffer') as typeof import('encoding-sniffer');
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   // Only the first tag may name the encoding: a <meta charset> inside a script is just text.
   const maxBytes = Math.min(Math.max(buffer.indexOf('>') + 1, 8), 1024);
   const text = decodeBuffer(buffer, { defaultEncoding: 'utf-8', maxBytes });
   if (text.trim() === '') throw new LineError(1, 'The file is empty. Was its upload cut off?');
-  const lines = new Lines(text);
+  const lines = new LineCounter(text);
   if (text.includes('\0')) {
     throw new LineError(
       lines.at(text.indexOf('\0')),
@@ -31,7 +31,7 @@ export function decode(bytes: Uint8Array): string {
 }
 
 /** Line numbers for positions that are asked for in rising order, in one pass over the text. */
-export class Lines {
+export class LineCounter {
   private nextBreak: number;
 
   constructor(

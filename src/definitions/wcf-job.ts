@@ -5,7 +5,7 @@ import { shortValue } from './field-element.js';
 import { FIELDS } from './field-table.js';
 import { FieldError } from './fields.js';
 import { buildJob } from './job-input.js';
-import type { ReadContext } from './reading.js';
+import { checkSchedule, type ReadContext } from './parsed-file.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
 
 /** The fields that one element gives as it is, by key. The other elements need translating. */
@@ -58,7 +58,7 @@ export function readJob(id: string, values: Values, file: string, context: ReadC
   job.package = owner.name;
   job.handler = handler;
   job.source = { file, line: values.parent.line };
-  context.checkSchedule(job);
+  checkSchedule(job, context);
   return job;
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Values } from './elements.js';
 import { FieldError, quote } from './fields.js';
 
@@ -10,10 +11,7 @@ export const CRON_ELEMENTS = new Map([
   ['day of week', 'startdow'],
 ]);
 
-function digest(text: string): Buffer {
-  const { createHash } = require('node:crypto') as typeof import('node:crypto');
-  return createHash('sha256').update(text).digest();
-}
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Drops the spaces that people put inside a field, as in `1, 15`. */
 function tidy(text: string): string {

@@ -3,22 +3,26 @@ import { baseName } from './classpath.js';
 import { checkAttributes, childrenNamed, Values } from './elements.js';
 import { fieldOf, quote } from './fields.js';
 import { nameJob } from './job-input.js';
-import type { Steps } from './pace.js';
+import { pace } from './pace.js';
 import {
-  emptyReading,
+  emptyFile,
   idPrefix,
   MAX_JOBS,
+  type ParsedFile,
   type ReadContext,
-  type Reading,
-  tooManyJobs,
-} from './reading.js';
+  TOO_MANY_JOBS,
+} from './parsed-file.js';
 import { LineError, type Report } from './report.js';
 import { elementOf, JOB_ELEMENTS, readJob } from './wcf-job.js';
 import { idBySchedule } from './wcf-schedule.js';
 import type { Element } from './xml.js';
 
 /** Reads WCF 1.x cronjobs.xml and WoltLab Suite cronjob.xml, whose root is `data`. */
-export function* readWcf(data: Element, report: Report, context: ReadContext): Steps<Reading> {
+export async function readWcf(
+  data: Element,
+  report: Report,
+  context: ReadContext,
+): Promise<ParsedFile> {
   const misplaced = data.children.find(({ name }) => name === 'cronjob');
   if (misplaced)
     throw new LineError(misplaced.line, '<cronjob> belongs inside <import> or <delete>.');
@@ -28,11 +32,11 @@ export function* readWcf(data: Element, report: Report, context: ReadContext): S
       .filter(({ name }) => name === section)
       .flatMap((parent) => childrenNamed(parent, ['cronjob'], report));
     const extra = found[MAX_JOBS];
-    if (extra) throw tooManyJobs(extra.line);
+    if (extra) throw new LineError(extra.line, TOO_MANY_JOBS);
     return found;
   };
   const prefix = idPrefix(context.owner.name);
-  const reading = emptyReading(report.problems);
+  const parsed = emptyFile(report);
   const imports = entries('import');
 
   // Broken jobs count too, so that a mistake in one does not rename another.
@@ -40,7 +44,7 @@ export function* readWcf(data: Element, report: Report, context: ReadContext): S
   for (const entry of imports) {
     const id = plainId(entry, prefix);
     if (!nameOf(entry)) uses.set(id, (uses.get(id) ?? 0) + 1);
-    yield;
+    await pace();
   }
 
   for (const entry of imports) {
@@ -57,23 +61,23 @@ export function* readWcf(data: Element, report: Report, context: ReadContext): S
           id,
         );
       }
-      reading.jobs.push(readJob(id ?? '', values, report.file, context));
+      parsed.jobs.push(readJob(id ?? '', values, report.file, context));
     } catch (error) {
       const line = values.lineOf(error, (field) => elementOf(field, values));
       const field = fieldOf(error) ?? '';
       const element = elementOf(field, values);
       const where = element === field ? '' : `, <${element}>`;
       report.error(line, `${nameJob(id)}${where}: ${messageOf(error)}`, id?.slice(0, 200));
-      reading.broken.push(id);
+      parsed.broken.push(id);
     }
-    yield;
+    await pace();
   }
 
   for (const entry of entries('delete')) {
-    reading.deleted.push(...idsToDelete(entry, prefix, report));
-    yield;
+    parsed.deleted.push(...idsToDelete(entry, prefix, report));
+    await pace();
   }
-  return reading;
+  return parsed;
 }
 
 function nameOf(entry: Element): string | undefined {

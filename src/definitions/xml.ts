@@ -1,123 +1,58 @@
-import { XMLParser, XMLValidator } from 'fast-xml-parser';
-import { messageOf } from '../model/problem.js';
-import { quote } from './fields.js';
-import type { Steps } from './pace.js';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { pace } from './pace.js';
 import { LineError } from './report.js';
-import { Lines } from './text.js';
-import { piecesOf } from './xml-pieces.js';
+import { listElements, type Row } from './xml-rows.js';
+import type { ThreadAnswer } from './xml-thread.js';
 
 /** Names are in lower case and have no namespace prefix. */
 export interface Element {
   name: string;
   line: number;
   attributes: ReadonlyMap<string, string>;
-  children: readonly Element[];
+  children: Element[];
   /** Without the space around it, unless that is in CDATA or written as a reference. */
   text: string;
-  /** Space that belongs to the text only if more text follows. */
-  gap: string;
 }
 
-type Node = Record<string | symbol, unknown>;
-
-const parser = new XMLParser({
-  preserveOrder: true,
-  captureMetaData: true,
-  ignoreAttributes: false,
-  ignorePiTags: true,
-  cdataPropName: '#cdata',
-  parseTagValue: false,
-  trimValues: false,
-  processEntities: false,
-  jPath: false,
-});
-const METADATA = XMLParser.getMetaDataSymbol() as symbol;
+/** The parser cannot pause, so it gets a longer document in a thread of its own. */
+const MAX_LENGTH_IN_PLACE = 64 * 1024;
+const THREAD_HEAP_MB = 256;
 const NO_ATTRIBUTES = new Map<string, string>();
-const NO_CHILDREN: Element[] = [];
-const ENTITIES = new Map(Object.entries({ lt: '<', gt: '>', amp: '&', quot: '"', apos: "'" }));
 
-/** The root element. Throws a LineError unless the text is well-formed and whole. */
-export function* parseXml(text: string): Steps<Element> {
-  const top = newElement('', 1, undefined);
-  for (const piece of piecesOf(text)) {
-    yield;
-    if (!piece) continue;
-    const verdict = XMLValidator.validate(piece.xml);
-    if (verdict !== true) {
-      const { line, msg } = verdict.err;
-      const advice = msg.includes("'&'") ? ' Write it as "&amp;".' : '';
-      throw new LineError(
-        piece.line + line - 1,
-        `This is not valid XML: ${msg.slice(0, 200)}${advice}`,
-      );
-    }
-    let nodes: Node[];
-    try {
-      nodes = parser.parse(piece.xml);
-    } catch (error) {
-      throw new LineError(piece.line, `This XML cannot be read: ${messageOf(error).slice(0, 200)}`);
-    }
-    append(top, nodes, piece.reopened, new Lines(piece.xml, piece.line));
+/** The root element. Rejects with a LineError unless the text is well-formed and whole. */
+export async function parseXml(xml: string): Promise<Element> {
+  const batches = xml.length > MAX_LENGTH_IN_PLACE ? await parseInThread(xml) : undefined;
+  const open: Element[] = [];
+  const add = ([depth, name, line, pairs, text]: Row) => {
+    const attributes = pairs.length > 0 ? new Map(pairs) : NO_ATTRIBUTES;
+    const element = { name, line, attributes, children: [], text };
+    open[depth - 1]?.children.push(element);
+    open[depth] = element;
+  };
+  if (!batches) listElements(xml).forEach(add);
+  for (const batch of batches ?? []) {
+    await pace();
+    (JSON.parse(batch) as Row[]).forEach(add);
   }
-  return top.children[0] as Element;
+  return open[0] as Element;
 }
 
-function append(parent: Element, nodes: Node[], reopened: number, lines: Lines): void {
-  for (const node of nodes) {
-    if ('#text' in node) addText(parent, node['#text'] as string);
-    else if ('#cdata' in node) addExact(parent, (node['#cdata'] as Node[])[0]?.['#text'] as string);
-    else {
-      const name = Object.keys(node)[0] as string;
-      const continued = reopened > 0 && node === nodes[0];
-      if (!continued) {
-        const line = lines.at((node[METADATA] as { startIndex: number }).startIndex);
-        const child = newElement(name, line, node[':@'] as Record<string, string> | undefined);
-        if (parent.children === NO_CHILDREN) parent.children = [child];
-        else (parent.children as Element[]).push(child);
-      }
-      append(
-        parent.children.at(-1) as Element,
-        node[name] as Node[],
-        continued ? reopened - 1 : 0,
-        lines,
-      );
-    }
+/** Undefined if no thread starts: a host can limit threads, and a bundler leaves out their file. */
+async function parseInThread(xml: string): Promise<string[] | undefined> {
+  let answer: ThreadAnswer;
+  try {
+    const thread = new Worker(join(__dirname, 'xml-thread.js'), {
+      workerData: xml,
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
+    });
+    [answer] = await once(thread, 'message');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
+    throw new LineError(1, 'The file takes too much memory to read. Does it hold an endless tag?');
   }
-}
-
-function newElement(tag: string, line: number, written?: Record<string, string>): Element {
-  const attributes = written ? new Map<string, string>() : NO_ATTRIBUTES;
-  for (const [key, value] of Object.entries(written ?? {})) {
-    // Namespace declarations, xsi:schemaLocation and the like say nothing about jobs.
-    if (key === '@_xmlns' || key.includes(':')) continue;
-    attributes.set(key.slice(2).toLowerCase(), resolveReferences(value.trim(), line));
-  }
-  const name = tag.slice(tag.indexOf(':') + 1).toLowerCase();
-  return { name, line, attributes, children: NO_CHILDREN, text: '', gap: '' };
-}
-
-function addText(element: Element, written: string): void {
-  const rest = element.text === '' ? written.trimStart() : written;
-  const words = rest.trimEnd();
-  if (words !== '') addExact(element, resolveReferences(words, element.line));
-  element.gap += rest.slice(words.length);
-}
-
-function addExact(element: Element, text: string): void {
-  element.text += element.gap + text;
-  element.gap = '';
-}
-
-/** The parser would leave an entity that it does not know in the text, in silence. */
-function resolveReferences(text: string, line: number): string {
-  return text.replace(/&(#x[\da-f]+|#\d+|[\w#]*);/gi, (reference, name: string) => {
-    const code = name.length > 1 && name[0] === '#' ? Number(`0${name.slice(1)}`) : 0;
-    const character =
-      code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : ENTITIES.get(name);
-    if (character !== undefined) return character;
-    throw new LineError(
-      line,
-      `${quote(reference)} is not one of XML's own entities. Write the character itself.`,
-    );
-  });
+  if ('batches' in answer) return answer.batches;
+  throw new LineError(answer.line, answer.message);
 }

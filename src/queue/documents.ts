@@ -48,7 +48,7 @@ export async function readDocument(
     const bytes = await readFile(path);
     // A spilled task was acknowledged, under the limit of whichever process took it.
     const maxBytes = isSpill(basename(shownAs)) ? Infinity : maxTaskBytes;
-    const { task, problems } = readJobDocument(bytes, shownAs, root, maxBytes);
+    const { task, problems } = await readJobDocument(bytes, shownAs, root, maxBytes);
     if (task) return { task, problems, settled: true };
     // Only ASCII is looked for, so dropping the other bytes serves for every encoding.
     const ends = Buffer.concat([bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)]);

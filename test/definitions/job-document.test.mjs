@@ -9,8 +9,8 @@ import { assertProblem, fixture } from './site.mjs';
 const root = resolve('/site');
 const read = (content) => readJobDocument(Buffer.from(content), 'job.xml', root);
 
-test('an ISO-8859-1 document becomes a task', () => {
-  const { task, wait, problems } = read(fixture('job-documents/greeting.xml'));
+test('an ISO-8859-1 document becomes a task', async () => {
+  const { task, wait, problems } = await read(fixture('job-documents/greeting.xml'));
   const { action, ...rest } = task;
   assert.deepEqual([wait, problems, action.language], [false, [], 'javascript']);
   assert.match(action.script, /^for \(var i = 0; i < ScriptQ/);
@@ -29,8 +29,8 @@ test('an ISO-8859-1 document becomes a task', () => {
   });
 });
 
-test("a document has ScriptQ's defaults, and empty elements count as missing", () => {
-  const { task, wait } = read(
+test("a document has ScriptQ's defaults, and empty elements count as missing", async () => {
+  const { task, wait } = await read(
     '<JOB><Script>x</Script><id/><language></language><async>No</async></JOB>',
   );
   assert.deepEqual(
@@ -39,18 +39,18 @@ test("a document has ScriptQ's defaults, and empty elements count as missing", (
   );
 });
 
-test('a value keeps inner space, and outer space that is in CDATA', () => {
+test('a value keeps inner space, and outer space that is in CDATA', async () => {
   const values = ['\n a\n b ', ' <![CDATA[ a ]]> ', '&#32;a', '', 'a <!-- --> b'];
-  const { task } = read(
+  const { task } = await read(
     `<job><script>x</script>${values.map((value) => `<argument><value>${value}</value></argument>`).join('')}</job>`,
   );
   assert.deepEqual(task.args, ['a\n b', ' a ', ' a', '', 'a  b']);
 });
 
-test('a <meta charset> in a script does not change the encoding', () => {
+test('a <meta charset> in a script does not change the encoding', async () => {
   const script = 'page = "<meta charset=koi8-r>ü"';
   assert.equal(
-    read(`<job><script><![CDATA[${script}]]></script></job>`).task.action.script,
+    (await read(`<job><script><![CDATA[${script}]]></script></job>`)).task.action.script,
     script,
   );
 });
@@ -67,23 +67,23 @@ for (const [element, message] of [
   ['<description>a <b>b</b></description>', /only text/],
   ['<description>\xfc</description>', /UTF-8/],
 ]) {
-  test(`${element} is a located error`, () => {
-    const result = read(Buffer.from(`<job>\n<script>x</script>${element}\n</job>`, 'latin1'));
+  test(`${element} is a located error`, async () => {
+    const result = await read(Buffer.from(`<job>\n<script>x</script>${element}\n</job>`, 'latin1'));
     assertProblem(result, 'error', 2, message);
     assert.equal(result.task, null);
   });
 }
 
-test('an unknown element is a warning with the likely spelling', () => {
+test('an unknown element is a warning with the likely spelling', async () => {
   assertProblem(
-    read('<job><script>x</script><groupid>g</groupid></job>'),
+    await read('<job><script>x</script><groupid>g</groupid></job>'),
     'warning',
     1,
     /"group-id"/,
   );
 });
 
-test('every task comes back from its document as it was', () => {
+test('every task comes back from its document as it was', async () => {
   const awkward = fc.constantFrom(
     ...'<>& \t\r\n\0"\\\uFFFD\uFEFF\uFFFF\u0085\u2028\u00a0',
     '\ud800',
@@ -139,10 +139,10 @@ test('every task comes back from its document as it was', () => {
     },
     { requiredKeys: [] },
   );
-  fc.assert(
-    fc.property(action, rest, (first, second) => {
+  await fc.assert(
+    fc.asyncProperty(action, rest, async (first, second) => {
       const task = parseTask({ ...first, ...second }, resolve('/elsewhere'), 1e6);
-      assert.deepEqual(read(writeJobDocument(task)), { task, wait: false, problems: [] });
+      assert.deepEqual(await read(writeJobDocument(task)), { task, wait: false, problems: [] });
     }),
     { seed: 5, numRuns: 1500 },
   );

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
-import { ON_SOURCE } from '../support/source.mjs';
-import { data, ini, job, site } from './site.mjs';
+import { checkDefinitions } from '../../dist/tools.js';
+import { data, ids, ini, job, site } from './site.mjs';
 
 const fill = (unit) => unit.repeat(Math.floor(10_000_000 / unit.length));
 const entities = Array.from(
@@ -10,9 +10,10 @@ const entities = Array.from(
   (_, n) => `<!ENTITY e${n + 1} "${`&e${n};`.repeat(10)}">`,
 );
 
+// The thread that parses a large document starts from a built file, so these run on dist/.
 const script = `
-  import { load } from ${JSON.stringify(import.meta.resolve('./site.mjs'))};
-  const { jobs, problems } = await load(process.argv[1], { definitions: [process.argv[2]] });
+  import { checkDefinitions } from ${JSON.stringify(import.meta.resolve('../../dist/tools.js'))};
+  const { jobs, problems } = await checkDefinitions(process.argv[1], { findCode: false, count: 0 });
   console.log(jobs.length, 'jobs', problems[0]?.message ?? '');`;
 
 for (const [what, name, content, outcome] of [
@@ -24,8 +25,15 @@ for (const [what, name, content, outcome] of [
       `<!DOCTYPE data [<!ENTITY e0 "x">${entities.join('')}]>${data(job('A', '<description>&e12;</description>'))}`,
     /^0 jobs .*&e12;/,
   ],
-  ['deep nesting', 'a.xml', () => fill('<data>'), /^0 jobs .*nested more than/],
-  ['an endless tag', 'a.xml', () => `<data ${fill('a="b" ')}/>`, /^0 jobs A tag/],
+  [
+    'deep nesting',
+    'a.xml',
+    () => '<a>'.repeat(1e6) + '</a>'.repeat(1e6),
+    /^0 jobs .*nested more than/,
+  ],
+  ['nesting with no end', 'a.xml', () => fill('<data>'), /^0 jobs .*ends before/],
+  ['an endless tag', 'a.xml', () => `<data ${fill('a="b" ')}/>`, /^0 jobs .*endless tag/],
+  ['a long tag', 'a.xml', () => `<data a="${'b'.repeat(17_000)}"/>`, /^0 jobs A tag has over/],
   [
     '10 MB of text',
     'a.xml',
@@ -49,16 +57,30 @@ for (const [what, name, content, outcome] of [
   ['a 10 MB line', 'a.ini', () => ini(`a=${fill('" ')}`), /^0 jobs .*characters/],
 ]) {
   test(`${what} is dealt with under a 256 MB heap`, (t) => {
-    const { root } = site(t, { [name]: content() });
-    const options = [
-      '--max-old-space-size=256',
-      ON_SOURCE,
-      '--input-type=module',
-      '-e',
-      script,
-      root,
-      name,
-    ];
+    const file = site(t, { [name]: content() }).path(name);
+    const options = ['--max-old-space-size=256', '--input-type=module', '-e', script, file];
     assert.match(execFileSync(process.execPath, options, { encoding: 'utf8' }), outcome);
   });
 }
+
+test('the event loop turns while a large document is parsed', (t) => {
+  // One element of text has no jobs between which to pause, so only a thread keeps the loop turning.
+  const file = site(t, { 'a.xml': data(fill('text ').slice(0, 2e6)) }).path('a.xml');
+  const counting = `
+    let turns = 0;
+    (function turn() { turns++; setImmediate(turn); })();
+    ${script}
+    console.log(turns);
+    process.exit();`;
+  const output = execFileSync(process.execPath, ['--input-type=module', '-e', counting, file]);
+  assert.ok(Number(String(output).split('\n')[1]) > 100, String(output));
+});
+
+test('a large document is read where its thread cannot start, as from the source', async (t) => {
+  const jobs = Array.from({ length: 1000 }, (_, n) => job(`J${n}`)).join('\n');
+  const { load, path } = site(t, { 'cronjobs.xml': data(`${jobs}\n<oops/>`) });
+  const inPlace = await load();
+  const inThread = await checkDefinitions(path('cronjobs.xml'), { findCode: false });
+  assert.deepEqual([ids(inThread), inThread.problems], [ids(inPlace), inPlace.problems]);
+  assert.deepEqual([inPlace.jobs.length, inPlace.problems[0].line], [1000, 1003]);
+});

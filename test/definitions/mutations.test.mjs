@@ -67,12 +67,12 @@ for (const name of [
   });
 }
 
-test('a mutated job document gives a task or a located error', () => {
+test('a mutated job document gives a task or a located error', async () => {
   const sample = fixture('job-documents/greeting.xml');
-  fc.assert(
-    fc.property(edits, (changes) => {
+  await fc.assert(
+    fc.asyncProperty(edits, async (changes) => {
       const bytes = mutate(sample, changes);
-      const { task, problems } = readJobDocument(bytes, 'job.xml', '/site');
+      const { task, problems } = await readJobDocument(bytes, 'job.xml', '/site');
       assertLocated(problems, bytes);
       assert.equal(
         task === null,

@@ -33,7 +33,7 @@ test('each layer imports only from itself and from those below it', () => {
   assert.ok(imports.length > 100);
   const rank = (folder) => (LAYERS.includes(folder) ? LAYERS.indexOf(folder) : Infinity);
   assert.deepEqual(
-    offenders((from, to) => rank(to) > rank(from)),
+    offenders((from, to, target) => target !== 'package.json' && rank(to) > rank(from)),
     [],
   );
 });

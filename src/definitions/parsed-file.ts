@@ -1,9 +1,12 @@
 import type { Job } from '../model/job.js';
-import type { Problem } from '../model/problem.js';
-import { LineError } from './report.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import { compileSchedule } from '../schedule/compile.js';
+import { FieldError, fieldOf } from './fields.js';
+import type { Report } from './report.js';
 
 /** Two versions of a file this big fit a 256 MB heap, as they must while it is reloaded. */
 export const MAX_JOBS = 50_000;
+export const TOO_MANY_JOBS = `The file has over ${MAX_JOBS} jobs.`;
 
 /** The site or the package that a file belongs to. */
 export interface Owner {
@@ -15,15 +18,15 @@ export interface Owner {
 /** What a reader needs beside the file's text. */
 export interface ReadContext {
   owner: Owner;
+  /** With a job's id, it fixes the time of a random schedule. */
   seed: string;
   /** The zone of a job that names none. */
   timezone: string;
-  /** Throws if the job's schedule or zone is not usable. */
-  checkSchedule(job: Job): void;
+  now: number;
 }
 
-/** What one file declares. */
-export interface Reading {
+/** What one file declares. It is plain JSON. */
+export interface ParsedFile {
   jobs: Job[];
   /** The ids of the jobs that could not be read, as far as they are known. */
   broken: (string | null)[];
@@ -32,12 +35,10 @@ export interface Reading {
   manifest?: { name: string | null; files: { path: string; line: number }[] };
   /** The file as a whole could not be read. */
   failed?: boolean;
-  /** Of the file, in bytes. */
-  size?: number;
   problems: Problem[];
 }
 
-export function emptyReading(problems: Problem[]): Reading {
+export function emptyFile({ problems }: Report): ParsedFile {
   return { jobs: [], broken: [], deleted: [], problems };
 }
 
@@ -45,6 +46,14 @@ export function idPrefix(packageName: string | null): string {
   return packageName === null ? '' : `${packageName}/`;
 }
 
-export function tooManyJobs(line: number): LineError {
-  return new LineError(line, `The file has over ${MAX_JOBS} jobs.`);
+/** Throws if the job's schedule or zone is not usable. */
+export function checkSchedule(
+  { settings }: Job,
+  site: Pick<ReadContext, 'timezone' | 'now'>,
+): void {
+  try {
+    compileSchedule(settings.schedule, settings.timezone ?? site.timezone, site.now);
+  } catch (error) {
+    throw new FieldError(fieldOf(error) ?? 'schedule', messageOf(error));
+  }
 }

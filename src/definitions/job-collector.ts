@@ -3,11 +3,11 @@ import { messageOf, type Problem } from '../model/problem.js';
 import { type CodeSearch, findAction } from './find-code.js';
 import { nameJob } from './job-input.js';
 import { stemOf } from './last-good.js';
-import type { Steps } from './pace.js';
-import type { Owner } from './reading.js';
+import { pace } from './pace.js';
+import type { Owner } from './parsed-file.js';
 
 /** Gathers the jobs of all files and of code, in order, each with an id of its own. */
-export class Roster {
+export class JobCollector {
   readonly jobs = new Map<string, Job>();
   readonly problems: Problem[] = [];
   readonly deleted = new Set<string>();
@@ -44,12 +44,12 @@ export class Roster {
    * Forgets jobs of `owner`, also those of its earlier files. Deleting a class also deletes the
    * unnamed jobs that shared it, as far as they are known, unless a schedule picks one of them.
    */
-  *delete(
+  async delete(
     ids: readonly string[],
     stay: ReadonlySet<string | null>,
     owner: Owner,
     before: readonly Job[],
-  ): Steps<void> {
+  ): Promise<void> {
     if (ids.length === 0) return;
     const doomed = new Set(ids);
     const picked = new Set(ids.filter((id) => id !== stemOf(id)).map(stemOf));
@@ -57,7 +57,7 @@ export class Roster {
       const stem = stemOf(id);
       if (name !== owner.name || handler === null) doomed.delete(id);
       else if (doomed.has(stem) && !picked.has(stem) && !stay.has(stem)) doomed.add(id);
-      yield;
+      await pace();
     }
     for (const id of doomed) {
       if (stay.has(id)) continue;
