@@ -58,10 +58,10 @@ export class World {
 
   /** Clears away a process that the wreck has killed. */
   async bury(index) {
-    const { cron, member } = this.#processes[index] ?? {};
-    await cron?.close({ timeout: 0 });
+    // Its writes all fail by now, so closing only tells the others in this process that it is gone.
+    await this.#processes[index]?.cron.close({ timeout: 0 });
     this.#processes[index] = undefined;
-    this.wreck.bury(member);
+    this.wreck.bury();
   }
 
   /** A compaction goes on after the call that began it. */
@@ -111,7 +111,7 @@ export class World {
       if (this.wreck.down || !['succeeded', 'failed'].includes(status)) return;
       (this.jobs.find((job) => job.id === jobId) ?? this.queue).recorded(id);
     });
-    const process = { cron, member: cron.life.me };
+    const process = { cron };
     const { trigger } = cron.gate;
     cron.gate.trigger = (by) => {
       process.working = trigger(by);

@@ -1,6 +1,5 @@
 // Makes the nth write fail: before it, half way through it or after it.
 import fs from 'node:fs';
-import { endMember } from '../../src/store/member.ts';
 
 const FILE_WRITES = ['writeSync', 'writeFileSync', 'renameSync', 'linkSync', 'rmSync'];
 const STORE_WRITES = ['updateJobs', 'enqueue', 'handOver', 'forgetReceipts', 'configure', 'close'];
@@ -28,9 +27,7 @@ export class Wreck {
     this.struck = false;
   }
 
-  bury(member) {
-    // All the crons share this process, so its pid cannot tell that one has died.
-    endMember(member);
+  bury() {
     this.down = false;
   }
 
