@@ -1,53 +1,39 @@
-// This file is loaded before the site can answer, so it imports only types.
-
 import type { IncomingMessage } from 'node:http';
-import type { Ending } from '../src/gate.js';
-import type {
-  AdminOptions,
-  AnyCron,
-  BeaconOptions,
-  SnippetOptions,
-  StatusOptions,
-} from '../src/routes/index.js';
-import type { Handler } from './serve/express.js';
+import type { Cron } from '../src/index.js';
+import { gateOf } from '../src/routes/gate-of.js';
+import * as routes from '../src/routes/index.js';
+import type { AnyCron, NodeResponse } from '../src/routes/route.js';
+import { type Handler, serve } from './serve/express.js';
 
-export type { AdminOptions, BeaconOptions, SnippetOptions, StatusOptions };
+export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
+export { beaconSnippet, type SnippetOptions } from '../src/routes/snippet.js';
 
 /** For Express 4 and 5, Connect and plain node:http, where `next` may be left out. */
 export function middleware(cron: AnyCron) {
-  const gate = cron?.gate;
-  if (!gate) throw new TypeError('middleware takes the result of createCron()');
-  return function visitcron(_request: unknown, response: Ending, next?: () => void): void {
+  const gate = gateOf(cron, 'middleware');
+  return function visitcron(_request: unknown, response: NodeResponse, next?: () => void): void {
     if (gate.admits()) gate.after(response, 'visit');
     next?.();
   };
 }
 
 /** A route that triggers and says nothing: for pages that a CDN serves, and for uptime pingers. */
-export function beacon(cron: AnyCron, options?: BeaconOptions): Handler<IncomingMessage> {
-  return served().serve<IncomingMessage>(routes().beaconRoute(cron, options));
+export function beacon(cron: AnyCron, options?: routes.BeaconOptions): Handler<IncomingMessage> {
+  return serve<IncomingMessage>(routes.createBeacon(cron, options));
 }
 
 /** A route for monitors, which answers 200 or 503. It is also a trigger. */
 export function status<Request extends IncomingMessage = IncomingMessage>(
   cron: AnyCron,
-  options?: StatusOptions<Request>,
+  options?: routes.StatusOptions<Request>,
 ): Handler<Request> {
-  return served().serve(routes().statusRoute(cron, options));
+  return serve(routes.createStatus(cron, options));
 }
 
 /** The admin page, under any path. It throws without `password` or `authorize`. */
 export function admin<Request extends IncomingMessage = IncomingMessage>(
   cron: AnyCron,
-  options: AdminOptions<Request>,
+  options: routes.AdminOptions<Request>,
 ): Handler<Request> {
-  return served().serve(routes().adminRoute(cron, options));
+  return serve(routes.createAdmin(cron as Cron, options));
 }
-
-/** HTML that makes a browser call the beacon at `url`. */
-export function beaconSnippet(url: string, options?: SnippetOptions): string {
-  return routes().snippet(url, options);
-}
-
-const routes = () => require('../src/routes/index.js') as typeof import('../src/routes/index.js');
-const served = () => require('./serve/express.js') as typeof import('./serve/express.js');

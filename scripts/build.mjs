@@ -1,6 +1,7 @@
 // Bundles src/ and adapters/ into a few CommonJS files in dist/, with source maps and types.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { relative } from 'node:path';
 import { build } from 'rolldown';
 import { deferRequires } from './defer-requires.mjs';
 
@@ -22,16 +23,17 @@ const ENTRIES = {
  * What is used together is one file, since finding and opening a file costs more than parsing it.
  * Each takes the modules that match and all that they import, less what an earlier one took.
  */
-const CHUNKS = [
-  {
-    name: 'start',
-    test: /src.(index|cron|gate|options|model.(log|problem|spelling))\.ts/,
-    includeDependenciesRecursively: false,
-  },
-  { name: 'idle', test: /src.(runtime.runtime|site.life)\.ts|rolldown.runtime/ },
-  { name: 'engine', test: /src.(api|engine|runtime|site).|src.store.file./ },
-  { name: 'routes', test: /src.routes.|adapters.serve./ },
-];
+const CHUNKS = {
+  start: /^src\/(index|routes\/gate-of|routes\/snippet)\.ts/,
+  idle: /^src\/(runtime\/runtime|schedule\/duration)\.ts/,
+  engine: /^src\/(schedule|definitions|actions|store|engine|queue|api|runtime|site)\/(?!sql\/)/,
+  routes: /^src\/routes\/|^adapters\/serve\/node/,
+  sql: /^src\/store\/sql\/(?!store\.ts)/,
+};
+const groups = Object.entries(CHUNKS).map(([name, pattern]) => ({
+  name,
+  test: (id) => pattern.test(relative('.', id).replaceAll('\\', '/')),
+}));
 
 /** Once these have loaded they must go on working, though a deploy may take the files away. */
 const isEager = (chunk, path) => ['idle', 'engine'].includes(chunk) && path.startsWith('.');
@@ -44,7 +46,7 @@ rmSync('dist', { recursive: true, force: true });
 await build({
   input: ENTRIES,
   platform: 'node',
-  preserveEntrySignatures: 'allow-extension',
+  preserveEntrySignatures: 'strict',
   external: libraries.map((name) => new RegExp(`^${name}(/|$)`)),
   transform: { target: 'node20.19' },
   plugins: [deferRequires(isEager)],
@@ -59,7 +61,7 @@ await build({
     externalLiveBindings: false,
     comments: { jsdoc: false },
     postBanner: ({ name }) => (name === 'cli' ? '#!/usr/bin/env node' : ''),
-    codeSplitting: { groups: CHUNKS },
+    codeSplitting: { groups },
   },
 });
 chmodSync('dist/cli.js', 0o755);

@@ -21,9 +21,8 @@ export function mysqlStore(
       "mysqlStore needs a pool: pass what mysql2's createPool(...) gives, not a connection or an address.",
     );
   }
-  return sqlStore('mysqlStore', options, () => {
-    const { mysqlDialect } =
-      require('./store/sql/mysql/dialect.js') as typeof import('./store/sql/mysql/dialect.js');
+  return sqlStore('mysqlStore', options, async () => {
+    const { mysqlDialect } = await import('./store/sql/mysql/dialect.js');
     return mysqlDialect(plain);
   });
 }

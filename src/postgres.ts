@@ -18,9 +18,8 @@ export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {})
       'postgresStore needs a pool: pass new pg.Pool(...), not a client or an address.',
     );
   }
-  return sqlStore('postgresStore', options, () => {
-    const { postgresDialect } =
-      require('./store/sql/postgres/dialect.js') as typeof import('./store/sql/postgres/dialect.js');
+  return sqlStore('postgresStore', options, async () => {
+    const { postgresDialect } = await import('./store/sql/postgres/dialect.js');
     return postgresDialect(pool);
   });
 }

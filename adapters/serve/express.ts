@@ -8,14 +8,15 @@ export type Handler<Request> = (
   next?: (error: unknown) => void,
 ) => void;
 
-interface Additions {
+/** What Express and its body parsers add to a request. */
+interface ExpressFields {
   originalUrl?: string;
   ip?: string;
   body?: unknown;
 }
 
 export function serve<Request extends IncomingMessage>(route: Route<Request>): Handler<Request> {
-  async function answer(native: Request & Additions, response: ServerResponse) {
+  async function answer(native: Request & ExpressFields, response: ServerResponse) {
     const { originalUrl: url, ip, body: parsed } = native;
     const reply = await route(nodeRequest(native, response, { native, url, ip, parsed }));
     response.statusCode = reply.status;

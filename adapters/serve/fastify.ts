@@ -1,6 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Ending } from '../../src/gate.js';
-import type { Route } from '../../src/routes/route.js';
+import type { NodeResponse, Route } from '../../src/routes/route.js';
 import { nodeRequest } from './node.js';
 
 /** The part of Fastify's request that the routes use. */
@@ -12,10 +11,10 @@ export interface FastifyRequest {
   body: unknown;
 }
 
-interface Reply {
-  raw: Ending;
-  code(status: number): Reply;
-  headers(headers: Record<string, string>): Reply;
+interface FastifyReply {
+  raw: NodeResponse;
+  code(status: number): FastifyReply;
+  headers(headers: Record<string, string>): FastifyReply;
   send(body: string): unknown;
 }
 
@@ -25,7 +24,7 @@ interface Instance {
     type: string,
     parser: (request: unknown, body: unknown, done: (error: null) => void) => void,
   ): void;
-  all(path: string, handler: (request: never, reply: Reply) => unknown): void;
+  all(path: string, handler: (request: never, reply: FastifyReply) => unknown): void;
 }
 
 /** Both a plugin, for `register` with a `prefix`, and a route's handler. */
@@ -35,7 +34,7 @@ export interface Mountable<Request> {
 }
 
 export function serve<Request extends FastifyRequest>(route: Route<Request>): Mountable<Request> {
-  async function answer(native: Request, reply: Reply) {
+  async function answer(native: Request, reply: FastifyReply) {
     const { raw, originalUrl: url, ip, body: parsed } = native;
     const { status, headers, body } = await route(
       nodeRequest(raw as IncomingMessage, reply.raw, { native, url, ip, parsed }),
@@ -44,7 +43,7 @@ export function serve<Request extends FastifyRequest>(route: Route<Request>): Mo
   }
 
   return function visitcron(first: object, second: object, done?: () => void) {
-    if (done === undefined) return answer(first as Request, second as Reply);
+    if (done === undefined) return answer(first as Request, second as FastifyReply);
     // Fastify refuses a form unless it has a parser. Within this plugin, bodies are left unread.
     const instance = first as Instance;
     instance.removeAllContentTypeParsers();

@@ -1,8 +1,8 @@
 import { parsedBody, readBody } from '../../src/routes/body.js';
 import type { Route } from '../../src/routes/route.js';
-import { type HonoContext, isHono, type Platform, platformOf } from './platform.js';
+import type { FetchTriggers } from './fetch-triggers.js';
+import { type HonoContext, isHono, platformOf } from './platform.js';
 import type { ResponseEnd } from './response-end.js';
-import { Visits } from './visits.js';
 
 /** It takes Hono's context, or a `Request` and whatever the host adds. */
 export interface Handler<First> {
@@ -10,14 +10,14 @@ export interface Handler<First> {
   (first: First, ...rest: unknown[]): Promise<Response>;
 }
 
+/** `triggers` may be left out for a route that is no trigger. */
 export function serve<First extends Request | HonoContext>(
   route: Route<First>,
-  waitUntil?: Platform['waitUntil'],
-  budget?: number,
+  triggers?: FetchTriggers,
 ): Handler<First> {
   return async function visitcron(first: unknown, ...rest: unknown[]) {
     const native = first as First;
-    const platform = platformOf([native, ...rest], waitUntil);
+    const platform = platformOf([native, ...rest]);
     const { request, client } = platform;
     const { method } = request;
     const { pathname, search, host } = new URL(request.url);
@@ -31,8 +31,8 @@ export function serve<First extends Request | HonoContext>(
         client,
         header: (name) => request.headers.get(name) ?? (name === 'host' ? host : undefined),
         body: (limit) => bodyOf(native, request, limit),
-        triggerAfter(gate) {
-          end = new Visits(gate, waitUntil, budget).after(platform, 'beacon');
+        triggerAfter() {
+          end = triggers?.beacon(platform);
         },
       });
       // A copy of the headers, since a server may add to the object that it is given.

@@ -1,12 +1,11 @@
 import type { IncomingMessage } from 'node:http';
-import type { Ending } from '../../src/gate.js';
-import type { Route } from '../../src/routes/route.js';
+import type { NodeResponse, Route } from '../../src/routes/route.js';
 import { nodeRequest } from './node.js';
 
 /** The part of Koa's context that the routes use. */
 export interface KoaContext {
   req: IncomingMessage;
-  res: Ending;
+  res: NodeResponse;
   request: object;
   originalUrl: string;
   ip: string;

@@ -1,10 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import type { Ending } from '../../src/gate.js';
 import { parsedBody, readBody } from '../../src/routes/body.js';
-import type { RouteRequest } from '../../src/routes/route.js';
+import type { NodeResponse, RouteRequest } from '../../src/routes/route.js';
 
 /** What a framework on node:http knows of a request, beside the message itself. */
-export interface Framed<Native> {
+export interface FrameworkRequest<Native> {
   native: Native;
   /** Before any mount path was taken off. */
   url: string | undefined;
@@ -16,8 +15,8 @@ export interface Framed<Native> {
 
 export function nodeRequest<Native>(
   message: IncomingMessage,
-  response: Ending,
-  { native, url, ip, parsed }: Framed<Native>,
+  response: NodeResponse,
+  { native, url, ip, parsed }: FrameworkRequest<Native>,
 ): RouteRequest<Native> {
   return {
     native,

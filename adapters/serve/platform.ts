@@ -1,4 +1,4 @@
-import type { Ending } from '../../src/gate.js';
+import type { NodeResponse } from '../../src/routes/route.js';
 import type { Duration } from '../../src/schedule/types.js';
 
 export interface PlatformOptions {
@@ -20,32 +20,34 @@ export interface Platform {
   request: Request;
   waitUntil: PlatformOptions['waitUntil'];
   /** Under @hono/node-server, the response as Node has it. */
-  outgoing: Ending | undefined;
+  outgoing: NodeResponse | undefined;
+  /** The peer's address, or empty. */
   client: string;
 }
 
-interface Argument {
+/** What a host may pass to a handler after the request. */
+interface HostArgument {
   waitUntil?(work: Promise<void>): unknown;
-  outgoing?: Ending;
+  outgoing?: NodeResponse;
   incoming?: { socket?: { remoteAddress?: string } };
 }
 
 export const isHono = (first: unknown): first is HonoContext =>
   (first as Partial<HonoContext> | undefined)?.req?.raw !== undefined;
 
-export function platformOf([first, ...others]: unknown[], given: Platform['waitUntil']): Platform {
-  const rest = (isHono(first) ? honoArguments(first) : others) as (Argument | undefined)[];
+export function platformOf([first, ...others]: unknown[]): Platform {
+  const rest = (isHono(first) ? honoArguments(first) : others) as (HostArgument | undefined)[];
   const holder = rest.find((argument) => typeof argument?.waitUntil === 'function');
   const node = rest.find((argument) => typeof argument?.outgoing?.once === 'function');
   return {
     request: isHono(first) ? first.req.raw : (first as Request),
-    waitUntil: given ?? holder?.waitUntil?.bind(holder),
+    waitUntil: holder?.waitUntil?.bind(holder),
     outgoing: node?.outgoing,
     client: node?.incoming?.socket?.remoteAddress ?? '',
   };
 }
 
-/** Those that the server gave to `app.fetch`. */
+/** The arguments that the server gave to `app.fetch`. */
 function honoArguments(context: HonoContext & { env?: unknown; executionCtx?: unknown }) {
   try {
     return [context.env, context.executionCtx];

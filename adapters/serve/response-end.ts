@@ -21,19 +21,19 @@ export class ResponseEnd {
     else request.signal.addEventListener('abort', this.reach, { once: true });
   }
 
-  /** Gives the response to send in its place. It is undefined if the handler threw. */
-  follow<Given extends Response | undefined>(response: Given): Given | Response {
+  /** Gives what to send in place of `response`, which is undefined if the handler threw. */
+  follow<Sent extends Response | undefined>(response: Sent): Sent | Response {
     const { outgoing, request } = this.platform;
     if (outgoing) return response;
     if (!response?.body || response.body.locked || request.method === 'HEAD') {
       this.reach();
       return response;
     }
-    return new Response(this.relay(response.body), response);
+    return new Response(this.watchBody(response.body), response);
   }
 
   /** A `Response` has no event for its end, so only its body can tell. */
-  private relay(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  private watchBody(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
     const reader = body.getReader();
     const unread = setTimeout(this.reach, UNREAD_MS).unref();
     const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {

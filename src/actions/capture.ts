@@ -10,7 +10,7 @@ import { withScratchPath } from './scratch.js';
 /** Writes the output to `sink`, if there is one, and leaves it open. Rejects if the run failed. */
 type Produce = (sink?: Writable) => Promise<void>;
 
-/** A reader of a replaced file sees the old output or the new, whole, whatever ends the run. */
+/** Saves the output to the capture file, if any. Replacing it is atomic, and only on success. */
 export async function withCapture(
   capture: Capture | null,
   { root, run }: Attempt,
@@ -22,11 +22,11 @@ export async function withCapture(
   const path = await realpath(wanted).catch(() => wanted);
   const old = await stat(path).catch(() => null);
   // A device such as /dev/null must be written to, never replaced.
-  if (capture.append || (old && !old.isFile())) return fill(path, { flags: 'a' }, produce);
+  if (capture.append || (old && !old.isFile())) return writeOutput(path, { flags: 'a' }, produce);
 
   const prefix = `.${basename(path).slice(0, 50)}.visitcron-`;
   return withScratchPath(dirname(path), prefix, async (draft) => {
-    await fill(draft, { flags: 'wx', mode: old?.mode, flush: true }, produce);
+    await writeOutput(draft, { flags: 'wx', mode: old?.mode, flush: true }, produce);
     if (old) {
       // A run by root must not take the file from the site. Others may not give files away.
       await chown(draft, old.uid, old.gid).catch(() => {});
@@ -37,7 +37,7 @@ export async function withCapture(
   });
 }
 
-async function fill(
+async function writeOutput(
   path: string,
   options: { flags: string; mode?: number; flush?: boolean },
   produce: Produce,

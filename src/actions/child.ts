@@ -5,11 +5,11 @@ import { getPriority, setPriority } from 'node:os';
 import type { Readable } from 'node:stream';
 import { messageOf } from '../model/problem.js';
 import { childEnvironment } from './environment.js';
-import { guardTree, stopTree } from './tree.js';
+import { killTreeOnExit, stopTree } from './tree.js';
 
 export interface ChildOptions {
   cwd: string;
-  /** From 0 to 19, where 19 gives way to the site most. */
+  /** From 0 to 19, where 19 is the lowest priority. */
   niceness: number;
   /** Windows only: the arguments are already quoted. */
   verbatim?: boolean;
@@ -20,17 +20,17 @@ export interface Exit {
   signal: NodeJS.Signals | null;
 }
 
-/** A process that gives way to the site and does not outlive it. */
+/** A process that has a lower priority than the site, and is killed if the site dies. */
 export class Child {
   readonly stdout: Readable;
   readonly stderr: Readable;
   /** Rejects if the process could not be started. */
   readonly exited: Promise<Exit>;
   readonly #process: ChildProcessWithoutNullStreams;
-  #release = () => {};
+  #cancelKill = () => {};
   #stopped: Promise<void> | undefined;
 
-  /** The program must do nothing before it has read a line, which is sent once it is guarded. */
+  /** The program must wait for a line of input, or it could outlive a site that dies right now. */
   constructor([file = '', ...args]: readonly string[], { cwd, niceness, verbatim }: ChildOptions) {
     if (!existsSync(cwd)) throw new Error(`The working directory ${cwd} does not exist.`);
     const child = spawn(file, args, {
@@ -50,8 +50,8 @@ export class Child {
       };
       child.on('error', fail).on('exit', (code, signal) => resolve({ code, signal }));
       if (child.pid === undefined) return;
-      this.#release = guardTree(child.pid, fail);
-      giveWay(child.pid, niceness);
+      this.#cancelKill = killTreeOnExit(child.pid, fail);
+      lowerPriority(child.pid, niceness);
     });
     this.exited.catch(() => {});
     // With no file descriptors left, Node makes no pipes at all.
@@ -69,10 +69,10 @@ export class Child {
   }
 
   /** Whether this child keeps the site's process alive. */
-  hold(held: boolean): void {
+  keepAlive(keeps: boolean): void {
     const child = this.#process;
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) {
-      if (held) handle.ref();
+      if (keeps) handle.ref();
       else handle.unref();
     }
   }
@@ -86,8 +86,8 @@ export class Child {
 
   /** Lets go of a process that has ended, and of anything that it left in the background. */
   release(): void {
-    this.#release();
-    this.#release = () => {};
+    this.#cancelKill();
+    this.#cancelKill = () => {};
     for (const stream of [this.#process.stdin, this.stdout, this.stderr]) stream.destroy();
   }
 }
@@ -97,7 +97,7 @@ export function describeExit({ code, signal }: Exit): string {
 }
 
 /** None of this is allowed on every host, and a run can do without it. */
-function giveWay(pid: number, niceness: number): void {
+function lowerPriority(pid: number, niceness: number): void {
   try {
     setPriority(pid, Math.max(niceness, getPriority()));
   } catch {}

@@ -8,10 +8,10 @@ export function runCommand(action: CommandAction, attempt: Attempt): Promise<voi
   const { command, capture } = action;
   const cwd = resolve(attempt.root, action.cwd);
   return withCapture(capture, attempt, (sink) =>
-    runProgram({ command, cwd, sink }, attempt.run, (exit, complaint) => {
+    runProgram({ command, cwd, sink }, attempt.run, (exit, lastError) => {
       if (exit.code !== null) attempt.setCode(exit.code);
       if (exit.code === 0) return;
-      throw new Error(`The command ${describeExit(exit)}${complaint ? `: ${complaint}` : '.'}`);
+      throw new Error(`The command ${describeExit(exit)}${lastError ? `: ${lastError}` : '.'}`);
     }),
   );
 }

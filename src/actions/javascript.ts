@@ -1,43 +1,47 @@
 import type { Attempt, RunContext } from '../model/action.js';
 import { childEnvironment } from './environment.js';
-import { openPrinter } from './inside/printer.js';
-import { evaluateScript, serveScripts } from './inside/script.js';
+import { openPrinter } from './in-child/printer.js';
+import { evaluateScript, serveScripts } from './in-child/script.js';
 import { NodeChild } from './node-child.js';
-import { programOf } from './portable.js';
+import { standaloneSource } from './standalone.js';
 
-/** A process is kept this long for the next script, since a queue may hold thousands. */
-const IDLE_MS = 2000;
+/** A process is kept this long for the next script, since a queue may keepAlive thousands. */
+const SPARE_MS = 2000;
 
-const idle = new Map<NodeChild, NodeJS.Timeout>();
+const spare = new Map<NodeChild, NodeJS.Timeout>();
 
 export async function runJavaScript(
   script: string,
   args: unknown[],
   { run, root }: Attempt,
 ): Promise<void> {
-  const node = (await takeIdle(run)) ?? start(root);
-  await node.perform({ script, args, root, env: childEnvironment() }, run);
-  node.child.hold(false);
-  idle.set(node, setTimeout(retire, IDLE_MS, node).unref());
+  const node = (await takeSpare(run)) ?? start(root);
+  await node.request({ script, args, root, env: childEnvironment() }, run);
+  node.child.keepAlive(false);
+  spare.set(node, setTimeout(retire, SPARE_MS, node).unref());
 }
 
 function start(root: string): NodeChild {
-  const program = programOf(serveScripts, openPrinter, programOf(evaluateScript, openPrinter));
+  const program = standaloneSource(
+    serveScripts,
+    openPrinter,
+    standaloneSource(evaluateScript, openPrinter),
+  );
   const node = new NodeChild(program, { cwd: root, niceness: 10 });
   node.child.exited.then(
-    () => idle.has(node) && retire(node),
+    () => spare.has(node) && retire(node),
     () => {},
   );
   return node;
 }
 
 /** A host may have killed the waiting process just now, and that must not fail a script. */
-async function takeIdle(run: RunContext): Promise<NodeChild | null> {
-  const node = [...idle.keys()].at(-1);
+async function takeSpare(run: RunContext): Promise<NodeChild | null> {
+  const node = [...spare.keys()].at(-1);
   if (!node) return null;
   forget(node);
-  node.child.hold(true);
-  return node.perform(null, run).then(
+  node.child.keepAlive(true);
+  return node.request(null, run).then(
     () => node,
     () => null,
   );
@@ -50,6 +54,6 @@ function retire(node: NodeChild): void {
 }
 
 function forget(node: NodeChild): void {
-  clearTimeout(idle.get(node));
-  idle.delete(node);
+  clearTimeout(spare.get(node));
+  spare.delete(node);
 }

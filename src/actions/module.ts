@@ -2,9 +2,9 @@ import { realpathSync, type Stats, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, isAbsolute, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Handler, RunContext } from '../model/action.js';
+import type { Attempt, Handler } from '../model/action.js';
 import { messageOf } from '../model/problem.js';
-import { handlerOf } from './handler-of.js';
+import { findHandler } from './find-handler.js';
 
 export interface ModuleFile {
   path: string;
@@ -13,21 +13,21 @@ export interface ModuleFile {
   name: string;
 }
 
-interface Version {
+interface LoadedModule {
   stats: Stats;
   loading: Promise<Handler>;
   handler: Handler | null;
   failed: boolean;
 }
 
-const versions = new Map<string, Version>();
+const modules = new Map<string, LoadedModule>();
 let reloads = 0;
 
-/** Calls a module's handler in this process. */
-export function runModule(path: string, root: string, run: RunContext): unknown {
-  const version = currentVersion(isAbsolute(path) ? path : resolve(root, path));
-  const { handler } = version;
-  return handler ? handler(run) : version.loading.then((loaded) => loaded(run));
+/** Calls a module's handler in this process. A file that has changed is loaded again. */
+export function runModule(path: string, { root, run }: Attempt): unknown {
+  const entry = moduleAt(isAbsolute(path) ? path : resolve(root, path));
+  const { handler } = entry;
+  return handler ? handler(run) : entry.loading.then((loaded) => loaded(run));
 }
 
 export function locateModule(path: string): ModuleFile {
@@ -37,33 +37,36 @@ export function locateModule(path: string): ModuleFile {
   return { path: real, url: pathToFileURL(real).href, name: basename(path).replace(/\..*/, '') };
 }
 
-function currentVersion(path: string): Version {
+function moduleAt(path: string): LoadedModule {
   const stats = statModule(path);
-  const known = versions.get(path);
+  const known = modules.get(path);
   if (known && !known.failed && isSameFile(known.stats, stats)) return known;
 
   const loading = load(locateModule(path), known !== undefined);
-  const version: Version = { stats, loading, handler: null, failed: false };
-  versions.set(path, version);
+  const entry: LoadedModule = { stats, loading, handler: null, failed: false };
+  modules.set(path, entry);
   loading.then(
     (handler) => {
-      version.handler = handler;
+      entry.handler = handler;
     },
     () => {
-      version.failed = true;
+      entry.failed = true;
     },
   );
-  return version;
+  return entry;
 }
 
-/** The first load shares the app's own instance of the module. Later ones pass Node's caches. */
-async function load({ path, url, name }: ModuleFile, afresh: boolean): Promise<Handler> {
-  if (afresh) delete createRequire(path).cache[path];
-  const specifier = afresh ? `${url}?visitcron=${Date.now()}-${++reloads}` : url;
+/** The first load shares the app's own instance of the module. A reload bypasses Node's caches. */
+async function load({ path, url, name }: ModuleFile, isReload: boolean): Promise<Handler> {
+  let specifier = url;
+  if (isReload) {
+    delete createRequire(path).cache[path];
+    specifier += `?visitcron=${Date.now()}-${++reloads}`;
+  }
   const namespace = await import(/* webpackIgnore: true */ specifier).catch((cause: unknown) => {
     throw new Error(`${path} could not be loaded: ${messageOf(cause)}`, { cause });
   });
-  return handlerOf(namespace, name, path);
+  return findHandler(namespace, name, path);
 }
 
 function statModule(path: string): Stats {

@@ -2,26 +2,26 @@ import { randomUUID } from 'node:crypto';
 import type { RunContext } from '../model/action.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
 import { childFlags } from './environment.js';
-import type { ModuleRequest } from './inside/module.js';
-import type { Verdict } from './inside/printer.js';
-import type { ScriptRequest } from './inside/script.js';
-import { drain, Lines } from './output.js';
+import type { ModuleRequest } from './in-child/module.js';
+import type { Failure } from './in-child/printer.js';
+import type { ScriptRequest } from './in-child/script.js';
+import { drain, LineSplitter } from './output.js';
 
-/** Null only asks a process that serves scripts whether it is still there. */
-type Work = Omit<ModuleRequest, 'mark'> | Omit<ScriptRequest, 'mark'> | null;
+/** Null is a ping, which a process that runs scripts answers at once. */
+type Work = Omit<ModuleRequest, 'delimiter'> | Omit<ScriptRequest, 'delimiter'> | null;
 
-/** A Node process that runs one of the programs in inside/. */
+/** A Node process that runs one of the programs in in-child/. */
 export class NodeChild {
   readonly child: Child;
   #onText: ((text: string) => void) | null = null;
-  #onEnd: ((verdict: Verdict) => void) | null = null;
+  #onEnd: ((failure: Failure) => void) | null = null;
   #outOfMemory = false;
 
   constructor(program: string, options: ChildOptions) {
     const child = new Child([process.execPath, ...childFlags(), '-e', program], options);
     this.child = child;
-    const out = new Lines((text) => this.#onText?.(text));
-    const err = new Lines((text) => {
+    const out = new LineSplitter((text) => this.#onText?.(text));
+    const err = new LineSplitter((text) => {
       this.#outOfMemory ||= text.includes('out of memory');
       this.#onText?.(text);
     });
@@ -32,35 +32,35 @@ export class NodeChild {
         await Promise.all([drain(child.stdout), drain(child.stderr)]);
         out.end();
         err.end();
-        this.#onEnd?.(this.#explain(exit));
+        this.#onEnd?.(this.#describeEarlyExit(exit));
       },
       (error: Error) => this.#onEnd?.(error.message),
     );
   }
 
   /** Resolves when the work has succeeded. After anything else the process and its tree are gone. */
-  async perform(work: Work, run: RunContext): Promise<void> {
+  async request(work: Work, run: RunContext): Promise<void> {
     const { child } = this;
-    const mark = randomUUID();
+    const delimiter = randomUUID();
     const stop = () => child.stop().catch(() => {});
     run.signal.addEventListener('abort', stop);
     try {
       run.signal.throwIfAborted();
-      const verdict = await new Promise<Verdict>((resolve) => {
+      const failure = await new Promise<Failure>((resolve) => {
         this.#onEnd = resolve;
         this.#onText = (text) => {
-          const [output = '', rest] = text.split(mark);
+          const [output = '', rest] = text.split(delimiter);
           if (rest === undefined) return run.log(output);
           if (output !== '') run.log(output.replace(/\n$/, ''));
           const [word, message = ''] = rest.split(/[ \n]/);
           resolve(word === 'ok' ? null : Buffer.from(message, 'base64').toString());
         };
         // Newer versions of Node also end a line at these two, which JSON leaves as they are.
-        const line = JSON.stringify({ ...work, mark });
+        const line = JSON.stringify({ ...work, delimiter });
         child.send(line.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029'));
       });
       run.signal.throwIfAborted();
-      if (verdict !== null) throw new Error(verdict);
+      if (failure !== null) throw new Error(failure);
     } catch (error) {
       await child.stop();
       child.release();
@@ -72,7 +72,7 @@ export class NodeChild {
     }
   }
 
-  #explain(exit: Exit): string {
+  #describeEarlyExit(exit: Exit): string {
     if (this.#outOfMemory) return 'The run ran out of memory.';
     const hint = exit.signal === 'SIGKILL' ? ' It may have run out of memory.' : '';
     return `The run's process ${describeExit(exit)} before the work had finished.${hint}`;

@@ -1,14 +1,14 @@
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 
-/** Of a longer line only this much of the end is sure to be kept, which is more than a run keeps. */
+/** A longer line may lose its start. This is more than a run's log keeps. */
 const LONGEST_LINE = 32 * 1024;
 /** How long, and for how much, a pipe is read after its process has exited. */
 const LINGER_MS = 100;
 const LINGER_BYTES = 4 * 1024 * 1024;
 
 /** Passes bytes on to a run's log as whole lines of text, in bounded memory. */
-export class Lines {
+export class LineSplitter {
   readonly #log: (text: string) => void;
   readonly #decoder = new StringDecoder();
   #rest = '';

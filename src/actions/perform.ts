@@ -1,37 +1,26 @@
-import type { Attempt, OutsideAction, Perform, ScriptAction } from '../model/action.js';
+import type { Perform } from '../model/action.js';
+import { runCommand } from './command.js';
+import { runIsolated } from './isolate.js';
+import { runJavaScript } from './javascript.js';
+import { runModule } from './module.js';
+import { runUrl } from './url.js';
+import { runVbScript } from './vbscript.js';
 
-let modules: typeof import('./module.js') | undefined;
-
-/** Runs one attempt at an action. Each kind's code is loaded when it is first needed. */
+/** Runs one attempt at a module, URL, command or script. Rejects if it failed. */
 export const perform: Perform = async (action, attempt) => {
-  await start(action, attempt);
-};
-
-function start(action: OutsideAction, attempt: Attempt): unknown {
   switch (action.type) {
     case 'module':
-      if (attempt.isolate) {
-        const { runIsolated } = require('./isolate.js') as typeof import('./isolate.js');
-        return runIsolated(action.path, attempt);
-      }
-      modules ??= require('./module.js') as typeof import('./module.js');
-      return modules.runModule(action.path, attempt.root, attempt.run);
+      await (attempt.isolate ? runIsolated : runModule)(action.path, attempt);
+      return;
     case 'url':
-      return (require('./url.js') as typeof import('./url.js')).runUrl(action, attempt);
+      return runUrl(action, attempt);
     case 'command':
-      return (require('./command.js') as typeof import('./command.js')).runCommand(action, attempt);
-    case 'script':
-      return startScript(action, attempt);
+      return runCommand(action, attempt);
+    case 'script': {
+      const { args } = attempt.run;
+      const list = Array.isArray(args) ? args : args === undefined ? [] : [args];
+      const runScript = action.language === 'vbscript' ? runVbScript : runJavaScript;
+      return runScript(action.script, list, attempt);
+    }
   }
-}
-
-function startScript({ script, language }: ScriptAction, attempt: Attempt): Promise<void> {
-  const given = attempt.run.args;
-  const args = Array.isArray(given) ? given : given === undefined ? [] : [given];
-  if (language === 'vbscript') {
-    const { runVbScript } = require('./vbscript.js') as typeof import('./vbscript.js');
-    return runVbScript(script, args, attempt);
-  }
-  const { runJavaScript } = require('./javascript.js') as typeof import('./javascript.js');
-  return runJavaScript(script, args, attempt);
-}
+};

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { RunContext } from '../model/action.js';
 import { Child, type Exit } from './child.js';
-import { drain, Lines } from './output.js';
+import { drain, LineSplitter } from './output.js';
 
 export interface Program {
   command: string | readonly string[];
@@ -13,22 +13,23 @@ export interface Program {
 const NICENESS = 10;
 
 /**
- * Runs a program to its end, with its output going to the run, and lets `judge` throw if it
- * failed. What a failed program left in the background is stopped, so that no retry overlaps it.
+ * Runs a program to its end, with its output going to the run, and lets `checkExit` throw if it
+ * failed. `lastError` is its last line on stderr. What a failed program left in the background is
+ * stopped, so that no retry overlaps it.
  */
 export async function runProgram(
   { command, cwd, sink }: Program,
   run: RunContext,
-  judge: (exit: Exit, complaint: string) => unknown,
+  checkExit: (exit: Exit, lastError: string) => unknown,
 ): Promise<void> {
   run.signal.throwIfAborted();
   const child = start(command, cwd);
-  let complaint = '';
+  let lastError = '';
   let running = true;
-  const out = new Lines(run.log);
-  const err = new Lines((text) => {
+  const out = new LineSplitter(run.log);
+  const err = new LineSplitter((text) => {
     run.log(text);
-    complaint = text.trimEnd().split('\n').at(-1) || complaint;
+    lastError = text.trimEnd().split('\n').at(-1) || lastError;
   });
   child.stderr.on('data', (chunk: Buffer) => err.write(chunk));
   child.stdout.on('data', (chunk: Buffer) => {
@@ -47,7 +48,7 @@ export async function runProgram(
     err.end();
     run.signal.throwIfAborted();
     if (sink?.errored) throw sink.errored;
-    await judge(exit, complaint.trim().replace(/^(.{300}).+/su, '$1…'));
+    await checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'));
   } catch (error) {
     await child.stop();
     throw error;
@@ -67,10 +68,10 @@ function start(command: Program['command'], cwd: string): Child {
     child.endInput();
     return child;
   }
-  // This shell only holds the program back until it is guarded. It interprets no argument.
-  const gate = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
+  // This shell waits for the line of input that `Child` asks for. It interprets no argument.
+  const launcher = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
   const argv = isLine ? ['/bin/sh', '-c', command] : command;
-  const child = new Child([...gate, ...argv], { cwd, niceness: NICENESS });
+  const child = new Child([...launcher, ...argv], { cwd, niceness: NICENESS });
   child.send('');
   return child;
 }

@@ -1,6 +1,8 @@
 import { request as http, type IncomingMessage } from 'node:http';
+import { request as https } from 'node:https';
 import type { Attempt, UrlAction } from '../model/action.js';
 
+/** One request in a chain of redirects. */
 interface Hop {
   url: URL;
   method: string;
@@ -15,23 +17,23 @@ const REDIRECTS = [301, 302, 303, 307, 308];
  * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
  * refuses some ports and gives up after five minutes. No error quotes what a server sent.
  */
-export async function load(action: UrlAction, attempt: Attempt): Promise<IncomingMessage> {
+export async function requestUrl(action: UrlAction, attempt: Attempt): Promise<IncomingMessage> {
   const { signal } = attempt.run;
   let hop = firstHop(action);
-  const site = hop.url.origin;
+  const origin = hop.url.origin;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await send(hop, signal).catch((error: unknown) => {
       signal.throwIfAborted();
-      const target = hop.url.origin === site ? site : `The site to which ${site} redirects`;
+      const target = hop.url.origin === origin ? origin : `The site to which ${origin} redirects`;
       throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
     });
     const { statusCode = 0, headers } = response;
     attempt.setCode(statusCode);
     if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
     response.destroy();
-    hop = redirect(hop, statusCode, headers.location, site);
+    hop = redirect(hop, statusCode, headers.location, origin);
   }
-  throw new Error(`${site} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
+  throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
 /** An error's message may quote a header or a redirect's host. Its code does not. */
@@ -55,11 +57,7 @@ function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
 function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const request =
-      url.protocol === 'https:'
-        ? (require('node:https') as typeof import('node:https')).request
-        : http;
-    request(url, {
+    (url.protocol === 'https:' ? https : http)(url, {
       method,
       headers: { 'user-agent': 'visitcron', accept: '*/*', ...headers },
       // A connection of its own: it has no idle timeout, and does not wait behind the site's.
@@ -74,12 +72,12 @@ function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise
   });
 }
 
-function redirect(from: Hop, status: number, location: string, site: string): Hop {
+function redirect(from: Hop, status: number, location: string, origin: string): Hop {
   // Node reads a header as Latin-1, and servers write addresses in UTF-8.
   const address = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
   const url = URL.canParse(address, from.url.href) ? new URL(address, from.url) : null;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw new Error(`${site} redirected to something that is not an HTTP address.`);
+    throw new Error(`${origin} redirected to something that is not an HTTP address.`);
   }
   url.username = '';
   url.password = '';
@@ -95,7 +93,7 @@ function redirect(from: Hop, status: number, location: string, site: string): Ho
   }
   if (!body) return { url, method, body: null, headers: {} };
   throw new Error(
-    `${site} redirected to another origin, to which the body is not sent since it may hold ` +
+    `${origin} redirected to another origin, to which the body is not sent since it may hold ` +
       'credentials. Give the job the final address.',
   );
 }

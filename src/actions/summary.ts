@@ -29,9 +29,9 @@ export function summarizeAction(action: Action): ActionSummary {
     case 'module':
       return { type, text: action.path, module: action.path };
     case 'url':
-      return withCapture(summarizeUrl(action), action.capture);
+      return addCapture(summarizeUrl(action), action.capture);
     case 'command':
-      return withCapture({ type, text: commandText(action) }, action.capture);
+      return addCapture({ type, text: commandText(action) }, action.capture);
     case 'script': {
       const { language } = action;
       return { type, text: language === 'vbscript' ? 'VBScript' : 'JavaScript', language };
@@ -64,7 +64,7 @@ function commandText({ command }: CommandAction): string {
   return shown.join(' ') + (words.length > shown.length ? ' …' : '');
 }
 
-function withCapture(summary: ActionSummary, target: Capture | null): ActionSummary {
+function addCapture(summary: ActionSummary, target: Capture | null): ActionSummary {
   if (target === null) return summary;
   const capture = `${target.append ? '>>' : '>'}${target.path}`;
   return { ...summary, text: `${summary.text} ${capture}`, capture };

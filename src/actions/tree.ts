@@ -4,7 +4,9 @@ import * as fs from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from './environment.js';
-import { type Load, programOf } from './portable.js';
+import { type LoadBuiltin, standaloneSource } from './standalone.js';
+
+// A tree is a child process and all that it started. For "stands alone", see standalone.ts.
 
 const GRACE_MS = 1000;
 const POLL_MS = 20;
@@ -29,7 +31,7 @@ export async function stopTree(pid: number): Promise<void> {
  * Has the tree killed if this process dies, until the returned function is called. The watcher is
  * a shell, which costs little, waiting on a pipe that the kernel closes however we end.
  */
-export function guardTree(pid: number, onError: (error: Error) => void): () => void {
+export function killTreeOnExit(pid: number, onError: (error: Error) => void): () => void {
   // Windows ends a child with its parent.
   if (process.platform === 'win32') return () => {};
   const script = `trap '' HUP INT TERM
@@ -37,29 +39,33 @@ read -r _ && exit
 kill -s STOP -- "-$1" || exit
 "$2" -e "$3"
 kill -s KILL -- "-$1"`;
-  const sweep = programOf(killTree, signalTree, pid);
-  const watcher = spawn('/bin/sh', ['-c', script, 'visitcron', `${pid}`, process.execPath, sweep], {
-    cwd: '/',
-    env: childEnvironment(),
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
+  const killer = standaloneSource(killTree, signalTree, pid);
+  const watcher = spawn(
+    '/bin/sh',
+    ['-c', script, 'visitcron', `${pid}`, process.execPath, killer],
+    {
+      cwd: '/',
+      env: childEnvironment(),
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    },
+  );
   watcher.on('error', onError).unref();
-  const lifeline = watcher.stdin as Socket | undefined;
-  lifeline?.on('error', () => {}).unref();
-  return () => lifeline?.end('\n');
+  const pipe = watcher.stdin as Socket | undefined;
+  pipe?.on('error', () => {}).unref();
+  return () => pipe?.end('\n');
 }
 
-/** Portable. Freezes the tree first, so that none of it can start a process that is missed. */
-function killTree(load: Load, signal: typeof signalTree, pid: number): void {
+/** Stands alone. Freezes the tree first, so that none of it can start a process that is missed. */
+function killTree(load: LoadBuiltin, signal: typeof signalTree, pid: number): void {
   const sessions = [pid];
   signal(load('node:fs'), sessions, 'SIGSTOP');
   signal(load('node:fs'), sessions, 'SIGKILL');
 }
 
 /**
- * Portable. Signals the processes of `sessions`, and tells whether any took the signal. A session
- * that one of them started is added to the list, so that it is still found once its parent is gone.
+ * Stands alone. Signals the processes of `sessions`, and tells whether any took the signal. A session
+ * that one of them started joins the list, so that it is still found once its parent is gone.
  */
 function signalTree(
   files: Pick<typeof fs, 'readdirSync' | 'readFileSync' | 'existsSync'>,

@@ -4,15 +4,15 @@ import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import type { Attempt, UrlAction } from '../model/action.js';
 import { withCapture } from './capture.js';
-import { causeOf, load } from './request.js';
+import { causeOf, requestUrl } from './request.js';
 import { carriesSecrets } from './secrets.js';
 
 const EXCERPT_BYTES = 2048;
 
 export async function runUrl(action: UrlAction, attempt: Attempt): Promise<void> {
   const { run } = attempt;
-  const site = new URL(action.url).origin;
-  const response = await load(action, attempt);
+  const { origin } = new URL(action.url);
+  const response = await requestUrl(action, attempt);
   const status = response.statusCode ?? 0;
   // The server's own status text is not used: it too may echo the request.
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
@@ -23,11 +23,11 @@ export async function runUrl(action: UrlAction, attempt: Attempt): Promise<void>
   try {
     if (status < 200 || status > 299) {
       if (log) await read(response, log, undefined, EXCERPT_BYTES).catch(() => {});
-      throw new Error(`${site} answered ${answer}.`);
+      throw new Error(`${origin} answered ${answer}.`);
     }
     await withCapture(action.capture, attempt, (sink) =>
       read(response, log, sink).catch((error: unknown) => {
-        throw new Error(`The response of ${site} broke off: ${causeOf(error)}.`);
+        throw new Error(`The response of ${origin} broke off: ${causeOf(error)}.`);
       }),
     );
   } catch (error) {

@@ -9,7 +9,7 @@ export interface WrappedScript {
 
 const LITERAL = '"(?:[^"\\n]|"")*"';
 const OPTION_EXPLICIT = /^((?:\s|'.*\n|rem\b.*\n)*)option[ \t]+explicit\b[ \t]*:?/i;
-/** Comments come first, so that nothing in one is taken for code. */
+/** A comment, string constant, string or `WScript.Quit`. Nothing in a comment is taken for code. */
 const TOKEN = new RegExp(
   `'.*|\\brem\\b.*|^[ \\t]*(?:(?:public|private)[ \\t]+)?const[ \\t]+(\\w+)[ \\t]*=[ \\t]*(${LITERAL})(?![ \\t]*,)` +
     `|(${LITERAL})|(?<![.\\w])((?:wscript|wsh)\\.quit)\\b`,

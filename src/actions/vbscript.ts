@@ -10,7 +10,7 @@ import { withScratchPath } from './scratch.js';
 import { wrapVbScript } from './vbscript-source.js';
 
 const WINDOWS = process.platform === 'win32';
-/** More than a run keeps. */
+/** How much of the end of a script's output is read. It is more than a run's log keeps. */
 const ECHO_BYTES = 64 * 1024;
 const INSTALL =
   "On Linux, install Wine (apt install wine) and give createCron the option scriptHost: ['wine', 'cscript'].";
@@ -33,11 +33,16 @@ export async function runVbScript(
     // Wine shows the root of the file system as Z:, and takes a leading slash for a switch.
     const path = WINDOWS ? file : `Z:${file.replaceAll('/', '\\')}`;
     try {
-      await runProgram({ command: [...host, '//nologo', path], cwd: root }, run, (exit, said) => {
-        if (exit.code !== null) attempt.setCode(exit.code);
-        const failure = failureOf(exit, file, host.join(' '));
-        if (failure) throw new Error(said ? `${failure} The host said: ${said}` : failure);
-      });
+      await runProgram(
+        { command: [...host, '//nologo', path], cwd: root },
+        run,
+        (exit, lastError) => {
+          if (exit.code !== null) attempt.setCode(exit.code);
+          const failure = failureOf(exit, file, host.join(' '));
+          if (failure)
+            throw new Error(lastError ? `${failure} The host said: ${lastError}` : failure);
+        },
+      );
     } finally {
       const echoed = await readEchoes(`${file}.out`).catch(() => '');
       if (echoed !== '') run.log(echoed.replace(/\n$/, ''));

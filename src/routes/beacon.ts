@@ -1,4 +1,6 @@
+import type { Gate } from '../gate.js';
 import type { Duration } from '../schedule/types.js';
+import { gateOf } from './gate-of.js';
 import { checkOptions, parseBudget } from './options.js';
 import { type AnyCron, type Reply, type Route, UNCACHEABLE } from './route.js';
 
@@ -10,35 +12,36 @@ export interface BeaconOptions {
 }
 
 /** The same whatever was due, so that it tells a stranger nothing. */
-const NOTHING: Reply = { status: 204, headers: UNCACHEABLE, body: '' };
+const NO_CONTENT: Reply = { status: 204, headers: UNCACHEABLE, body: '' };
 
 export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route<unknown> {
-  checkOptions('beacon', cron, options, { wait: ['boolean'], budget: ['number', 'string'] });
-  if (options.wait) return workingFirst(cron, parseBudget(options.budget));
+  const gate = gateOf(cron, 'beacon');
+  checkOptions('beacon', options, { wait: ['boolean'], budget: ['number', 'string'] });
+  if (options.wait) return answerAfterWork(gate, parseBudget(options.budget));
   if (options.budget !== undefined) {
     throw new TypeError('The beacon option "budget" needs "wait: true"');
   }
-  const { gate } = cron;
   return (request) => {
     if (gate.admits()) request.triggerAfter(gate);
-    return NOTHING;
+    return NO_CONTENT;
   };
 }
 
-function workingFirst({ gate }: AnyCron, budget: number | undefined): Route<unknown> {
+function answerAfterWork(gate: Gate, budget: number | undefined): Route<unknown> {
   let working: Promise<Reply> | null = null;
   let workedAt = -Infinity;
   const done = () => {
     working = null;
-    return NOTHING;
+    return NO_CONTENT;
   };
   return (request) => {
     // A job that calls this route would wait for itself.
-    if (gate.busy && request.header('user-agent') === 'visitcron') return NOTHING;
+    if (gate.busy && request.header('user-agent') === 'visitcron') return NO_CONTENT;
     if (working) return working;
-    // The middleware may have taken the gate's regular look, and would spend it after the freeze.
+    // The gate admits one request a second when nothing is due. If the middleware got that one,
+    // its trigger would come after the response, when the host has frozen the process.
     const stale = performance.now() - workedAt >= gate.lookEveryMs;
-    if (!(gate.admits() || gate.busy || stale)) return NOTHING;
+    if (!(gate.admits() || gate.busy || stale)) return NO_CONTENT;
     workedAt = performance.now();
     working = gate.trigger('beacon', budget).then(done);
     return working;

@@ -1,26 +1,18 @@
-import type { AnyCron } from './route.js';
+import { checkKeys } from '../model/spelling.js';
+import { parseDuration } from '../schedule/duration.js';
 
-/** `types` gives what `typeof` may say of each option. */
-export function checkOptions(
-  route: string,
-  cron: AnyCron,
-  options: object,
-  types: Record<string, string[]>,
-): void {
-  if (!cron?.gate) throw new TypeError(`${route} takes the result of createCron()`);
+/** Throws for an unknown or mistyped option. `types` gives what `typeof` may say of each. */
+export function checkOptions(caller: string, options: object, types: Record<string, string[]>) {
   if (typeof options !== 'object' || options === null) {
-    throw new TypeError(`The options of ${route} must be an object`);
+    throw new TypeError(`The options of ${caller} must be an object`);
   }
-  for (const [name, value] of Object.entries(options)) {
-    const allowed = Object.hasOwn(types, name) ? types[name] : undefined;
-    if (!allowed) {
-      const { didYouMean } =
-        require('../model/spelling.js') as typeof import('../model/spelling.js');
-      const hint = didYouMean(name, Object.keys(types));
-      throw new TypeError(`Unknown ${route} option "${name}".${hint}`);
-    }
+  const unknown = (key: string, hint: string) =>
+    new TypeError(`Unknown ${caller} option "${key}".${hint}`);
+  checkKeys(options, Object.keys(types), unknown);
+  for (const [name, allowed] of Object.entries(types)) {
+    const value: unknown = Reflect.get(options, name);
     if (value !== undefined && !allowed.includes(typeof value)) {
-      throw new TypeError(`The ${route} option "${name}" must be a ${allowed.join(' or a ')}`);
+      throw new TypeError(`The ${caller} option "${name}" must be a ${allowed.join(' or a ')}`);
     }
   }
 }
@@ -28,8 +20,6 @@ export function checkOptions(
 /** Milliseconds, or undefined for no limit. */
 export function parseBudget(budget: unknown): number | undefined {
   if (budget === undefined || (typeof budget === 'number' && budget > 0)) return budget;
-  const { parseDuration } =
-    require('../schedule/duration.js') as typeof import('../schedule/duration.js');
   const ms = parseDuration(budget, 'budget');
   if (ms === 0) throw new TypeError('The option "budget" must be above 0, or nothing would run');
   return ms;

@@ -5,6 +5,9 @@ import type { Cron } from '../index.js';
 /** Any cron, whatever the types of its context and handlers. */
 export type AnyCron = Pick<Cron, 'gate' | 'health'>;
 
+/** The part of node:http's `ServerResponse` that tells when it has ended. */
+export type NodeResponse = Parameters<Gate['after']>[0];
+
 export interface RouteRequest<Native> extends AdminRequest<Native> {
   /** Triggers once the response has finished or was aborted. */
   triggerAfter(gate: Gate): void;

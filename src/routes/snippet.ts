@@ -3,8 +3,8 @@ export interface SnippetOptions {
   nonce?: string;
 }
 
-/** A script element that calls the beacon once, and keeps quiet if that fails. */
-export function createSnippet(url: string, { nonce }: SnippetOptions = {}): string {
+/** HTML that makes a browser call the beacon at `url` once, and keep quiet if that fails. */
+export function beaconSnippet(url: string, { nonce }: SnippetOptions = {}): string {
   if (typeof url !== 'string' || url === '') {
     throw new TypeError('beaconSnippet takes the path or URL of the beacon route');
   }

@@ -1,4 +1,5 @@
-import type { Health } from '../site/api.js';
+import type { Health } from '../index.js';
+import { gateOf } from './gate-of.js';
 import { checkOptions } from './options.js';
 import { type AnyCron, type Route, UNCACHEABLE } from './route.js';
 
@@ -11,10 +12,10 @@ export interface StatusOptions<Request> {
 }
 
 /** However many ask, the store is examined at most this often. */
-const FRESH_MS = 1000;
+const CACHE_MS = 1000;
 /** A store that hangs has to show as 503, and not pile up requests. */
-const PATIENCE_MS = 5000;
-const SILENT: Health = {
+const TIMEOUT_MS = 5000;
+const TIMED_OUT: Health = {
   ok: false,
   problems: [
     { level: 'error', kind: 'store', message: 'The store has not answered in 5 seconds.' },
@@ -30,11 +31,12 @@ export function createStatus<Request>(
   cron: AnyCron,
   options: StatusOptions<Request> = {},
 ): Route<Request> {
-  checkOptions('status', cron, options, { details: ['boolean', 'function'] });
+  const gate = gateOf(cron, 'status');
+  checkOptions('status', options, { details: ['boolean', 'function'] });
   const { details = false } = options;
-  const health = sharedHealth(cron);
+  const health = cachedHealth(cron);
   return async (request) => {
-    if (cron.gate.admits()) request.triggerAfter(cron.gate);
+    if (gate.admits()) request.triggerAfter(gate);
     const shown = typeof details === 'function' ? await details(request.native) : details;
     const { ok, problems } = await health();
     const body = JSON.stringify(shown === true ? { ok, problems } : { ok });
@@ -42,17 +44,17 @@ export function createStatus<Request>(
   };
 }
 
-function sharedHealth(cron: AnyCron): () => Promise<Health> {
+function cachedHealth(cron: AnyCron): () => Promise<Health> {
   let latest: Promise<Health>;
   let freshUntil = -Infinity;
   return () => {
     if (performance.now() < freshUntil) return latest;
     freshUntil = Infinity;
     latest = new Promise((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE_MS, SILENT).unref();
+      const timer = setTimeout(resolve, TIMEOUT_MS, TIMED_OUT).unref();
       void cron.health().then((health) => {
         clearTimeout(timer);
-        freshUntil = performance.now() + FRESH_MS;
+        freshUntil = performance.now() + CACHE_MS;
         resolve(health);
       });
     });

@@ -1,27 +1,16 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { createRequire } from 'node:module';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import { beacon, beaconSnippet, status } from '../../adapters/fetch.ts';
 import { memoryStore } from '../../src/tools.ts';
 import { scratchSite } from '../support/site.mjs';
 
-const require = createRequire(import.meta.url);
 const request = (headers) => new Request('http://site.test/', { headers });
 const flood = (route) => Promise.all(Array.from({ length: 100 }, () => route(request())));
 
 for (const name of ['express', 'koa', 'fastify', 'fetch']) {
-  const path = require.resolve(`visitcron/${name}`);
-
-  test(`${name}: the entry and its middleware load no other file`, () => {
-    const code = `require(process.argv[1]).middleware({ gate: {} });
-      process.stdout.write(Object.keys(require.cache).join())`;
-    assert.equal(execFileSync(process.execPath, ['-e', code, path], { encoding: 'utf8' }), path);
-  });
-
-  test(`${name}: misuse is refused at once`, (t) => {
-    const adapter = require(path);
+  test(`${name}: misuse is refused at once`, async (t) => {
+    const adapter = await import(`../../adapters/${name}.ts`);
     const cron = scratchSite(t).start();
     for (const part of ['middleware', 'beacon', 'status', 'admin']) {
       assert.throws(() => adapter[part](), /takes the result of createCron/);

@@ -98,7 +98,7 @@ for (const [source, [locate, peers]] of Object.entries(SOURCES)) {
     for (const { node, version } of NODES) {
       test(`every entry has the same names by require and by import on ${version}`, async () => {
         const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
-        const entries = Object.keys(exports).filter((name) => exports[name].endsWith('.js'));
+        const entries = Object.keys(exports).filter((name) => exports[name].types);
         const code = `for (const entry of process.argv.slice(1)) import(entry).then((imported) => {
           const names = Object.keys(require(entry));
           assert.ok(names.length > 0 && names.every((name) => imported[name]), entry);

@@ -1,13 +1,18 @@
+import { checkKeys } from '../../model/spelling.js';
 import type { Store } from '../contract.js';
 import type { Dialect } from './dialect.js';
 import type { SqlStoreOptions } from './options.js';
 
 /** The dialect, and kysely with it, is loaded at the first connection and not as the site starts. */
-export function sqlStore(name: string, options: SqlStoreOptions, load: () => Dialect): Store {
-  const { prefix = 'visitcron_', timeout = 15_000, ...rest } = options;
-  const [unknown] = Object.keys(rest);
-  if (unknown !== undefined)
-    throw new TypeError(`${name} has no option "${unknown}". It takes prefix and timeout.`);
+export function sqlStore(
+  name: string,
+  options: SqlStoreOptions,
+  load: () => Promise<Dialect>,
+): Store {
+  const { prefix = 'visitcron_', timeout = 15_000 } = options;
+  const unknown = (key: string, hint: string) =>
+    new TypeError(`${name} has no option "${key}".${hint || ' It takes prefix and timeout.'}`);
+  checkKeys(options, ['prefix', 'timeout'], unknown);
   if (typeof prefix !== 'string' || !/^[a-z_][a-z0-9_]{0,39}$/.test(prefix)) {
     throw new TypeError(
       `${name}: prefix must be 1 to 40 of a-z, 0-9 and _, with no digit first, but is ${JSON.stringify(prefix)}.`,
@@ -20,9 +25,9 @@ export function sqlStore(name: string, options: SqlStoreOptions, load: () => Dia
   }
   return {
     async connect(member) {
-      const dialect = load();
-      const { Database } = require('./database.js') as typeof import('./database.js');
-      const { SqlConnection } = require('./connection.js') as typeof import('./connection.js');
+      const dialect = await load();
+      const { Database } = await import('./database.js');
+      const { SqlConnection } = await import('./connection.js');
       return SqlConnection.open(new Database(dialect, prefix, timeout), member.id);
     },
   };

@@ -1,12 +1,12 @@
 import type { RunContext } from '../../model/action.js';
-import type { handlerOf } from '../handler-of.js';
+import type { findHandler } from '../find-handler.js';
 import type { ModuleFile } from '../module.js';
-import type { Load } from '../portable.js';
-import type { openPrinter, Request, Verdict } from './printer.js';
+import type { LoadBuiltin } from '../standalone.js';
+import type { ChildRequest, Failure, openPrinter } from './printer.js';
 
-// This file's functions run in a child process, and keep to the rules in portable.ts.
+// These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
-export interface ModuleRequest extends Request {
+export interface ModuleRequest extends ChildRequest {
   file: ModuleFile;
   run: Pick<RunContext, 'id' | 'jobId' | 'attempt' | 'args'>;
   scheduledAt: number;
@@ -14,15 +14,19 @@ export interface ModuleRequest extends Request {
 }
 
 /** Runs one module on the main thread, where native addons work, and exits. */
-export function serveModule(load: Load, open: typeof openPrinter, find: typeof handlerOf): void {
+export function serveModule(
+  load: LoadBuiltin,
+  open: typeof openPrinter,
+  find: typeof findHandler,
+): void {
   const printer = open(load);
-  printer.takeConsole();
+  printer.replaceConsole();
   const aborter = new AbortController();
   process.on('SIGTERM', () => aborter.abort());
 
   const input = load('node:readline').createInterface({ input: process.stdin });
   input.once('line', async (line: string) => {
-    const { mark, file, run, scheduledAt, previousAt }: ModuleRequest = JSON.parse(line);
+    const { delimiter, file, run, scheduledAt, previousAt }: ModuleRequest = JSON.parse(line);
     const context = Object.assign(run, {
       scheduledAt: new Date(scheduledAt),
       previousAt: previousAt === null ? null : new Date(previousAt),
@@ -32,13 +36,13 @@ export function serveModule(load: Load, open: typeof openPrinter, find: typeof h
         printer.print(`${load('node:util').format(...parts)}\n`);
       },
     });
-    const verdict: Verdict = await new Promise((resolve, reject) => {
+    const failure: Failure = await new Promise((resolve, reject) => {
       process.on('uncaughtException', reject);
       import(/* webpackIgnore: true */ file.url)
         .then((namespace) => find(namespace, file.name, file.path)(context))
         .then(resolve, reject);
-    }).then(() => null, printer.explain);
-    printer.conclude(mark, verdict);
+    }).then(() => null, printer.printError);
+    printer.printResult(delimiter, failure);
     process.exit();
   });
 }

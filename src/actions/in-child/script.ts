@@ -1,9 +1,9 @@
-import type { Load } from '../portable.js';
-import type { openPrinter, Request, Verdict } from './printer.js';
+import type { LoadBuiltin } from '../standalone.js';
+import type { ChildRequest, Failure, openPrinter } from './printer.js';
 
-// This file's functions run in a child process, and keep to the rules in portable.ts.
+// These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
-export interface ScriptRequest extends Request {
+export interface ScriptRequest extends ChildRequest {
   script: string;
   args: unknown[];
   root: string;
@@ -11,32 +11,36 @@ export interface ScriptRequest extends Request {
 }
 
 /** Runs scripts one after another, each in a new thread, so that none sees what another left. */
-export function serveScripts(load: Load, open: typeof openPrinter, threadProgram: string): void {
+export function serveScripts(
+  load: LoadBuiltin,
+  open: typeof openPrinter,
+  threadProgram: string,
+): void {
   const printer = open(load);
   const input = load('node:readline').createInterface({ input: process.stdin });
   input.on('line', (line) => {
-    const request: ScriptRequest | Request = JSON.parse(line);
-    if (!('script' in request)) return printer.conclude(request.mark, null);
+    const request: ScriptRequest | ChildRequest = JSON.parse(line);
+    if (!('script' in request)) return printer.printResult(request.delimiter, null);
     // A deploy may have replaced the folder since the last script.
     process.chdir(request.root);
     const { Worker } = load('node:worker_threads');
-    let verdict: Verdict = null;
+    let failure: Failure = null;
     new Worker(threadProgram, { eval: true, workerData: request, env: request.env })
       .on('error', (error) => {
-        verdict = printer.explain(error);
+        failure = printer.printError(error);
       })
       .on('exit', (code) => {
-        if (code === 13) verdict ??= 'The script awaited something that can never happen.';
-        if (code !== 0) verdict ??= `The script exited with code ${code}.`;
-        printer.conclude(request.mark, verdict);
+        if (code === 13) failure ??= 'The script awaited something that can never happen.';
+        if (code !== 0) failure ??= `The script exited with code ${code}.`;
+        printer.printResult(request.delimiter, failure);
       });
   });
 }
 
 /** As with `node script.js`, the script has ended when it has nothing left to wait for. */
-export function evaluateScript(load: Load, open: typeof openPrinter): void {
+export function evaluateScript(load: LoadBuiltin, open: typeof openPrinter): void {
   const printer = open(load);
-  printer.takeConsole();
+  printer.replaceConsole();
   const { script, args, root }: ScriptRequest = load('node:worker_threads').workerData;
   Object.assign(globalThis, {
     ScriptQ: {

@@ -2,9 +2,13 @@ import type { Handler, RunContext } from '../model/action.js';
 
 /**
  * Finds the handler among a module's exports, given `name`, the file's name less its endings.
- * It also runs in child processes, so it keeps to the rules in portable.ts.
+ * It is also sent to child processes as text, so it must stand alone: see standalone.ts.
  */
-export function handlerOf(namespace: Record<string, unknown>, name: string, path: string): Handler {
+export function findHandler(
+  namespace: Record<string, unknown>,
+  name: string,
+  path: string,
+): Handler {
   // `import()` gives a CommonJS module's exports as `default`, and a transpiler nests one more.
   const inner: Record<string, unknown> = Object(namespace.default);
   const named = new Map(
@@ -12,14 +16,14 @@ export function handlerOf(namespace: Record<string, unknown>, name: string, path
       .concat(Object.entries(namespace))
       .filter((entry) => typeof entry[1] === 'function'),
   );
-  const namesake = Array.from(named.keys()).find(
+  const similar = Array.from(named.keys()).find(
     (key) => key.toLowerCase() === name.replace(/[-_]/g, '').toLowerCase(),
   );
   const found = [
     namespace.default,
     inner.default,
     named.get(name),
-    namesake && named.get(namesake),
+    similar && named.get(similar),
     named.size === 1 && Array.from(named.values())[0],
   ].find((value) => typeof value === 'function');
 

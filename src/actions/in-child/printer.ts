@@ -1,28 +1,28 @@
-import type { Load } from '../portable.js';
+import type { LoadBuiltin } from '../standalone.js';
 
-// This file's functions run in a child process, and keep to the rules in portable.ts.
+// These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
 /** Each request is one line of JSON on the child's input. */
-export interface Request {
-  /** Sets the verdict apart from the output before it. */
-  mark: string;
+export interface ChildRequest {
+  /** Random text that sets the result apart from the output before it. */
+  delimiter: string;
 }
 
 /** Why the work failed, or null. */
-export type Verdict = string | null;
+export type Failure = string | null;
 
 interface Printer {
   print(data: string | Uint8Array): void;
   /** Prints an error in full, and returns its message. */
-  explain(error: unknown): string;
-  /** Prints the mark, then `ok`, or `failed` and the message in base64. */
-  conclude(mark: string, verdict: Verdict): void;
+  printError(error: unknown): string;
+  /** Prints the delimiter, then `ok`, or `failed` and the message in base64. */
+  printResult(delimiter: string, failure: Failure): void;
   /** Sends this thread's console to `print`. */
-  takeConsole(): void;
+  replaceConsole(): void;
 }
 
 /** Output is written at once and to one pipe, so that it keeps its order and survives a kill. */
-export function openPrinter(load: Load): Printer {
+export function openPrinter(load: LoadBuiltin): Printer {
   const { writeSync } = load('node:fs');
   const printer: Printer = {
     print(data) {
@@ -36,18 +36,18 @@ export function openPrinter(load: Load): Printer {
         }
       }
     },
-    explain(error) {
+    printError(error) {
       const { format } = load('node:util');
       printer.print(
         `${format(error).replace(/\n +at .*(node:|\[(worker )?eval\]).*[^ {\n]/g, '')}\n`,
       );
       return (error instanceof Error ? error.message : format(error)).slice(0, 4000);
     },
-    conclude(mark, verdict) {
-      const words = verdict === null ? 'ok' : `failed ${Buffer.from(verdict).toString('base64')}`;
-      printer.print(`${mark}${words}\n`);
+    printResult(delimiter, failure) {
+      const words = failure === null ? 'ok' : `failed ${Buffer.from(failure).toString('base64')}`;
+      printer.print(`${delimiter}${words}\n`);
     },
-    takeConsole() {
+    replaceConsole() {
       for (const stream of [process.stdout, process.stderr]) {
         Object.assign(stream, {
           write(data: string | Uint8Array, ...rest: unknown[]) {
