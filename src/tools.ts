@@ -1,5 +1,9 @@
 // The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
 
+/** @internal */
+export type { Field } from './definitions/field.js';
+/** @internal */
+export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
 export { formatProblem } from './model/problem.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';

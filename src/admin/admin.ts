@@ -1,10 +1,16 @@
 import type { Cron } from '../index.js';
+import { checkKeys } from '../model/spelling.js';
 import { Password } from './password.js';
-import { type AdminOptions, type AdminRequest, type AdminResponse, Refused } from './types.js';
+import { type AdminOptions, type AdminRequest, type AdminResponse, HttpError } from './types.js';
 
 export type { AdminOptions, AdminRequest, AdminResponse };
 
-const TYPES = { password: 'string', authorize: 'function', allowCode: 'boolean', title: 'string' };
+const OPTION_TYPES = {
+  password: 'string',
+  authorize: 'function',
+  allowCode: 'boolean',
+  title: 'string',
+};
 
 /** Throws at once without `password` or `authorize`. The handler never rejects. */
 export function createAdmin<Request>(
@@ -17,7 +23,7 @@ export function createAdmin<Request>(
 
   async function admit(request: AdminRequest<Request>): Promise<Record<string, string>> {
     if (authorize && (await authorize(request.native)) !== true) {
-      throw new Refused(403, 'You are not allowed to see this page.');
+      throw new HttpError(403, 'You are not allowed to see this page.');
     }
     return (await password?.check(request)) ?? {};
   }
@@ -28,18 +34,18 @@ export function createAdmin<Request>(
     try {
       const headers = await admit(request);
       // The pages are loaded for the first person who is admitted, not when the site starts.
-      serve ??= (require('./serve.js') as typeof import('./serve.js')).createServe(cron, options);
+      serve ??= (await import('./serve.js')).createServe(cron, options);
       response = await serve(request);
       Object.assign(response.headers, headers);
     } catch (error) {
       response = turnAway(error);
     }
     const body = request.method === 'HEAD' ? '' : response.body;
-    return { status: response.status, headers: { ...ALWAYS, ...response.headers }, body };
+    return { status: response.status, headers: { ...SECURITY_HEADERS, ...response.headers }, body };
   };
 }
 
-const ALWAYS = {
+const SECURITY_HEADERS = {
   'cache-control': 'no-store',
   'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
   'content-type': 'text/plain; charset=utf-8',
@@ -52,7 +58,7 @@ const ALWAYS = {
 
 /** Whoever gets this has not been admitted, so the cause of a fault goes only to the log. */
 function turnAway(error: unknown): AdminResponse {
-  if (error instanceof Refused) {
+  if (error instanceof HttpError) {
     return { status: error.status, headers: error.headers, body: `${error.message}\n` };
   }
   console.error('visitcron: the admin page could not check a request.', error);
@@ -69,12 +75,13 @@ function checkSetup(cron: Cron, options: object | undefined): void {
       'admin needs a "password" that is not empty, or an "authorize" function. If the password comes from an environment variable, check that it is set',
     );
   }
+  const known = Object.keys(OPTION_TYPES);
+  checkKeys(Object.fromEntries(given), known, (name, hint) => {
+    const advice = hint || ` The options are ${known.join(', ')}`;
+    return new TypeError(`Unknown admin option "${name}".${advice}`);
+  });
   for (const [name, value] of given) {
-    if (!Object.hasOwn(TYPES, name)) {
-      const known = Object.keys(TYPES).join(', ');
-      throw new TypeError(`Unknown admin option "${name}". The options are ${known}`);
-    }
-    const type = TYPES[name as keyof typeof TYPES];
+    const type = OPTION_TYPES[name as keyof typeof OPTION_TYPES];
     if (typeof value !== type) throw new TypeError(`The admin option "${name}" must be a ${type}`);
     if (name === 'password' && value === '') throw new TypeError('The admin "password" is empty');
   }

@@ -15,7 +15,7 @@ export function languagesOf(header = ''): string[] {
 const primary = (tag: string) => tag.toLowerCase().split(/[-_]/)[0];
 
 /** The description to show, and its key in `descriptions`. */
-export function describe(
+export function localDescription(
   { description, descriptions }: JobSettingsInfo,
   languages: readonly string[],
 ): { key: string; text: string } {

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
-import { noticeOf } from './actions.js';
+import { button, timeTag } from './components.js';
+import { here, type Page, type PageContext } from './context.js';
 import { type Html, html, link, trusted } from './html.js';
-import { button, here } from './parts.js';
+import { noticeOf } from './operations.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
-import type { Page, Visit } from './visit.js';
 
 const hash = (text: string) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-export const POLICY = [
+export const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   `style-src ${hash(STYLE)}`,
   `script-src ${hash(SCRIPT)}`,
@@ -24,9 +24,14 @@ const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" ar
 /** Without an icon the browser would ask the site for one. */
 const ICON = `data:image/svg+xml,${encodeURIComponent(LOGO.text)}`;
 
-/** `visit` is null if the request was turned down before the store was read. */
-export function layout(site: string, page: Page, visit: Visit | null, error?: string): Html {
-  const notice = visit && !error && noticeOf(visit);
+/** `context` is null if the request was turned down before the store was read. */
+export function layout(
+  site: string,
+  page: Page,
+  context: PageContext | null,
+  error?: string,
+): Html {
+  const notice = context && !error && noticeOf(context);
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -40,12 +45,12 @@ export function layout(site: string, page: Page, visit: Visit | null, error?: st
       html`<a href="${link(name)}"${name === page.section && html` aria-current="page"`}>${label}</a>`,
   )}</nav></div></header>
 <main id="main" tabindex="-1">
-${visit?.status.paused && html`<div class="notice warn"><p><strong>Everything is paused.</strong> No job or task starts until you resume.</p>${button(visit, 'resume', 'Resume', '', 'primary')}</div>`}
-${notice && html`<div class="notice good" role="status"><p>${notice}</p><a href="${here(visit)}">Refresh</a></div>`}
+${context?.status.paused && html`<div class="notice warn"><p><strong>Everything is paused.</strong> No job or task starts until you resume.</p>${button(context, 'resume', 'Resume', '', 'primary')}</div>`}
+${notice && html`<div class="notice good" role="status"><p>${notice}</p><a href="${here(context)}">Refresh</a></div>`}
 <div class="heading"><h1>${page.title}</h1><div class="buttons">${page.tools}</div></div>
 ${error && html`<div class="notice bad" role="alert" tabindex="-1" autofocus><p>${error}</p></div>`}
 ${page.body}
 </main>
-${visit && html`<footer>As of ${visit.clock.time(visit.status.now)}. Times are in ${visit.clock.zone}.</footer>`}
+${context && html`<footer>As of ${timeTag(context.status.now, context.status)}. Times are in ${context.status.timezone}.</footer>`}
 <script>${trusted(SCRIPT)}</script></body></html>`;
 }

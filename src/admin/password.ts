@@ -1,7 +1,7 @@
 import type { Cron } from '../index.js';
-import { isSame, Seal } from './seal.js';
 import { Throttle } from './throttle.js';
-import { type AdminRequest, Refused } from './types.js';
+import { isSame, TokenSigner } from './token-signer.js';
+import { type AdminRequest, HttpError } from './types.js';
 
 const COOKIE = /(?:^|;\s*)visitcron-browser=([\w.-]+)/;
 const YEAR_SECONDS = 365 * 86_400;
@@ -15,18 +15,18 @@ const CHALLENGE = { 'www-authenticate': 'Basic realm="visitcron", charset="UTF-8
 export class Password {
   private readonly each = new Throttle(10, 30_000);
   private readonly all = new Throttle(100, 3000);
-  private readonly browsers: Seal;
+  private readonly browsers: TokenSigner;
   private readonly expected: string;
 
   constructor(cron: Cron, password: string) {
     this.expected = `admin:${password}`.normalize();
-    this.browsers = new Seal(cron, `browser ${password}`, YEAR_SECONDS);
+    this.browsers = new TokenSigner(cron, `browser ${password}`, YEAR_SECONDS);
   }
 
   /** Rejects with a refusal, or gives the headers that the response should have. */
   async check(request: AdminRequest<unknown>): Promise<Record<string, string>> {
     const given = /^basic +(\S+)/i.exec(request.header('authorization') ?? '')?.[1];
-    if (given === undefined) throw new Refused(401, 'Sign in as the user "admin".', CHALLENGE);
+    if (given === undefined) throw new HttpError(401, 'Sign in as the user "admin".', CHALLENGE);
     const cookie = COOKIE.exec(request.header('cookie') ?? '')?.[1] ?? '';
     const isKnown = await this.browsers.accepts(cookie).catch(() => false);
 
@@ -35,12 +35,12 @@ export class Password {
     const wait = Math.ceil(Math.max(this.each.wait(key), isKnown ? 0 : this.all.wait('')) / 1000);
     if (wait > 0) {
       const message = `There were too many wrong passwords. Try again in ${wait} seconds.`;
-      throw new Refused(429, message, { 'retry-after': String(wait) });
+      throw new HttpError(429, message, { 'retry-after': String(wait) });
     }
     if (!isSame(Buffer.from(given, 'base64').toString().normalize(), this.expected)) {
       this.each.fail(key);
       if (!isKnown) this.all.fail('');
-      throw new Refused(401, 'The password is wrong, or the user is not "admin".', CHALLENGE);
+      throw new HttpError(401, 'The password is wrong, or the user is not "admin".', CHALLENGE);
     }
 
     // A fault of the store is for the page to report.

@@ -1,27 +1,17 @@
-import type { Run, RunStatus, Trigger } from '../index.js';
-import { MINUTE, roughly } from './clock.js';
+import { MINUTE, RUN_STATUSES, roughDuration, TRIGGERS } from '../format.js';
+import type { Run, RunStatus } from '../index.js';
+import { badge, clip, type Tone, table, timeCell } from './components.js';
+import type { PageContext } from './context.js';
 import { type Html, html, link } from './html.js';
-import { badge, clip, type Tone, table } from './parts.js';
-import type { Visit } from './visit.js';
 
-export const STATUSES: Record<RunStatus, [label: string, tone: Tone]> = {
-  running: ['Running', 'info'],
-  succeeded: ['Succeeded', 'good'],
-  failed: ['Failed', 'bad'],
-  timedOut: ['Timed out', 'bad'],
-  interrupted: ['Interrupted', 'bad'],
-  cancelled: ['Cancelled', 'plain'],
-  skipped: ['Skipped', 'plain'],
-};
-
-export const TRIGGERS: Record<Trigger, string> = {
-  visit: 'a visit',
-  beacon: 'the beacon',
-  timer: 'the timer',
-  cli: 'the command line',
-  enqueue: 'the queue',
-  api: "the site's code",
-  manual: 'hand',
+export const STATUS_TONES: Record<RunStatus, Tone> = {
+  running: 'info',
+  succeeded: 'good',
+  failed: 'bad',
+  timedOut: 'bad',
+  interrupted: 'bad',
+  cancelled: 'plain',
+  skipped: 'plain',
 };
 
 /** A retry is late by design. */
@@ -29,22 +19,24 @@ export const isLate = (run: Run) => run.attempt <= 1 && run.lateness > 5 * MINUT
 
 export const runLink = (run: Run) => link('run', { id: run.id, job: run.jobId });
 
-export const statusBadge = ({ status }: Run) => badge(STATUSES[status][1], STATUSES[status][0]);
+export const statusBadge = ({ status }: Run) => badge(STATUS_TONES[status], RUN_STATUSES[status]);
 
 export const latenessOf = (run: Run) =>
-  html`${run.lateness < 1000 ? 'On time' : roughly(run.lateness)}${run.caughtUp ? html` ${badge('info', 'Caught up')}` : isLate(run) && html` ${badge('warn', 'Late')}`}`;
+  html`${run.lateness < 1000 ? 'On time' : roughDuration(run.lateness)}${run.caughtUp ? html` ${badge('info', 'Caught up')}` : isLate(run) && html` ${badge('warn', 'Late')}`}`;
 
-export const durationOf = ({ clock }: Visit, { duration, startedAt }: Run) =>
-  duration === null ? `${roughly(clock.now - startedAt.getTime())} so far` : roughly(duration);
+export const durationOf = ({ status }: PageContext, { duration, startedAt }: Run) =>
+  duration === null
+    ? `${roughDuration(status.now.getTime() - startedAt.getTime())} so far`
+    : roughDuration(duration);
 
-export function runTable(visit: Visit, runs: Run[]): Html {
+export function runTable(context: PageContext, runs: Run[]): Html {
   const rows = runs.map((run) => {
     const said = run.error ?? run.output;
     return [
       html`<a href="${runLink(run)}">${run.jobId ?? clip(run.description || run.id, 80)}</a>${run.jobId === null && html` ${badge('plain', 'Task')}`}${said && html`<small class="${run.error ? 'error' : ''}">${clip(said.trim().split('\n', 1)[0] ?? '', 120)}</small>`}`,
       html`${statusBadge(run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}`,
-      visit.clock.both(run.startedAt),
-      durationOf(visit, run),
+      timeCell(run.startedAt, context.status),
+      durationOf(context, run),
       latenessOf(run),
       `By ${TRIGGERS[run.trigger]}`,
     ];

@@ -1,10 +1,11 @@
 import type { Cron } from '../index.js';
-import { perform } from './actions.js';
-import { Checkup } from './checkup.js';
-import { Clock } from './clock.js';
+import type { Page, PageContext } from './context.js';
+import { readForm } from './form-body.js';
+import { HealthCache } from './health-cache.js';
 import { html } from './html.js';
 import { languagesOf } from './language.js';
-import { layout, POLICY } from './layout.js';
+import { CONTENT_SECURITY_POLICY, layout } from './layout.js';
+import { perform } from './operations.js';
 import { addPage, editPage, submitPage } from './pages/editors.js';
 import { historyPage, runPage } from './pages/history.js';
 import { jobPage } from './pages/job.js';
@@ -12,12 +13,10 @@ import { jobsPage } from './pages/jobs.js';
 import { overviewPage } from './pages/overview.js';
 import { problemsPage } from './pages/problems.js';
 import { queuePage } from './pages/queue.js';
-import { readPosted } from './posted.js';
-import { Seal } from './seal.js';
-import { type AdminOptions, type AdminRequest, type AdminResponse, Refused } from './types.js';
-import type { Page, Visit } from './visit.js';
+import { TokenSigner } from './token-signer.js';
+import { type AdminOptions, type AdminRequest, type AdminResponse, HttpError } from './types.js';
 
-const PAGES = new Map<string, (visit: Visit) => Promise<Page>>([
+const PAGES = new Map<string, (context: PageContext) => Promise<Page>>([
   ['overview', overviewPage],
   ['problems', problemsPage],
   ['jobs', jobsPage],
@@ -29,59 +28,70 @@ const PAGES = new Map<string, (visit: Visit) => Promise<Page>>([
   ['queue', queuePage],
   ['submit', submitPage],
 ]);
-const HEADERS = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': POLICY };
-const REFUSALS: Record<string, number> = { unknown: 404, locked: 403, conflict: 409, closed: 503 };
+const HEADERS = {
+  'content-type': 'text/html; charset=utf-8',
+  'content-security-policy': CONTENT_SECURITY_POLICY,
+};
+/** By the `code` of an error from the cron. */
+const HTTP_STATUSES: Record<string, number> = {
+  unknown: 404,
+  locked: 403,
+  conflict: 409,
+  closed: 503,
+};
 const WEEK_SECONDS = 7 * 86_400;
 
 /** Answers those who have been admitted. */
 export function createServe<Request>(cron: Cron, options: AdminOptions<Request>) {
   const { allowCode = false, title = 'visitcron', password = '' } = options;
-  const forms = new Seal(cron, `form ${password}`, WEEK_SECONDS);
-  const checkup = new Checkup(cron);
+  const formTokens = new TokenSigner(cron, `form ${password}`, WEEK_SECONDS);
+  const health = new HealthCache(cron);
 
-  async function open(request: AdminRequest<Request>): Promise<Visit> {
+  async function contextOf(request: AdminRequest<Request>): Promise<PageContext> {
     // A store that can be read but not written still has pages worth seeing.
-    const [status, token] = await Promise.all([checkup.status(), forms.issue().catch(() => '')]);
+    const [status, token] = await Promise.all([
+      health.status(),
+      formTokens.issue().catch(() => ''),
+    ]);
     return {
       cron,
       allowCode,
-      checkup,
+      health,
       status,
       token,
       query: new URLSearchParams(/\?[^#]*/.exec(request.url)?.[0]),
-      clock: new Clock(status.now, status.timezone),
       languages: languagesOf(request.header('accept-language')),
       draft: null,
     };
   }
 
   return async (request: AdminRequest<Request>): Promise<AdminResponse> => {
-    let visit: Visit | null = null;
-    let failure: Refused | null = null;
+    let context: PageContext | null = null;
+    let failure: HttpError | null = null;
     let page: Page;
     try {
       if (!['GET', 'HEAD', 'POST'].includes(request.method)) {
-        throw new Refused(405, 'Use GET or POST.', { allow: 'GET, HEAD, POST' });
+        throw new HttpError(405, 'Use GET or POST.', { allow: 'GET, HEAD, POST' });
       }
-      const posted = request.method === 'POST' ? await readPosted(request, forms) : null;
-      visit = await open(request);
+      const posted = request.method === 'POST' ? await readForm(request, formTokens) : null;
+      context = await contextOf(request);
       if (posted && posted.do !== 'preview') {
         try {
-          return { status: 303, headers: { location: await perform(visit, posted) }, body: '' };
+          return { status: 303, headers: { location: await perform(context, posted) }, body: '' };
         } catch (error) {
-          failure = refusalOf(error, 400);
+          failure = toHttpError(error, 400);
         } finally {
-          checkup.forget();
+          health.clear();
         }
       }
       if (posted && ['preview', 'edit', 'add', 'submit'].includes(posted.do ?? '')) {
-        visit.draft = posted;
+        context.draft = posted;
       }
-      const show = PAGES.get(visit.query.get('page') ?? 'overview');
-      if (!show) throw new Refused(404, 'There is no such page.');
-      page = await show(visit);
+      const show = PAGES.get(context.query.get('page') ?? 'overview');
+      if (!show) throw new HttpError(404, 'There is no such page.');
+      page = await show(context);
     } catch (error) {
-      failure ??= refusalOf(error, 503);
+      failure ??= toHttpError(error, 503);
       page = {
         title: failure.status === 404 ? 'Not found' : 'That did not work',
         section: 'overview',
@@ -91,13 +101,13 @@ export function createServe<Request>(cron: Cron, options: AdminOptions<Request>)
     return {
       status: failure?.status ?? 200,
       headers: { ...HEADERS, ...failure?.headers },
-      body: layout(title, page, visit, failure?.message).text,
+      body: layout(title, page, context, failure?.message).text,
     };
   };
 }
 
-function refusalOf(error: unknown, otherwise: number): Refused {
-  if (error instanceof Refused) return error;
+function toHttpError(error: unknown, otherwise: number): HttpError {
+  if (error instanceof HttpError) return error;
   const { code, syscall, message = String(error) } = Object(error);
-  return new Refused(REFUSALS[code] ?? (syscall ? 503 : otherwise), message);
+  return new HttpError(HTTP_STATUSES[code] ?? (syscall ? 503 : otherwise), message);
 }

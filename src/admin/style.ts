@@ -1,4 +1,4 @@
-import { KINDS } from './forms/schedule-fields.js';
+import { KINDS } from './forms/schedule-controls.js';
 
 const CHOICES = [...Object.keys(KINDS), 'handler', 'url', 'module', 'command', 'script'];
 

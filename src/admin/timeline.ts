@@ -1,9 +1,18 @@
+import {
+  counted,
+  DAY,
+  HOUR,
+  MINUTE,
+  RUN_STATUSES,
+  roughDuration,
+  shortTime,
+  wallDate,
+} from '../format.js';
 import type { JobInfo, Run } from '../index.js';
-import { type Clock, count, DAY, HOUR, MINUTE, roughly, wallTime } from './clock.js';
+import { type Tab, tabs } from './components.js';
+import { filterOf, here, type PageContext } from './context.js';
 import { type Html, html, link } from './html.js';
-import { here, tabs } from './parts.js';
-import { isLate, runLink, STATUSES } from './runs.js';
-import { filterOf, type Visit } from './visit.js';
+import { isLate, runLink, STATUS_TONES } from './runs.js';
 
 /** How far back each range looks. It looks a third as far ahead. */
 const RANGES = {
@@ -15,7 +24,7 @@ const RANGES = {
 const COLUMNS = 96;
 const MOST_RUNS = 500;
 
-/** Each has a shape of its own. The later one wins a column, and is drawn on top. */
+/** Each mark's label and SVG path. Of two in one column, the later in this list is shown. */
 const MARKS = {
   coming: ['Coming', 'M0-3a3 3 0 1 0 .01 0z'],
   ok: ['On time', 'M-1.5-6h3v12h-3z'],
@@ -35,7 +44,7 @@ interface Span {
 }
 
 function kindOf(run: Run): Kind {
-  const tone = STATUSES[run.status][1];
+  const tone = STATUS_TONES[run.status];
   if (tone === 'bad') return 'failed';
   if (tone === 'plain') return 'dropped';
   if (run.status === 'running') return 'running';
@@ -44,24 +53,22 @@ function kindOf(run: Run): Kind {
 
 const rank = (run: Run) => KINDS.indexOf(kindOf(run));
 const shape = (kind: Kind) => html`<path class="${kind}" d="${MARKS[kind][1]}"/>`;
-const place = ({ from, length }: Omit<Span, 'grid'>, at: Date | number) =>
+const percentOf = ({ from, length }: Omit<Span, 'grid'>, at: Date | number) =>
   `${Math.max(0, ((Number(at) - from) / length) * 100).toFixed(2)}%`;
 
 /** Past and coming runs, in a row for each job. */
-export async function timeline(visit: Visit, jobs: JobInfo[]): Promise<Html> {
-  const { clock } = visit;
-  const chosen = filterOf(visit, 'range', RANGES) ?? '24h';
+export async function timeline(context: PageContext, jobs: JobInfo[]): Promise<Html> {
+  const { status } = context;
+  const chosen = filterOf(context, 'range', RANGES) ?? '24h';
   const { past, tick } = RANGES[chosen];
-  const extent = { from: clock.now - past, length: (past * 4) / 3 };
-  const ticks = ticksOf(clock, extent, tick);
+  const extent = { from: status.now.getTime() - past, length: (past * 4) / 3 };
+  const ticks = ticksOf(status.timezone, extent, tick);
   const lines = ticks.map(({ x }) => html`<line class="grid" x1="${x}" x2="${x}" y2="100%"/>`);
   const grid = html`<rect class="future" x="75%" width="25%" height="100%"/>${lines}<line class="now" x1="75%" x2="75%" y2="100%"/>`;
-  const rows = await Promise.all(jobs.map((job) => row(visit, job, { ...extent, grid })));
-  const ranges = Object.entries(RANGES).map(([range, { label }]): [string, string, boolean] => [
-    label,
-    here(visit, { range }),
-    range === chosen,
-  ]);
+  const rows = await Promise.all(jobs.map((job) => row(context, job, { ...extent, grid })));
+  const ranges = Object.entries(RANGES).map(
+    ([range, { label }]): Tab => [label, here(context, { range }), range === chosen],
+  );
   return html`<section class="card timeline"><div class="heading"><h2>Timeline</h2>${tabs('Range', ranges)}</div>
 <div class="row axis" aria-hidden="true"><span></span><svg>${ticks.map(({ x, label }) => Math.abs(Number.parseFloat(x) - 75) > 3 && html`<text class="${Math.abs(Number.parseFloat(x) - 75) < 11 ? 'near' : ''}" x="${x}" y="14">${label}</text>`)}<text class="now" x="75%" y="14">now</text></svg></div>
 ${rows}
@@ -69,9 +76,9 @@ ${rows}
 }
 
 /** Round wall times. Each is found afresh, since the clocks may change between two. */
-function ticksOf({ zone }: Clock, extent: Omit<Span, 'grid'>, tick: number) {
+function ticksOf(zone: string, extent: Omit<Span, 'grid'>, tick: number) {
   const ticks: { x: string; label: string }[] = [];
-  const wallOf = (at: number) => Date.parse(`${wallTime(at, zone)}Z`);
+  const wallOf = (at: number) => wallDate(at, zone).getTime();
   const margin = extent.length / 30;
   let at = Math.ceil((extent.from + margin) / MINUTE) * MINUTE;
   for (let wall = Math.ceil(wallOf(at) / tick) * tick; ; wall += tick) {
@@ -79,11 +86,14 @@ function ticksOf({ zone }: Clock, extent: Omit<Span, 'grid'>, tick: number) {
     if (at > extent.from + extent.length - margin) return ticks;
     if (wallOf(at) !== wall) continue;
     const text = new Date(wall).toUTCString();
-    ticks.push({ x: place(extent, at), label: wall % DAY ? text.slice(17, 22) : text.slice(0, 3) });
+    ticks.push({
+      x: percentOf(extent, at),
+      label: wall % DAY ? text.slice(17, 22) : text.slice(0, 3),
+    });
   }
 }
 
-async function row({ cron, clock }: Visit, job: JobInfo, span: Span): Promise<Html> {
+async function row({ cron, status }: PageContext, job: JobInfo, span: Span): Promise<Html> {
   const width = span.length / COLUMNS;
   const [history, slots] = await Promise.all([
     job.lastRun || job.running ? cron.runs({ jobId: job.id, limit: MOST_RUNS }) : [],
@@ -102,20 +112,20 @@ async function row({ cron, clock }: Visit, job: JobInfo, span: Span): Promise<Ht
     .sort((a, b) => rank(a.run) - rank(b.run))
     .map(({ run, runs }) => {
       const kind = kindOf(run);
-      const x = place(span, run.startedAt);
-      const due = place(span, run.startedAt.getTime() - run.lateness);
-      const title = `${STATUSES[run.status][0]}, ${clock.text(run.startedAt)}${isLate(run) ? `, ${roughly(run.lateness)} late` : ''}${runs > 1 ? ` (one of ${runs} runs)` : ''}`;
+      const x = percentOf(span, run.startedAt);
+      const due = percentOf(span, run.startedAt.getTime() - run.lateness);
+      const title = `${RUN_STATUSES[run.status]}, ${shortTime(run.startedAt, status)}${isLate(run) ? `, ${roughDuration(run.lateness)} late` : ''}${runs > 1 ? ` (one of ${runs} runs)` : ''}`;
       return html`${isLate(run) && html`<line class="wait" x1="${due}" x2="${x}" y1="50%" y2="50%"/>`}<a href="${runLink(run)}" tabindex="-1"><title>${title}</title><svg x="${x}" y="50%">${shape(kind)}</svg></a>`;
     });
   const coming = slots
     .filter((at) => at.getTime() <= span.from + span.length)
-    .map((at) => html`<svg x="${place(span, at)}" y="50%">${shape('coming')}</svg>`);
+    .map((at) => html`<svg x="${percentOf(span, at)}" y="50%">${shape('coming')}</svg>`);
   const tally = (['failed', 'late', 'caught'] as const).flatMap((kind) => {
     const number = runs.filter((run) => kindOf(run) === kind).length;
     return number ? `${number} ${MARKS[kind][0].toLowerCase()}` : [];
   });
   const summary = [
-    runs.length === MOST_RUNS ? `Last ${MOST_RUNS} runs` : count(runs.length, 'run'),
+    runs.length === MOST_RUNS ? `Last ${MOST_RUNS} runs` : counted(runs.length, 'run'),
   ];
   // The words say what the picture does, and the history has its links for the keyboard.
   return html`<div class="row"><div><a href="${link('job', { id: job.id })}">${job.id}</a><small>${[...(job.enabled ? [] : ['Disabled']), ...summary, ...tally].join(', ')}</small></div><svg aria-hidden="true">${span.grid}${coming}${marks}</svg></div>`;

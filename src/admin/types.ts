@@ -30,7 +30,7 @@ export interface AdminResponse {
 }
 
 /** A request that is turned down, with words for the person who made it. */
-export class Refused extends Error {
+export class HttpError extends Error {
   constructor(
     readonly status: number,
     message: string,

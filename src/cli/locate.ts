@@ -3,13 +3,13 @@ import { dirname, join } from 'node:path';
 import { defaultStateDir, hasStore } from '../tools.js';
 
 /** The flags that say where the site is. Paths are absolute. */
-export interface Place {
+export interface SiteFlags {
   root?: string;
   config?: string;
   stateDir?: string;
 }
 
-export interface Found {
+export interface SiteLocation {
   folder: string;
   /** Null for a site that is known only by its store. */
   config: string | null;
@@ -23,7 +23,7 @@ export function* upward(start: string): Generator<string> {
 }
 
 /** The nearest folder with a config or a store. It creates nothing. */
-export function findSite({ root, config, stateDir }: Place): Found | null {
+export function findSite({ root, config, stateDir }: SiteFlags): SiteLocation | null {
   if (root !== undefined && !statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`--root: there is no folder ${root}`);
   }
@@ -38,11 +38,12 @@ export function findSite({ root, config, stateDir }: Place): Found | null {
   return stateDir && hasStore(stateDir) ? { folder: root ?? process.cwd(), config: null } : null;
 }
 
-export function requireSite(place: Place): Found {
-  const found = findSite(place);
+export function requireSite(siteFlags: SiteFlags): SiteLocation {
+  const found = findSite(siteFlags);
   if (found) return found;
-  const where = place.root ? `in ${place.root}` : `in or above ${process.cwd()}`;
-  const store = place.stateDir ? ` in ${place.stateDir}` : '';
+  const { root, stateDir } = siteFlags;
+  const where = root ? `in ${root}` : `in or above ${process.cwd()}`;
+  const store = stateDir ? ` in ${stateDir}` : '';
   throw new Error(
     [
       `There is no visitcron.config.js ${where}, and no store${store}. Nothing was changed or run.`,

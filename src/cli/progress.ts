@@ -1,11 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
+import { counted } from '../format.js';
 import type { Cron } from '../index.js';
 import { formatDuration } from '../tools.js';
 import type { Terminal } from './terminal.js';
 
 const FIRST_DRAW_MS = 700;
 const REDRAW_MS = 250;
-/** Asking for the backlog takes at most one part in this many of the time. */
+/** The pause between two counts of the backlog is at least this many times as long as a count. */
 const REST_FACTOR = 50;
 
 export function progressLine(
@@ -17,8 +18,7 @@ export function progressLine(
   const share = done / total;
   const seconds = Math.ceil((elapsed * (total - done)) / done / 1000);
   const left = done > 0 ? `, ${formatDuration(seconds * 1000)} left` : '';
-  const [ofDone, ofTotal] = [done, total].map((count) => count.toLocaleString('en-US'));
-  const figures = `${Math.floor(share * 100)}%  ${ofDone} of ${ofTotal} slots${left}`;
+  const figures = `${Math.floor(share * 100)}%  ${counted(done)} of ${counted(total, 'slot')}${left}`;
   const width = columns >= 80 ? 20 : 8;
   const bar = '#'.repeat(Math.floor(share * width)).padEnd(width, '-');
   return `Catching up [${bar}] ${figures}`.slice(0, columns - 1);

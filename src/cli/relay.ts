@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 
 // A config or a job can write to descriptor 1 itself, or start a program that inherits it, and
@@ -11,7 +13,6 @@ export function answerChannel(): Writable | null {
   if (process.env[MARK] === undefined) return null;
   // A job may call the command line too.
   delete process.env[MARK];
-  const { Socket } = require('node:net') as typeof import('node:net');
   const channel = new Socket({ fd: 3 });
   // The first process was killed, and this one must not go on unseen.
   channel.on('close', () => process.emit('SIGTERM', 'SIGTERM') || process.exit(1));
@@ -25,7 +26,6 @@ export class Relayed {
 
 /** Runs this command again in a second process, and hands on each piece of its answer. */
 export function relay(print: (chunk: Buffer) => void): Promise<never> {
-  const { spawn } = require('node:child_process') as typeof import('node:child_process');
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     env: { ...process.env, [MARK]: '1' },
     stdio: ['inherit', 2, 2, 'pipe'],

@@ -11,7 +11,7 @@ export interface NamedStore {
   folder: string | null;
 }
 
-export interface Address {
+interface Address {
   flag: string;
   text: string;
   prefix: string | undefined;
@@ -20,7 +20,7 @@ export interface Address {
 export const inFolder = (folder: string): NamedStore => ({ store: fileStore(folder), folder });
 
 /** No message quotes the address, which may hold a password. Pools end with the process. */
-export function storeAt({ flag, text, prefix }: Address, root: string): NamedStore {
+export async function storeAt({ flag, text, prefix }: Address, root: string): Promise<NamedStore> {
   // One letter is a Windows drive.
   const scheme = /^\s*([a-z][\w+.-]+):/i.exec(text)?.[1]?.toLowerCase();
   if (scheme === undefined && text !== '' && !text.includes('://')) {
@@ -38,13 +38,14 @@ export function storeAt({ flag, text, prefix }: Address, root: string): NamedSto
       `${flag} is not a valid URL. In a password, write / as %2F, ? as %3F and # as %23.`,
     );
   }
+  // The SQL stores are loaded only here, since they need an optional dependency.
   if (isPostgres) {
     const { Pool } = driver<{ Pool: new (options: object) => PostgresPool }>('pg', root);
-    const { postgresStore } = require('../postgres.js') as typeof import('../postgres.js');
+    const { postgresStore } = await import('../postgres.js');
     return { store: postgresStore(new Pool({ connectionString: url }), { prefix }), folder: null };
   }
   const { createPool } = driver<{ createPool(url: string): MysqlPool }>('mysql2', root);
-  const { mysqlStore } = require('../mysql.js') as typeof import('../mysql.js');
+  const { mysqlStore } = await import('../mysql.js');
   return { store: mysqlStore(createPool(url), { prefix }), folder: null };
 }
 

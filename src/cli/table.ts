@@ -1,4 +1,4 @@
-import { harmless, oneLine, widthOf, wrap } from './text.js';
+import { oneLine, sanitize, widthOf, wrap } from './text.js';
 
 export interface Row {
   cells: string[];
@@ -17,13 +17,14 @@ const terminalWidth = () => process.stdout.columns || Infinity;
 export function noteLines(notes: Row['notes'] = []): string[] {
   const room = Math.max(terminalWidth() - GUTTER.length, 1);
   return notes
-    .flatMap((note) => (note ? harmless(note).trimEnd().split('\n') : []))
+    .flatMap((note) => (note ? sanitize(note).trimEnd().split('\n') : []))
     .flatMap((line) => wrap(line.replaceAll('\t', '    '), room))
     .map((line) => (GUTTER + line).trimEnd());
 }
 
-/** Lines in which every cell and note is harmless. */
-export function table(heads: string[], rows: Row[]): string[] {
+/** Lines that are safe to print, whatever the cells and notes hold. */
+export function table(heads: string[], rows: Row[], whenEmpty: string): string[] {
+  if (rows.length === 0) return [whenEmpty];
   const grid = [heads, ...rows.map(({ cells }) => cells.map(oneLine))];
   const widths = heads
     .slice(0, -1)

@@ -1,13 +1,13 @@
 import type { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { answerChannel, Relayed, relay } from './relay.js';
-import { harmless, oneLine, toJson } from './text.js';
+import { oneLine, sanitize, toJson } from './text.js';
 
 type Done = (error?: Error | null) => void;
 
 const CLEAR_LINE = '\r\x1b[K';
 
-/** Stdout holds a command's answer and nothing else. All else goes to stderr, made harmless. */
+/** Stdout holds a command's answer and nothing else. All else goes to stderr, sanitized. */
 export class Terminal {
   exitCode = 0;
   private readonly stdout: Writable = answerChannel() ?? process.stdout;
@@ -25,7 +25,7 @@ export class Terminal {
     }
   }
 
-  /** Prints the value with `--json`, and else the lines, which must be harmless already. */
+  /** Prints the value with `--json`, and else the lines, which must be sanitized already. */
   answer(value: unknown, lines: () => string[]): void {
     this.hasAnswered = true;
     this.print(this.json ? [toJson(value, 2)] : lines());
@@ -36,7 +36,7 @@ export class Terminal {
     this.print(this.json ? [toJson(value)] : lines());
   }
 
-  print(lines: string[]): void {
+  private print(lines: string[]): void {
     this.status('');
     if (lines.length > 0) this.out(`${lines.join('\n')}\n`);
   }
@@ -62,7 +62,7 @@ export class Terminal {
       return;
     }
     this.status('');
-    this.err(`visitcron: ${harmless(message).replaceAll('\n', '\n  ')}\n`);
+    this.err(`visitcron: ${sanitize(message).replaceAll('\n', '\n  ')}\n`);
   }
 
   /** A line that the next status, or any other output, replaces. */
@@ -72,14 +72,14 @@ export class Terminal {
   }
 
   /** From now on, what the site's code prints goes to stderr. */
-  async divert(): Promise<void> {
+  async redirectSiteOutput(): Promise<void> {
     if (this.json && this.stdout === process.stdout) await relay(this.out);
     for (const stream of [process.stdout, process.stderr]) {
       const decoder = new StringDecoder();
       stream.write = (chunk: string | Uint8Array, second?: BufferEncoding | Done, third?: Done) => {
         this.status('');
         const text = typeof chunk === 'string' ? chunk : decoder.write(chunk);
-        this.err(harmless(text), typeof second === 'function' ? second : third);
+        this.err(sanitize(text), typeof second === 'function' ? second : third);
         // A writer that was told to wait would listen for "drain" on the wrong stream.
         return true;
       };

@@ -6,16 +6,16 @@ const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Pre
 
 const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-/** Text that keeps its line breaks and tabs, and cannot steer a terminal. */
-export function harmless(text: string): string {
+/** Text that keeps its line breaks and tabs, and cannot control a terminal. */
+export function sanitize(text: string): string {
   return stripVTControlCharacters(text)
     .replaceAll('\r\n', '\n')
     .replace(UNSAFE, (char) => (char === '\n' || char === '\t' ? char : escaped(char)));
 }
 
-/** Harmless text that cannot start a row of its own. */
+/** Sanitized text with no line break, so that it cannot pass for another row. */
 export function oneLine(text: string): string {
-  return harmless(text).replace(/\s+/g, ' ').trim();
+  return sanitize(text).replace(/\s+/g, ' ').trim();
 }
 
 /** JSON may hold some control characters as they are. These are escaped too. */
@@ -49,8 +49,4 @@ export function wrap(line: string, columns: number): string[] {
     current += piece;
   }
   return [...lines, current];
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,23 +1,23 @@
+import { timestamp } from '../../format.js';
 import type { JobSettingsInfo, ScheduleSpec } from '../../index.js';
 import { parseScheduleText } from '../../tools.js';
-import { wallTime } from '../clock.js';
-import { Refused } from '../types.js';
-import type { Values } from '../visit.js';
-import { filled } from './fields.js';
+import type { FormValues } from '../context.js';
+import { HttpError } from '../types.js';
+import { trimmed } from './form.js';
 
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const MOMENTS = { at: 'run', start: 'start', end: 'end' };
 
 /** The fields of the editor for a job's schedule. */
-export function valuesOfSchedule({ schedule, timezone }: JobSettingsInfo): Values {
+export function valuesOfSchedule({ schedule, timezone }: JobSettingsInfo): FormValues {
   if (typeof schedule === 'string') return { kind: 'cron', cron: schedule };
-  const values: Values = {};
+  const values: FormValues = {};
   for (const [key, value] of Object.entries(schedule)) {
     if (key === 'weekdays') for (const day of value) values[day] = 'on';
     else if (key === 'windows') values.windows = value.join(', ');
     else if (Object.hasOwn(MOMENTS, key)) {
-      const wall = value.endsWith('Z') ? wallTime(new Date(value), timezone) : value;
-      const [date, time = ''] = wall.split('T');
+      const wall = value.endsWith('Z') ? timestamp(new Date(value), timezone) : value;
+      const [date, time = ''] = wall.split(/[T ]/);
       values[`${key}Date`] = date;
       values[`${key}Time`] = time.replace(/(?<=:\d\d):00$/, '');
       values[`${key}Exact`] = value;
@@ -29,18 +29,18 @@ export function valuesOfSchedule({ schedule, timezone }: JobSettingsInfo): Value
 }
 
 /** Fields of other kinds are hidden but still sent, so each kind takes only its own. */
-export function readSchedule(values: Values, shown: Values = {}): ScheduleSpec {
-  const get = (name: string) => filled(values, name);
+export function readSchedule(values: FormValues, shown: FormValues = {}): ScheduleSpec {
+  const get = (name: string) => trimmed(values, name);
   const need = (name: string, what: string) => {
     if (get(name)) return get(name);
-    throw new Refused(400, `The schedule needs ${what}.`);
+    throw new HttpError(400, `The schedule needs ${what}.`);
   };
   const moment = (key: keyof typeof MOMENTS) => {
     const parts = [`${key}Date`, `${key}Time`];
     const [date, time] = parts.map(get);
     if (time && !date) need(`${key}Date`, `a date for its ${MOMENTS[key]}, as well as a time`);
     // The fields cannot hold an offset, which an untouched moment must not lose.
-    if (parts.every((name) => get(name) === filled(shown, name))) return shown[`${key}Exact`];
+    if (parts.every((name) => get(name) === trimmed(shown, name))) return shown[`${key}Exact`];
     return time ? `${date}T${time}` : date;
   };
   const bounds = () => ({ start: moment('start'), end: moment('end'), count: get('count') });
@@ -74,12 +74,12 @@ export function readSchedule(values: Values, shown: Values = {}): ScheduleSpec {
     ['rrule', () => ({ rrule: need('rrule', 'a rule, such as FREQ=DAILY;BYHOUR=8'), ...bounds() })],
   ]);
   const read = kinds.get(values.kind);
-  if (!read) throw new Refused(400, 'Choose a kind of schedule.');
+  if (!read) throw new HttpError(400, 'Choose a kind of schedule.');
   return parseScheduleText(JSON.stringify(read()));
 }
 
 /** Undefined if the form says the same as when it was opened. */
-export function changedSchedule(values: Values, shown: Values): ScheduleSpec | undefined {
+export function changedSchedule(values: FormValues, shown: FormValues): ScheduleSpec | undefined {
   if (values.kind === undefined) return undefined;
   const schedule = readSchedule(values, shown);
   return JSON.stringify(schedule) === JSON.stringify(readSchedule(shown, shown))

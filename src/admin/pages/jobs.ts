@@ -1,8 +1,15 @@
 import type { JobInfo } from '../../index.js';
+import { clip, empty, hidden, paged, table } from '../components.js';
+import type { Page, PageContext } from '../context.js';
 import { type Content, html, link } from '../html.js';
-import { badges, controls, descriptionOf, lastRunOf, lockNote, nextRunOf } from '../job-parts.js';
-import { clip, empty, hidden, paged, table } from '../parts.js';
-import type { Page, Visit } from '../visit.js';
+import {
+  descriptionOf,
+  jobBadges,
+  jobButtons,
+  lastRunOf,
+  lockNote,
+  nextRunOf,
+} from '../job-components.js';
 
 export const noJobs = () =>
   empty(
@@ -10,27 +17,27 @@ export const noJobs = () =>
     html`Declare them in <code>cronjobs.xml</code> or in the <code>jobs</code> option, or <a href="${link('add')}">add one here</a>.`,
   );
 
-async function row(visit: Visit, job: JobInfo): Promise<Content[]> {
+async function row(context: PageContext, job: JobInfo): Promise<Content[]> {
   const { id, declared, scheduleText, timezone } = job;
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
-  const description = descriptionOf(visit, job, 160);
+  const description = descriptionOf(context, job, 160);
   const lock = lockNote(job);
   return [
-    html`<a href="${link('job', { id })}">${id}</a>${badges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}`,
-    html`${clip(scheduleText)}${timezone !== visit.clock.zone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
-    await nextRunOf(visit, job),
-    lastRunOf(visit, job),
-    html`${controls(visit, job)}${lock && html`<small class="lock">${lock}</small>`}`,
+    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}`,
+    html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
+    await nextRunOf(context, job),
+    lastRunOf(context, job),
+    html`${jobButtons(context, job)}${lock && html`<small class="lock">${lock}</small>`}`,
   ];
 }
 
-export async function jobsPage(visit: Visit): Promise<Page> {
-  const { cron, status, query } = visit;
+export async function jobsPage(context: PageContext): Promise<Page> {
+  const { cron, status, query } = context;
   const search = query.get('search')?.trim() ?? '';
-  const { items, pager } = await paged(visit, (paging) => cron.jobs({ ...paging, search }), {
+  const { items, pager } = await paged(context, (paging) => cron.jobs({ ...paging, search }), {
     total: search ? undefined : status.jobs,
   });
-  const rows = await Promise.all(items.map((job) => row(visit, job)));
+  const rows = await Promise.all(items.map((job) => row(context, job)));
   const list =
     rows.length > 0
       ? [table('Jobs', ['Job', 'Schedule', 'Next run', 'Last run', 'Actions'], rows), pager]

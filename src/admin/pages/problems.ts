@@ -1,10 +1,10 @@
+import { counted } from '../../format.js';
 import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
-import type { Finding } from '../checkup.js';
-import { count } from '../clock.js';
+import { badge, clip, empty, paged } from '../components.js';
+import type { Page, PageContext } from '../context.js';
+import type { HealthReport } from '../health-cache.js';
 import { type Html, html, link } from '../html.js';
-import { badge, clip, empty, paged } from '../parts.js';
-import type { Page, Visit } from '../visit.js';
 
 const SHOWN_OF_A_KIND = 2;
 const KINDS: Record<Problem['kind'], string> = {
@@ -30,20 +30,20 @@ function item(problem: Problem, most: number): Html {
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */
-export function problemSummary({ byKind }: Finding): Html {
+export function problemSummary({ byKind }: HealthReport): Html {
   const groups = [...byKind].map(([kind, all]) => {
     const more = all.length - SHOWN_OF_A_KIND;
-    return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${count(more)} more of this kind</a></p></li>`}`;
+    return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${counted(more)} more of this kind</a></p></li>`}`;
   });
   return html`<section class="card"><h2>Needs attention</h2><ul class="problems">${groups}</ul></section>`;
 }
 
-export async function problemsPage(visit: Visit): Promise<Page> {
-  const { problems, byKind } = await visit.checkup.get(visit.status);
-  const kind = visit.query.get('kind');
+export async function problemsPage(context: PageContext): Promise<Page> {
+  const { problems, byKind } = await context.health.report(context.status);
+  const kind = context.query.get('kind');
   const all = kind ? (byKind.get(kind) ?? []) : problems;
   const { items, pager } = await paged(
-    visit,
+    context,
     ({ offset, limit }) => all.slice(offset, offset + limit),
     { total: all.length },
   );

@@ -7,8 +7,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { CommandContext } from '../context.js';
 import { CONFIG_NAMES, upward } from '../locate.js';
-import type { Call } from '../program.js';
 import { CRONJOBS, config, handler, linesToAdd } from '../templates.js';
 import { oneLine } from '../text.js';
 
@@ -17,8 +17,8 @@ interface Manifest {
   dependencies?: Record<string, string>;
 }
 
-export function init({ terminal, place }: Call): void {
-  const folder = place.root ?? process.cwd();
+export function init({ terminal, siteFlags }: CommandContext): void {
+  const folder = siteFlags.root ?? process.cwd();
   if (!existsSync(folder)) throw new Error(`--root: there is no folder ${folder}`);
   const { type, dependencies } = manifestAbove(folder);
   const isModule = type === 'module';
@@ -65,6 +65,6 @@ function manifestAbove(folder: string): Manifest {
   try {
     return Object(JSON.parse(new TextDecoder().decode(readFileSync(file))));
   } catch {
-    throw new Error(`${file} is not valid JSON. Mend it first, since it sets the module type.`);
+    throw new Error(`${file} is not valid JSON. Fix it first, since it sets the module type.`);
   }
 }

@@ -1,75 +1,61 @@
-import type { Health, Paging, RunStatus, Status } from '../../index.js';
+import { counted, timestamp } from '../../format.js';
+import type { RunsQuery, Status } from '../../index.js';
+import { type CommandContext, handlerHintFor } from '../context.js';
+import { jobTable, problemTable, runTable, withHandlerHint } from '../listings.js';
 import { requireSite } from '../locate.js';
-import type { Call } from '../program.js';
-import { clockIn, explained, jobTable, problemLines, runTable } from '../rows.js';
-import { handlerHintFor, loadCron, withSite } from '../site.js';
 import { oneLine } from '../text.js';
 
-export function list(call: Call, search: string | undefined): Promise<void> {
-  const { terminal } = call;
-  return withSite(call, async ({ cron, status, handlerHint }) => {
-    const jobs = await cron.jobs({ search });
-    terminal.answer(jobs, () =>
-      jobs.length > 0 ? jobTable(jobs, status.timezone, status.now) : ['No jobs.'],
-    );
-    if (status.paused) terminal.note('Everything is paused. "visitcron resume" ends that.');
-    if (handlerHint && jobs.some(({ action }) => action?.type === 'missing'))
-      terminal.note(handlerHint);
-    // A job in a broken file is absent from the list, which must not pass in silence.
-    await cron
-      .ready()
-      .catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
-  });
+export async function list(context: CommandContext, search: string | undefined) {
+  const { terminal } = context;
+  const { cron, status, handlerHint } = await context.openSite();
+  const jobs = await cron.jobs({ search });
+  terminal.answer(jobs, () => jobTable(jobs, status));
+  if (status.paused) terminal.note('Everything is paused. "visitcron resume" ends that.');
+  if (handlerHint && jobs.some(({ action }) => action?.type === 'missing'))
+    terminal.note(handlerHint);
+  // A job in a broken file is absent from the list, which must not pass in silence.
+  await cron.ready().catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
 }
 
-interface LogFlags extends Paging {
-  status?: RunStatus;
-  id?: string;
-  tasks?: boolean;
-}
+type LogFlags = RunsQuery & { tasks?: boolean };
 
-export function log(
-  call: Call,
-  job: string | undefined,
-  { tasks, ...query }: LogFlags,
-): Promise<void> {
+export async function log(context: CommandContext, job: string | undefined, flags: LogFlags) {
+  const { tasks, ...query } = flags;
   if (tasks && job !== undefined) throw new Error('Name a job or give --tasks, not both.');
-  return withSite(call, async ({ cron, status }) => {
-    const runs = await cron.runs({ ...query, jobId: tasks ? null : job });
-    if (job !== undefined && runs.length === 0 && !(await cron.job(job))) {
-      // A job that was removed is still known by its history.
-      const [any] = await cron.runs({ jobId: job, limit: 1 });
-      if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
-    }
-    call.terminal.answer(runs, () =>
-      runs.length > 0 ? runTable(runs, status.timezone) : ['No runs.'],
-    );
-  });
+  const { cron, status } = await context.openSite();
+  const runs = await cron.runs({ ...query, jobId: tasks ? null : job });
+  if (job !== undefined && runs.length === 0 && !(await cron.job(job))) {
+    // A job that was removed is still known by its history.
+    const [any] = await cron.runs({ jobId: job, limit: 1 });
+    if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
+  }
+  context.terminal.answer(runs, () => runTable(runs, status.timezone));
 }
 
 /** Unlike the other commands, it also answers when the store cannot be opened. */
-export async function doctor(call: Call): Promise<void> {
-  const { terminal } = call;
-  const found = requireSite(call.place);
-  const cron = await loadCron(call, found);
+export async function doctor(context: CommandContext) {
+  const location = requireSite(context.siteFlags);
+  const cron = await context.loadCron(location);
   const status = await cron.status().catch(() => null);
-  const { ok, problems: all }: Health = await cron.health();
+  const health = await cron.health();
   await cron.close();
-  if (status) terminal.note(`Store: ${status.store} (times in ${status.timezone})`);
-  const problems = explained(all, handlerHintFor(found));
-  if (!ok) terminal.exitCode = 1;
-  terminal.answer({ ok, problems, status }, () => [
-    oneLine(`Config: ${found.config ?? 'none'}`),
+  if (status) context.noteStore(status);
+  const problems = withHandlerHint(health.problems, handlerHintFor(location));
+  if (!health.ok) context.terminal.exitCode = 1;
+  context.terminal.answer({ ok: health.ok, problems, status }, () => [
+    oneLine(`Config: ${location.config ?? 'none'}`),
     ...(status ? statusLines(status) : []),
     '',
-    ...problemLines(problems),
+    ...problemTable(problems),
   ]);
 }
 
 function statusLines({ jobs, tasks, lastTrigger, timezone }: Status): string[] {
-  const counts = Object.entries(tasks).map(([state, count]) => `${count} ${state}`);
-  const trigger = lastTrigger
-    ? `${clockIn(timezone)(lastTrigger.at)} (${lastTrigger.by})`
-    : 'never';
-  return [`Jobs: ${jobs}`, `Tasks: ${counts.join(', ')}`, oneLine(`Last trigger: ${trigger}`)];
+  const counts = Object.entries(tasks).map(([state, count]) => `${counted(count)} ${state}`);
+  const trigger = lastTrigger && `${timestamp(lastTrigger.at, timezone)} (${lastTrigger.by})`;
+  return [
+    `Jobs: ${counted(jobs)}`,
+    `Tasks: ${counts.join(', ')}`,
+    oneLine(`Last trigger: ${trigger ?? 'never'}`),
+  ];
 }

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { counted, timestamp, utcOffset, wallDate } from '../../format.js';
 import type { Options } from '../../index.js';
 import {
   type CheckedJob,
@@ -10,12 +11,11 @@ import {
   parseMoment,
   parseScheduleText,
 } from '../../tools.js';
+import { type CommandContext, handlerHintFor } from '../context.js';
+import { problemTable, withHandlerHint } from '../listings.js';
 import { findSite } from '../locate.js';
-import type { Call } from '../program.js';
-import { clockIn, explained, problemLines } from '../rows.js';
-import { handlerHintFor, loadCron } from '../site.js';
 import { table } from '../table.js';
-import { counted, oneLine } from '../text.js';
+import { oneLine } from '../text.js';
 
 interface PreviewFlags {
   timezone?: string;
@@ -32,52 +32,47 @@ function previewOf({ timezone: named, from, count }: PreviewFlags, siteZone?: st
   };
 }
 
-export function next({ terminal }: Call, text: string, flags: PreviewFlags): void {
+export function next({ terminal }: CommandContext, text: string, flags: PreviewFlags): void {
   const schedule = parseScheduleText(text);
   const preview = previewOf(flags);
   const slots = nextSlots(schedule, preview);
   terminal.answer(slots, () => {
-    const timeZone = preview.timezone;
-    const clock = clockIn(timeZone);
-    // The offset tells the two passes of a repeated hour apart.
-    const extras = new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      weekday: 'short',
-      timeZoneName: 'longOffset',
-    });
+    const { timezone } = preview;
     const lines = slots.map((slot) => {
-      const parts = extras.formatToParts(slot);
-      return `  ${parts[0]?.value} ${clock(slot)} ${parts.at(-1)?.value}`;
+      const weekday = wallDate(slot, timezone).toUTCString().slice(0, 3);
+      // The offset tells the two passes of a repeated hour apart.
+      return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
     });
     const end = slots.length < preview.count ? ['  No further slot.'] : [];
-    return [oneLine(`${describeSchedule(schedule)}, in ${timeZone}`), ...lines, ...end];
+    return [oneLine(`${describeSchedule(schedule)}, in ${timezone}`), ...lines, ...end];
   });
 }
 
 export async function check(
-  call: Call,
+  context: CommandContext,
   file: string | undefined,
   flags: PreviewFlags & { handlers: boolean },
 ): Promise<void> {
   const path = file === undefined ? undefined : resolve(file);
-  const found = findSite(call.place);
+  const found = findSite(context.siteFlags);
   const needsConfig = found?.config && (flags.handlers || path === undefined);
-  const options: Options = needsConfig ? (await loadCron(call, found)).options : {};
-  const siteRoot = options.root ?? found?.folder ?? call.place.root ?? process.cwd();
-  const isSites = path === undefined || ((found || call.place.root) && isWithin(siteRoot, path));
+  const options: Options = needsConfig ? (await context.loadCron(found)).options : {};
+  const siteRoot = options.root ?? found?.folder ?? context.siteFlags.root ?? process.cwd();
+  const belongsToSite =
+    path === undefined || ((found || context.siteFlags.root) && isWithin(siteRoot, path));
   const preview = previewOf(flags, options.timezone);
   const checked = await checkDefinitions(path ?? options, {
     ...preview,
-    root: isSites ? siteRoot : undefined,
+    root: belongsToSite ? siteRoot : undefined,
     handlers: options.handlers,
     findCode: flags.handlers,
   });
   const { jobs } = checked;
-  const problems = explained(checked.problems, handlerHintFor(found));
+  const problems = withHandlerHint(checked.problems, handlerHintFor(found));
   if (path === undefined && !found && jobs.length + problems.length === 0) {
     throw new Error(`${siteRoot} defines no jobs. Name a file, or run "visitcron init".`);
   }
-  if (problems.some(({ level }) => level === 'error')) call.terminal.exitCode = 1;
+  if (problems.some(({ level }) => level === 'error')) context.terminal.exitCode = 1;
   const value = {
     jobs: jobs.map(({ schedule: _, ...job }) => job),
     problems: problems.map(({ level, file = null, line = null, message }) => ({
@@ -87,16 +82,15 @@ export async function check(
       message,
     })),
   };
-  call.terminal.answer(value, () => [
+  context.terminal.answer(value, () => [
     ...checkedLines(jobs, preview.timezone),
     '',
-    ...problemLines(problems),
+    ...problemTable(problems),
   ]);
 }
 
 function checkedLines(jobs: CheckedJob[], timezone: string): string[] {
-  if (jobs.length === 0) return ['No jobs.'];
-  const clock = clockIn(timezone);
+  const times = (slots: Date[]) => slots.map((slot) => timestamp(slot, timezone)).join(', ');
   const rows = jobs.map((job) => ({
     cells: [
       job.id,
@@ -104,10 +98,11 @@ function checkedLines(jobs: CheckedJob[], timezone: string): string[] {
       job.catchUp,
       describeSchedule(job.schedule),
     ],
-    notes: [job.description, `Next: ${job.next.map(clock).join(', ') || 'none'}`],
+    notes: [job.description, `Next: ${times(job.next) || 'none'}`],
   }));
+  const lines = table(['JOB', 'STATE', 'CATCH-UP', 'SCHEDULE'], rows, 'No jobs.');
   const summary = `${counted(jobs.length, 'job')}, with times in ${timezone}.`;
-  return [...table(['JOB', 'STATE', 'CATCH-UP', 'SCHEDULE'], rows), '', summary];
+  return jobs.length > 0 ? [...lines, '', summary] : lines;
 }
 
 function isWithin(folder: string, path: string): boolean {

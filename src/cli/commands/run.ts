@@ -1,32 +1,31 @@
+import { counted } from '../../format.js';
 import type { Cron, Problem, Run, Status } from '../../index.js';
-import type { Call } from '../program.js';
+import type { CommandContext, OpenSite } from '../context.js';
+import { runLines, runTable, withHandlerHint } from '../listings.js';
 import { withProgress } from '../progress.js';
-import { clockIn, explained, hasFailed, runLines, runTable } from '../rows.js';
 import { drainOnSignal } from '../signals.js';
-import { type OpenSite, withSite } from '../site.js';
-import { counted } from '../text.js';
 
-/** Of the runs that went well, and of the others. History has the rest. */
-const LISTED = 100;
-const BY_SIGNAL = 130;
-const UNHAPPY = ['failed', 'timedOut', 'interrupted', 'cancelled'] as const;
+/** `run --due` lists this many runs that went well, and as many that did not. */
+const MAX_LISTED = 100;
+const EXIT_BY_SIGNAL = 130;
+const WENT_WRONG = ['failed', 'timedOut', 'interrupted', 'cancelled'] as const;
 
-const loggerOf = ({ terminal }: Call) => ({ error: (line: string) => terminal.note(line) });
+const openLogged = (context: CommandContext) =>
+  context.openSite({ error: (line: string) => context.terminal.note(line) });
 
-export function run(call: Call, job: string | undefined, { due = false }): Promise<void> {
+export async function run(context: CommandContext, job: string | undefined, { due = false }) {
   if (due === (job !== undefined)) {
     throw new Error('Give either a job’s id, or --due for all that is due.');
   }
-  if (job !== undefined) return withSite(call, (site) => runOne(call, site, job));
-  return withSite(call, (site) => runDue(call, site), loggerOf(call));
+  if (job === undefined) await runDue(context, await openLogged(context));
+  else await runOne(context, await context.openSite(), job);
 }
 
-async function runOne({ terminal }: Call, { cron, status, handlerHint }: OpenSite, id: string) {
+async function runOne({ terminal }: CommandContext, site: OpenSite, id: string) {
+  const { cron, status, handlerHint } = site;
   const action = (await cron.job(id))?.action;
-  if (
-    handlerHint &&
-    (action === null || action?.type === 'missing' || action?.type === 'handler')
-  ) {
+  const needsSiteCode = action === null || action?.type === 'missing' || action?.type === 'handler';
+  if (handlerHint && needsSiteCode) {
     throw new Error(`The code of job "${id}" was not found.\n${handlerHint}`);
   }
   const faults = storeFaults(cron);
@@ -38,7 +37,7 @@ async function runOne({ terminal }: Call, { cron, status, handlerHint }: OpenSit
   if (faults[0]) throw new Error(faults[0].message);
 }
 
-async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSite) {
+async function runDue({ terminal }: CommandContext, { cron, status, handlerHint }: OpenSite) {
   const tally = watchRuns(cron);
   const faults = storeFaults(cron);
   const stop = drainOnSignal(cron, terminal);
@@ -46,14 +45,14 @@ async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSit
   const found = stop.signalled ? [] : await obstacles(cron, status);
   await cron.close();
 
-  const problems = explained(
+  const problems = withHandlerHint(
     [...faults, ...found.filter(({ kind }) => kind !== 'store' || !faults[0])],
     handlerHint,
   );
   const { runs, failed, truncated } = tally;
   const ok = failed === 0 && !problems.some(({ level }) => level === 'error') && !stop.signalled;
-  if (!ok) terminal.exitCode = stop.signalled ? BY_SIGNAL : 1;
-  // Those of the store and of files have reached the logger already.
+  if (!ok) terminal.exitCode = stop.signalled ? EXIT_BY_SIGNAL : 1;
+  // Problems of the store and of files have reached the logger already.
   for (const { kind, file, message } of found)
     if (kind === 'handler' && !file) terminal.note(message);
   if (handlerHint && problems.some(({ kind }) => kind === 'handler')) terminal.note(handlerHint);
@@ -72,20 +71,20 @@ async function runDue({ terminal }: Call, { cron, status, handlerHint }: OpenSit
 /** It stops listening to successes once it has enough, so that a long catch-up keeps its speed. */
 function watchRuns(cron: Cron) {
   const tally = { runs: [] as Run[], failed: 0, truncated: false };
-  let [happy, unhappy] = [0, 0];
+  let [good, bad] = [0, 0];
   const keep = (run: Run, count: number) => {
-    if (count <= LISTED) tally.runs.push(run);
+    if (count <= MAX_LISTED) tally.runs.push(run);
     else tally.truncated = true;
   };
-  const onHappy = (run: Run) => {
-    keep(run, ++happy);
-    if (happy > LISTED) cron.off('succeeded', onHappy).off('skipped', onHappy);
+  const onGood = (run: Run) => {
+    keep(run, ++good);
+    if (good > MAX_LISTED) cron.off('succeeded', onGood).off('skipped', onGood);
   };
-  cron.on('succeeded', onHappy).on('skipped', onHappy);
-  for (const status of UNHAPPY) {
+  cron.on('succeeded', onGood).on('skipped', onGood);
+  for (const status of WENT_WRONG) {
     cron.on(status, (run) => {
-      keep(run, ++unhappy);
-      if (hasFailed(run)) tally.failed++;
+      keep(run, ++bad);
+      if (status === 'failed' || status === 'timedOut') tally.failed++;
     });
   }
   return tally;
@@ -119,20 +118,18 @@ async function obstacles(cron: Cron, { now, paused }: Status): Promise<Problem[]
   return [...reported, ...elsewhere];
 }
 
-export function work(call: Call, { quiet = false }): Promise<void> {
-  const { terminal } = call;
-  const working = async ({ cron, status, handlerHint }: OpenSite) => {
-    const clock = clockIn(status.timezone);
-    const show = (run: Run) => terminal.event(run, () => runLines(run, clock));
-    for (const event of UNHAPPY) cron.on(event, show);
-    if (!quiet) cron.on('succeeded', show).on('skipped', show);
-    drainOnSignal(cron, terminal);
-    if (handlerHint)
-      terminal.note(
-        'With no visitcron.config.js, jobs and tasks that need the site’s "handlers" are left to the site.',
-      );
-    terminal.note(`Working${status.paused ? ', once the pause has ended' : ''}. Ctrl-C stops.`);
-    await cron.work();
-  };
-  return withSite(call, working, loggerOf(call));
+export async function work(context: CommandContext, { quiet = false }) {
+  const { terminal } = context;
+  const { cron, status, handlerHint } = await openLogged(context);
+  const show = (run: Run) => terminal.event(run, () => runLines(run, status.timezone));
+  for (const event of WENT_WRONG) cron.on(event, show);
+  if (!quiet) cron.on('succeeded', show).on('skipped', show);
+  drainOnSignal(cron, terminal);
+  if (handlerHint) {
+    terminal.note(
+      'With no visitcron.config.js, jobs and tasks that need the site’s "handlers" are left to the site.',
+    );
+  }
+  terminal.note(`Working${status.paused ? ', once the pause has ended' : ''}. Ctrl-C stops.`);
+  await cron.work();
 }

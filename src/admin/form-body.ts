@@ -1,6 +1,6 @@
-import type { Seal } from './seal.js';
-import { type AdminRequest, Refused } from './types.js';
-import type { Values } from './visit.js';
+import type { FormValues } from './context.js';
+import type { TokenSigner } from './token-signer.js';
+import { type AdminRequest, HttpError } from './types.js';
 
 const MAX_BODY = 100_000;
 
@@ -8,28 +8,31 @@ const MAX_BODY = 100_000;
  * Reads a form that came from one of our own pages. The token proves that. Origin is not compared
  * with Host, which proxies rewrite, and Sec-Fetch-Site alone will not do: plain http has none.
  */
-export async function readPosted(request: AdminRequest<unknown>, forms: Seal): Promise<Values> {
+export async function readForm(
+  request: AdminRequest<unknown>,
+  tokens: TokenSigner,
+): Promise<FormValues> {
   const site = request.header('sec-fetch-site');
   if (site === 'cross-site' || site === 'same-site') {
-    throw new Refused(403, 'This form was sent from another site, so nothing was changed.');
+    throw new HttpError(403, 'This form was sent from another site, so nothing was changed.');
   }
   const values = valuesOf(await request.body(MAX_BODY));
-  if (await forms.accepts(values.token ?? '')) return values;
-  throw new Refused(
+  if (await tokens.accepts(values.token ?? '')) return values;
+  throw new HttpError(
     403,
     'This form has expired or did not come from this page, so nothing was changed. Reload the page and try again.',
   );
 }
 
-function valuesOf(body: string | Record<string, unknown> | null): Values {
-  const tooLarge = () => new Refused(413, `The form is over ${MAX_BODY / 1000} kB.`);
+function valuesOf(body: string | Record<string, unknown> | null): FormValues {
+  const tooLarge = () => new HttpError(413, `The form is over ${MAX_BODY / 1000} kB.`);
   if (body === null) throw tooLarge();
   const fields = typeof body === 'string' ? new URLSearchParams(body) : Object.entries(body);
-  const values: Values = Object.create(null);
+  const values: FormValues = Object.create(null);
   let size = 0;
   for (const [name, value] of fields) {
     if (typeof value !== 'string' || name in values) {
-      throw new Refused(400, 'Each field of a form must be text, and be given once.');
+      throw new HttpError(400, 'Each field of a form must be text, and be given once.');
     }
     // A body parser has its own limit, which may be far higher.
     size += name.length + Buffer.byteLength(value);

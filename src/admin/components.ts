@@ -1,27 +1,34 @@
-import type { ActionName } from './actions.js';
-import { count } from './clock.js';
-import { type Content, type Html, html, link, type Query } from './html.js';
-import type { Visit } from './visit.js';
+import { counted, relativeTime, shortTime, type Viewpoint } from '../format.js';
+import { here, type PageContext } from './context.js';
+import { type Content, type Html, html } from './html.js';
+import type { OperationName } from './operations.js';
 
-export const PAGE_SIZE = 25;
-
-/** This page, with some of its query changed. */
-export function here({ query }: Visit, changes: Query = {}): string {
-  const { page, ...rest } = Object.fromEntries(query);
-  return link(page ?? 'overview', { ...rest, done: null, ...changes });
-}
+const PAGE_SIZE = 25;
 
 export const hidden = (name: string, value: string) =>
   html`<input type="hidden" name="${name}" value="${value}">`;
 
 /** A form of one button. A screen reader hears what it acts on, since a list has many alike. */
-export function button(visit: Visit, action: ActionName, label: string, target = '', look = '') {
-  return html`<form method="post" action="${here(visit)}">${hidden('token', visit.token)}${hidden('target', target)}<button name="do" value="${action}" class="${look}"${target && html` aria-label="${label} ${target}"`}>${label}</button></form>`;
+export function button(
+  context: PageContext,
+  operation: OperationName,
+  label: string,
+  target = '',
+  look = '',
+) {
+  return html`<form method="post" action="${here(context)}">${hidden('token', context.token)}${hidden('target', target)}<button name="do" value="${operation}" class="${look}"${target && html` aria-label="${label} ${target}"`}>${label}</button></form>`;
 }
 
 export type Tone = 'good' | 'bad' | 'warn' | 'info' | 'plain';
 
 export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
+
+export const timeTag = (at: Date, viewpoint: Viewpoint) =>
+  html`<time datetime="${at.toISOString()}">${shortTime(at, viewpoint)}</time>`;
+
+/** How far away a time is, with the time itself below that. */
+export const timeCell = (at: Date, viewpoint: Viewpoint) =>
+  html`${relativeTime(at, viewpoint.now)}<small>${timeTag(at, viewpoint)}</small>`;
 
 export const empty = (title: string, advice: Content) =>
   html`<div class="card empty"><h2>${title}</h2><p>${advice}</p></div>`;
@@ -50,37 +57,38 @@ export const facts = (pairs: [term: string, content: Content][]) =>
     ([term, content]) => content && html`<div><dt>${term}</dt><dd>${content}</dd></div>`,
   )}</dl>`;
 
-export interface Paged<Item> {
+interface Paged<Item> {
   items: Item[];
   /** The links to the neighbouring pages. */
   pager: Content;
-  offset: number;
 }
 
 /** Asks for one item more than a page holds, to learn whether another page follows. */
 export async function paged<Item>(
-  visit: Visit,
+  context: PageContext,
   list: (paging: { limit: number; offset: number }) => Item[] | Promise<Item[]>,
   { total, size = PAGE_SIZE }: { total?: number; size?: number } = {},
 ): Promise<Paged<Item>> {
-  const offset = Number(/^\d{1,9}$/.exec(visit.query.get('offset') ?? '')?.[0] ?? 0);
+  const offset = Number(/^\d{1,9}$/.exec(context.query.get('offset') ?? '')?.[0] ?? 0);
   const found = await list({ limit: size + 1, offset });
   // The last item of the last page may just have been removed.
   if (found.length === 0 && offset > 0) {
     const last = Math.floor(((total ?? 0) - 1) / size) * size;
-    visit.query.set('offset', String(last > 0 && last < offset ? last : 0));
-    return paged(visit, list, { total, size });
+    context.query.set('offset', String(last > 0 && last < offset ? last : 0));
+    return paged(context, list, { total, size });
   }
   const items = found.slice(0, size);
   const step = (to: number, rel: string, label: string) =>
-    html`<a class="button" rel="${rel}" href="${here(visit, { offset: Math.max(0, to) })}">${label}</a>`;
+    html`<a class="button" rel="${rel}" href="${here(context, { offset: Math.max(0, to) })}">${label}</a>`;
   const pager =
     (offset > 0 || found.length > size) &&
-    html`<nav class="pager" aria-label="Pages"><span>${count(offset + 1)} to ${count(offset + items.length)}${total !== undefined && ` of ${count(total)}`}</span>${offset > 0 && step(offset - size, 'prev', 'Previous')}${found.length > size && step(offset + size, 'next', 'Next')}</nav>`;
-  return { items, pager, offset };
+    html`<nav class="pager" aria-label="Pages"><span>${counted(offset + 1)} to ${counted(offset + items.length)}${total !== undefined && ` of ${counted(total)}`}</span>${offset > 0 && step(offset - size, 'prev', 'Previous')}${found.length > size && step(offset + size, 'next', 'Next')}</nav>`;
+  return { items, pager };
 }
 
-export const tabs = (name: string, items: [label: Content, href: string, current: boolean][]) =>
+export type Tab = [label: Content, href: string, isCurrent: boolean];
+
+export const tabs = (name: string, items: Tab[]) =>
   html`<nav class="tabs" aria-label="${name}">${items.map(
     ([label, href, current]) =>
       html`<a href="${href}"${current && html` aria-current="true"`}>${label}</a>`,

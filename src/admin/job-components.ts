@@ -1,23 +1,23 @@
+import { counted, relativeTime, SWITCHED_OFF } from '../format.js';
 import type { JobInfo, JobSettingsInfo } from '../index.js';
-import { count } from './clock.js';
+import { badge, button, clip, timeCell, timeTag } from './components.js';
+import type { PageContext } from './context.js';
 import { type Content, type Html, html, link } from './html.js';
-import { describe } from './language.js';
-import { badge, button, clip } from './parts.js';
+import { localDescription } from './language.js';
 import { runLink, statusBadge } from './runs.js';
-import type { Visit } from './visit.js';
 
-/** The bar counts no more finished slots than this. */
+/** The backlog's progress bar counts no more finished slots than this. */
 const MOST_DONE = 500;
 
-export function descriptionOf(visit: Visit, job: JobSettingsInfo, most: number): Content {
-  const { key, text } = describe(job, visit.languages);
+export function descriptionOf(context: PageContext, job: JobSettingsInfo, most: number): Content {
+  const { key, text } = localDescription(job, context.languages);
   const lang = /^[a-z]{2}\b/i.exec(key)?.[0];
   return text && html`<bdi${lang && html` lang="${lang}"`}>${clip(text, most)}</bdi>`;
 }
 
 const isRetry = ({ pendingRun }: JobInfo) => pendingRun !== null && pendingRun.attempt > 1;
 
-export const badges = (job: JobInfo) =>
+export const jobBadges = (job: JobInfo) =>
   [
     job.running && badge('info', 'Running'),
     isRetry(job) && badge('warn', 'Retry pending'),
@@ -26,12 +26,12 @@ export const badges = (job: JobInfo) =>
     job.declared && !job.madeAtRunTime && badge('warn', 'Overridden'),
   ].map((content) => content && html` ${content}`);
 
-export function lastRunOf({ clock }: Visit, { lastRun }: JobInfo): Content {
+export function lastRunOf({ status }: PageContext, { lastRun }: JobInfo): Content {
   if (!lastRun) return 'Never';
-  return html`<a class="quiet" href="${runLink(lastRun)}">${statusBadge(lastRun)}</a><small>${clock.distance(lastRun.startedAt)}</small>`;
+  return html`<a class="quiet" href="${runLink(lastRun)}">${statusBadge(lastRun)}</a><small>${relativeTime(lastRun.startedAt, status.now)}</small>`;
 }
 
-export async function nextRunOf({ cron, clock }: Visit, job: JobInfo): Promise<Content> {
+export async function nextRunOf({ cron, status }: PageContext, job: JobInfo): Promise<Content> {
   const { backlog, nextRunAt, lastRun } = job;
   if (backlog && backlog.slots > 1) {
     // What ran while the oldest waiting slot was already due belongs to the same backlog.
@@ -39,19 +39,19 @@ export async function nextRunOf({ cron, clock }: Visit, job: JobInfo): Promise<C
     const done = runs.filter(
       (run) => run.caughtUp && run.endedAt && run.startedAt >= backlog.since,
     );
-    return html`${backlog.slots > 100 && 'About '}${count(backlog.slots, 'slot')} behind<progress aria-label="Backlog of ${job.id}" value="${done.length}" max="${done.length + backlog.slots}"></progress><small>${clock.time(backlog.since)}</small>`;
+    return html`${backlog.slots > 100 && 'About '}${counted(backlog.slots, 'slot')} behind<progress aria-label="Backlog of ${job.id}" value="${done.length}" max="${done.length + backlog.slots}"></progress><small>${timeTag(backlog.since, status)}</small>`;
   }
   if (!nextRunAt) return job.running ? 'After this run' : job.enabled ? 'No slot left' : 'None';
-  if (nextRunAt.getTime() > clock.now) return clock.both(nextRunAt);
-  return html`Due now<small>${clock.time(nextRunAt)}</small>`;
+  if (nextRunAt > status.now) return timeCell(nextRunAt, status);
+  return html`Due now<small>${timeTag(nextRunAt, status)}</small>`;
 }
 
 /** Why each control is locked, if it is. */
-export function locksOf(job: JobInfo): { toggle: string; edit: string } {
+function locksOf(job: JobInfo): { toggle: string; edit: string } {
   const cannotDisable = job.enabled && !job.canBeDisabled;
   return {
     toggle: job.switchedOff
-      ? 'The site has none of its options on.'
+      ? SWITCHED_OFF
       : cannotDisable
         ? 'Its definition forbids disabling.'
         : '',
@@ -59,21 +59,21 @@ export function locksOf(job: JobInfo): { toggle: string; edit: string } {
   };
 }
 
-export function controls(visit: Visit, job: JobInfo): Html {
+export function jobButtons(context: PageContext, job: JobInfo): Html {
   const { id, running, enabled } = job;
   const locks = locksOf(job);
   const toggle = enabled ? 'Disable' : 'Enable';
   const locked = (label: string, reason: string) =>
     html`<button disabled aria-label="${label} ${id}" title="${reason}">${label}</button>`;
-  const cannotRun = visit.status.paused ? 'Everything is paused.' : job.problem;
-  const run = cannotRun ? locked('Run now', cannotRun) : button(visit, 'run', 'Run now', id);
+  const cannotRun = context.status.paused ? 'Everything is paused.' : job.problem;
+  const run = cannotRun ? locked('Run now', cannotRun) : button(context, 'run', 'Run now', id);
   const cancel =
     (running || job.pendingRun) &&
-    button(visit, 'cancelRun', isRetry(job) ? 'Cancel retry' : 'Cancel run', id, 'danger');
+    button(context, 'cancelRun', isRetry(job) ? 'Cancel retry' : 'Cancel run', id, 'danger');
   return html`${!running && run}${cancel}${
     locks.toggle
       ? locked(toggle, locks.toggle)
-      : button(visit, enabled ? 'disable' : 'enable', toggle, id)
+      : button(context, enabled ? 'disable' : 'enable', toggle, id)
   }${
     locks.edit
       ? locked('Edit', locks.edit)

@@ -1,11 +1,11 @@
 import type { Cron, Problem, Status } from '../index.js';
 
-/** From these sizes on, a finding and the queue's counts are kept for a while. */
+/** From these sizes on, the report and the queue's counts are reused for `KEEP_MS`. */
 const MANY_JOBS = 1000;
 const MANY_TASKS = 5000;
 const KEEP_MS = 10_000;
 
-export interface Finding {
+export interface HealthReport {
   /** Errors first. */
   problems: Problem[];
   errors: number;
@@ -13,8 +13,8 @@ export interface Finding {
 }
 
 /** The site's status and health. Their cost grows with a site, so a large site's are reused. */
-export class Checkup {
-  private kept: { finding: Promise<Finding>; until: number } | null = null;
+export class HealthCache {
+  private kept: { report: Promise<HealthReport>; until: number } | null = null;
   private isQueueLong = false;
 
   constructor(private readonly cron: Cron) {}
@@ -25,22 +25,22 @@ export class Checkup {
     return status;
   }
 
-  get({ jobs }: Status): Promise<Finding> {
+  report({ jobs }: Status): Promise<HealthReport> {
     const now = performance.now();
     const isLarge = jobs >= MANY_JOBS || this.isQueueLong;
     if (!this.kept || !isLarge || now > this.kept.until) {
-      this.kept = { finding: this.find(), until: now + KEEP_MS };
+      this.kept = { report: this.find(), until: now + KEEP_MS };
     }
-    return this.kept.finding;
+    return this.kept.report;
   }
 
-  /** The owner sees the effect of a change at once. */
-  forget(): void {
+  /** Called after a change, so that the owner sees its effect at once. */
+  clear(): void {
     this.kept = null;
     this.isQueueLong = false;
   }
 
-  private async find(): Promise<Finding> {
+  private async find(): Promise<HealthReport> {
     // Every page has a banner for a pause.
     const found = (await this.cron.health()).problems.filter(({ kind }) => kind !== 'paused');
     const errors = found.filter(({ level }) => level === 'error');

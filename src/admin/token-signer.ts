@@ -5,12 +5,12 @@ const digest = (text: string) => createHash('sha256').update(text).digest();
 
 export const isSame = (a: string, b: string) => timingSafeEqual(digest(a), digest(b));
 
-/** Makes tokens that no stranger can, and that every process of the site accepts until they expire. */
-export class Seal {
+/** Issues tokens that cannot be forged, and that every process of the site accepts until they expire. */
+export class TokenSigner {
   constructor(
     private readonly cron: Pick<Cron, 'sign'>,
     private readonly purpose: string,
-    readonly lifeSeconds: number,
+    private readonly lifeSeconds: number,
   ) {}
 
   /** Each is new, so that the size of a compressed page gives none away. */

@@ -1,0 +1,104 @@
+// The controls that the table of fields gives to the forms, and what their text means.
+import { exactDuration } from '../../format.js';
+import { FIELDS, type Field, parseDuration } from '../../tools.js';
+import type { FormValues, PageContext } from '../context.js';
+import type { Html } from '../html.js';
+import { HttpError } from '../types.js';
+import { type ControlOptions, type Form, trimmed, withoutUndefined } from './form.js';
+
+interface FormField extends Field {
+  form: NonNullable<Field['form']>;
+  /** Of its control. */
+  name: string;
+}
+
+const YES_OR_NO = { true: 'Yes', false: 'No' };
+
+const onPage = (fields: Field[]): FormField[] =>
+  fields.flatMap((field) => {
+    const { key, type, form, choices = type === 'boolean' ? YES_OR_NO : undefined } = field;
+    return form ? { ...field, form, choices, name: form.name ?? key } : [];
+  });
+
+export const ACTION_FIELDS = onPage(FIELDS.action);
+export const SETTINGS_FIELDS = onPage([...FIELDS.settings, ...FIELDS.policy]);
+export const JOB_FIELDS = [...onPage(FIELDS.job), ...SETTINGS_FIELDS];
+export const TASK_FIELDS = onPage([...FIELDS.task, ...FIELDS.policy]);
+
+/** The kinds of action that an action's field belongs to. */
+export const kindsOf = ({ key, goesWith }: Field) => goesWith ?? [key];
+
+export function control(form: Form, field: FormField, more?: ControlOptions): Html {
+  const { name, type, choices } = field;
+  const { label, hint, example, wide } = field.form;
+  const options = { hint, example, wide, numeric: type === 'count', ...more };
+  if (choices) return form.select(name, label, choices, options);
+  if (type === 'json' || type === 'longText') return form.area(name, label, options);
+  return form.text(name, label, options);
+}
+
+/** The controls of one section. With none named, those of "How it runs". */
+export function controls(form: Form, fields: FormField[], section?: string, more?: ControlOptions) {
+  const inSection = fields.filter((field) => field.form.section === section);
+  return inSection.map((field) => control(form, field, more));
+}
+
+function textOf({ type }: Field, value: unknown): string {
+  if (value == null || type === 'date') return '';
+  if (type === 'json') return JSON.stringify(value);
+  return type === 'duration' ? exactDuration(value as number) : String(value);
+}
+
+/** A value as a job's page shows it. */
+export function inWords(field: FormField, value: unknown): string {
+  const text = textOf(field, value);
+  return field.choices?.[text] ?? (text || (field.form.example ?? 'None'));
+}
+
+const editable = (fields: FormField[]) => fields.filter(({ form }) => form.section !== 'readOnly');
+
+/** The text of each control, for these values by key. */
+export function valuesOfFields(fields: FormField[], source: object): FormValues {
+  const values = new Map(Object.entries(source));
+  return Object.fromEntries(
+    editable(fields).map((field) => [field.name, textOf(field, values.get(field.key))]),
+  );
+}
+
+/** What a new form starts with. A default that depends on the action is left to the cron. */
+export function defaultsOf(fields: FormField[]): FormValues {
+  const fixed = fields.filter(({ urlDefault }) => urlDefault === undefined);
+  return valuesOfFields(
+    fixed,
+    Object.fromEntries(fixed.map((field) => [field.key, field.default])),
+  );
+}
+
+/** The controls that are not empty, as the cron's methods take them, which then check them. */
+export function readFields(context: PageContext, fields: FormField[], values: FormValues) {
+  const entries = editable(fields).map((field) => [field.key, readField(context, field, values)]);
+  return withoutUndefined<Record<string, unknown>>(Object.fromEntries(entries));
+}
+
+export function readField({ status }: PageContext, field: FormField, values: FormValues): unknown {
+  const { type, name, form } = field;
+  const text = trimmed(values, name);
+  if (text === undefined) return undefined;
+  if (type === 'longText') return values[name];
+  if (type === 'boolean') return text === 'true';
+  // The form asks how long to wait, which is easier to type than a date.
+  if (type === 'date') return new Date(status.now.getTime() + parseDuration(text, 'wait'));
+  if (type === 'json') return readJson(text, form.label);
+  if (type !== 'count') return text;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new HttpError(400, `“${form.label}” must be a whole number, not "${text}".`);
+}
+
+function readJson(text: string, label: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const advice = 'Put keys and text in double quotes.';
+    throw new HttpError(400, `“${label}” is not JSON (${(error as Error).message}). ${advice}`);
+  }
+}

@@ -1,0 +1,90 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Cron, createCron, type Logger, type Status, setDefaults } from '../index.js';
+import { defaultStateDir } from '../tools.js';
+import { requireSite, type SiteFlags, type SiteLocation } from './locate.js';
+import type { Terminal } from './terminal.js';
+
+export interface OpenSite {
+  cron: Cron;
+  status: Status;
+  /** What to add to a message about a missing handler. Null if the site's config was loaded. */
+  handlerHint: string | null;
+}
+
+const SILENT: Logger = { error: () => {} };
+const NO_HANDLERS =
+  'There is no visitcron.config.js, so the command line lacks the site’s "handlers" option, and the site itself may well have this handler. Export the site’s cron from that file to share it.';
+
+export const handlerHintFor = (site: SiteLocation | null) => (site?.config ? null : NO_HANDLERS);
+
+/** What every command is given first. Its arguments and its own flags follow. */
+export class CommandContext {
+  private opened: Cron | null = null;
+
+  constructor(
+    readonly terminal: Terminal,
+    readonly siteFlags: SiteFlags,
+  ) {}
+
+  /** Moves to the site's folder and gives its cron, without opening the store. */
+  async loadCron({ folder, config }: SiteLocation, logger = SILENT): Promise<Cron> {
+    const { stateDir } = this.siteFlags;
+    await this.terminal.redirectSiteOutput();
+    process.chdir(folder);
+    setDefaults({ guest: true, logger, stateDir });
+    if (config === null) return createCron();
+    const cron = await importCron(config);
+    if (stateDir !== undefined && stateFolderOf(cron) !== stateDir) {
+      throw new Error(`${config} names a store of its own, so --state-dir cannot be used with it.`);
+    }
+    return cron;
+  }
+
+  /** Finds the site, opens its store until `close`, and says which store it is. */
+  async openSite(logger?: Logger): Promise<OpenSite> {
+    const location = requireSite(this.siteFlags);
+    const cron = await this.loadCron(location, logger);
+    this.opened = cron;
+    const status = await cron.status();
+    this.noteStore(status);
+    return { cron, status, handlerHint: handlerHintFor(location) };
+  }
+
+  async close(): Promise<void> {
+    await this.opened?.close();
+  }
+
+  noteStore({ store, timezone }: Status): void {
+    this.terminal.note(`Store: ${store} (times in ${timezone})`);
+  }
+
+  /** An unknown handler is no error, since another process may have it. */
+  noteUnknownHandler({ status, handlerHint }: OpenSite, name: string | undefined): void {
+    if (name === undefined || status.handlers.includes(name)) return;
+    const hint = handlerHint ?? `The config has: ${status.handlers.join(', ') || 'none'}.`;
+    this.terminal.note(`It waits for a process that has the handler "${name}". ${hint}`);
+  }
+}
+
+/** The file store's folder, or null if the site has another store. */
+export function stateFolderOf({ options: { root, stateDir, store } }: Cron): string | null {
+  if (store) return null;
+  return stateDir === undefined ? defaultStateDir(root) : resolve(root, stateDir);
+}
+
+async function importCron(config: string): Promise<Cron> {
+  let exported: (Cron & { default?: Cron }) | undefined;
+  try {
+    exported = await (await import(pathToFileURL(config).href)).default;
+  } catch (error) {
+    throw new Error(`${config} could not be loaded: ${String(error)}`);
+  }
+  // A compiler turns `export default` into `exports.default`.
+  const cron = exported?.default ?? exported;
+  // The config may have its own copy of the package, so `instanceof` would not do.
+  if (typeof cron?.runDue === 'function') return cron;
+  throw new Error(
+    `${config} must export the cron: end it with "export default cron" or "module.exports = cron".`,
+  );
+}

@@ -1,0 +1,110 @@
+// Jobs, tasks, runs and problems as the lines of a table.
+import { counted, SWITCHED_OFF, timestamp } from '../format.js';
+import type { JobInfo, Problem, QueuedTask, Run, Status } from '../index.js';
+import { formatDuration, formatProblem } from '../tools.js';
+import { noteLines, type Row, table } from './table.js';
+import { oneLine } from './text.js';
+
+const joined = (...parts: (string | false | null)[]) => parts.filter(Boolean).join(', ');
+
+function stateOf(job: JobInfo, now: Date): string {
+  if (job.running) return 'running';
+  if (!job.enabled) return 'disabled';
+  if (job.problem) return 'blocked';
+  if (job.nextRunAt === null) return 'ended';
+  return job.nextRunAt <= now ? 'due' : 'enabled';
+}
+
+function overrideOf({ declared, enabled, scheduleText }: JobInfo): string | null {
+  if (declared === null) return null;
+  const differences = [
+    declared.enabled !== enabled && (declared.enabled ? 'enabled' : 'disabled'),
+    declared.scheduleText !== scheduleText && declared.scheduleText,
+  ].filter(Boolean);
+  if (differences.length === 0) return 'Overridden until reset.';
+  return `Overridden until reset. Its definition says: ${differences.join('; ')}`;
+}
+
+export function jobTable(jobs: JobInfo[], { timezone, now }: Status): string[] {
+  const rows = jobs.map((job): Row => {
+    const { lastRun, nextRunAt, backlog, schedule } = job;
+    const written = typeof schedule === 'string' ? ` (${schedule})` : '';
+    return {
+      cells: [
+        job.id,
+        stateOf(job, now),
+        nextRunAt ? timestamp(nextRunAt, timezone) : '-',
+        lastRun ? `${timestamp(lastRun.startedAt, timezone).slice(0, -3)} ${lastRun.status}` : '-',
+        joined(job.scheduleText + written, job.timezone !== timezone && `in ${job.timezone}`),
+      ],
+      notes: [
+        job.description,
+        overrideOf(job),
+        job.switchedOff && SWITCHED_OFF,
+        backlog &&
+          `${counted(backlog.slots, 'slot')} due since ${timestamp(backlog.since, timezone)}`,
+        lastRun?.error ? `Last error: ${lastRun.error}` : null,
+        job.problem && `Problem: ${job.problem}`,
+      ],
+    };
+  });
+  return table(['JOB', 'STATE', 'NEXT RUN', 'LAST RUN', 'SCHEDULE'], rows, 'No jobs.');
+}
+
+export function taskTable(tasks: QueuedTask[], timezone: string): string[] {
+  const rows = tasks.map((task): Row => {
+    const action = joined(
+      task.action.text,
+      task.group !== null && `group ${task.group}`,
+      task.attempt > 0 && `attempt ${task.attempt}`,
+      task.state !== 'failed' && task.runAt && `not before ${timestamp(task.runAt, timezone)}`,
+    );
+    return {
+      cells: [task.id, task.state, task.priority, timestamp(task.addedAt, timezone), action],
+      notes: [
+        task.description !== task.action.text && task.description,
+        task.error && `Error: ${task.error}`,
+      ],
+    };
+  });
+  return table(['TASK', 'STATE', 'PRIORITY', 'ADDED', 'ACTION'], rows, 'No tasks.');
+}
+
+function runRow(run: Run, timezone: string): Row {
+  const slot = run.trigger === 'manual' ? 'by hand' : `for ${timestamp(run.scheduledAt, timezone)}`;
+  const subject = joined(
+    run.jobId === null ? `task ${run.id} (${run.description})` : `${run.jobId}, ${slot}`,
+    run.attempt > 1 && `attempt ${run.attempt}`,
+    run.code !== null && `code ${run.code}`,
+  );
+  const took = run.duration === null ? '-' : formatDuration(run.duration);
+  return {
+    cells: [timestamp(run.startedAt, timezone), run.status, took, subject],
+    notes: [run.output, run.error && `Error: ${run.error}`],
+  };
+}
+
+export function runTable(runs: Run[], timezone: string): string[] {
+  const rows = runs.map((run) => runRow(run, timezone));
+  return table(['STARTED', 'STATUS', 'TOOK', 'RUN'], rows, 'No runs.');
+}
+
+/** One run with no table around it. */
+export function runLines(run: Run, timezone: string): string[] {
+  const { cells, notes } = runRow(run, timezone);
+  return [cells.map(oneLine).join('  '), ...noteLines(notes)];
+}
+
+export function problemTable(problems: Problem[]): string[] {
+  const rows = problems.map((problem) => ({ cells: [problem.level, formatProblem(problem)] }));
+  return table(['LEVEL', 'PROBLEM'], rows, 'No problems.');
+}
+
+/** Adds the hint to each problem that is a missing handler. */
+export function withHandlerHint(problems: Problem[], hint: string | null): Problem[] {
+  return problems.map((problem) =>
+    hint && problem.kind === 'handler'
+      ? { ...problem, message: `${problem.message} ${hint}` }
+      : problem,
+  );
+}

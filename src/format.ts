@@ -1,0 +1,125 @@
+// How the command line and the admin page word times, lengths of time, counts and states.
+import type { QueuedTask, RunStatus, Status, Trigger } from './index.js';
+import { formatDuration } from './tools.js';
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export const RUN_STATUSES: Record<RunStatus, string> = {
+  running: 'Running',
+  succeeded: 'Succeeded',
+  failed: 'Failed',
+  timedOut: 'Timed out',
+  interrupted: 'Interrupted',
+  cancelled: 'Cancelled',
+  skipped: 'Skipped',
+};
+
+export const TASK_STATES: Record<QueuedTask['state'], string> = {
+  waiting: 'Waiting',
+  running: 'Running',
+  spilled: 'Spilled',
+  failed: 'Failed',
+};
+
+/** Each follows the word "by". */
+export const TRIGGERS: Record<Trigger, string> = {
+  visit: 'a visit',
+  beacon: 'the beacon',
+  timer: 'the timer',
+  cli: 'the command line',
+  enqueue: 'the queue',
+  api: "the site's code",
+  manual: 'hand',
+};
+
+export const SWITCHED_OFF = 'The site has none of its options on.';
+
+/** By the name of the cron's method: what it acts on, and what has happened to that. */
+const CHANGES = {
+  enable: ['job', 'is enabled'],
+  disable: ['job', 'is disabled'],
+  edit: ['job', 'was saved'],
+  reset: ['job', 'is as its definition says again'],
+  schedule: ['job', 'was added'],
+  remove: ['job', 'was removed'],
+  cancelRun: ['run of the job', 'is being cancelled'],
+  enqueue: ['task', 'was submitted'],
+  retryTask: ['task', 'is due now'],
+  cancelTask: ['task', 'was cancelled'],
+};
+export type Change = keyof typeof CHANGES;
+
+/** Such as `The job "backup" is disabled.` */
+export function confirmation(change: Change, id?: string): string {
+  const [subject, result] = CHANGES[change];
+  return `The ${subject}${id === undefined ? '' : ` "${id}"`} ${result}.`;
+}
+
+/** Such as `1,200` or, with a noun, `1,200 jobs`. */
+export function counted(count: number, noun = ''): string {
+  return `${count.toLocaleString('en-US')}${noun && ` ${noun}${count === 1 ? '' : 's'}`}`;
+}
+
+/** Such as `1h 30m`, which `parseDuration` reads back exactly. */
+export const exactDuration = (ms: number) => formatDuration(ms).replace(/(?<=[a-z])(?=\d)/g, ' ');
+
+const ROUNDING: [from: number, unit: number][] = [
+  [10 * DAY, DAY],
+  [DAY, HOUR],
+  [10 * MINUTE, MINUTE],
+  [1000, 1000],
+];
+
+/** In at most two units. */
+export function roughDuration(ms: number): string {
+  const unit = ROUNDING.find(([from]) => ms >= from)?.[1] ?? 1;
+  return ms < 1 ? '0ms' : exactDuration(Math.round(ms / unit) * unit);
+}
+
+/** Such as `in 5m` or `2h 10m ago`. */
+export function relativeTime(at: Date, now: Date): string {
+  const ms = Math.abs(at.getTime() - now.getTime());
+  if (ms < 1000) return 'just now';
+  const length = roughDuration(ms < MINUTE ? ms : Math.round(ms / MINUTE) * MINUTE);
+  return at > now ? `in ${length}` : `${length} ago`;
+}
+
+/** By zone. Making one takes milliseconds. */
+const offsetFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** Such as `GMT+01:00`. */
+export function utcOffset(at: Date | number, timeZone: string): string {
+  let format = offsetFormats.get(timeZone);
+  if (!format) {
+    if (offsetFormats.size > 50) offsetFormats.clear();
+    format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+    offsetFormats.set(timeZone, format);
+  }
+  return format.format(at).replace(/.*(?=GMT)/, '');
+}
+
+/** What a clock in the zone shows, as a date to be read with the UTC methods. */
+export function wallDate(at: Date | number, timeZone: string): Date {
+  const offset = utcOffset(at, timeZone);
+  const [hours = 0, minutes = 0, seconds = 0] = offset.slice(4).split(':').map(Number);
+  const ms = hours * HOUR + minutes * MINUTE + seconds * 1000;
+  return new Date(Number(at) + (offset[3] === '+' ? ms : -ms));
+}
+
+/** Such as `2027-02-14 18:30:00`. */
+export function timestamp(at: Date | number, timeZone: string): string {
+  return wallDate(at, timeZone).toISOString().slice(0, -5).replace('T', ' ');
+}
+
+/** The moment and the zone from which times are seen. A cron's status is one. */
+export type Viewpoint = Pick<Status, 'now' | 'timezone'>;
+
+/** Such as `Mon 5 Jan, 14:30`, with the year if it is another, and the seconds unless they are 0. */
+export function shortTime(at: Date, { now, timezone }: Viewpoint): string {
+  const [weekday, day, month, year, time = ''] = wallDate(at, timezone).toUTCString().split(/,? /);
+  const isThisYear = Number(year) === wallDate(now, timezone).getUTCFullYear();
+  const date = `${weekday} ${Number(day)} ${month}${isThisYear ? '' : ` ${year}`}`;
+  return `${date}, ${time.replace(/:00$/, '')}`;
+}
