@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { version } from '../../package.json';
 import { RUN_STATUSES, TASK_STATES } from '../format.js';
 import { init } from './commands/init.js';
 import { doctor, list, log } from './commands/inspect.js';
@@ -22,7 +23,7 @@ export function buildProgram(terminal: Terminal): Command {
     .description(
       'Look at and control a site’s jobs and tasks. Run it in or below the site’s folder.',
     )
-    .version((require('visitcron/package.json') as { version: string }).version)
+    .version(version)
     .option('--json', 'answer in JSON, also on failure')
     .option('--root <folder>', 'the site’s folder (default: search upward)', path)
     .option('--config <file>', 'the module whose default export is the site’s cron', path)

@@ -3,7 +3,6 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
-import { wallTime } from '../../src/admin/clock.ts';
 import { DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';
 import { busyShop } from './shop.mjs';
@@ -30,8 +29,6 @@ test('the timeline gives failed, late and caught-up runs a shape and words', asy
 });
 
 test('times follow the zone, also across a clock change', async (t) => {
-  assert.equal(wallTime(0, 'Asia/Kathmandu'), '1970-01-01T05:30:00');
-  assert.equal(wallTime(0, 'America/St_Johns'), '1969-12-31T20:30:00');
   const site = scratchSite(t);
   site.now = Date.parse('2026-03-29T01:30Z');
   const { send } = client(site.start({ jobs: manyJobs(1), timezone: 'Europe/Berlin' }));

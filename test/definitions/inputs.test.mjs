@@ -147,8 +147,19 @@ test('a task gets the defaults and a copy of its arguments', () => {
   });
 });
 
+test('a task may be an instance whose fields are getters', () => {
+  class Mail {
+    handler = 'mail';
+    get retries() {
+      return 3;
+    }
+  }
+  assert.equal(parseTask(new Mail(), root, 1000).retries, 3);
+  assert.throws(() => parseTask([], root, 1000), /expected an object, not an array/);
+});
+
 test('a __proto__ key and an object from another realm are plain data', () => {
-  const text = '{"__proto__":{"a":1}}';
+  const text = '{"a":0,"__proto__":{"a":1},"b":2}';
   assert.equal(JSON.stringify(task({ args: JSON.parse(text) }).args), text);
   assert.deepEqual(task({ args: runInNewContext('({ a: [{}] })') }).args, { a: [{}] });
 });
