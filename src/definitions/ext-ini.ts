@@ -1,8 +1,9 @@
 import { dirname } from 'node:path';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
+import { didYouMean } from '../model/spelling.js';
 import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
-import { FieldError, type Fields, fieldOf, suggest } from './fields.js';
+import { FieldError, type Fields, fieldOf } from './fields.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob, nameJob } from './job-input.js';
 import { pace } from './pace.js';
@@ -18,7 +19,7 @@ import {
 import { LineError, type Report } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 
-const FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
+const INI_FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
 
 /** Reads the [SCHED] section of BadBlue's EXT.INI. */
@@ -39,7 +40,7 @@ export async function readExtIni(
     if (section === 'flds') {
       if (key?.toLowerCase() !== 'scheduling') {
         if (key && line < 1000)
-          hint ||= suggest(key, ['scheduling']) && ` Line ${line} may be a misspelling of it.`;
+          hint ||= didYouMean(key, ['scheduling']) && ` Line ${line} may be a misspelling of it.`;
         continue;
       }
       scheduling.on =
@@ -50,7 +51,8 @@ export async function readExtIni(
     if (parsed.jobs.length + parsed.broken.length === MAX_JOBS)
       throw new LineError(line, TOO_MANY_JOBS);
     // Without its key, a line would start with a field, or with part of an event.
-    const named = key !== undefined && !/["/:]/.test(key) && !FIELDS.includes(key.toLowerCase());
+    const named =
+      key !== undefined && !/["/:]/.test(key) && !INI_FIELDS.includes(key.toLowerCase());
     const id = named ? idPrefix(context.owner.name) + key : null;
     try {
       if (id === null)
@@ -96,16 +98,20 @@ function readJob(
     if (pairs.has(name)) throw new FieldError(name, `${name} is given twice. Keep one of them.`);
     if (value.includes(UNREADABLE)) throw new FieldError(name, `${name} ${UNREADABLE_ADVICE}`);
     // The checks of the other fields show the value, and a URL can hold a password.
-    if (name !== 'event' && FIELDS.includes(name) && /@|:\/\//.test(value)) {
+    if (name !== 'event' && INI_FIELDS.includes(name) && /@|:\/\//.test(value)) {
       throw new FieldError(name, `${name} runs into a URL. Write that as event="...".`);
     }
-    if (!FIELDS.includes(name)) report.unknown(line, 'field', name, FIELDS);
+    if (!INI_FIELDS.includes(name)) report.unknown(line, 'field', name, INI_FIELDS);
     else if (value !== '') pairs.set(name, value);
   }
   const ignored = (name: string) => pairs.has(name) && name !== 'recurstartdate';
-  const idle = pairs.has('recurs') ? undefined : [...RECURRENCE_FIELDS.values()].find(ignored);
-  if (idle)
-    report.warn(line, `${nameJob(id)}: without recurs it runs once, and ${idle} is ignored.`, id);
+  const useless = pairs.has('recurs') ? undefined : [...RECURRENCE_FIELDS.values()].find(ignored);
+  if (useless)
+    report.warn(
+      line,
+      `${nameJob(id)}: without recurs it runs once, and ${useless} is ignored.`,
+      id,
+    );
   const input = { id, schedule: scheduleOf(pairs), ...actionOf(pairs.get('event')) };
   const job = buildJob(input, dirname(report.file));
   job.package = context.owner.name;

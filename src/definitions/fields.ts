@@ -1,5 +1,5 @@
 import { messageOf } from '../model/problem.js';
-import { checkKeys, didYouMean } from '../model/spelling.js';
+import { checkKeys } from '../model/spelling.js';
 
 /** Unchecked input: an object from code, or what a reader gathered from a file. */
 export type Fields = Readonly<Record<string, unknown>>;
@@ -55,10 +55,6 @@ export function isPlain(value: unknown): value is Fields {
     prototype === null ||
     (Object.getPrototypeOf(prototype) === null && Object.hasOwn(prototype, 'hasOwnProperty'))
   );
-}
-
-export function suggest(word: string, names: Iterable<string>): string {
-  return didYouMean(word, [...names]);
 }
 
 const unknownKey = (key: string, hint: string) =>

@@ -1,8 +1,9 @@
 import type { Action } from '../model/action.js';
 import type { Job } from '../model/job.js';
+import { didYouMean } from '../model/spelling.js';
 import { baseName, candidatesOf } from './classpath.js';
 import { type Disk, realPath } from './disk.js';
-import { quote, suggest } from './fields.js';
+import { quote } from './fields.js';
 import { idPrefix } from './parsed-file.js';
 import { checkPaths, isInside } from './paths.js';
 import { checkIsolated } from './policy.js';
@@ -22,7 +23,7 @@ export function findAction(job: Job, packageFolder: string, search: CodeSearch):
   checkPaths(action);
   if (!search.findCode) return action;
   if (action.type === 'handler' && !hasHandler(search, action.name)) {
-    const hint = suggest(action.name, Object.keys(search.handlers));
+    const hint = didYouMean(action.name, Object.keys(search.handlers));
     throw new Error(`"handlers" has no function ${quote(action.name)}.${hint}`);
   }
   if (action.type === 'module' && !search.disk.isFile(action.path)) {

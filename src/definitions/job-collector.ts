@@ -1,10 +1,12 @@
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import type { FileFinder } from './file-finder.js';
 import { type CodeSearch, findAction } from './find-code.js';
 import { nameJob } from './job-input.js';
-import { stemOf } from './last-good.js';
+import { stemOf, withLastGood } from './last-good.js';
 import { pace } from './pace.js';
 import type { Owner } from './parsed-file.js';
+import { isInside } from './paths.js';
 
 /** Gathers the jobs of all files and of code, in order, each with an id of its own. */
 export class JobCollector {
@@ -14,6 +16,40 @@ export class JobCollector {
 
   constructor(private readonly search: CodeSearch) {}
 
+  /** Where a file or one of its jobs is now broken, the version among `previous` stands in. */
+  async addFiles(finder: FileFinder, previous: readonly Job[]): Promise<void> {
+    this.problems.push(...finder.problems);
+    const lastGood = new Map<string, Job[]>();
+    for (const job of previous) {
+      if (job.source && !lastGood.get(job.source.file)?.push(job))
+        lastGood.set(job.source.file, [job]);
+    }
+    for (const { file, owner, parsed } of finder.files.values()) {
+      const jobs = withLastGood(parsed, lastGood.get(file) ?? []);
+      lastGood.delete(file);
+      this.problems.push(...parsed.problems);
+      await this.addAll(jobs, owner.folder);
+      const imported = new Set([...parsed.broken, ...jobs.map(({ id }) => id)]);
+      await this.delete(parsed.deleted, imported, owner, previous);
+    }
+    // A file that was not found this time is gone, unless its package's manifest is broken.
+    for (const [file, jobs] of lastGood) {
+      const folder = finder.brokenPackages
+        .filter((path) => isInside(path, file))
+        .sort()
+        .at(-1);
+      if (folder !== undefined) await this.addAll(jobs, folder);
+    }
+  }
+
+  private async addAll(jobs: readonly Job[], packageFolder: string): Promise<void> {
+    for (const job of jobs) {
+      this.add(job, packageFolder);
+      await pace();
+    }
+  }
+
+  /** Adds a job with the code that it runs. A job whose code is missing is kept, and reported. */
   add(job: Job, packageFolder: string): void {
     const report = (level: Problem['level'], kind: Problem['kind'], cause: string) => {
       const message = `${nameJob(job.id)}: ${cause}`;
@@ -22,11 +58,8 @@ export class JobCollector {
     const first = this.jobs.get(job.id);
     if (first) {
       const place = first.source ? `at ${first.source.file}:${first.source.line}` : 'in code';
-      report(
-        'error',
-        'definition',
-        `the job ${place} has the same id. Give each a name of its own.`,
-      );
+      const cause = `the job ${place} has the same id. Give each a name of its own.`;
+      report('error', 'definition', cause);
       return;
     }
     let { action } = job;
@@ -41,26 +74,27 @@ export class JobCollector {
   }
 
   /**
-   * Forgets jobs of `owner`, also those of its earlier files. Deleting a class also deletes the
-   * unnamed jobs that shared it, as far as they are known, unless a schedule picks one of them.
+   * Applies a file's <delete> section to the jobs of `owner`, other than those that the file imports.
+   * A class stands for all the unnamed jobs that shared it, unless a schedule picks one of them.
    */
-  async delete(
+  private async delete(
     ids: readonly string[],
-    stay: ReadonlySet<string | null>,
+    imported: ReadonlySet<string | null>,
     owner: Owner,
-    before: readonly Job[],
+    previous: readonly Job[],
   ): Promise<void> {
     if (ids.length === 0) return;
-    const doomed = new Set(ids);
-    const picked = new Set(ids.filter((id) => id !== stemOf(id)).map(stemOf));
-    for (const { id, package: name, handler } of [...before, ...this.jobs.values()]) {
+    const toDelete = new Set(ids);
+    const pickedBySchedule = new Set(ids.filter((id) => id !== stemOf(id)).map(stemOf));
+    for (const { id, package: name, handler } of [...previous, ...this.jobs.values()]) {
       const stem = stemOf(id);
-      if (name !== owner.name || handler === null) doomed.delete(id);
-      else if (doomed.has(stem) && !picked.has(stem) && !stay.has(stem)) doomed.add(id);
+      if (name !== owner.name || handler === null) toDelete.delete(id);
+      else if (toDelete.has(stem) && !pickedBySchedule.has(stem) && !imported.has(stem))
+        toDelete.add(id);
       await pace();
     }
-    for (const id of doomed) {
-      if (stay.has(id)) continue;
+    for (const id of toDelete) {
+      if (imported.has(id)) continue;
       this.jobs.delete(id);
       this.deleted.add(id);
     }

@@ -3,15 +3,13 @@ import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { Disk } from './disk.js';
 import type { Fields } from './fields.js';
+import { FileFinder } from './file-finder.js';
 import { JobCollector } from './job-collector.js';
 import { buildJob, nameJob } from './job-input.js';
-import { withLastGood } from './last-good.js';
 import { pace } from './pace.js';
 import { type CacheStorage, ParseCache } from './parse-cache.js';
 import { checkSchedule } from './parsed-file.js';
-import { isInside } from './paths.js';
 import { readFile } from './read-file.js';
-import { Sources } from './sources.js';
 import type { Watched } from './watched.js';
 
 export interface LoadRequest {
@@ -58,17 +56,16 @@ export async function loadDefinitions(request: LoadRequest): Promise<Definitions
 async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
   const { root, previous, seed, timezone, now, handlers, findCode } = request;
   const cache = new ParseCache(request.cache, previous && cacheOf.get(previous));
-  const sources = new Sources(root, disk, (file, owner) =>
+  const finder = new FileFinder(root, disk, (file, owner) =>
     readFile(file, { owner, seed, timezone, now }, cache),
   );
-  if (request.definitions === undefined) await sources.addDefaults();
-  for (const path of request.definitions ?? []) await sources.addPath(path);
-  for (const name of request.packages) await sources.addPackage(name);
+  if (request.definitions === undefined) await finder.addDefaults();
+  for (const path of request.definitions ?? []) await finder.addPath(path);
+  for (const name of request.packages) await finder.addPackage(name);
 
   const collector = new JobCollector({ handlers, findCode, disk });
   const { problems } = collector;
-  problems.push(...sources.problems);
-  await addFiles(collector, sources, previous?.jobs ?? []);
+  await collector.addFiles(finder, previous?.jobs ?? []);
   for (const [index, input] of request.jobs.entries()) {
     try {
       const job = buildJob(input, root);
@@ -88,38 +85,4 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
   const definitions = { jobs, problems, deleted: [...collector.deleted], watched: disk.watched };
   cacheOf.set(definitions, cache);
   return definitions;
-}
-
-/** Adds the jobs of the files. Where a file or job is broken, its version in `before` stands in. */
-async function addFiles(
-  collector: JobCollector,
-  sources: Sources,
-  before: readonly Job[],
-): Promise<void> {
-  const lastGood = new Map<string, Job[]>();
-  for (const job of before) {
-    if (job.source && !lastGood.get(job.source.file)?.push(job))
-      lastGood.set(job.source.file, [job]);
-  }
-  for (const { file, owner, parsed } of sources.files.values()) {
-    const jobs = withLastGood(parsed, lastGood.get(file) ?? []);
-    lastGood.delete(file);
-    collector.problems.push(...parsed.problems);
-    const stay = new Set(parsed.broken);
-    for (const job of jobs) {
-      stay.add(job.id);
-      collector.add(job, owner.folder);
-      await pace();
-    }
-    await collector.delete(parsed.deleted, stay, owner, before);
-  }
-  for (const [file, jobs] of lastGood) {
-    const folders = sources.unreadable.filter((folder) => isInside(folder, file));
-    const nearest = folders.sort().at(-1);
-    if (nearest === undefined) continue;
-    for (const job of jobs) {
-      collector.add(job, nearest);
-      await pace();
-    }
-  }
 }

@@ -1,5 +1,6 @@
 import { messageOf, type Problem, type ProblemKind } from '../model/problem.js';
-import { quote, suggest } from './fields.js';
+import { didYouMean } from '../model/spelling.js';
+import { quote } from './fields.js';
 
 const MAX_PROBLEMS = 100;
 
@@ -41,7 +42,7 @@ export class Report {
 
   unknown(line: number, what: string, name: string, known: Iterable<string>): void {
     if (this.counts.warning > MAX_PROBLEMS) return;
-    this.warn(line, `Unknown ${what} ${quote(name)} is ignored.${suggest(name, known)}`);
+    this.warn(line, `Unknown ${what} ${quote(name)} is ignored.${didYouMean(name, [...known])}`);
   }
 
   private add(level: Problem['level'], line: number, message: string, jobId?: string): void {

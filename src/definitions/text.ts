@@ -16,7 +16,7 @@ export function checkSize(bytes: number): void {
 export function decode(bytes: Uint8Array): string {
   checkSize(bytes.length);
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  // Only the first tag may name the encoding: a <meta charset> inside a script is just text.
+  // The library is shown only the first tag, or it would obey a <meta charset> inside a script.
   const maxBytes = Math.min(Math.max(buffer.indexOf('>') + 1, 8), 1024);
   const text = decodeBuffer(buffer, { defaultEncoding: 'utf-8', maxBytes });
   if (text.trim() === '') throw new LineError(1, 'The file is empty. Was its upload cut off?');

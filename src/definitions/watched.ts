@@ -27,6 +27,7 @@ export function definitionNames(folder: string): string[] {
   }
 }
 
+/** Text that changes whenever that aspect of the path does. */
 export function signatureOf(path: string, aspect: Aspect): string {
   const stats = statOf(path);
   if (aspect === 'presence') return `presence ${stats?.isFile() ?? false}`;
@@ -39,7 +40,10 @@ export function listingOf(folder: string): string {
   return `${signatureOf(folder, 'listing')} /${definitionNames(folder).join('/')}`;
 }
 
-/** One `stat` for each path. A folder is read only if something in it came or went. */
+/**
+ * Whether any path differs from its signature. One `stat` for each path.
+ * A folder is read only if something in it came or went.
+ */
 export function hasChanged(watched: Watched): boolean {
   for (const path in watched) {
     const before = watched[path] as string;

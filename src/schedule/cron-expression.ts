@@ -1,5 +1,5 @@
 import { Cache } from './cache.js';
-import { type CronField, FIELDS, parseField } from './cron-field.js';
+import { CRON_FIELDS, type CronField, parseField } from './cron-field.js';
 import { invalid, ScheduleError, show } from './error.js';
 
 const NICKNAMES = new Map([
@@ -17,7 +17,7 @@ const NICKNAMES = new Map([
 ]);
 const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
-export type CronExpression = Record<(typeof FIELDS)[number]['key'], CronField>;
+export type CronExpression = Record<(typeof CRON_FIELDS)[number]['key'], CronField>;
 
 export const isBare = (field: CronField): boolean => field.text === '*';
 
@@ -33,7 +33,7 @@ export function restoreCron(expression: string, parsed: CronExpression): void {
 
 function parse(expression: string): CronExpression {
   const texts = splitFields(expression);
-  const entries = FIELDS.map((field, index) => {
+  const entries = CRON_FIELDS.map((field, index) => {
     const text = (texts[index] as string).replaceAll('?', '*');
     return [field.key, parseField(field, text)];
   });

@@ -4,7 +4,7 @@ import { sortedSet } from './civil.js';
 import { invalid } from './error.js';
 
 /** In the order of a six-field expression. `key` is cron-parser's name. */
-export const FIELDS = [
+export const CRON_FIELDS = [
   { name: 'second', key: 'second', min: 0, max: 59, span: 60, also: '' },
   { name: 'minute', key: 'minute', min: 0, max: 59, span: 60, also: '' },
   { name: 'hour', key: 'hour', min: 0, max: 23, span: 24, also: '' },
@@ -13,7 +13,7 @@ export const FIELDS = [
   { name: 'day of week', key: 'dayOfWeek', min: 0, max: 7, span: 7, also: ' or sun-sat' },
 ] as const;
 
-type Field = (typeof FIELDS)[number];
+type Field = (typeof CRON_FIELDS)[number];
 
 export interface CronField {
   readonly text: string;
@@ -63,7 +63,7 @@ function parseItem(field: Field, item: string, text: string): (number | string)[
 }
 
 function expand(field: Field, item: string): (number | string)[] {
-  const expression = FIELDS.map((other) => (other === field ? item : '1')).join(' ');
+  const expression = CRON_FIELDS.map((other) => (other === field ? item : '1')).join(' ');
   const parsed = CronExpressionParser.parse(expression).fields;
   const values: (number | string)[] = [...parsed[field.key].values];
   if (field.key !== 'dayOfWeek') return values;

@@ -16,11 +16,11 @@ export interface FoundFile {
 }
 
 /** Finds and reads the files that the site names, and the files that those name. */
-export class Sources {
+export class FileFinder {
   /** By real path, so that a file reached in two ways is loaded once. */
   readonly files = new Map<string, FoundFile>();
   /** The folders of packages whose manifest is broken, so that their files are not known. */
-  readonly unreadable: string[] = [];
+  readonly brokenPackages: string[] = [];
   readonly problems: Problem[] = [];
   private readonly site: Owner;
 
@@ -32,14 +32,11 @@ export class Sources {
     this.site = { name: null, folder: root };
   }
 
+  /** The files of the root folder. An EXT.INI there may be another program's, so it is left out. */
   async addDefaults(): Promise<void> {
     const { folder } = this.site;
-    const names = this.disk.list(folder);
-    if (names)
-      await this.addFolder(
-        folder,
-        names.filter((name) => !/\.ini$/i.test(name)),
-      );
+    const names = this.disk.list(folder)?.filter((name) => !/\.ini$/i.test(name));
+    if (names) await this.addFolder(folder, names);
     else this.reportMissing(folder, 'The root folder does not exist.');
   }
 
@@ -107,6 +104,7 @@ export class Sources {
     return owner !== undefined || names.length > manifests.length;
   }
 
+  /** Reads the files that a manifest names. Gives their owner, or undefined if it names none. */
   private async addDeclared(
     file: string,
     parsed: ParsedFile,
@@ -117,7 +115,7 @@ export class Sources {
     const owner = this.isRoot(folder)
       ? this.site
       : { name: name ?? manifest?.name ?? null, folder };
-    if (!manifest) this.unreadable.push(owner.folder);
+    if (!manifest) this.brokenPackages.push(owner.folder);
     for (const { path, line } of manifest?.files ?? []) {
       if (this.exists(path)) await this.addFile(path, owner);
       else this.error({ file, line }, `The declared file ${path} does not exist.`);
