@@ -1,13 +1,8 @@
 import type { Store } from './store/contract.js';
-import type { SqlStoreOptions } from './store/sql/options.js';
+import type { MysqlPool, SqlStoreOptions } from './store/sql/options.js';
 import { sqlStore } from './store/sql/store.js';
 
-export type { SqlStoreOptions };
-
-/** What `createPool` of `mysql2` gives. */
-export interface MysqlPool {
-  getConnection(callback: (error: Error | null, connection: unknown) => void): void;
-}
+export type { MysqlPool, SqlStoreOptions };
 
 /** Keeps state in MySQL or MariaDB, on the app's own pool, which it never closes. */
 export function mysqlStore(

@@ -1,15 +1,8 @@
 import type { Store } from './store/contract.js';
-import type { SqlStoreOptions } from './store/sql/options.js';
+import type { PostgresPool, SqlStoreOptions } from './store/sql/options.js';
 import { sqlStore } from './store/sql/store.js';
 
-export type { SqlStoreOptions };
-
-/** A `Pool` of the `pg` package. */
-export interface PostgresPool {
-  readonly totalCount: number;
-  connect(): Promise<unknown>;
-  on(event: 'error', listener: () => void): unknown;
-}
+export type { PostgresPool, SqlStoreOptions };
 
 /** Keeps state in PostgreSQL, on the app's own pool, which it never closes. */
 export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {}): Store {

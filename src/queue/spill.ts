@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { Batcher, nextTick } from '../store/batcher.js';
 import {
   codeOf,
   createPrivateFile,
@@ -10,16 +11,14 @@ import {
   unless,
 } from '../store/file/folder.js';
 
-const BATCH = 32;
+const FILES_PER_SYNC = 32;
 const NAME = /^spilled-(\d{16})-([0-9a-f]{32})\.xml$/;
 
 const fdatasync = promisify(fs.fdatasync);
 
-interface Pending {
+interface SpilledTask {
   id: string;
   document: string;
-  resolve(name: string | null): void;
-  reject(error: unknown): void;
 }
 
 export function isSpill(name: string): boolean {
@@ -39,14 +38,17 @@ export function keyOf(id: string): string {
  * added. Each has a second link under `.ids`, by which any process finds a spilled id at once.
  */
 export class Spill {
-  private readonly pending: Pending[] = [];
-  private writing = false;
+  private readonly writes = new Batcher<SpilledTask, string | null>({
+    gather: nextTick,
+    size: () => FILES_PER_SYNC,
+    write: (batch) => this.write(batch),
+  });
   private stamp = 0;
 
   constructor(private readonly dir: string) {}
 
   get isWriting(): boolean {
-    return this.writing;
+    return this.writes.isBusy;
   }
 
   holds(id: string): boolean {
@@ -57,10 +59,7 @@ export class Spill {
   add(id: string, document: string, after: string | undefined): Promise<string | null> {
     // Even if the clock has gone back, it sorts after those that are there.
     this.stamp = Math.max(this.stamp, Number(NAME.exec(after ?? '')?.[1] ?? 0));
-    return new Promise((resolve, reject) => {
-      this.pending.push({ id, document, resolve, reject });
-      if (!this.writing) void this.writeAll();
-    });
+    return this.writes.add({ id, document });
   }
 
   /** For when the store has had the task, though its file is still there. */
@@ -79,21 +78,7 @@ export class Spill {
     return join(this.dir, '.ids', key);
   }
 
-  private async writeAll(): Promise<void> {
-    this.writing = true;
-    while (this.pending.length > 0) {
-      const batch = this.pending.splice(0, BATCH);
-      try {
-        const names = await this.write(batch);
-        for (const [index, { resolve }] of batch.entries()) resolve(names[index] ?? null);
-      } catch (error) {
-        for (const { reject } of batch) reject(error);
-      }
-    }
-    this.writing = false;
-  }
-
-  private async write(batch: Pending[]): Promise<(string | null)[]> {
+  private async write(batch: SpilledTask[]): Promise<(string | null)[]> {
     makePrivateFolder(join(this.dir, '.ids'));
     const drafts = batch.map(({ id, document }) => {
       this.stamp = Math.max(this.stamp + 1, Date.now() * 1000);

@@ -1,15 +1,23 @@
 import type { RunRecord } from '../../model/run.js';
+import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import type { Admission } from '../transitions.js';
 import type { Backing } from './backing.js';
-import type { Entry, Outcome } from './entry.js';
-import { Intake } from './intake.js';
+import type { Addition, Entry, Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
+
+/** An entry is one line of the journal, which is the most that one bad byte can cost. */
+const ENTRY_LIMITS = { items: 100, characters: 256 * 1024 };
+const TASKS_PER_SYNC = 1000;
 
 /** The store contract over a ledger. */
 export class LedgerConnection implements contract.Connection {
   readonly location: string;
-  private readonly intake: Intake;
+  private readonly enqueues = new Batcher<Addition, Admission>({
+    gather: nextTick,
+    size: () => TASKS_PER_SYNC,
+    write: (batch) => this.addTasks(batch),
+  });
   private readonly changed = new Set<string>();
   private watched: Ledger | null = null;
 
@@ -18,7 +26,6 @@ export class LedgerConnection implements contract.Connection {
     private readonly member: contract.Member,
   ) {
     this.location = backing.location;
-    this.intake = new Intake(backing);
   }
 
   async poll(all = false): Promise<contract.Changes> {
@@ -57,7 +64,7 @@ export class LedgerConnection implements contract.Connection {
   }
 
   enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms): Promise<Admission> {
-    return this.intake.add({ task, terms });
+    return this.enqueues.add({ task, terms });
   }
 
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
@@ -116,9 +123,19 @@ export class LedgerConnection implements contract.Connection {
   }
 
   async close(): Promise<void> {
-    await this.intake.drained();
+    await this.enqueues.idle();
     this.watched?.watchers.delete(this.changed);
     await this.backing.close();
+  }
+
+  private async addTasks(batch: Addition[]): Promise<Admission[]> {
+    const admissions: Admission[] = [];
+    for (const additions of portions(batch, ENTRY_LIMITS, ({ task }) => task.body.length)) {
+      const outcome = await this.backing.commit(() => ({ type: 'add', additions }), false);
+      admissions.push(...(outcome as Admission[]));
+    }
+    await this.backing.sync();
+    return admissions;
   }
 
   private async read(): Promise<Ledger> {

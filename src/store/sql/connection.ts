@@ -1,28 +1,11 @@
 import { sql as raw } from 'kysely';
-import {
-  type Changes,
-  type Connection,
-  type EnqueueTerms,
-  type HandOver,
-  type Inspection,
-  type JobUpdate,
-  LEASE_MS,
-  type MemberState,
-  type Records,
-  type RunQuery,
-  type Settings,
-  type TaskEnd,
-  type TaskOrder,
-  type TaskQuery,
-  type TaskRecord,
-  type TaskWant,
-} from '../contract.js';
+import type * as contract from '../contract.js';
+import { LEASE_MS } from '../contract.js';
 import type { Database } from './database.js';
 import type { Exchange } from './dialect.js';
-import { Intake } from './enqueue.js';
+import { enqueueBatcher } from './enqueue.js';
 import { fromTimeToTime, listRuns, Trimmer } from './history.js';
-import { JobWriter } from './job-writer.js';
-import { forgetRemovals, updateJobs } from './jobs.js';
+import { forgetRemovals, jobBatcher } from './jobs.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
@@ -35,20 +18,20 @@ const DAY_MS = 86_400_000;
 const MAX_PASSES = 500;
 
 /** Every write is as durable as the server makes it, so `durable` changes nothing. */
-export class SqlConnection implements Connection {
+export class SqlConnection implements contract.Connection {
   readonly location: string;
   readonly remote = true;
-  private readonly intake: Intake;
-  private readonly jobWriter: JobWriter;
+  private readonly enqueues;
+  private readonly jobWrites;
   private readonly exchange: Exchange;
   private readonly wroteJobs: (records: number) => Promise<void>;
   private readonly endedTasks: (records: number) => Promise<void>;
   private revision: number | null = null;
   private polling: Promise<unknown> = Promise.resolve();
   /** What the last poll saw, kept only for the turn of the event loop in which it resolved. */
-  private polledMembers: MemberState[] | null = null;
+  private polledMembers: contract.MemberState[] | null = null;
 
-  static async open(database: Database, member: string): Promise<Connection> {
+  static async open(database: Database, member: string): Promise<contract.Connection> {
     await migrateSchema(database);
     const longAgo = raw<number>`${database.dialect.now} - ${DAY_MS}`;
     await database.transaction(async ({ sql, write }) =>
@@ -64,11 +47,8 @@ export class SqlConnection implements Connection {
     private readonly member: string,
   ) {
     this.location = `${database.dialect.name} tables ${database.prefix}*`;
-    this.intake = new Intake(database);
-    this.jobWriter = new JobWriter(
-      (updates) =>
-        database.dialect.advanceJobs?.(database, updates) ?? updateJobs(database, updates),
-    );
+    this.enqueues = enqueueBatcher(database);
+    this.jobWrites = jobBatcher(database);
     this.exchange = database.dialect.exchange(database, member);
     const trimmer = new Trimmer(database);
     this.endedTasks = fromTimeToTime(750, () => trimmer.trimTasks());
@@ -77,7 +57,7 @@ export class SqlConnection implements Connection {
     );
   }
 
-  poll(all = false): Promise<Changes> {
+  poll(all = false): Promise<contract.Changes> {
     // One at a time, or a slow answer could undo a newer one in the caller's picture.
     const next = this.polling.then(async () => {
       const { changes, members, revision } = await poll(this.database, all ? null : this.revision);
@@ -92,20 +72,23 @@ export class SqlConnection implements Connection {
     return next;
   }
 
-  async updateJobs(updates: readonly JobUpdate[]) {
+  async updateJobs(updates: readonly contract.JobUpdate[]) {
     if (updates.length === 0) return [];
-    const versions = await this.jobWriter.update(updates);
+    const versions = await this.jobWrites.add(updates);
     await this.wroteJobs(
       updates.reduce((sum, { runs, remove }) => sum + (runs?.length ?? 0) + (remove ? 20 : 0), 0),
     );
     return versions;
   }
 
-  enqueue(task: TaskRecord, terms?: EnqueueTerms, idIsNew = false) {
-    return this.intake.enqueue(task, terms, idIsNew);
+  enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms, idIsNew = false) {
+    return this.enqueues.add({ task, terms, idIsNew });
   }
 
-  async handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver> {
+  async handOver(
+    ends: readonly contract.TaskEnd[],
+    want: contract.TaskWant | null,
+  ): Promise<contract.HandOver> {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
     let { accepted, claimed } = await this.exchange(ends, wanted);
@@ -121,7 +104,7 @@ export class SqlConnection implements Connection {
     return { accepted, claimed };
   }
 
-  async steerTask(id: string, order: TaskOrder) {
+  async steerTask(id: string, order: contract.TaskOrder) {
     const state = await this.database.transaction((transaction) =>
       steerTask(transaction, id, order),
     );
@@ -140,11 +123,11 @@ export class SqlConnection implements Connection {
     return rows.map(({ receipt }) => receipt);
   }
 
-  restore(records: Records) {
+  restore(records: contract.Records) {
     return restore(this.database, records);
   }
 
-  async configure(patch: Settings) {
+  async configure(patch: contract.Settings) {
     const { sql, dialect } = this.database;
     const rows = Object.entries(patch).flatMap(([id, value]) =>
       value === undefined ? [] : { id, json: JSON.stringify(value) },
@@ -174,15 +157,15 @@ export class SqlConnection implements Connection {
     return this.polledMembers ?? listMembers(this.database);
   }
 
-  async tasks(query: TaskQuery) {
+  async tasks(query: contract.TaskQuery) {
     return (await this.database.query(selectTasks(this.database.sql, query))).map(toTask);
   }
 
-  runs(query: RunQuery) {
+  runs(query: contract.RunQuery) {
     return listRuns(this.database, query);
   }
 
-  async inspect(): Promise<Inspection> {
+  async inspect(): Promise<contract.Inspection> {
     const counts = this.database.sql
       .selectFrom('tasks')
       .select(['stage', 'kind', raw<number>`count(*)`.as('n')])
@@ -197,7 +180,7 @@ export class SqlConnection implements Connection {
   }
 
   async close() {
-    await this.intake.settled();
+    await this.enqueues.idle();
     await this.database.query(
       this.database.sql.deleteFrom('members').where('id', '=', this.member),
     );

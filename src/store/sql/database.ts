@@ -1,23 +1,15 @@
-import type { Compilable, Kysely } from 'kysely';
+import type { Kysely } from 'kysely';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import { createBuilder } from './builder.js';
-import type { Dialect, Lent, Row } from './dialect.js';
+import type { Dialect, Lent } from './dialect.js';
+import type { Queries, Row, Statement, Transaction } from './queries.js';
 import type { Tables } from './tables.js';
-
-type Statement<R = unknown> = Compilable<R> | string;
-
-export interface Transaction {
-  readonly sql: Kysely<Tables>;
-  read<R = Row>(query: Statement<R>): Promise<R[]>;
-  /** Sent with the next read or the commit, which saves a round trip on PostgreSQL. */
-  write(statement: Statement): void;
-}
 
 const textOf = (statement: Statement) =>
   typeof statement === 'string' ? statement : statement.compile().sql;
 
 /** Runs statements on the app's pool. It never holds one connection while it asks for another. */
-export class Database {
+export class Database implements Queries {
   readonly sql: Kysely<Tables>;
 
   constructor(
@@ -28,7 +20,6 @@ export class Database {
     this.sql = createBuilder(dialect, prefix);
   }
 
-  /** One statement, which commits by itself. */
   query<R = Row>(statement: Statement<R>): Promise<R[]> {
     const text = textOf(statement);
     return this.attempt(
@@ -37,7 +28,6 @@ export class Database {
     );
   }
 
-  /** `work` is called again if the transaction lost a race, so it must only read and write. */
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     let undo: string[] = [];
     return this.attempt(

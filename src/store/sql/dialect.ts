@@ -6,13 +6,11 @@ import type {
   RawBuilder,
 } from 'kysely';
 import type { JobUpdate, TaskEnd, TaskRecord, TaskWant } from '../contract.js';
-import type { Database } from './database.js';
+import type { Queries, Row } from './queries.js';
 import type { Tables } from './tables.js';
 
 /** A host that freezes inside a transaction loses its locks after this long. */
 export const FROZEN_SECONDS = 5;
-
-export type Row = Record<string, string | number | null>;
 
 /** A connection borrowed from the app's pool. */
 export interface Lent {
@@ -60,9 +58,6 @@ export interface Dialect {
   /** The statements that lead to each version of the tables. */
   migrations(prefix: string): MigrationStep[][];
   /** A quicker `updateJobs`. It gives null for updates that it does not take. */
-  advanceJobs?(
-    database: Database,
-    updates: readonly JobUpdate[],
-  ): Promise<(number | null)[]> | null;
-  exchange(database: Database, member: string): Exchange;
+  advanceJobs?(database: Queries, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
+  exchange(database: Queries, member: string): Exchange;
 }

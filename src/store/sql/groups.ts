@@ -4,10 +4,10 @@
  * two heads or none. Group locks are taken before task rows, and in ascending order.
  */
 import type { TaskRecord } from '../contract.js';
-import type { Transaction } from './database.js';
+import type { Transaction } from './queries.js';
 import { lockOf, moveTo, stageOf } from './rows.js';
 import { Stage } from './tables.js';
-import { batches } from './text.js';
+import { perStatement } from './text.js';
 
 export function takeLocks({ sql, write }: Transaction, locks: readonly (number | null)[]): void {
   const wanted = [...new Set(locks)].filter((lock) => lock !== null);
@@ -56,7 +56,7 @@ export async function advanceGroups(
           .as('head'),
       )
       .selectAll();
-  for (const batch of batches([...new Set(groups)].filter((group) => group !== null))) {
+  for (const batch of perStatement([...new Set(groups)].filter((group) => group !== null))) {
     const heads = await read(batch.map(headOf).reduce((all, one) => all.unionAll(one)));
     for (const stage of [Stage.ready, Stage.delayed]) {
       const ids = heads

@@ -2,8 +2,8 @@ import { sql as raw } from 'kysely';
 import type { RunRecord } from '../../model/run.js';
 import type { RunQuery } from '../contract.js';
 import { jobQuota, RETENTION } from '../retention.js';
-import type { Database, Transaction } from './database.js';
-import { batches } from './text.js';
+import type { Queries, Transaction } from './queries.js';
+import { perStatement } from './text.js';
 
 export interface Shelved {
   run: RunRecord;
@@ -23,12 +23,12 @@ export function insertRuns({ sql, write }: Transaction, runs: readonly Shelved[]
     status: run.status,
     json: JSON.stringify(run),
   }));
-  for (const batch of batches(rows, ({ json }) => json.length))
+  for (const batch of perStatement(rows, ({ json }) => json.length))
     write(sql.insertInto('runs').values(batch));
 }
 
 export async function listRuns(
-  database: Database,
+  database: Queries,
   { id, jobId, status, limit, offset = 0 }: RunQuery,
 ): Promise<RunRecord[]> {
   let query = database.sql.selectFrom('runs').select('json');
@@ -67,7 +67,7 @@ export class Trimmer {
   /** Where each shelf of tasks was cut last. Starting there passes over the dead rows below. */
   private readonly cuts = { tasks: 0, awaited: 0 };
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Queries) {}
 
   async trimTasks(): Promise<void> {
     for (const shelf of ['tasks', 'awaited'] as const)
@@ -85,7 +85,9 @@ export class Trimmer {
         .groupBy('shelf'),
     );
     const quota = jobQuota(shelves.map(({ n }) => n));
-    for (const full of batches(shelves.filter(({ n }) => n > quota).map(({ shelf }) => shelf))) {
+    for (const full of perStatement(
+      shelves.filter(({ n }) => n > quota).map(({ shelf }) => shelf),
+    )) {
       const aged = runs
         .select([
           'seq',
@@ -95,7 +97,7 @@ export class Trimmer {
       const old = await database.query(
         database.sql.selectFrom(aged.as('aged')).select('seq').where('age', '>', quota),
       );
-      for (const seqs of batches(old.map(({ seq }) => seq)))
+      for (const seqs of perStatement(old.map(({ seq }) => seq)))
         await database.query(database.sql.deleteFrom('runs').where('seq', 'in', seqs));
     }
   }

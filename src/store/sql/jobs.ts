@@ -1,16 +1,46 @@
+import { setImmediate } from 'node:timers/promises';
 import { sql as raw } from 'kysely';
+import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
 import { insertRuns, jobShelf, REMOVED_SHELF } from './history.js';
-import { batches } from './text.js';
+import { perStatement } from './text.js';
 
 /** A member that has missed more removals than this reads all jobs afresh. */
 const REMOVALS_KEPT = 1000;
+
+/** Keeps a shared transaction short, and so the wait of every other host. */
+const UPDATES_PER_COMMIT = 100;
 
 /** With no `version`, it wins whatever the job's is. */
 type Write = Omit<JobUpdate, 'version'> & Partial<Pick<JobRecord, 'version' | 'lastRun'>>;
 
 const json = (part: unknown) => (part === undefined ? null : JSON.stringify(part));
+
+/** Writes to jobs commit one after another in any case, so overlapping calls share one commit. */
+export function jobBatcher(database: Database): Batcher<readonly JobUpdate[], (number | null)[]> {
+  return new Batcher({
+    gather: setImmediate,
+    size: callsThatFit,
+    async write(calls) {
+      const all = calls.flat();
+      const versions = await (database.dialect.advanceJobs?.(database, all) ??
+        updateJobs(database, all));
+      return calls.map((updates) => versions.splice(0, updates.length));
+    },
+  });
+}
+
+/** Counts the first calls, up to one that names a job again or would make too many updates. */
+function callsThatFit(calls: readonly (readonly JobUpdate[])[]): number {
+  const ids = new Set<string>();
+  for (const [count, updates] of calls.entries()) {
+    if (ids.size + updates.length > UPDATES_PER_COMMIT || updates.some(({ id }) => ids.has(id)))
+      return count;
+    for (const { id } of updates) ids.add(id);
+  }
+  return calls.length;
+}
 
 /**
  * Raising the revision locks its row until the commit. So the versions read next cannot change,
@@ -33,7 +63,7 @@ export function updateJobs(
       .select([raw<string | null>`null`.as('id'), 'n as version', raw<number>`0`.as('removed')])
       .where('id', '=', 'revision');
     const versions = new Map<string | null, number>();
-    for (const ids of batches(updates.map(({ id }) => id))) {
+    for (const ids of perStatement(updates.map(({ id }) => id))) {
       const rows = await read(
         revision.unionAll(
           sql.selectFrom('jobs').select(['id', 'version', 'removed']).where('id', 'in', ids),
@@ -54,7 +84,7 @@ export function updateJobs(
       progress: json(progress),
       last_run: json(lastRun),
     }));
-    for (const batch of batches(
+    for (const batch of perStatement(
       rows,
       (row) => (row.setup?.length ?? 0) + (row.last_run?.length ?? 0),
     )) {
@@ -76,7 +106,7 @@ export function updateJobs(
       transaction,
       winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, shelf: jobShelf(id) }))),
     );
-    for (const ids of batches(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
+    for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
       write(
         sql
           .updateTable('jobs')

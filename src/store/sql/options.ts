@@ -4,3 +4,15 @@ export interface SqlStoreOptions {
   /** Milliseconds to wait for a connection or an answer before an operation fails. Default: 15000. */
   timeout?: number;
 }
+
+/** What `createPool` of `mysql2` gives. */
+export interface MysqlPool {
+  getConnection(callback: (error: Error | null, connection: unknown) => void): void;
+}
+
+/** A `Pool` of the `pg` package. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+  on(event: 'error', listener: () => void): unknown;
+}

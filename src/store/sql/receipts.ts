@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Database, Transaction } from './database.js';
-import { batches } from './text.js';
+import type { Queries, Transaction } from './queries.js';
+import { perStatement } from './text.js';
 
 const idOf = (receipt: string) => createHash('sha256').update(receipt, 'utf16le').digest('hex');
 
@@ -16,7 +16,7 @@ export async function keptReceipts(
 }
 
 export function insertReceipts({ sql, write }: Transaction, receipts: readonly string[]): void {
-  for (const batch of batches(receipts, (receipt) => receipt.length)) {
+  for (const batch of perStatement(receipts, (receipt) => receipt.length)) {
     write(
       sql.insertInto('receipts').values(batch.map((receipt) => ({ id: idOf(receipt), receipt }))),
     );
@@ -24,12 +24,12 @@ export function insertReceipts({ sql, write }: Transaction, receipts: readonly s
 }
 
 export async function forgetReceipts(
-  database: Database,
+  database: Queries,
   receipts: readonly string[],
 ): Promise<void> {
   if (receipts.length === 0) return;
   await database.transaction(async ({ sql, write }) => {
-    for (const ids of batches(receipts.map(idOf)))
+    for (const ids of perStatement(receipts.map(idOf)))
       write(sql.deleteFrom('receipts').where('id', 'in', ids));
   });
 }

@@ -5,7 +5,7 @@ import { lockGroups } from './groups.js';
 import { insertRuns, jobShelf, REMOVED_SHELF, taskShelf } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
-import { batches } from './text.js';
+import { perStatement } from './text.js';
 
 export async function restore(
   database: Database,
@@ -22,7 +22,7 @@ export async function restore(
     insertReceipts(transaction, receipts);
 
     const present = new Set<string>();
-    for (const ids of batches(runs.flatMap(({ jobId }) => jobId ?? []))) {
+    for (const ids of perStatement(runs.flatMap(({ jobId }) => jobId ?? []))) {
       const rows = await transaction.read(
         transaction.sql.selectFrom('jobs').select(['id', 'removed']).where('id', 'in', ids),
       );

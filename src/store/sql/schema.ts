@@ -1,5 +1,6 @@
-import type { Database, Transaction } from './database.js';
+import type { Database } from './database.js';
 import type { Dialect } from './dialect.js';
+import type { Transaction } from './queries.js';
 import { LIMIT_LOCK } from './tables.js';
 
 /** Brings the tables up to date. When they are, it needs no lock and no right to create. */

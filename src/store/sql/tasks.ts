@@ -1,9 +1,9 @@
 import type { TaskEnd, TaskOrder, TaskRecord, TaskState } from '../contract.js';
 import { acceptsEnd, afterEnd, afterOrder } from '../transitions.js';
-import type { Transaction } from './database.js';
 import { insertTasks } from './enqueue.js';
 import { advanceGroups, lockTasks } from './groups.js';
 import { insertRuns, type Shelved, taskShelf } from './history.js';
+import type { Transaction } from './queries.js';
 import { moveTo, stageOf, toRow, toTask } from './rows.js';
 import { Stage } from './tables.js';
 

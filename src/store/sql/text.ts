@@ -1,3 +1,5 @@
+import { portions } from '../batcher.js';
+
 /** From an unsafe character to the last one near it: mixed text then needs few replacements. */
 const STRETCH = /[^ -&(-[\]-}](?:.{0,255}[^ -&(-[\]-}])?/gs;
 
@@ -23,24 +25,9 @@ export function decode(stored: string): string {
 }
 
 /** How much goes into one statement: well under MariaDB's default packet of 16 MB. */
-const BATCH = { rows: 500, characters: 1_000_000 };
+const STATEMENT_LIMITS = { items: 500, characters: 1_000_000 };
 
 /** Splits `items` into the portions that fit a statement. */
-export function* batches<T>(
-  items: readonly T[],
-  sizeOf: (item: T) => number = () => 0,
-): Generator<T[]> {
-  let batch: T[] = [];
-  let characters = 0;
-  for (const item of items) {
-    const size = sizeOf(item);
-    if (batch.length === BATCH.rows || (batch.length > 0 && characters + size > BATCH.characters)) {
-      yield batch;
-      batch = [];
-      characters = 0;
-    }
-    batch.push(item);
-    characters += size;
-  }
-  if (batch.length > 0) yield batch;
+export function perStatement<T>(items: readonly T[], charactersOf: (item: T) => number = () => 0) {
+  return portions(items, STATEMENT_LIMITS, charactersOf);
 }

@@ -1,7 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import { MysqlQueryCompiler, sql } from 'kysely';
-import type { MysqlPool } from '../../../mysql.js';
-import { type Dialect, FROZEN_SECONDS, type Lent, type Row } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Lent } from '../dialect.js';
+import type { MysqlPool } from '../options.js';
+import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
 import { mysqlExchange } from './exchange.js';
 import { migrations } from './migrations.js';

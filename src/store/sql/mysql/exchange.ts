@@ -1,12 +1,12 @@
 import { sql as raw } from 'kysely';
 import type { TaskRecord, TaskWant } from '../../contract.js';
-import type { Database, Transaction } from '../database.js';
 import type { Exchange } from '../dialect.js';
+import type { Queries, Transaction } from '../queries.js';
 import { moveTo, toTask } from '../rows.js';
 import { RIPEN_LIMIT, Stage, type Tables } from '../tables.js';
 import { endTasks } from '../tasks.js';
 
-export function mysqlExchange(database: Database, member: string): Exchange {
+export function mysqlExchange(database: Queries, member: string): Exchange {
   return (ends, want) =>
     database.transaction(async (transaction) => ({
       accepted: ends.length > 0 ? await endTasks(transaction, ends) : [],

@@ -1,6 +1,6 @@
 import type { JobUpdate } from '../../contract.js';
-import type { Database } from '../database.js';
 import { jobShelf } from '../history.js';
+import type { Queries } from '../queries.js';
 import { literal } from '../text.js';
 
 /** Each update is a statement of its own, so more than these are quicker in bulk. */
@@ -11,7 +11,7 @@ const MOST_UPDATES = 16;
  * server waits for this process, whose event loop a job may be blocking.
  */
 export function advanceJobs(
-  database: Database,
+  database: Queries,
   updates: readonly JobUpdate[],
 ): Promise<(number | null)[]> | null {
   if (

@@ -1,7 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import { PostgresQueryCompiler, sql } from 'kysely';
-import type { PostgresPool } from '../../../postgres.js';
-import { type Dialect, FROZEN_SECONDS, type Lent, type Row } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Lent } from '../dialect.js';
+import type { PostgresPool } from '../options.js';
+import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
 import { advanceJobs } from './advance-jobs.js';
 import { postgresExchange } from './exchange.js';

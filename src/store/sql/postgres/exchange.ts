@@ -1,6 +1,6 @@
 import type { TaskEnd, TaskWant } from '../../contract.js';
-import type { Database } from '../database.js';
 import type { Exchange } from '../dialect.js';
+import type { Queries } from '../queries.js';
 import { toTask } from '../rows.js';
 import type { TaskRow } from '../tables.js';
 import { endTasks } from '../tasks.js';
@@ -29,7 +29,7 @@ const NO_BOOKMARK: Bookmark = [null, null, null, null];
 const list = (values: readonly unknown[] | null, type = 'text') =>
   `array[${values?.map(literal).join() ?? ''}]::${type}[]`;
 
-export function postgresExchange(database: Database, member: string): Exchange {
+export function postgresExchange(database: Queries, member: string): Exchange {
   let last = { bookmark: NO_BOOKMARK, kinds: '', until: 0 };
 
   async function call(ends: readonly TaskEnd[], want: TaskWant | null): Promise<Answer> {
