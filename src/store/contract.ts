@@ -201,7 +201,7 @@ export interface TaskRecord {
   /** 0 unless an attempt is open. */
   startedAt: number;
   cancelling: boolean;
-  /** Someone waits for its result, so its runs get a shelf of their own in history. */
+  /** Someone waits for its result, so its runs get a bucket of their own in history. */
   awaited: boolean;
   /** The action, arguments and policy, as JSON that a store does not look into. */
   body: string;
@@ -232,7 +232,7 @@ export interface TaskEnd {
   /**
    * Null removes the task. Otherwise these fields are set, `startedAt` becomes 0, and the task
    * keeps its place in the order. It keeps its owner only if it stays `running`. A `cancelling`
-   * task that would wait or fail is removed. `notes` replace the task's, which stay if none are given.
+   * task that would wait or fail is removed. Its `notes` stay unless new ones are given.
    */
   next: Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions' | 'notes'> | null;
 }

@@ -3,7 +3,7 @@ import type { TaskRecord } from './contract.js';
 // A stored record has a fixed position or column for each of its common fields. All others, its
 // extras, are kept together as one JSON object, so that a new field needs no new format.
 
-/** Makes a function that gives a record's fields other than `fixed`, or undefined if it has none. */
+/** Makes a function that gives a record's fields beyond `fixed`, or undefined if it has none. */
 export function extrasBeyond<T extends object>(
   fixed: readonly (keyof T)[],
 ): (record: T) => Partial<T> | undefined {

@@ -26,7 +26,7 @@ function threadId(): number | undefined {
   return Number(pid) === process.pid ? Number(thread) : undefined;
 }
 
-/** Names this boot and PID namespace. Undefined if others with our host name may have other pids. */
+/** Names this boot and PID namespace, or is undefined if they cannot be known. */
 function pidSpace(): string | undefined {
   if (WITHOUT_PID_NAMESPACES.includes(process.platform)) return '';
   if (threadId() === undefined) return undefined;
@@ -36,7 +36,7 @@ function pidSpace(): string | undefined {
   );
 }
 
-/** A process that cannot tell whose pids it sees is a host of its own, so leases decide both ways. */
+/** A process that cannot tell whose pids it sees is a host of its own, so that leases decide. */
 function thisHost(): string {
   host ??= createHash('sha256')
     .update(hostname())

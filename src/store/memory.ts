@@ -1,7 +1,7 @@
 import { LEASE_MS, type Store } from './contract.js';
-import type { Backing } from './ledger/backing.js';
 import { LedgerConnection } from './ledger/connection.js';
 import { Ledger } from './ledger/ledger.js';
+import type { LedgerStorage } from './ledger/storage.js';
 
 /** A store that lasts as long as the process. Crons that are given the same one share its state. */
 export function memoryStore(): Store {
@@ -10,7 +10,7 @@ export function memoryStore(): Store {
 
   return {
     async connect(member) {
-      const backing: Backing = {
+      const storage: LedgerStorage = {
         location: 'memory',
         ledger,
         refresh: () => undefined,
@@ -34,8 +34,8 @@ export function memoryStore(): Store {
           leases.delete(member.id);
         },
       };
-      await backing.renew('');
-      return new LedgerConnection(backing, member);
+      await storage.renew('');
+      return new LedgerConnection(storage, member);
     },
   };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Connection, Store } from './contract.js';
 import {
   difference,
-  jobWithOwnLife,
+  jobChangedInTarget,
   livingMembers,
   MIGRATOR,
   runInProgress,
@@ -50,21 +50,21 @@ export async function migrate(from: Store, to: Store, prepare?: Prepare): Promis
 }
 
 async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Promise<CopyReport> {
-  const places = { from: from.connection.location, to: to.connection.location };
+  const locations = { from: from.connection.location, to: to.connection.location };
   const [source, target] = [await from.contents(), await to.contents()];
   const living = await livingMembers(from.connection);
   const running = runInProgress(source, living);
   if (running)
     throw new Error(
-      `A process is running ${running} from ${places.from}. Stop the site and its workers, then migrate again.`,
+      `A process is running ${running} from ${locations.from}. Stop the site and its workers, then migrate again.`,
     );
   if ((await livingMembers(to.connection)).size > 0)
-    throw new Error(`A process is using ${places.to}. Stop it, then migrate again.`);
+    throw new Error(`A process is using ${locations.to}. Stop it, then migrate again.`);
 
   const refuse = (what: string | undefined) => {
     if (what === undefined) return;
     throw new Error(
-      `${places.to} has state of its own: ${what} is not as in ${places.from}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
+      `${locations.to} has state of its own: ${what} is not as in ${locations.from}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
     );
   };
   // Settings are copied last, so a target with the source's seed once was a whole copy.
@@ -74,7 +74,7 @@ async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Pro
   }
   const tasks = await matchTasks(from, to);
   const runs = matchRuns(source.runs, target.runs);
-  refuse(jobWithOwnLife(source, target) ?? tasks.stranger ?? runs.stranger);
+  refuse(jobChangedInTarget(source, target) ?? tasks.mismatch ?? runs.mismatch);
   await prepare();
 
   const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
@@ -92,15 +92,15 @@ async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Pro
   const wrong = await difference(from, to, latest, copied);
   if (wrong)
     throw new Error(
-      `The copy in ${places.to} differs from ${places.from} in ${wrong}. Stop every process that uses either store, then migrate again.`,
+      `The copy in ${locations.to} differs from ${locations.from} in ${wrong}. Stop every process that uses either store, then migrate again.`,
     );
   await to.connection.configure(latest.settings, true);
   const { settings } = await to.connection.poll();
   if (!same(settings, { ...settings, ...latest.settings }))
-    throw new Error(`${places.to} did not keep the settings. Migrate again.`);
+    throw new Error(`${locations.to} did not keep the settings. Migrate again.`);
 
   return {
-    ...places,
+    ...locations,
     jobs: copied.jobs.size,
     tasks: tasks.count,
     receipts: copied.receipts.size,

@@ -1,11 +1,11 @@
 /**
- * History is kept on shelves: one for each job, one for tasks, one for awaited tasks, and one for
+ * History is kept in buckets: one for each job, one for tasks, one for awaited tasks, and one for
  * all jobs that were removed. A store trims from time to time, so it may hold up to about twice
  * these numbers.
  */
 export const RETENTION = {
   job: 500,
-  /** All job shelves together. The fullest give way first, and none loses its newest run. */
+  /** All job buckets together. The fullest give way first, and none loses its newest run. */
   allJobs: 10_000,
   removedJobs: 1000,
   tasks: 1000,

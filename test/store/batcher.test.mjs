@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Batcher, nextTick, portions } from '../../dist/src/store/batcher.js';
+import { Batcher, nextTick, portions } from '../../src/store/batcher.ts';
 
 function doubling(size) {
   const batches = [];

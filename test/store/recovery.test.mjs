@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { frame, SEAL } from '../../src/store/file/lines.ts';
 import { fileStore } from '../../src/store/file/store.ts';
 import { ALL, add, ids, range, task } from '../../src/testing/conformance/samples.ts';
 import { scratchSite } from '../support/site.mjs';
@@ -75,6 +76,17 @@ test('damage that comes again and again, with work in between, is always repaire
       await add(site, task(`t${n}`));
     }
     assert.equal((await site.tasks(ALL)).length, 12);
+  });
+});
+
+test('a connection that only reads finishes any number of cut-off compactions', async (t) => {
+  const { stateDir } = scratchSite(t);
+  await using(fileStore(stateDir), async (site) => {
+    await add(site, task('kept'));
+    for (const n of range(6)) {
+      fs.appendFileSync(join(stateDir, `journal-${n + 1}.log`), frame('dead', SEAL));
+      assert.deepEqual(ids(await site.tasks(ALL)), ['kept']);
+    }
   });
 });
 

@@ -3,42 +3,47 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Entry, Outcome } from '../ledger/entry.js';
 import { Ledger } from '../ledger/ledger.js';
-import { setAside } from './aside.js';
+import { keepDamagedCopy } from './damaged-copies.js';
 import { prepareFolder, unless } from './folder.js';
-import { Generation, VOID } from './generation.js';
+import { DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
 import { journalPath, latestGeneration } from './names.js';
 import { checkRewrite, countRewrite, forgetRewrites } from './rewrite-limit.js';
-import { isBeingSucceeded, sweep, writeSuccessor } from './successor.js';
+import { hasLiveDraft, removeObsolete, writeSuccessor } from './successor.js';
 
 /** A journal is compacted once it has gained this much, and is twice the size of its state. */
 const MIN_GROWTH = 2 * 1024 * 1024;
 /** How long whoever sealed a journal gets to publish the next, before we do. */
 const SUCCESSOR_WAIT_MS = 200;
 
-/** Follows the folder's current journal through compactions, damage and deletion. */
+/**
+ * Follows the folder's current journal through compactions, upgrades, damage and deletion. Each of
+ * these ends one file with a seal, after which no entry counts, and goes on in a successor.
+ */
 export class Journal {
   /** When the state was last written back from memory because its folder had been deleted. */
   restoredAt: number | null = null;
-  private file: Generation | null = null;
+  private file: JournalFile | null = null;
   private readonly tag = randomBytes(6).toString('base64url');
   private recovering: Promise<void> | null = null;
   private compacting: Promise<void> | null = null;
-  private concluding = false;
+  /** A compaction has sealed the journal, and is about to publish the next. */
+  private publishing = false;
   /** The real size of a snapshot over the ledger's estimate of it. */
   private scale = 1;
+  /** The size of the journal from which compacting is considered. */
   private compactAfter = 0;
-  private readonly chores = new Set<Promise<void>>();
+  private readonly background = new Set<Promise<void>>();
   private closed = false;
 
   constructor(
     private readonly dir: string,
-    /** Called after damage was set aside or a deleted folder was restored. */
-    private readonly mended: () => void,
+    /** Called after a damaged journal was replaced, or a deleted folder restored. */
+    private readonly onRepair: () => void,
   ) {}
 
   get ledger(): Ledger {
-    return (this.file as Generation).ledger;
+    return (this.file as JournalFile).ledger;
   }
 
   /** Whether it takes entries, as far as is known. */
@@ -46,12 +51,13 @@ export class Journal {
     return this.file !== null && !this.recovering && this.file.isWritable;
   }
 
-  /** Reads what others wrote, if that can be done at once. */
+  /** Reads what others wrote, and says whether that left it up to date and open. */
   catchUp(): boolean {
-    const file = this.file as Generation;
-    return this.isOpen && file.isInPlace() && file.readSome() && this.isOpen;
+    const file = this.file as JournalFile;
+    return this.isOpen && file.isAtPath() && file.readSome() && this.isOpen;
   }
 
+  /** Reads what others wrote. Gives a promise only if that cannot be done at once. */
   refresh(): Promise<void> | undefined {
     if (this.closed) throw new Error(`The store in ${this.dir} has been closed`);
     if (this.recovering) return this.recovering.then(() => this.refresh());
@@ -63,23 +69,23 @@ export class Journal {
   }
 
   /** Only while `isOpen`. */
-  append<E extends Entry>(entry: E): Outcome<E> | typeof VOID {
-    const file = this.file as Generation;
+  append<E extends Entry>(entry: E): Outcome<E> | typeof DISCARDED {
+    const file = this.file as JournalFile;
     const outcome = file.append(entry);
-    if (outcome === VOID) return outcome;
+    if (outcome === DISCARDED) return outcome;
     forgetRewrites(this.dir);
     if (file.offset > this.compactAfter) this.considerCompacting(file);
     return outcome;
   }
 
   sync(): Promise<void> {
-    return (this.file as Generation).sync();
+    return (this.file as JournalFile).sync();
   }
 
   async close(): Promise<void> {
     this.closed = true;
     await Promise.allSettled([this.recovering, this.compacting]);
-    await Promise.all([...this.chores, this.file?.close()]);
+    await Promise.all([...this.background, this.file?.close()]);
     this.file = null;
   }
 
@@ -88,14 +94,14 @@ export class Journal {
     for (let tries = 1; tries <= MAX_TRIES; tries++) {
       const { file } = this;
       if (file) {
-        const inPlace = file.isInPlace();
+        const atPath = file.isAtPath();
         while (!file.readSome()) await setImmediate();
-        // An append settles whether the ragged end is a write in progress or will never be whole.
-        if (file.ragged && !file.sealed) file.append({ type: 'set', patch: {} });
-        if (inPlace && file.isWritable) return;
-        // All that can be wrong with a journal that is in place, unsealed and whole is its format.
-        if (inPlace && !file.sealed && file.damage === null) await this.upgrade(file);
-        else await this.leave(file);
+        // An append settles whether that line is still being written or will never be whole.
+        if (file.endsMidLine && !file.sealed) file.append({ type: 'set', patch: {} });
+        if (atPath && file.isWritable) return;
+        // If it is at its path, unsealed and whole, only its format can be out of date.
+        if (atPath && !file.sealed && file.damage === null) await this.upgrade(file);
+        else await this.replace(file);
       } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
       // Opening a journal and going on to its successor is no retry, and needs no pause.
       if (tries > 2) await backOff(tries);
@@ -107,21 +113,21 @@ export class Journal {
     );
   }
 
-  private async upgrade(file: Generation): Promise<void> {
+  private async upgrade(file: JournalFile): Promise<void> {
     checkRewrite(this.dir);
     await this.rewrite(file);
     countRewrite(this.dir);
   }
 
   /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
-  private async leave(file: Generation): Promise<void> {
-    const isLatest = () => latestGeneration(this.dir) === file.number && file.isInPlace();
+  private async replace(file: JournalFile): Promise<void> {
+    const isLatest = () => latestGeneration(this.dir) === file.number && file.isAtPath();
     if (file.damage && isLatest()) {
       checkRewrite(this.dir);
-      setAside(this.dir, file);
-      this.mended();
+      keepDamagedCopy(this.dir, file);
+      this.onRepair();
     }
-    if (this.concluding) await this.compacting;
+    if (this.publishing) await this.compacting;
     const patience = file.sealed ? performance.now() + SUCCESSOR_WAIT_MS : 0;
     // Even a deleted file is sealed, since others may still be writing to it.
     file.seal();
@@ -133,41 +139,44 @@ export class Journal {
       // Whoever finds the folder empty takes the first name, so that only one of them wins.
       await this.publish(1, file.ledger, follows);
       this.restoredAt = Date.now();
-      this.mended();
+      this.onRepair();
     }
   }
 
   private async publish(generation: number, ledger: Ledger, follows: string | null): Promise<void> {
     checkRewrite(this.dir);
     prepareFolder(this.dir);
-    const conclude = () => ({ tail: Buffer.alloc(0), follows });
-    await writeSuccessor(this.dir, { generation, snapshot: ledger.snapshot(), conclude });
+    const sealPrevious = () => ({ tail: Buffer.alloc(0), follows });
+    await writeSuccessor(this.dir, { generation, snapshot: ledger.snapshot(), sealPrevious });
     countRewrite(this.dir);
   }
 
   private openLatest(): void {
     const number = latestGeneration(this.dir);
     const path = journalPath(this.dir, number);
-    const file = unless(['ENOENT'], () => new Generation(path, number, this.tag, this.file));
+    const file = unless(['ENOENT'], () => new JournalFile(path, number, this.tag, this.file));
     if (file === undefined) return;
     // A stalled writer may have published an old number again. The highest is always genuine.
     const superseded = latestGeneration(this.dir) !== number;
     const { version } = file;
     if (superseded || version > FORMAT_VERSION) {
-      this.chore(file.close());
+      this.inBackground(file.close());
       if (superseded) return;
       throw new Error(
         `${path} has format version ${version}, and this visitcron reads up to version ${FORMAT_VERSION}. Upgrade visitcron`,
       );
     }
-    if (this.file) this.chore(this.file.close());
+    // A whole successor of a whole journal is ordinary progress, whoever wrote it.
+    if (this.file && number > this.file.number && file.ledger === this.file.ledger)
+      forgetRewrites(this.dir);
+    if (this.file) this.inBackground(this.file.close());
     this.file = file;
     this.compactAfter = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
-    this.chore(sweep(this.dir, number));
+    this.inBackground(removeObsolete(this.dir, number));
   }
 
-  private considerCompacting(file: Generation): void {
-    if (this.compacting || file.offset < 2 * this.scale * file.ledger.weight) return;
+  private considerCompacting(file: JournalFile): void {
+    if (this.compacting || file.offset < 2 * this.scale * file.ledger.estimatedBytes) return;
     // If this attempt is put off or fails, the next comes after a little more growth.
     this.compactAfter = file.offset + MIN_GROWTH / 8;
     this.compacting = this.compact(file)
@@ -176,7 +185,6 @@ export class Journal {
       })
       .finally(() => {
         this.compacting = null;
-        this.concluding = false;
       });
   }
 
@@ -184,34 +192,35 @@ export class Journal {
    * Writes a successor in the present format while work goes on, and stops writers only to copy
    * what came meanwhile. Gives the size of the snapshot.
    */
-  private rewrite(file: Generation): Promise<number> {
+  private rewrite(file: JournalFile): Promise<number> {
     const { offset, ledger } = file;
     return writeSuccessor(this.dir, {
       generation: file.number + 1,
       snapshot: ledger.snapshot(),
-      conclude: () => {
-        if (file !== this.file || !file.isInPlace()) return null;
+      sealPrevious: () => {
+        if (file !== this.file || !file.isAtPath()) return null;
         file.seal();
         if (file.damage) return null;
-        this.concluding = this.compacting !== null;
+        this.publishing = true;
         return { tail: file.bytes(offset, file.offset), follows: file.header?.id ?? null };
       },
+    }).finally(() => {
+      this.publishing = false;
     });
   }
 
-  private async compact(file: Generation): Promise<void> {
-    if (isBeingSucceeded(this.dir)) return;
-    const { weight } = file.ledger;
-    this.scale = Math.max(1, (await this.rewrite(file)) / weight);
-    this.concluding = false;
+  private async compact(file: JournalFile): Promise<void> {
+    if (hasLiveDraft(this.dir)) return;
+    const { estimatedBytes } = file.ledger;
+    this.scale = Math.max(1, (await this.rewrite(file)) / estimatedBytes);
     // Not left to the next write, or a site that falls idle would keep both files.
-    if (!this.closed) this.chore(Promise.resolve(this.refresh()));
-    else await sweep(this.dir, latestGeneration(this.dir));
+    if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
+    else await removeObsolete(this.dir, latestGeneration(this.dir));
   }
 
   /** Tidying that nobody waits for. What it leaves undone is done with the next journal. */
-  private chore(work: Promise<void>): void {
-    const done: Promise<void> = work.catch(() => {}).then(() => void this.chores.delete(done));
-    this.chores.add(done);
+  private inBackground(work: Promise<void>): void {
+    const done: Promise<void> = work.catch(() => {}).then(() => void this.background.delete(done));
+    this.background.add(done);
   }
 }

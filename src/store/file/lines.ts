@@ -9,10 +9,12 @@ export const SEAL = '"sealed"';
 
 /** A journal's first line. Its layout is the same in every format version. */
 export interface Header {
+  /** The format version. */
   visitcron: number;
   id: string;
-  /** The journal whose last state this one has at `resumeAt`. */
+  /** The id of the journal whose last state this one has at `resumeAt`. */
   follows: string | null;
+  /** Offsets in bytes. Between them are lines copied from that journal. */
   snapshotEnd: number;
   resumeAt: number;
 }

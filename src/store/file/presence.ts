@@ -7,7 +7,7 @@ import { namesIn } from './names.js';
 
 const FORGET_MS = 24 * 3600_000;
 
-/** A file for each member: its content is the catalog, and its time stamp the lease. */
+/** A file for each member. It names the member's set of definitions, and its time is the lease. */
 export class Presence {
   private readonly folder: string;
   private readonly path: string;

@@ -23,7 +23,7 @@ export function countRewrite(dir: string): void {
   streaks.set(dir, { rewrites: streakOf(dir).rewrites + 1, lastAt: performance.now() });
 }
 
-/** Call when a journal has taken an entry, which shows that replacing it was not in vain. */
+/** Call when a journal has proved usable, as by taking an entry. */
 export function forgetRewrites(dir: string): void {
   streaks.delete(dir);
 }

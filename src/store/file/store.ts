@@ -3,13 +3,13 @@ import { join, resolve } from 'node:path';
 import type { Problem } from '../../model/problem.js';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Member, MemberState, Store } from '../contract.js';
-import type { Backing } from '../ledger/backing.js';
 import { LedgerConnection } from '../ledger/connection.js';
 import type { Entry, Outcome } from '../ledger/entry.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { damageReports } from './aside.js';
-import { VOID } from './generation.js';
+import type { LedgerStorage } from '../ledger/storage.js';
+import { damageReports } from './damaged-copies.js';
 import { Journal } from './journal.js';
+import { DISCARDED } from './journal-file.js';
 import { Lock } from './lock.js';
 import { Presence } from './presence.js';
 
@@ -22,21 +22,21 @@ export function fileStore(dir: string, report: (problem: Problem) => void = () =
   const location = resolve(dir);
   return {
     async connect(member) {
-      const backing = new FileBacking(location, member, report);
+      const storage = new FileStorage(location, member, report);
       try {
-        await backing.refresh();
-        await backing.renew('');
-        await backing.members();
+        await storage.refresh();
+        await storage.renew('');
+        await storage.members();
       } catch (error) {
-        await backing.close().catch(() => {});
+        await storage.close().catch(() => {});
         throw error;
       }
-      return new LedgerConnection(backing, member);
+      return new LedgerConnection(storage, member);
     },
   };
 }
 
-class FileBacking implements Backing {
+class FileStorage implements LedgerStorage {
   private readonly journal: Journal;
   private readonly lock: Lock;
   private readonly presence: Presence;
@@ -64,9 +64,9 @@ class FileBacking implements Backing {
   commit<E extends Entry>(make: (ledger: Ledger) => E | null, locked: boolean) {
     // Within a turn under the lock, the journal was read when the turn began and after each write.
     const ready = locked ? this.lock.held && this.journal.isOpen : this.journal.catchUp();
-    const outcome = ready ? this.write(make) : VOID;
+    const outcome = ready ? this.write(make) : DISCARDED;
     // That there is nothing to write is believed only straight after a read.
-    return outcome === VOID || outcome === null ? this.commitWhenReady(make, locked) : outcome;
+    return outcome === DISCARDED || outcome === null ? this.commitWhenReady(make, locked) : outcome;
   }
 
   sync(): Promise<void> {
@@ -121,8 +121,8 @@ class FileBacking implements Backing {
       await this.journal.refresh();
       // While we wait for the lock, busy writers may add more than can be read at once.
       if (locked && tries <= LOCKED_TRIES) await this.lock.take();
-      const outcome = this.journal.catchUp() ? this.write(make) : VOID;
-      if (outcome !== VOID) return outcome;
+      const outcome = this.journal.catchUp() ? this.write(make) : DISCARDED;
+      if (outcome !== DISCARDED) return outcome;
       if (tries > 1) await backOff(tries);
     }
     throw new Error(

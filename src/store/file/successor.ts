@@ -16,11 +16,14 @@ const DRAFT_STALE_MS = 3000;
 
 const fdatasync = promisify(fs.fdatasync);
 
-export interface Succession {
+export interface Successor {
   generation: number;
   snapshot: Iterable<Entry>;
-  /** Called once the snapshot is on disk. Seals the old journal, and gives what it gained since. */
-  conclude(): { tail: Buffer; follows: string | null } | null;
+  /**
+   * Called once the snapshot is written. Seals the old journal, and gives the lines that it has
+   * gained since the snapshot, or null to give up.
+   */
+  sealPrevious(): { tail: Buffer; follows: string | null } | null;
 }
 
 /**
@@ -28,13 +31,13 @@ export interface Succession {
  * is taken. So of any number of writers one wins, and nobody sees a part of a journal.
  * Gives the size of the snapshot.
  */
-export async function writeSuccessor(dir: string, succession: Succession): Promise<number> {
+export async function writeSuccessor(dir: string, successor: Successor): Promise<number> {
   const id = randomBytes(8).toString('hex');
   const draft = join(dir, `draft-${id}.tmp`);
   const fd = createPrivateFile(draft);
   try {
     let text = ' '.repeat(HEADER_BYTES);
-    for (const entry of succession.snapshot) {
+    for (const entry of successor.snapshot) {
       text += frame('s', JSON.stringify(pack(entry)));
       if (text.length < SLICE_CHARACTERS) continue;
       fs.writeFileSync(fd, text);
@@ -46,16 +49,16 @@ export async function writeSuccessor(dir: string, succession: Succession): Promi
     // All writers wait from the seal to the link, so a large snapshot is synced before the seal.
     if (snapshotEnd > 4 * SLICE_CHARACTERS) await fdatasync(fd);
 
-    const conclusion = succession.conclude();
-    if (conclusion === null) return snapshotEnd;
-    const { tail, follows } = conclusion;
+    const sealed = successor.sealPrevious();
+    if (sealed === null) return snapshotEnd;
+    const { tail, follows } = sealed;
     fs.writeFileSync(fd, tail);
     const resumeAt = snapshotEnd + tail.length;
     const header = { visitcron: FORMAT_VERSION, id, follows, snapshotEnd, resumeAt };
     // As bytes, since Deno ignores the position that is given with a string.
     fs.writeSync(fd, Buffer.from(frameHeader(header)), 0, HEADER_BYTES, 0);
     await fdatasync(fd);
-    unless(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, journalPath(dir, succession.generation)));
+    unless(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, journalPath(dir, successor.generation)));
     return snapshotEnd;
   } finally {
     fs.closeSync(fd);
@@ -75,12 +78,13 @@ function draftAges(dir: string): [path: string, age: number][] {
     });
 }
 
-export function isBeingSucceeded(dir: string): boolean {
+/** Whether some process is writing a successor now. */
+export function hasLiveDraft(dir: string): boolean {
   return draftAges(dir).some(([, age]) => age < DRAFT_STALE_MS);
 }
 
 /** Removes older journals, and the drafts of writers that died. */
-export async function sweep(dir: string, generation: number): Promise<void> {
+export async function removeObsolete(dir: string, generation: number): Promise<void> {
   const journals = namesIn(dir)
     .filter((name) => generationOf(name) > 0 && generationOf(name) < generation)
     .map((name) => join(dir, name));

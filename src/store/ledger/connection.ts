@@ -2,15 +2,15 @@ import type { RunRecord } from '../../model/run.js';
 import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import type { Admission } from '../transitions.js';
-import type { Backing } from './backing.js';
 import type { Addition, Entry, Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
+import type { LedgerStorage } from './storage.js';
 
 /** An entry is one line of the journal, which is the most that one bad byte can cost. */
 const ENTRY_LIMITS = { items: 100, characters: 256 * 1024 };
 const TASKS_PER_SYNC = 1000;
 
-/** The store contract over a ledger. */
+/** A connection to the memory store or the file store, which both keep their state in a ledger. */
 export class LedgerConnection implements contract.Connection {
   readonly location: string;
   private readonly enqueues = new Batcher<Addition, Admission>({
@@ -18,14 +18,15 @@ export class LedgerConnection implements contract.Connection {
     size: () => TASKS_PER_SYNC,
     write: (batch) => this.addTasks(batch),
   });
+  /** The jobs that have changed in `watched`, the ledger of the last poll, since that poll. */
   private readonly changed = new Set<string>();
   private watched: Ledger | null = null;
 
   constructor(
-    private readonly backing: Backing,
+    private readonly storage: LedgerStorage,
     private readonly member: contract.Member,
   ) {
-    this.location = backing.location;
+    this.location = storage.location;
   }
 
   async poll(all = false): Promise<contract.Changes> {
@@ -52,12 +53,12 @@ export class LedgerConnection implements contract.Connection {
 
   async updateJobs(all: readonly contract.JobUpdate[], durable: boolean) {
     let updates = all;
-    const outcome = this.backing.commit((ledger) => {
+    const outcome = this.storage.commit((ledger) => {
       updates = all.filter(({ id, version }) => version === (ledger.jobs.get(id)?.version ?? 0));
       return updates.length > 0 ? { type: 'jobs', updates } : null;
     }, true);
     const versions = (outcome instanceof Promise ? await outcome : outcome) ?? [];
-    if (durable) await this.backing.sync();
+    if (durable) await this.storage.sync();
     if (updates.length === all.length) return versions;
     let index = 0;
     return all.map((update) => (update === updates[index] ? (versions[index++] ?? null) : null));
@@ -68,7 +69,7 @@ export class LedgerConnection implements contract.Connection {
   }
 
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
-    const outcome = this.backing.commit((ledger) => {
+    const outcome = this.storage.commit((ledger) => {
       const picked = want ? ledger.tasks.ready.pick(want) : [];
       if (picked.length === 0 && ends.length === 0) return null;
       const claims = picked.map(({ task }) => [task.id, task.attempt] as const);
@@ -98,11 +99,11 @@ export class LedgerConnection implements contract.Connection {
   }
 
   renew(catalog: string): Promise<void> {
-    return this.backing.renew(catalog);
+    return this.storage.renew(catalog);
   }
 
   members(): Promise<contract.MemberState[]> {
-    return this.backing.members();
+    return this.storage.members();
   }
 
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
@@ -118,34 +119,34 @@ export class LedgerConnection implements contract.Connection {
     return {
       tasks: { ...tasks.counts },
       waitingKinds: [...tasks.waitingKinds.keys()],
-      problems: this.backing.problems(),
+      problems: this.storage.problems(),
     };
   }
 
   async close(): Promise<void> {
     await this.enqueues.idle();
     this.watched?.watchers.delete(this.changed);
-    await this.backing.close();
+    await this.storage.close();
   }
 
   private async addTasks(batch: Addition[]): Promise<Admission[]> {
     const admissions: Admission[] = [];
     for (const additions of portions(batch, ENTRY_LIMITS, ({ task }) => task.body.length)) {
-      const outcome = await this.backing.commit(() => ({ type: 'add', additions }), false);
+      const outcome = await this.storage.commit(() => ({ type: 'add', additions }), false);
       admissions.push(...(outcome as Admission[]));
     }
-    await this.backing.sync();
+    await this.storage.sync();
     return admissions;
   }
 
   private async read(): Promise<Ledger> {
-    await this.backing.refresh();
-    return this.backing.ledger;
+    await this.storage.refresh();
+    return this.storage.ledger;
   }
 
   private async write<E extends Entry>(entry: E, durable: boolean): Promise<Outcome<E> | null> {
-    const outcome = await this.backing.commit(() => entry, false);
-    if (durable) await this.backing.sync();
+    const outcome = await this.storage.commit(() => entry, false);
+    if (durable) await this.storage.sync();
     return outcome;
   }
 }

@@ -23,6 +23,7 @@ export type Entry =
   | { type: 'jobs'; updates: readonly JobUpdate[] }
   | { type: 'add'; additions: readonly Addition[] }
   | {
+      /** A `handOver`. */
       type: 'hand';
       ends: readonly TaskEnd[];
       owner: string;
@@ -47,6 +48,7 @@ interface Outcomes {
   steer: TaskState | null;
 }
 
+/** What applying an entry gives. */
 export type Outcome<E extends Entry> = E['type'] extends keyof Outcomes
   ? Outcomes[E['type']]
   : undefined;

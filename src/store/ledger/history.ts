@@ -17,7 +17,7 @@ const FIXED_QUOTAS = new Map<string | symbol, number>([
 
 const textOf = (run: RunRecord) => run.output.length + (run.error?.length ?? 0);
 
-function file(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
+function addTo(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
   if (!byJob.get(run.jobId)?.push(run)) byJob.set(run.jobId, [run]);
 }
 
@@ -33,13 +33,13 @@ export class History {
   constructor(private readonly jobExists: (id: string) => boolean) {}
 
   /** Roughly the bytes that it takes on disk. */
-  get weight(): number {
+  get estimatedBytes(): number {
     return this.runs.length * RUN_BYTES + this.text;
   }
 
   add(run: RunRecord, awaited: boolean): void {
     this.runs.push(run);
-    if (this.byJob) file(this.byJob, run);
+    if (this.byJob) addTo(this.byJob, run);
     if (awaited) this.awaited.add(run);
     this.text += textOf(run);
     if (this.runs.length > this.trimAt || this.text > 2 * MAX_TEXT) this.trim();
@@ -59,36 +59,36 @@ export class History {
   private ofJob(jobId: string | null): RunRecord[] {
     if (this.byJob === null) {
       this.byJob = new Map();
-      for (const run of this.runs) file(this.byJob, run);
+      for (const run of this.runs) addTo(this.byJob, run);
     }
     return this.byJob.get(jobId) ?? [];
   }
 
-  private shelfOf(run: RunRecord): string | symbol {
+  private bucketOf(run: RunRecord): string | symbol {
     if (run.jobId === null) return this.awaited.has(run) ? AWAITED : TASKS;
     return this.jobExists(run.jobId) ? run.jobId : REMOVED;
   }
 
   private trim(): void {
-    const shelves = this.runs.map((run) => this.shelfOf(run));
+    const buckets = this.runs.map((run) => this.bucketOf(run));
     const counts = new Map<string | symbol, number>();
-    for (const shelf of shelves) counts.set(shelf, (counts.get(shelf) ?? 0) + 1);
+    for (const bucket of buckets) counts.set(bucket, (counts.get(bucket) ?? 0) + 1);
     const quota = jobQuota([...counts].flatMap(([key, n]) => (typeof key === 'string' ? n : [])));
 
     const kept: RunRecord[] = [];
     const awaited = new Set<RunRecord>();
     counts.clear();
     this.text = 0;
-    for (let index = shelves.length - 1; index >= 0; index--) {
-      const shelf = shelves[index] as string | symbol;
-      const newer = counts.get(shelf) ?? 0;
-      if (newer >= (FIXED_QUOTAS.get(shelf) ?? quota)) continue;
-      counts.set(shelf, newer + 1);
+    for (let index = buckets.length - 1; index >= 0; index--) {
+      const bucket = buckets[index] as string | symbol;
+      const newer = counts.get(bucket) ?? 0;
+      if (newer >= (FIXED_QUOTAS.get(bucket) ?? quota)) continue;
+      counts.set(bucket, newer + 1);
       let run = this.runs[index] as RunRecord;
       if (this.text <= MAX_TEXT) this.text += textOf(run);
       else if (newer > 0) run = { ...run, output: '', error: run.error?.slice(0, 200) ?? null };
       kept.push(run);
-      if (shelf === AWAITED) awaited.add(run);
+      if (bucket === AWAITED) awaited.add(run);
     }
     this.runs = kept.reverse();
     this.awaited = awaited;

@@ -28,8 +28,8 @@ export class Ledger {
   private version = 0;
 
   /** Roughly the bytes of a snapshot. */
-  get weight(): number {
-    return this.jobs.size * JOB_BYTES + this.tasks.weight + this.history.weight;
+  get estimatedBytes(): number {
+    return this.jobs.size * JOB_BYTES + this.tasks.estimatedBytes + this.history.estimatedBytes;
   }
 
   apply<E extends Entry>(entry: E): Outcome<E> {

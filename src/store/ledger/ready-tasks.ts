@@ -1,42 +1,47 @@
 import { Heap } from '../../model/heap.js';
 import type { TaskRecord, TaskWant } from '../contract.js';
 
-/** A task's place in the order added and in its group. */
-export interface Place {
+/** A task, with its position in the queue and in its group. */
+export interface TaskNode {
   task: TaskRecord;
   /** Sorts by priority, then by the order added. */
   readonly rank: number;
-  before: Place | null;
-  after: Place | null;
+  /** Its neighbours among its group's waiting and running tasks. */
+  before: TaskNode | null;
+  after: TaskNode | null;
   /** Its entry among the ready tasks. Any other entry that points here is stale. */
-  ticket: Ticket | null;
+  entry: HeapEntry | null;
 }
 
-interface Ticket {
-  place: Place | null;
+/** A heap cannot remove from its middle, so an entry is emptied and dropped when it is on top. */
+interface HeapEntry {
+  node: TaskNode | null;
 }
 
 /** The tasks that nothing but their `runAt` holds back, indexed for claiming. */
 export class ReadyTasks {
-  private readonly delayed = new Heap<Ticket>();
-  private readonly byKind = new Map<string, Heap<Ticket>>();
+  /** By `runAt`. */
+  private readonly delayed = new Heap<HeapEntry>();
+  /** Those that are due, by rank. */
+  private readonly byKind = new Map<string, Heap<HeapEntry>>();
 
-  add(place: Place): void {
-    this.remove(place);
-    place.ticket = { place };
-    if (place.task.runAt > 0) this.delayed.push(place.task.runAt, place.ticket);
-    else this.release(place.ticket);
+  add(node: TaskNode): void {
+    this.remove(node);
+    node.entry = { node };
+    if (node.task.runAt > 0) this.delayed.push(node.task.runAt, node.entry);
+    else this.markDue(node.entry);
   }
 
-  remove(place: Place): void {
-    if (place.ticket === null) return;
-    place.ticket.place = null;
-    place.ticket = null;
+  remove(node: TaskNode): void {
+    if (node.entry === null) return;
+    node.entry.node = null;
+    node.entry = null;
     // Keeps the heaps of a process that only watches others claim from growing.
     topOf(this.delayed);
-    topOf(this.byKind.get(place.task.kind));
+    topOf(this.byKind.get(node.task.kind));
   }
 
+  /** 0 if a task can be claimed now, else the soonest `runAt`, or Infinity. */
   nextAt(): number {
     for (const [kind, heap] of this.byKind) {
       if (topOf(heap) !== null) return 0;
@@ -47,28 +52,28 @@ export class ReadyTasks {
   }
 
   /** The best tasks to claim. They stay listed, since the claim may fail. */
-  pick({ limit, kinds, now }: TaskWant): Place[] {
-    while (this.delayed.topKey <= now) this.release(this.delayed.pop() as Ticket);
-    const picked: Place[] = [];
+  pick({ limit, kinds, now }: TaskWant): TaskNode[] {
+    while (this.delayed.topKey <= now) this.markDue(this.delayed.pop() as HeapEntry);
+    const picked: TaskNode[] = [];
     while (picked.length < limit) {
       const best = this.bestOf(kinds);
       if (best === null) break;
-      const place = best.top?.place as Place;
-      // The clock may have gone back since it was released.
-      if (place.task.runAt > now) this.delayed.push(place.task.runAt, best.pop() as Ticket);
-      else if (picked.push(place) < limit) best.pop();
+      const node = best.top?.node as TaskNode;
+      // The clock may have gone back since it came due.
+      if (node.task.runAt > now) this.delayed.push(node.task.runAt, best.pop() as HeapEntry);
+      else if (picked.push(node) < limit) best.pop();
       else return this.putBack(picked, picked.length - 1);
     }
     return this.putBack(picked, picked.length);
   }
 
-  private putBack(picked: Place[], popped: number): Place[] {
-    for (let index = 0; index < popped; index++) this.release(picked[index]?.ticket as Ticket);
+  private putBack(picked: TaskNode[], popped: number): TaskNode[] {
+    for (let index = 0; index < popped; index++) this.markDue(picked[index]?.entry as HeapEntry);
     return picked;
   }
 
-  private bestOf(kinds: readonly string[]): Heap<Ticket> | null {
-    let best: Heap<Ticket> | null = null;
+  private bestOf(kinds: readonly string[]): Heap<HeapEntry> | null {
+    let best: Heap<HeapEntry> | null = null;
     for (const [kind, heap] of this.byKind) {
       if (topOf(heap) === null || (best !== null && best.topKey < heap.topKey)) continue;
       if (kinds.includes(kind)) best = heap;
@@ -76,20 +81,20 @@ export class ReadyTasks {
     return best;
   }
 
-  private release(ticket: Ticket): void {
-    if (ticket.place === null) return;
-    const { kind } = ticket.place.task;
+  private markDue(entry: HeapEntry): void {
+    if (entry.node === null) return;
+    const { kind } = entry.node.task;
     let heap = this.byKind.get(kind);
     if (heap === undefined) {
       heap = new Heap();
       this.byKind.set(kind, heap);
     }
-    heap.push(ticket.place.rank, ticket);
+    heap.push(entry.node.rank, entry);
   }
 }
 
-/** Drops stale tickets from the top. */
-function topOf(heap: Heap<Ticket> | undefined): Place | null {
-  while (heap?.top?.place === null) heap.pop();
-  return heap?.top?.place ?? null;
+/** The first task of a heap. Drops the emptied entries above it. */
+function topOf(heap: Heap<HeapEntry> | undefined): TaskNode | null {
+  while (heap?.top?.node === null) heap.pop();
+  return heap?.top?.node ?? null;
 }

@@ -1,8 +1,8 @@
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
-import { type Place, ReadyTasks } from './ready-tasks.js';
+import { ReadyTasks, type TaskNode } from './ready-tasks.js';
 
 const TASK_BYTES = 110;
-const FAR_OFFSET = 1000;
+const CACHED_FROM_OFFSET = 1000;
 const PRIORITY_SPAN = 2 ** 48;
 
 /** Tasks in the order added. Records are never changed in place, so a snapshot can share them. */
@@ -10,139 +10,140 @@ export class TaskTable {
   readonly ready = new ReadyTasks();
   readonly counts: Record<TaskState, number> = { waiting: 0, running: 0, failed: 0 };
   readonly waitingKinds = new Map<string, number>();
-  readonly running = new Set<Place>();
+  readonly running = new Set<TaskNode>();
   /** Roughly the bytes that it takes on disk. */
-  weight = 0;
-  private readonly places = new Map<string, Place>();
-  private readonly failed = new Set<Place>();
-  private readonly lastOfGroup = new Map<string, Place>();
+  estimatedBytes = 0;
+  private readonly nodes = new Map<string, TaskNode>();
+  private readonly failed = new Set<TaskNode>();
+  private readonly lastOfGroup = new Map<string, TaskNode>();
   private added = 0;
   /** Where the last page of `after` ended, as a Map cannot be entered in the middle. */
-  private reading: { last: Place; rest: Iterator<Place> } | null = null;
+  private lastPage: { last: TaskNode; rest: Iterator<TaskNode> } | null = null;
   /** For pages far down the queue, until it next changes. */
-  private waiting: TaskRecord[] | null = null;
+  private waitingList: TaskRecord[] | null = null;
 
   get(id: string): TaskRecord | undefined {
-    return this.places.get(id)?.task;
+    return this.nodes.get(id)?.task;
   }
 
   all(): TaskRecord[] {
-    return Array.from(this.places.values(), (place) => place.task);
+    return Array.from(this.nodes.values(), (node) => node.task);
   }
 
   find({ id, state, after, limit, offset = 0 }: TaskQuery): TaskRecord[] {
-    if (state === 'waiting' && offset > FAR_OFFSET && (id ?? after) === undefined) {
-      this.waiting ??= this.all().filter((task) => task.state === 'waiting');
-      return this.waiting.slice(offset, offset + limit);
+    if (state === 'waiting' && offset > CACHED_FROM_OFFSET && (id ?? after) === undefined) {
+      this.waitingList ??= this.all().filter((task) => task.state === 'waiting');
+      return this.waitingList.slice(offset, offset + limit);
     }
-    let places: Iterable<Place | undefined> = this.places.values();
-    if (after !== undefined) places = this.following(after);
-    else if (id !== undefined) places = [this.places.get(id)];
-    else if (state === 'running') places = [...this.running].sort(byOrderAdded);
-    else if (state === 'failed') places = [...this.failed].sort(byOrderAdded);
+    let nodes: Iterable<TaskNode | undefined> = this.nodes.values();
+    if (after !== undefined) nodes = this.following(after);
+    else if (id !== undefined) nodes = [this.nodes.get(id)];
+    else if (state === 'running') nodes = [...this.running].sort(byOrderAdded);
+    else if (state === 'failed') nodes = [...this.failed].sort(byOrderAdded);
     const found: TaskRecord[] = [];
-    for (const place of limit > 0 ? places : []) {
-      if (!place || (id !== undefined && place.task.id !== id)) continue;
-      if (state !== undefined && place.task.state !== state) continue;
-      if (found.push(place.task) >= offset + limit) break;
+    for (const node of limit > 0 ? nodes : []) {
+      if (!node || (id !== undefined && node.task.id !== id)) continue;
+      if (state !== undefined && node.task.state !== state) continue;
+      if (found.push(node.task) >= offset + limit) break;
     }
     return found.slice(offset);
   }
 
-  private *following(id: string): Iterable<Place> {
-    const start = this.places.get(id);
+  private *following(id: string): Iterable<TaskNode> {
+    const start = this.nodes.get(id);
     if (start === undefined) return;
-    let rest = this.reading?.last === start ? this.reading.rest : null;
+    let rest = this.lastPage?.last === start ? this.lastPage.rest : null;
     if (rest === null) {
-      rest = this.places.values();
+      rest = this.nodes.values();
       while (rest.next().value !== start);
     }
     for (let next = rest.next(); !next.done; next = rest.next()) {
-      this.reading = { last: next.value, rest };
+      this.lastPage = { last: next.value, rest };
       yield next.value;
     }
-    this.reading = null;
+    this.lastPage = null;
   }
 
   /** Puts the task last, in place of any with its id. */
   add(task: TaskRecord): void {
     this.remove(task.id);
     const rank = (4 - task.priority) * PRIORITY_SPAN + this.added++;
-    const place: Place = { task, rank, before: null, after: null, ticket: null };
+    const node: TaskNode = { task, rank, before: null, after: null, entry: null };
     if (task.group !== null && task.state !== 'failed') {
-      place.before = this.lastOfGroup.get(task.group) ?? null;
-      if (place.before) place.before.after = place;
-      this.lastOfGroup.set(task.group, place);
+      node.before = this.lastOfGroup.get(task.group) ?? null;
+      if (node.before) node.before.after = node;
+      this.lastOfGroup.set(task.group, node);
     }
-    this.places.set(task.id, place);
-    this.weight += TASK_BYTES + task.body.length;
-    this.enter(place);
+    this.nodes.set(task.id, node);
+    this.estimatedBytes += TASK_BYTES + task.body.length;
+    this.index(node);
   }
 
   remove(id: string): void {
-    const place = this.places.get(id);
-    if (place === undefined) return;
-    this.leave(place);
-    this.leaveGroup(place);
-    this.places.delete(id);
-    this.weight -= TASK_BYTES + place.task.body.length;
+    const node = this.nodes.get(id);
+    if (node === undefined) return;
+    this.unindex(node);
+    this.leaveGroup(node);
+    this.nodes.delete(id);
+    this.estimatedBytes -= TASK_BYTES + node.task.body.length;
   }
 
-  /** The task keeps its place. */
+  /** The task keeps its position in the order. */
   replace(task: TaskRecord): void {
-    const place = this.places.get(task.id) as Place;
-    this.leave(place);
-    place.task = task;
-    if (task.state === 'failed') this.leaveGroup(place);
-    this.enter(place);
+    const node = this.nodes.get(task.id) as TaskNode;
+    this.unindex(node);
+    node.task = task;
+    if (task.state === 'failed') this.leaveGroup(node);
+    this.index(node);
   }
 
+  /** Null if another claim came first. `attempts` is what the task had when it was picked. */
   claim(id: string, attempts: number, owner: string, now: number): TaskRecord | null {
-    const place = this.places.get(id);
-    if (!place?.ticket || place.task.attempt > attempts || place.task.runAt > now) return null;
-    this.replace({ ...place.task, state: 'running', attempt: attempts + 1, owner, startedAt: now });
-    return place.task;
+    const node = this.nodes.get(id);
+    if (!node?.entry || node.task.attempt > attempts || node.task.runAt > now) return null;
+    this.replace({ ...node.task, state: 'running', attempt: attempts + 1, owner, startedAt: now });
+    return node.task;
   }
 
-  private enter(place: Place): void {
-    const { state, kind } = place.task;
+  private index(node: TaskNode): void {
+    const { state, kind } = node.task;
     this.counts[state]++;
-    this.waiting = null;
-    if (state !== 'waiting') this[state].add(place);
+    this.waitingList = null;
+    if (state !== 'waiting') this[state].add(node);
     else {
       this.waitingKinds.set(kind, (this.waitingKinds.get(kind) ?? 0) + 1);
-      if (place.before === null) this.ready.add(place);
+      if (node.before === null) this.ready.add(node);
     }
   }
 
-  private leave(place: Place): void {
-    const { state, kind } = place.task;
+  private unindex(node: TaskNode): void {
+    const { state, kind } = node.task;
     this.counts[state]--;
-    this.waiting = null;
-    if (state !== 'waiting') this[state].delete(place);
+    this.waitingList = null;
+    if (state !== 'waiting') this[state].delete(node);
     else {
       const left = (this.waitingKinds.get(kind) as number) - 1;
       if (left > 0) this.waitingKinds.set(kind, left);
       else this.waitingKinds.delete(kind);
-      this.ready.remove(place);
+      this.ready.remove(node);
     }
   }
 
-  private leaveGroup(place: Place): void {
-    const { before, after, task } = place;
+  private leaveGroup(node: TaskNode): void {
+    const { before, after, task } = node;
     if (task.group === null) return;
-    if (this.lastOfGroup.get(task.group) === place) {
+    if (this.lastOfGroup.get(task.group) === node) {
       if (before) this.lastOfGroup.set(task.group, before);
       else this.lastOfGroup.delete(task.group);
     }
     if (before) before.after = after;
     if (after) after.before = before;
     if (after?.task.state === 'waiting' && before === null) this.ready.add(after);
-    place.before = null;
-    place.after = null;
+    node.before = null;
+    node.after = null;
   }
 }
 
-function byOrderAdded(a: Place, b: Place): number {
+function byOrderAdded(a: TaskNode, b: TaskNode): number {
   return (a.rank % PRIORITY_SPAN) - (b.rank % PRIORITY_SPAN);
 }

@@ -21,7 +21,7 @@ export function runInProgress({ jobs, claims }: Contents, living: Set<string>): 
 }
 
 /** A job that the site merely registered may be overwritten; one that ran or was changed may not. */
-export function jobWithOwnLife(source: Contents, target: Contents): string | undefined {
+export function jobChangedInTarget(source: Contents, target: Contents): string | undefined {
   for (const job of target.jobs.values()) {
     const original = source.jobs.get(job.id);
     const changed = (['override', 'toggle', 'made'] as const).some(
@@ -45,8 +45,8 @@ export async function difference(
   for (const receipt of source.receipts)
     if (!copy.receipts.has(receipt)) return `receipt "${receipt}"`;
 
-  const { last, stranger } = await matchTasks(from, to);
-  if (stranger) return stranger;
+  const { last, mismatch } = await matchTasks(from, to);
+  if (mismatch) return mismatch;
   const [missing] = await from.connection.tasks({ limit: 1, after: last });
   if (missing) return `task "${missing.id}"`;
 
@@ -56,5 +56,5 @@ export async function difference(
   const lost = [...newest(source)].find(
     ([jobId, id]) => (jobId === null || source.jobs.has(jobId)) && kept.get(jobId) !== id,
   );
-  return matchRuns(source.runs, copy.runs).stranger ?? (lost && `run "${lost[1]}"`);
+  return matchRuns(source.runs, copy.runs).mismatch ?? (lost && `run "${lost[1]}"`);
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RunRecord } from '../../model/run.js';
 import type { Connection, JobRecord, Settings, TaskClaim, TaskRecord } from '../contract.js';
 
-/** Records to a read or a write. Small, as each may hold a megabyte. */
+/** Records in one read or write. Few, as each may hold a megabyte. */
 export const PAGE = 200;
 
 /** All of a store but its tasks, which may be too many to hold. */
@@ -34,12 +34,10 @@ export class Reader {
 
   async *taskPages(after?: string): AsyncGenerator<TaskRecord[]> {
     let page = await this.connection.tasks({ limit: PAGE, after });
-    for (
-      ;
-      page.length > 0;
-      page = await this.connection.tasks({ limit: PAGE, after: page.at(-1)?.id })
-    )
+    while (page.length > 0) {
       yield page;
+      page = await this.connection.tasks({ limit: PAGE, after: page.at(-1)?.id });
+    }
   }
 }
 
@@ -53,13 +51,13 @@ export function same(a: unknown, b: unknown): boolean {
 export async function matchTasks(
   source: Reader,
   copy: Reader,
-): Promise<{ count: number; last?: string; stranger?: string }> {
+): Promise<{ count: number; last?: string; mismatch?: string }> {
   let count = 0;
   let last: string | undefined;
   for await (const page of copy.taskPages()) {
     const originals = await source.connection.tasks({ limit: page.length, after: last });
-    const stranger = page.find((task, index) => !same(task, originals[index]));
-    if (stranger) return { count, stranger: `task "${stranger.id}"` };
+    const mismatch = page.find((task, index) => !same(task, originals[index]));
+    if (mismatch) return { count, mismatch: `task "${mismatch.id}"` };
     count += page.length;
     last = page.at(-1)?.id;
   }
@@ -73,14 +71,14 @@ export async function matchTasks(
 export function matchRuns(
   source: readonly RunRecord[],
   copy: readonly RunRecord[],
-): { reached: number; stranger?: string } {
+): { reached: number; mismatch?: string } {
   const matches = (a: RunRecord, b: RunRecord) =>
     a.id === b.id &&
     (same(a, b) || (b.output === '' && same({ ...a, output: '', error: b.error }, b)));
   let reached = 0;
   for (const run of copy) {
     while (reached < source.length && !matches(source[reached] as RunRecord, run)) reached++;
-    if (reached++ === source.length) return { reached, stranger: `run "${run.id}"` };
+    if (reached++ === source.length) return { reached, mismatch: `run "${run.id}"` };
   }
   return { reached };
 }

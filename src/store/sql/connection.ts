@@ -2,9 +2,9 @@ import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
 import type { Database } from './database.js';
-import type { Exchange } from './dialect.js';
+import type { HandOverCall } from './dialect.js';
 import { enqueueBatcher } from './enqueue.js';
-import { fromTimeToTime, listRuns, Trimmer } from './history.js';
+import { everySoManyRecords, listRuns, Trimmer } from './history.js';
 import { forgetRemovals, jobBatcher } from './jobs.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
@@ -23,7 +23,8 @@ export class SqlConnection implements contract.Connection {
   readonly remote = true;
   private readonly enqueues;
   private readonly jobWrites;
-  private readonly exchange: Exchange;
+  private readonly endAndClaim: HandOverCall;
+  /** These two are told how many records were written, and trim history from time to time. */
   private readonly wroteJobs: (records: number) => Promise<void>;
   private readonly endedTasks: (records: number) => Promise<void>;
   private revision: number | null = null;
@@ -49,10 +50,10 @@ export class SqlConnection implements contract.Connection {
     this.location = `${database.dialect.name} tables ${database.prefix}*`;
     this.enqueues = enqueueBatcher(database);
     this.jobWrites = jobBatcher(database);
-    this.exchange = database.dialect.exchange(database, member);
+    this.endAndClaim = database.dialect.handOver(database, member);
     const trimmer = new Trimmer(database);
-    this.endedTasks = fromTimeToTime(750, () => trimmer.trimTasks());
-    this.wroteJobs = fromTimeToTime(400, () =>
+    this.endedTasks = everySoManyRecords(750, () => trimmer.trimTasks());
+    this.wroteJobs = everySoManyRecords(400, () =>
       trimmer.trimJobs().then(() => forgetRemovals(database)),
     );
   }
@@ -91,14 +92,14 @@ export class SqlConnection implements contract.Connection {
   ): Promise<contract.HandOver> {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
-    let { accepted, claimed } = await this.exchange(ends, wanted);
+    let { accepted, claimed } = await this.endAndClaim(ends, wanted);
     // Each pass makes other tasks ready, so it is no retry and needs no pause.
     for (let passes = 1; claimed === null; passes++) {
       if (passes === MAX_PASSES)
         throw new Error(
           `Delayed tasks in the ${this.location} were still due after ${MAX_PASSES} batches had been made ready. Check that no trigger or rule undoes updates there`,
         );
-      ({ claimed } = await this.exchange([], wanted));
+      ({ claimed } = await this.endAndClaim([], wanted));
     }
     await this.endedTasks(ends.length);
     return { accepted, claimed };

@@ -1,7 +1,7 @@
 import type { Kysely } from 'kysely';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import { createBuilder } from './builder.js';
-import type { Dialect, Lent } from './dialect.js';
+import type { Dialect, Session } from './dialect.js';
 import type { Queries, Row, Statement, Transaction } from './queries.js';
 import type { Tables } from './tables.js';
 
@@ -23,7 +23,7 @@ export class Database implements Queries {
   query<R = Row>(statement: Statement<R>): Promise<R[]> {
     const text = textOf(statement);
     return this.attempt(
-      async (lent) => (await this.inTime(lent.send([text]))) as R[],
+      async (session) => (await this.withTimeout(session.send([text]))) as R[],
       () => [],
     );
   }
@@ -31,11 +31,12 @@ export class Database implements Queries {
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     let undo: string[] = [];
     return this.attempt(
-      async (lent) => {
-        const { begin, commit, rollback } = await this.inTime(lent.brackets());
+      async (session) => {
+        const { begin, commit, rollback } = await this.withTimeout(session.transactionStatements());
         undo = rollback;
         const unsent = [...begin];
-        const send = (...last: string[]) => this.inTime(lent.send([...unsent.splice(0), ...last]));
+        const send = (...last: string[]) =>
+          this.withTimeout(session.send([...unsent.splice(0), ...last]));
         const result = await work({
           sql: this.sql,
           read: async <R>(query: Statement<R>) => (await send(textOf(query))) as R[],
@@ -48,19 +49,22 @@ export class Database implements Queries {
     );
   }
 
-  private async attempt<T>(work: (lent: Lent) => Promise<T>, undo: () => string[]): Promise<T> {
+  private async attempt<T>(
+    work: (session: Session) => Promise<T>,
+    undo: () => string[],
+  ): Promise<T> {
     for (let tries = 1; ; tries++) {
-      const lent = await this.borrow();
+      const session = await this.borrow();
       try {
-        const result = await work(lent);
-        lent.release();
+        const result = await work(session);
+        session.release();
         return result;
       } catch (error) {
         if (!this.dialect.isConflict(error)) {
-          lent.destroy();
+          session.destroy();
           throw error;
         }
-        await this.inTime(lent.send(undo())).then(lent.release, lent.destroy);
+        await this.withTimeout(session.send(undo())).then(session.release, session.destroy);
         if (tries === MAX_TRIES)
           throw new Error(
             `${this.dialect.name} refused a write to ${this.prefix}* as a conflict ${MAX_TRIES} times in a row (${(error as Error).message}). Check what else writes to these tables`,
@@ -71,17 +75,17 @@ export class Database implements Queries {
     }
   }
 
-  private async borrow(): Promise<Lent> {
+  private async borrow(): Promise<Session> {
     const coming = this.dialect.borrow(this.timeout);
     try {
-      return await this.inTime(coming);
+      return await this.withTimeout(coming);
     } catch (error) {
       coming.then((late) => late.release()).catch(() => {});
       throw error;
     }
   }
 
-  private inTime<T>(answer: Promise<T>): Promise<T> {
+  private withTimeout<T>(answer: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const giveUp = () =>
         reject(

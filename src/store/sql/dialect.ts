@@ -13,11 +13,11 @@ import type { Tables } from './tables.js';
 export const FROZEN_SECONDS = 5;
 
 /** A connection borrowed from the app's pool. */
-export interface Lent {
+export interface Session {
   /** Runs the statements in order, and gives the rows of the last. */
   send(statements: readonly string[]): Promise<Row[]>;
   /** The statements that start and end a transaction at the level `read committed`. */
-  brackets(): Promise<{ begin: string[]; commit: string[]; rollback: string[] }>;
+  transactionStatements(): Promise<{ begin: string[]; commit: string[]; rollback: string[] }>;
   release(): void;
   /** Closes it, so that the pool never lends a connection in an unknown state. */
   destroy(): void;
@@ -30,9 +30,9 @@ export type Insert<T extends keyof Tables> = InsertQueryBuilder<Tables, T, Inser
 
 /**
  * One member's `handOver`. A claim is the hot path, so each database has its own. `claimed` is null
- * if it stopped at `RIPEN_LIMIT` before claiming: the ends are recorded, and the caller asks again.
+ * if it stopped at `PROMOTE_LIMIT` before claiming: the ends are recorded, so ask again.
  */
-export type Exchange = (
+export type HandOverCall = (
   ends: readonly TaskEnd[],
   want: TaskWant | null,
 ) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | null }>;
@@ -41,7 +41,7 @@ export type Exchange = (
 export interface Dialect {
   name: string;
   Compiler: new () => DefaultQueryCompiler;
-  borrow(timeout: number): Promise<Lent>;
+  borrow(timeout: number): Promise<Session>;
   /** The transaction lost a race, and was or will be rolled back. */
   isConflict(error: unknown): boolean;
   /** Epoch milliseconds on the server's clock. */
@@ -59,5 +59,5 @@ export interface Dialect {
   migrations(prefix: string): MigrationStep[][];
   /** A quicker `updateJobs`. It gives null for updates that it does not take. */
   advanceJobs?(database: Queries, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
-  exchange(database: Queries, member: string): Exchange;
+  handOver(database: Queries, member: string): HandOverCall;
 }

@@ -1,7 +1,8 @@
 /**
- * Only the first task in a group's line is not `blocked`. Whoever adds to a line or takes from it
- * holds the group's lock and advances the line before committing, so no race can leave a line with
- * two heads or none. Group locks are taken before task rows, and in ascending order.
+ * A group's line is its waiting and running tasks, of which only the first is not `blocked`.
+ * Whoever adds to a line or takes from it holds the group's lock and advances the line before
+ * committing, so no race can leave a line with two heads or none. Group locks are taken before
+ * task rows, and in ascending order.
  */
 import type { TaskRecord } from '../contract.js';
 import type { Transaction } from './queries.js';
@@ -37,6 +38,7 @@ export async function lockTasks(transaction: Transaction, ids: readonly string[]
   return rows;
 }
 
+/** Unblocks the first task of each of these groups. The caller holds their locks. */
 export async function advanceGroups(
   { sql, read, write }: Transaction,
   groups: readonly (string | null)[],

@@ -5,19 +5,19 @@ import { jobQuota, RETENTION } from '../retention.js';
 import type { Queries, Transaction } from './queries.js';
 import { perStatement } from './text.js';
 
-export interface Shelved {
+export interface BucketedRun {
   run: RunRecord;
-  shelf: string;
+  bucket: string;
 }
 
-/** The shared shelves are named as in `RETENTION`, and all sort before those of single jobs. */
-export const jobShelf = (id: string) => `z${id}`;
-export const taskShelf = (awaited: number | boolean) => (awaited ? 'awaited' : 'tasks');
-export const REMOVED_SHELF = 'removedJobs';
+/** The shared buckets are named as in `RETENTION`, and all sort before those of single jobs. */
+export const jobBucket = (id: string) => `z${id}`;
+export const taskBucket = (awaited: number | boolean) => (awaited ? 'awaited' : 'tasks');
+export const REMOVED_BUCKET = 'removedJobs';
 
-export function insertRuns({ sql, write }: Transaction, runs: readonly Shelved[]): void {
-  const rows = runs.map(({ run, shelf }) => ({
-    shelf,
+export function insertRuns({ sql, write }: Transaction, runs: readonly BucketedRun[]): void {
+  const rows = runs.map(({ run, bucket }) => ({
+    shelf: bucket,
     id: run.id,
     job_id: run.jobId,
     status: run.status,
@@ -37,7 +37,7 @@ export async function listRuns(
   if (jobId === null) query = query.where('job_id', 'is', null);
   else if (jobId !== undefined)
     query = query
-      .where('shelf', 'in', [jobShelf(jobId), REMOVED_SHELF])
+      .where('shelf', 'in', [jobBucket(jobId), REMOVED_BUCKET])
       .where('job_id', '=', jobId);
   const rows = await database.query(
     query.orderBy('seq', 'desc').limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset),
@@ -46,47 +46,48 @@ export async function listRuns(
 }
 
 /**
- * Gives a function to call with the number of records just written, which runs `chore` at the
+ * Gives a function to call with the number of records just written, which runs `cleanUp` at the
  * first and then after each `every`: a process may not live to write many.
  */
-export function fromTimeToTime(
+export function everySoManyRecords(
   every: number,
-  chore: () => Promise<void>,
+  cleanUp: () => Promise<void>,
 ): (written: number) => Promise<void> {
   let untilNext = 1;
   return async (written) => {
     untilNext -= written;
     if (untilNext > 0) return;
     untilNext = every;
-    // The write before it has succeeded, and the next chore makes up for this one.
-    await chore().catch(() => {});
+    // The write before it has succeeded, and the next call makes up for this one.
+    await cleanUp().catch(() => {});
   };
 }
 
+/** Deletes the runs that are beyond what `RETENTION` keeps. */
 export class Trimmer {
-  /** Where each shelf of tasks was cut last. Starting there passes over the dead rows below. */
+  /** Where each bucket of tasks was cut last. Starting there passes over the dead rows below. */
   private readonly cuts = { tasks: 0, awaited: 0 };
 
   constructor(private readonly database: Queries) {}
 
   async trimTasks(): Promise<void> {
-    for (const shelf of ['tasks', 'awaited'] as const)
-      this.cuts[shelf] = await this.cut(shelf, this.cuts[shelf]);
+    for (const bucket of ['tasks', 'awaited'] as const)
+      this.cuts[bucket] = await this.cut(bucket, this.cuts[bucket]);
   }
 
   async trimJobs(): Promise<void> {
     const { database } = this;
     const runs = database.sql.selectFrom('runs');
-    await this.cut(REMOVED_SHELF, 0);
-    const shelves = await database.query(
+    await this.cut(REMOVED_BUCKET, 0);
+    const buckets = await database.query(
       runs
         .select(['shelf', raw<number>`count(*)`.as('n')])
-        .where('shelf', '>=', jobShelf(''))
+        .where('shelf', '>=', jobBucket(''))
         .groupBy('shelf'),
     );
-    const quota = jobQuota(shelves.map(({ n }) => n));
+    const quota = jobQuota(buckets.map(({ n }) => n));
     for (const full of perStatement(
-      shelves.filter(({ n }) => n > quota).map(({ shelf }) => shelf),
+      buckets.filter(({ n }) => n > quota).map(({ shelf }) => shelf),
     )) {
       const aged = runs
         .select([
@@ -102,9 +103,10 @@ export class Trimmer {
     }
   }
 
-  private cut(shelf: 'tasks' | 'awaited' | 'removedJobs', from: number): Promise<number> {
+  /** Deletes a bucket's surplus runs above the `seq` given, and gives the last `seq` deleted. */
+  private cut(bucket: 'tasks' | 'awaited' | 'removedJobs', from: number): Promise<number> {
     return this.database.transaction(async ({ sql, read, write }) => {
-      const above = raw<boolean>`shelf = ${shelf} and seq > ${from}`;
+      const above = raw<boolean>`shelf = ${bucket} and seq > ${from}`;
       const [last] = await read(
         sql
           .selectFrom('runs')
@@ -112,7 +114,7 @@ export class Trimmer {
           .where(above)
           .orderBy('seq', 'desc')
           .limit(1)
-          .offset(RETENTION[shelf]),
+          .offset(RETENTION[bucket]),
       );
       if (last) write(sql.deleteFrom('runs').where(above).where('seq', '<=', last.seq));
       return last?.seq ?? from;

@@ -3,7 +3,7 @@ import { sql as raw } from 'kysely';
 import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
-import { insertRuns, jobShelf, REMOVED_SHELF } from './history.js';
+import { insertRuns, jobBucket, REMOVED_BUCKET } from './history.js';
 import { perStatement } from './text.js';
 
 /** A member that has missed more removals than this reads all jobs afresh. */
@@ -104,7 +104,7 @@ export function updateJobs(
     }
     insertRuns(
       transaction,
-      winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, shelf: jobShelf(id) }))),
+      winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, bucket: jobBucket(id) }))),
     );
     for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
       write(
@@ -116,8 +116,8 @@ export function updateJobs(
       write(
         sql
           .updateTable('runs')
-          .set({ shelf: REMOVED_SHELF })
-          .where('shelf', 'in', ids.map(jobShelf)),
+          .set({ shelf: REMOVED_BUCKET })
+          .where('shelf', 'in', ids.map(jobBucket)),
       );
     }
     return updates.map((update) => (wins(update) ? version : null));

@@ -4,9 +4,10 @@ import type { Database } from './database.js';
 import { refuseNewer } from './schema.js';
 import { Stage } from './tables.js';
 
-/** Ready tasks that a poll looks at. Their times matter only if a host with a fast clock ripened them. */
+/** Ready tasks that a poll looks at. A host with a fast clock may have made some ready early. */
 const READY_SAMPLE = 50;
 
+/** The rows of one union, so what the columns `n`, `a`, `b` and `c` hold depends on `part`. */
 interface Part {
   part: 'counter' | 'setting' | 'member' | 'claim' | 'cancelling' | 'next' | 'job' | 'removed';
   id: string;

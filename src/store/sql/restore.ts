@@ -2,7 +2,7 @@ import type { Records } from '../contract.js';
 import type { Database } from './database.js';
 import { insertTasks } from './enqueue.js';
 import { lockGroups } from './groups.js';
-import { insertRuns, jobShelf, REMOVED_SHELF, taskShelf } from './history.js';
+import { insertRuns, jobBucket, REMOVED_BUCKET, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
 import { perStatement } from './text.js';
@@ -28,11 +28,11 @@ export async function restore(
       );
       for (const { id, removed } of rows) if (!removed) present.add(id);
     }
-    const shelfOf = (jobId: string | null) =>
-      jobId === null ? taskShelf(false) : present.has(jobId) ? jobShelf(jobId) : REMOVED_SHELF;
+    const bucketOf = (jobId: string | null) =>
+      jobId === null ? taskBucket(false) : present.has(jobId) ? jobBucket(jobId) : REMOVED_BUCKET;
     insertRuns(
       transaction,
-      runs.map((run) => ({ run, shelf: shelfOf(run.jobId) })),
+      runs.map((run) => ({ run, bucket: bucketOf(run.jobId) })),
     );
   });
 }

@@ -1,15 +1,18 @@
 import type { Generated } from 'kysely';
 import type { Priority } from '../../model/job.js';
 
-/** The first three are all `waiting`, told apart so that a claim reads only what it can take. */
+/**
+ * A task's state. The first three are all `waiting`, told apart so that a claim reads only what it
+ * can take: `delayed` has a `run_at`, and `blocked` is behind another task of its group.
+ */
 export const Stage = { ready: 0, delayed: 1, blocked: 2, running: 3, failed: 4 } as const;
 
 /** Rows of `locks`: groups share the first ones by hash, and the last guards the queue's limit. */
 export const GROUP_LOCKS = 256;
 export const LIMIT_LOCK = GROUP_LOCKS;
 
-/** Delayed tasks made ready in one transaction. Nothing is claimed until all that are due are. */
-export const RIPEN_LIMIT = 2000;
+/** Due tasks go from `delayed` to `ready` this many at a time. Claims wait until all have. */
+export const PROMOTE_LIMIT = 2000;
 
 export interface TaskRow {
   id: string;
@@ -19,6 +22,7 @@ export interface TaskRow {
   group_id: string | null;
   /** The group, unless the task has failed and so holds no place in it. */
   line: string | null;
+  /** The row of `locks` that guards its group. */
   line_lock: number | null;
   added_at: number;
   run_at: number;
@@ -58,6 +62,7 @@ export interface Tables {
   receipts: { id: string; receipt: string };
   runs: {
     seq: Generated<number>;
+    /** The run's bucket in history. */
     shelf: string;
     id: string;
     job_id: string | null;

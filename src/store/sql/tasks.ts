@@ -2,7 +2,7 @@ import type { TaskEnd, TaskOrder, TaskRecord, TaskState } from '../contract.js';
 import { acceptsEnd, afterEnd, afterOrder } from '../transitions.js';
 import { insertTasks } from './enqueue.js';
 import { advanceGroups, lockTasks } from './groups.js';
-import { insertRuns, type Shelved, taskShelf } from './history.js';
+import { type BucketedRun, insertRuns, taskBucket } from './history.js';
 import type { Transaction } from './queries.js';
 import { moveTo, stageOf, toRow, toTask } from './rows.js';
 import { Stage } from './tables.js';
@@ -16,7 +16,7 @@ export async function endTasks(
   const rows = await lockTasks(transaction, ids);
   const tasks = new Map<string, TaskRecord | null>(rows.map((row) => [row.id, toTask(row)]));
   const removed: string[] = [];
-  const runs: Shelved[] = [];
+  const runs: BucketedRun[] = [];
   const accepted = ends.map((end) => {
     const task = tasks.get(end.id);
     if (!task || !acceptsEnd(task, end)) return false;
@@ -24,7 +24,7 @@ export async function endTasks(
     tasks.set(end.id, next);
     if (next === null) removed.push(end.id);
     else updateTask(transaction, next, stageOf(next));
-    if (end.run) runs.push({ run: end.run, shelf: taskShelf(task.awaited) });
+    if (end.run) runs.push({ run: end.run, bucket: taskBucket(task.awaited) });
     return true;
   });
   deleteTasks(transaction, removed);
@@ -47,7 +47,7 @@ export async function steerTask(
   if (next === null) {
     deleteTasks(transaction, [id]);
     if (order.type === 'cancel')
-      insertRuns(transaction, [{ run: order.run, shelf: taskShelf(task.awaited) }]);
+      insertRuns(transaction, [{ run: order.run, bucket: taskBucket(task.awaited) }]);
     await advanceGroups(transaction, [row.line]);
   } else if (task.state === 'failed') {
     // Only a new row goes last in the order.

@@ -30,8 +30,8 @@ async function runTasks(by: Connection, name: string, count: number, awaited: bo
   }
 }
 
-/** The shelf has at least the newest `keep` of `total` runs, and not far more. */
-function assertShelf(found: string[], name: string, total: number, keep: number) {
+/** The bucket has at least the newest `keep` of `total` runs, and not far more. */
+function assertBucket(found: string[], name: string, total: number, keep: number) {
   assert.deepEqual(
     found.slice(0, keep),
     range(keep).map((n) => `${name}.${total - 1 - n}`),
@@ -71,7 +71,7 @@ export const historyCases: Cases = {
     let version = await write(a, newJob('busy'));
     for (const n of range(60))
       version = await write(a, { id: 'busy', version, runs: runsOf('busy', 50, n * 50) });
-    assertShelf(ids(await b.runs({ ...ALL, jobId: 'busy' })), 'busy', 3000, RETENTION.job);
+    assertBucket(ids(await b.runs({ ...ALL, jobId: 'busy' })), 'busy', 3000, RETENTION.job);
     assert.equal((await b.runs({ ...ALL, jobId: 'quiet' })).length, 3);
   },
 
@@ -82,7 +82,7 @@ export const historyCases: Cases = {
       version = await write(passing, { id: 'job', version, runs: runsOf('job', 50, n * 50) });
       await close(passing);
     }
-    assertShelf(ids(await a.runs(ALL)), 'job', 2000, RETENTION.job);
+    assertBucket(ids(await a.runs(ALL)), 'job', 2000, RETENTION.job);
   },
 
   async "all jobs' history is bounded together, and the fullest give way"({ a, b }) {
@@ -98,7 +98,7 @@ export const historyCases: Cases = {
       assert.ok(found.has(id), id);
   },
 
-  async 'removed jobs share one bounded shelf'({ a, b }) {
+  async 'removed jobs share one bounded bucket'({ a, b }) {
     for (const n of range(50)) {
       const version = await write(a, newJob(`job${n}`, { runs: runsOf(`job${n}`, 100) }));
       await write(a, { id: `job${n}`, version, remove: true });
@@ -111,18 +111,18 @@ export const historyCases: Cases = {
     assert.equal(kept[0], 'job49.99');
   },
 
-  async 'tasks and awaited tasks have bounded shelves of their own'({ a, b }) {
+  async 'tasks and awaited tasks have bounded buckets of their own'({ a, b }) {
     await write(a, newJob('job', { runs: runsOf('job', 1) }));
     await runTasks(a, 'awaited', 5500, true);
     await runTasks(a, 'plain', 3500, false);
     const kept = ids(await b.runs(ALL));
-    assertShelf(
+    assertBucket(
       kept.filter((id) => id.startsWith('plain')),
       'plain',
       3500,
       RETENTION.tasks,
     );
-    assertShelf(
+    assertBucket(
       kept.filter((id) => id.startsWith('awaited')),
       'awaited',
       5500,

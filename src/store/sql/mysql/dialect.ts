@@ -1,10 +1,10 @@
 import type { EventEmitter } from 'node:events';
 import { MysqlQueryCompiler, sql } from 'kysely';
-import { type Dialect, FROZEN_SECONDS, type Lent } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Session } from '../dialect.js';
 import type { MysqlPool } from '../options.js';
 import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
-import { mysqlExchange } from './exchange.js';
+import { mysqlHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
 
 interface Client extends EventEmitter {
@@ -30,7 +30,7 @@ const CONFLICTS = new Set<unknown>([1213, 1062]);
 
 const ignore = () => {};
 
-async function borrow(pool: MysqlPool): Promise<Lent> {
+async function borrow(pool: MysqlPool): Promise<Session> {
   const client = await new Promise<Client>((resolve, reject) => {
     pool.getConnection((error, connection) =>
       error ? reject(error) : resolve(connection as Client),
@@ -53,17 +53,17 @@ async function borrow(pool: MysqlPool): Promise<Lent> {
 
   return {
     send,
-    async brackets() {
+    async transactionStatements() {
       // MySQL has no idle timeout for one transaction, so the session's is lowered and put back.
-      const [session] = await send([
+      const [settings] = await send([
         'select @@session.wait_timeout as seconds, @@session.autocommit as autocommit',
       ]);
-      if (session?.autocommit !== 1) {
+      if (settings?.autocommit !== 1) {
         throw new Error(
           'mysqlStore needs connections with autocommit on. Give it a pool of its own.',
         );
       }
-      const restore = `set session wait_timeout = ${literal(session.seconds)}`;
+      const restore = `set session wait_timeout = ${literal(settings.seconds)}`;
       return {
         begin: [
           `set session wait_timeout = ${FROZEN_SECONDS}`,
@@ -103,6 +103,6 @@ export function mysqlDialect(pool: MysqlPool): Dialect {
       };
     },
     migrations,
-    exchange: mysqlExchange,
+    handOver: mysqlHandOver,
   };
 }

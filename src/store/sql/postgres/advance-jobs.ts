@@ -1,5 +1,5 @@
 import type { JobUpdate } from '../../contract.js';
-import { jobShelf } from '../history.js';
+import { jobBucket } from '../history.js';
 import type { Queries } from '../queries.js';
 import { literal } from '../text.js';
 
@@ -32,7 +32,7 @@ export function advanceJobs(
     if (runs.length === 0) return update;
     const rows = runs.map(
       (run) =>
-        `(${[jobShelf(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`,
+        `(${[jobBucket(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`,
     );
     return `with won as (${update} returning 1)
       insert into ${p}runs (shelf, id, job_id, status, json)

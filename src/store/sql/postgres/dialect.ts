@@ -1,11 +1,11 @@
 import type { EventEmitter } from 'node:events';
 import { PostgresQueryCompiler, sql } from 'kysely';
-import { type Dialect, FROZEN_SECONDS, type Lent } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Session } from '../dialect.js';
 import type { PostgresPool } from '../options.js';
 import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
 import { advanceJobs } from './advance-jobs.js';
-import { postgresExchange } from './exchange.js';
+import { postgresHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
 
 interface Client extends EventEmitter {
@@ -38,7 +38,7 @@ const guarded = new WeakSet<PostgresPool>();
 const settings = (timeout: number) =>
   `set transaction isolation level read committed; set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off; set local statement_timeout = ${timeout}`;
 
-async function borrow(pool: PostgresPool, timeout: number): Promise<Lent> {
+async function borrow(pool: PostgresPool, timeout: number): Promise<Session> {
   const client = (await pool.connect()) as Client;
   // The query in flight rejects as well, and that is how the fault is reported.
   client.on('error', ignore);
@@ -49,7 +49,7 @@ async function borrow(pool: PostgresPool, timeout: number): Promise<Lent> {
       const text = (inTransaction ? statements : [settings(timeout), ...statements]).join(';\n');
       return [await client.query({ text, types })].flat().at(-1)?.rows ?? [];
     },
-    async brackets() {
+    async transactionStatements() {
       inTransaction = true;
       return {
         begin: [
@@ -93,6 +93,6 @@ export function postgresDialect(pool: PostgresPool): Dialect {
     }),
     migrations,
     advanceJobs,
-    exchange: postgresExchange,
+    handOver: postgresHandOver,
   };
 }

@@ -1,92 +1,79 @@
-import { RIPEN_LIMIT, Stage } from '../tables.js';
+import type { TaskEnd, TaskWant } from '../../contract.js';
+import type { HandOverCall } from '../dialect.js';
+import type { Queries } from '../queries.js';
+import { toTask } from '../rows.js';
+import type { TaskRow } from '../tables.js';
+import { endTasks } from '../tasks.js';
+import { literal } from '../text.js';
 
-/** With more tasks newly ready than this, it is quicker to search each lane from its start. */
-const NEWS_LIMIT = 1000;
+/** A bookmark is dropped this often, since a failover can reuse the transaction ids in it. */
+const BOOKMARK_MS = 5000;
 
-/**
- * Removes ended tasks and claims the next, in one round trip and on plans that the server keeps.
- *
- * A drain leaves dead index entries in front of the first ready task, until a vacuum. To start
- * behind them, a call returns a bookmark for the next: its snapshot, and the first ready task of
- * each lane (a kind and a priority) that has one. Any ready task ahead of those must have been
- * made ready by a transaction that the snapshot did not see, and `readied_by` finds these.
- */
-export const handOverFunction = (p: string): string => `
-create function ${p}hand_over(
-  end_ids text[], end_keys text[], run_ids text[], run_statuses text[], run_jsons text[],
-  member text, kinds text[], wanted integer, clock float8,
-  seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[]
-) returns json language plpgsql
-set enable_sort = off set plan_cache_mode = force_generic_plan as $$
-declare
-  accepted integer[]; lines text[]; places bigint[]; news integer;
-  snapshot txid_snapshot; chosen text[]; claimed json;
-begin
-  if cardinality(end_ids) > 0 then
-    perform from ${p}locks
-      where id = any(array(select line_lock::integer from ${p}tasks where id = any(end_ids) and line_lock is not null))
-      order by id for update;
-    with ended as (
-      delete from ${p}tasks where id = any(end_ids) and attempt || ' ' || owner || ' ' || id = any(end_keys)
-      returning array_position(end_keys, attempt || ' ' || owner || ' ' || id collate "default") as n, awaited, line, seq
-    ), recorded as (
-      insert into ${p}runs (shelf, id, status, json)
-      select case awaited when 1 then 'awaited' else 'tasks' end, run_ids[n], run_statuses[n], run_jsons[n]
-      from ended where run_ids[n] is not null order by n
-    )
-    select array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)
-      into accepted, lines, places from ended;
-    for i in 1..coalesce(cardinality(lines), 0) loop
-      update ${p}tasks
-        set stage = case when run_at > 0 then ${Stage.delayed} else ${Stage.ready} end, readied_by = default
-        where id = (
-          select id from ${p}tasks where (line, seq) > (lines[i], places[i]) and line <= lines[i]
-          order by line, seq limit 1
-        ) and stage + 0 = ${Stage.blocked};
-    end loop;
-  end if;
-  if wanted = 0 then return json_build_object('accepted', accepted); end if;
+/** Where the SQL function `hand_over` found the first ready tasks, and starts next time. */
+type Bookmark = [
+  snapshot: string | null,
+  kinds: string[] | null,
+  priorities: number[] | null,
+  starts: number[] | null,
+];
 
-  chosen := array(
-    select id from ${p}tasks where stage = ${Stage.delayed} and run_at <= clock
-    order by run_at limit ${RIPEN_LIMIT} for update skip locked
-  );
-  if cardinality(chosen) > 0 then
-    update ${p}tasks set stage = ${Stage.ready}, readied_by = default where id = any(chosen);
-    if cardinality(chosen) = ${RIPEN_LIMIT} then return json_build_object('accepted', accepted, 'again', true); end if;
-  end if;
+interface Answer {
+  /** Positions among the ends, from 1. */
+  accepted: number[] | null;
+  claimed?: TaskRow[] | null;
+  again?: boolean;
+  bookmark?: Bookmark;
+}
 
-  snapshot := txid_current_snapshot();
-  select count(*), lane_kinds || array_agg(kind collate "default"), lane_priorities || array_agg(priority::integer), lane_starts || array_agg(seq)
-    into news, lane_kinds, lane_priorities, lane_starts
-    from (
-      (select kind, priority, seq from ${p}tasks where stage = ${Stage.ready} and readied_by >= txid_snapshot_xmax(seen)
-        order by readied_by limit ${NEWS_LIMIT})
-      union all
-      (select kind, priority, seq from ${p}tasks where stage = ${Stage.ready} and readied_by = any(array(select txid_snapshot_xip(seen)))
-        order by readied_by limit ${NEWS_LIMIT})
-    ) fresh;
-  if seen is null or news >= ${NEWS_LIMIT} or txid_snapshot_xmax(seen) > txid_snapshot_xmax(snapshot) then
-    select array_agg(k), array_agg(r), array_agg(0) into lane_kinds, lane_priorities, lane_starts
-      from unnest(kinds) k, generate_series(1, 4) r;
-  end if;
-  select array_agg(k), array_agg(r), array_agg(head.seq) into lane_kinds, lane_priorities, lane_starts
-    from (select k, r, min(s) as s from unnest(lane_kinds, lane_priorities, lane_starts) given(k, r, s) where k = any(kinds) group by k, r) lane,
-    lateral (
-      select seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s order by seq + 0 limit 1
-    ) head;
+const NO_BOOKMARK: Bookmark = [null, null, null, null];
 
-  chosen := array(
-    select id from unnest(lane_kinds, lane_priorities, lane_starts) lane(k, r, s), lateral (
-      select id, seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s and run_at <= clock
-      order by seq + 0 limit wanted for update skip locked
-    ) firsts order by r desc, seq limit wanted
-  );
-  with taken as (
-    update ${p}tasks set stage = ${Stage.running}, owner = member, started_at = clock, attempt = attempt + 1
-    where id = any(chosen) returning *
-  )
-  select json_agg(taken order by priority desc, seq) into claimed from taken;
-  return json_build_object('accepted', accepted, 'claimed', claimed,
-    'bookmark', json_build_array(snapshot::text, lane_kinds, lane_priorities, lane_starts));
-end $$`;
+const list = (values: readonly unknown[] | null, type = 'text') =>
+  `array[${values?.map(literal).join() ?? ''}]::${type}[]`;
+
+export function postgresHandOver(database: Queries, member: string): HandOverCall {
+  let last = { bookmark: NO_BOOKMARK, kinds: '', until: 0 };
+
+  async function call(ends: readonly TaskEnd[], want: TaskWant | null): Promise<Answer> {
+    const kinds = list(want?.kinds ?? []);
+    const now = performance.now();
+    const from =
+      last.kinds === kinds && now < last.until
+        ? last
+        : { bookmark: NO_BOOKMARK, kinds, until: now + BOOKMARK_MS };
+    const [snapshot, laneKinds, priorities, starts] = from.bookmark;
+    const values = [
+      list(ends.map(({ id }) => id)),
+      list(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),
+      list(ends.map(({ run }) => run?.id ?? null)),
+      list(ends.map(({ run }) => run?.status ?? null)),
+      list(ends.map(({ run }) => run && JSON.stringify(run))),
+      literal(member),
+      kinds,
+      literal(Math.min(want?.limit ?? 0, 2 ** 31 - 1)),
+      literal(want?.now ?? 0),
+      literal(snapshot),
+      list(laneKinds),
+      list(priorities, 'integer'),
+      list(starts, 'bigint'),
+    ];
+    const [{ answer }] = (await database.query<unknown>(
+      `select ${database.prefix}hand_over(${values.join()}) as answer`,
+    )) as [{ answer: Answer }];
+    if (answer.bookmark) last = { ...from, bookmark: answer.bookmark };
+    return answer;
+  }
+
+  return async (ends, want) => {
+    // The function knows only ends that remove their tasks. The rest are rare.
+    const recorded = ends.some(({ next }) => next !== null)
+      ? await database.transaction((transaction) => endTasks(transaction, ends))
+      : null;
+    if (recorded && !want) return { accepted: recorded, claimed: [] };
+    const answer = await call(recorded ? [] : ends, want);
+    const positions = new Set(answer.accepted);
+    return {
+      accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
+      claimed: answer.again ? null : (answer.claimed ?? []).map(toTask),
+    };
+  };
+}

@@ -1,5 +1,5 @@
 import { Stage } from '../tables.js';
-import { handOverFunction } from './hand-over.js';
+import { handOverFunction } from './hand-over-function.js';
 
 const KEY = 'text collate "C"';
 /** By default a table is vacuumed only once a fifth of it is dead. */

@@ -10,13 +10,13 @@ const CHUNK_BYTES = 64 * 1024;
 const LINE_FEED = 10;
 
 /** What `append` gives when the line came after the seal, and so counts for nobody. */
-export const VOID = Symbol('void');
+export const DISCARDED = Symbol('discarded');
 
 /**
  * One journal file: a snapshot, then entries, then perhaps a seal. Appends are atomic, so the file
  * puts all writers' entries in one order, and reading it back tells a writer whether it won.
  */
-export class Generation {
+export class JournalFile {
   readonly header: lines.Header | null;
   readonly ledger: Ledger;
   /** Everything before this has been applied. Once sealed, it is where the seal starts. */
@@ -24,7 +24,7 @@ export class Generation {
   sealed = false;
   damage: 'torn' | 'damaged' | null = null;
   /** Bytes without a line end follow `offset`. */
-  ragged = false;
+  endsMidLine = false;
   private readonly fd: number;
   private readonly inode: number;
   private readonly chunk = Buffer.allocUnsafe(CHUNK_BYTES);
@@ -35,7 +35,8 @@ export class Generation {
     readonly path: string,
     readonly number: number,
     private readonly tag: string,
-    previous: Generation | null,
+    /** If this file continues from that one, its ledger is kept and the snapshot is not read. */
+    previous: JournalFile | null,
   ) {
     this.fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND);
     const { ino, size } = fs.fstatSync(this.fd);
@@ -48,21 +49,21 @@ export class Generation {
     this.ledger = resumes && this.damage === null ? previous.ledger : new Ledger();
   }
 
-  /** Its format. One whose header is lost is read as the present format, which includes the older. */
+  /** Its format. With no header it is read as the present one, which includes the older. */
   get version(): number {
     return this.header?.visitcron ?? lines.FORMAT_VERSION;
   }
 
-  /** Whether entries may be appended. None are in an older format, whose readers would drop fields. */
+  /** An older format takes no entries, since its other readers would drop their new fields. */
   get isWritable(): boolean {
     return !this.sealed && this.damage === null && this.version === lines.FORMAT_VERSION;
   }
 
   /** False if the file was deleted or replaced. Notes it as damage if the file was cut short. */
-  isInPlace(): boolean {
+  isAtPath(): boolean {
     const stats = fs.statSync(this.path, { throwIfNoEntry: false });
     if (stats?.ino !== this.inode) return false;
-    if (stats.size < this.offset) this.cutTo(stats.size);
+    if (stats.size < this.offset) this.noteTruncation(stats.size);
     return true;
   }
 
@@ -71,7 +72,8 @@ export class Generation {
     return this.sealed || this.scan(null) === null;
   }
 
-  append<E extends Entry>(entry: E): Outcome<E> | typeof VOID {
+  /** Writes the entry, applies what others wrote before it, and then gives its own outcome. */
+  append<E extends Entry>(entry: E): Outcome<E> | typeof DISCARDED {
     const line = lines.frame(this.tag, JSON.stringify(pack(entry)));
     const length = this.write(line);
     // If the file ends with our line, nobody wrote in between, and there is nothing to read.
@@ -84,11 +86,11 @@ export class Generation {
       const found = this.scan(own);
       if (found === true) return this.ledger.apply(entry);
       if (found === null && !this.sealed) {
-        this.cutTo(fs.fstatSync(this.fd).size);
+        this.noteTruncation(fs.fstatSync(this.fd).size);
         break;
       }
     }
-    return VOID;
+    return DISCARDED;
   }
 
   /** Ends the file for all writers, and applies what came before. */
@@ -128,7 +130,7 @@ export class Generation {
     await new Promise((resolve) => fs.close(this.fd, resolve));
   }
 
-  private cutTo(size: number): void {
+  private noteTruncation(size: number): void {
     this.damage = 'damaged';
     this.offset = size;
   }
@@ -144,7 +146,7 @@ export class Generation {
   private scan(own: string | null): boolean | null {
     let buffer = this.chunk;
     let length = fs.readSync(this.fd, buffer, 0, buffer.length, this.offset);
-    this.ragged = false;
+    this.endsMidLine = false;
     if (length === 0) return null;
     while (length === buffer.length && !buffer.includes(LINE_FEED)) {
       buffer = Buffer.allocUnsafe(buffer.length * 4);
@@ -154,18 +156,18 @@ export class Generation {
     let start = 0;
     for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
       const line = end === start ? '' : bytes.toString('utf8', start, end);
-      if (line !== '' && line !== own) this.take(line, bytes[end + 1]);
+      if (line !== '' && line !== own) this.applyLine(line, bytes[end + 1]);
       if (this.sealed) return null;
       this.offset += end + 1 - start;
       start = end + 1;
       if (line === own) return true;
     }
     if (length === buffer.length) return false;
-    this.ragged = start < length;
+    this.endsMidLine = start < length;
     return null;
   }
 
-  private take(line: string, following: number | undefined): void {
+  private applyLine(line: string, following: number | undefined): void {
     const json = lines.unframe(line);
     if (json === lines.SEAL) this.sealed = true;
     // Any other whole line is a header that has slipped from its place.

@@ -1,12 +1,12 @@
 import { sql as raw } from 'kysely';
 import type { TaskRecord, TaskWant } from '../../contract.js';
-import type { Exchange } from '../dialect.js';
+import type { HandOverCall } from '../dialect.js';
 import type { Queries, Transaction } from '../queries.js';
 import { moveTo, toTask } from '../rows.js';
-import { RIPEN_LIMIT, Stage, type Tables } from '../tables.js';
+import { PROMOTE_LIMIT, Stage, type Tables } from '../tables.js';
 import { endTasks } from '../tasks.js';
 
-export function mysqlExchange(database: Queries, member: string): Exchange {
+export function mysqlHandOver(database: Queries, member: string): HandOverCall {
   return (ends, want) =>
     database.transaction(async (transaction) => ({
       accepted: ends.length > 0 ? await endTasks(transaction, ends) : [],
@@ -26,10 +26,10 @@ async function claimTasks(
   const keys = (query: ReturnType<typeof due>) =>
     read<Pick<Tables['tasks'], 'priority'> & { seq: number }>(query.compile(sql).sql);
 
-  const ripe = await keys(
-    raw`${due(Stage.delayed, 'timers')} limit ${RIPEN_LIMIT} for update skip locked`,
+  const promoted = await keys(
+    raw`${due(Stage.delayed, 'timers')} limit ${PROMOTE_LIMIT} for update skip locked`,
   );
-  if (ripe.length > 0)
+  if (promoted.length > 0)
     write(
       sql
         .updateTable('tasks')
@@ -37,10 +37,10 @@ async function claimTasks(
         .where(
           'seq',
           'in',
-          ripe.map(({ seq }) => seq),
+          promoted.map(({ seq }) => seq),
         ),
     );
-  if (ripe.length === RIPEN_LIMIT) return null;
+  if (promoted.length === PROMOTE_LIMIT) return null;
 
   const firsts = [...new Set(kinds)].map(
     (kind) =>

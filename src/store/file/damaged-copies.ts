@@ -2,14 +2,14 @@ import { linkSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Problem } from '../../model/problem.js';
 import { unless } from './folder.js';
-import type { Generation } from './generation.js';
+import type { JournalFile } from './journal-file.js';
 import { namesIn } from './names.js';
 
 const KEPT = 5;
 const REPORTED_MS = 24 * 3600_000;
 
-/** Newest first. */
-function setAsideIn(dir: string): { path: string; torn: boolean; at: number }[] {
+/** Newest first. A `torn` journal has only a write that was cut short, and never acknowledged. */
+function damagedCopies(dir: string): { path: string; torn: boolean; at: number }[] {
   return namesIn(dir)
     .filter((name) => /^(torn|damaged)-\d+-\w+\.log$/.test(name))
     .map((name) => {
@@ -21,18 +21,18 @@ function setAsideIn(dir: string): { path: string; torn: boolean; at: number }[] 
 }
 
 /** Keeps a damaged journal under another name. A link needs no room on a full disk. */
-export function setAside(dir: string, file: Generation): void {
+export function keepDamagedCopy(dir: string, file: JournalFile): void {
   const name = `${file.damage}-${file.number}-${file.header?.id ?? Date.now()}.log`;
   unless(['EEXIST', 'ENOENT'], () => linkSync(file.path, join(dir, name)));
   // Harmless tears must not push out a file from which data may still be recovered.
   for (const torn of [true, false]) {
-    const ofKind = setAsideIn(dir).filter((aside) => aside.torn === torn);
+    const ofKind = damagedCopies(dir).filter((copy) => copy.torn === torn);
     for (const { path } of ofKind.slice(KEPT)) rmSync(path, { force: true });
   }
 }
 
 export function damageReports(dir: string): Problem[] {
-  return setAsideIn(dir)
+  return damagedCopies(dir)
     .filter(({ at }) => Date.now() - at < REPORTED_MS)
     .map(({ path, torn }) => ({
       level: torn ? 'warning' : 'error',
