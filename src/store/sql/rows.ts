@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Kysely, sql } from 'kysely';
+import { type Insertable, type Kysely, sql } from 'kysely';
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
 import { taskExtras } from '../extras.js';
 import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
@@ -24,7 +24,7 @@ export const lockOf = (group: string): number =>
   createHash('sha256').update(group).digest().readUInt16BE() % GROUP_LOCKS;
 
 /** A waiting task of a group starts blocked, until `advanceGroups` finds it first in line. */
-export function toRow(task: TaskRecord): TaskRow {
+export function toRow(task: TaskRecord): Insertable<Tables['tasks']> {
   const { group, state } = task;
   const extras = taskExtras(task);
   return {
@@ -45,7 +45,8 @@ export function toRow(task: TaskRecord): TaskRow {
     cancelling: Number(task.cancelling),
     awaited: Number(task.awaited),
     body: task.body,
-    extras: extras ? JSON.stringify(extras) : null,
+    // Undefined leaves the column out of the statement.
+    extras: extras && JSON.stringify(extras),
   };
 }
 
