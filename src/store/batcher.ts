@@ -55,7 +55,7 @@ export class Batcher<Item, Result> {
 export function* portions<T>(
   items: readonly T[],
   limits: { items: number; characters: number },
-  charactersOf: (item: T) => number,
+  charactersOf: (item: T) => number = () => 0,
 ): Generator<T[]> {
   let portion: T[] = [];
   let characters = 0;

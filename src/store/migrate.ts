@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { portions } from './batcher.js';
 import type { Connection, Store } from './contract.js';
 import {
   difference,
@@ -109,6 +110,4 @@ async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Pro
   };
 }
 
-function* pages<T>(items: readonly T[]): Generator<T[]> {
-  for (let start = 0; start < items.length; start += PAGE) yield items.slice(start, start + PAGE);
-}
+const pages = <T>(items: readonly T[]) => portions(items, { items: PAGE, characters: Infinity });

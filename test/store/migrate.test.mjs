@@ -7,20 +7,15 @@ import { fileStore } from '../../src/store/file/store.ts';
 import { memoryStore } from '../../src/store/memory.ts';
 import { migrate } from '../../src/store/migrate.ts';
 import {
-  add,
-  cancel,
-  claim,
   end,
-  finish,
-  follow,
   ids,
   newJob,
   range,
   run,
   setup,
   task,
-  write,
 } from '../../src/testing/conformance/samples.ts';
+import { add, cancel, claim, finish, follow, write } from '../../src/testing/conformance/scene.ts';
 import { dump, fill, using } from './support/filled-store.mjs';
 
 const scratch = mkdtempSync(join(tmpdir(), 'visitcron-migrate-'));

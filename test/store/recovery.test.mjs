@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { frame, SEAL } from '../../src/store/file/lines.ts';
 import { fileStore } from '../../src/store/file/store.ts';
-import { ALL, add, ids, range, task } from '../../src/testing/conformance/samples.ts';
+import { ALL, ids, range, task } from '../../src/testing/conformance/samples.ts';
+import { add } from '../../src/testing/conformance/scene.ts';
 import { scratchSite } from '../support/site.mjs';
 import { using } from './support/filled-store.mjs';
 

@@ -3,19 +3,15 @@ import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ALL,
-  add,
-  claim,
   end,
-  finish,
-  follow,
   ids,
   newJob,
   range,
   run,
   task,
   want,
-  write,
 } from '../../src/testing/conformance/samples.ts';
+import { add, claim, finish, follow, write } from '../../src/testing/conformance/scene.ts';
 import { DATABASES, openStore, startDatabase, startProxy } from './support/databases.mjs';
 
 /** Each pooled connection that died may fail one operation. */

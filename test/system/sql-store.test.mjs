@@ -9,18 +9,8 @@ import { postgresStore } from '../../src/postgres.ts';
 import { fileStore } from '../../src/store/file/store.ts';
 import { memoryStore } from '../../src/store/memory.ts';
 import { migrate } from '../../src/store/migrate.ts';
-import {
-  ALL,
-  add,
-  claim,
-  follow,
-  ids,
-  NOW,
-  newJob,
-  range,
-  task,
-  write,
-} from '../../src/testing/conformance/samples.ts';
+import { ALL, ids, NOW, newJob, range, task } from '../../src/testing/conformance/samples.ts';
+import { add, claim, follow, write } from '../../src/testing/conformance/scene.ts';
 import { dump, fill } from '../store/support/filled-store.mjs';
 import { DATABASES, openStore, rowsOf, startDatabase } from './support/databases.mjs';
 

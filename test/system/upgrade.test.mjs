@@ -7,14 +7,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before, describe, test } from 'node:test';
-import {
-  ALL,
-  becomes,
-  claimOne,
-  end,
-  finish,
-  range,
-} from '../../src/testing/conformance/samples.ts';
+import { ALL, becomes, end, range } from '../../src/testing/conformance/samples.ts';
+import { claimOne, finish } from '../../src/testing/conformance/scene.ts';
 import { dump, fill, using } from '../store/support/filled-store.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';
 import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';

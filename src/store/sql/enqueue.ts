@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Batcher } from '../batcher.js';
 import type { EnqueueTerms, TaskRecord } from '../contract.js';
 import { type Admission, admit } from '../transitions.js';
-import { advanceGroups, lockGroups, takeLocks } from './groups.js';
+import { advanceGroups, groupsOf, lockGroups, takeLocks } from './groups.js';
 import type { Queries, Transaction } from './queries.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
 import { stateOf, toRow } from './rows.js';
@@ -88,10 +88,7 @@ export async function insertTasks(
   for (const batch of perStatement(tasks, ({ body }) => body.length)) {
     transaction.write(transaction.sql.insertInto('tasks').values(batch.map(toRow)));
   }
-  await advanceGroups(
-    transaction,
-    tasks.map(({ group }) => group),
-  );
+  await advanceGroups(transaction, groupsOf(tasks));
 }
 
 async function countUpTo({ sql, read }: Transaction, limit: number): Promise<number> {

@@ -16,11 +16,11 @@ export function takeLocks({ sql, write }: Transaction, locks: readonly (number |
   write(sql.selectFrom('locks').select('id').where('id', 'in', wanted).orderBy('id').forUpdate());
 }
 
+export const groupsOf = (tasks: readonly TaskRecord[]): string[] =>
+  [...new Set(tasks.map(({ group }) => group))].filter((group) => group !== null);
+
 export function lockGroups(transaction: Transaction, tasks: readonly TaskRecord[]): void {
-  takeLocks(
-    transaction,
-    tasks.map(({ group }) => (group === null ? null : lockOf(group))),
-  );
+  takeLocks(transaction, groupsOf(tasks).map(lockOf));
 }
 
 /** Locks the tasks and their groups, and gives those that exist. */
@@ -31,10 +31,8 @@ export async function lockTasks(transaction: Transaction, ids: readonly string[]
   takeLocks(transaction, locks);
   const rows = await read(tasks.selectAll().orderBy('id').forUpdate());
   // A task may have been added or replaced between the two reads.
-  takeLocks(
-    transaction,
-    rows.map((row) => row.line_lock).filter((lock) => !locks.includes(lock)),
-  );
+  const missed = rows.map((row) => row.line_lock).filter((lock) => !locks.includes(lock));
+  takeLocks(transaction, missed);
   return rows;
 }
 
@@ -60,13 +58,10 @@ export async function advanceGroups(
       .selectAll();
   for (const batch of perStatement([...new Set(groups)].filter((group) => group !== null))) {
     const heads = await read(batch.map(headOf).reduce((all, one) => all.unionAll(one)));
+    const blocked = heads.filter(({ stage }) => stage === Stage.blocked);
     for (const stage of [Stage.ready, Stage.delayed]) {
-      const ids = heads
-        .filter(
-          (head) =>
-            head.stage === Stage.blocked &&
-            stageOf({ state: 'waiting', runAt: head.run_at }) === stage,
-        )
+      const ids = blocked
+        .filter((head) => stageOf({ state: 'waiting', runAt: head.run_at }) === stage)
         .map((head) => head.id);
       if (ids.length > 0) write(sql.updateTable('tasks').set(moveTo(stage)).where('id', 'in', ids));
     }

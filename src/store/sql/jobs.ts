@@ -107,18 +107,10 @@ export function updateJobs(
       winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, bucket: jobBucket(id) }))),
     );
     for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
-      write(
-        sql
-          .updateTable('jobs')
-          .set({ setup: null, progress: null, last_run: null })
-          .where('id', 'in', ids),
-      );
-      write(
-        sql
-          .updateTable('runs')
-          .set({ shelf: REMOVED_BUCKET })
-          .where('shelf', 'in', ids.map(jobBucket)),
-      );
+      const emptied = { setup: null, progress: null, last_run: null };
+      const buckets = ids.map(jobBucket);
+      write(sql.updateTable('jobs').set(emptied).where('id', 'in', ids));
+      write(sql.updateTable('runs').set({ shelf: REMOVED_BUCKET }).where('shelf', 'in', buckets));
     }
     return updates.map((update) => (wins(update) ? version : null));
   });

@@ -11,11 +11,8 @@ export async function restore(
   database: Database,
   { jobs = [], tasks = [], receipts = [], runs = [] }: Records,
 ): Promise<void> {
-  if (jobs.length > 0)
-    await updateJobs(
-      database,
-      jobs.map((job) => ({ ...job, version: undefined })),
-    );
+  const unconditional = jobs.map((job) => ({ ...job, version: undefined }));
+  if (jobs.length > 0) await updateJobs(database, unconditional);
   await database.transaction(async (transaction) => {
     lockGroups(transaction, tasks);
     await insertTasks(transaction, tasks);
@@ -30,9 +27,7 @@ export async function restore(
     }
     const bucketOf = (jobId: string | null) =>
       jobId === null ? taskBucket(false) : present.has(jobId) ? jobBucket(jobId) : REMOVED_BUCKET;
-    insertRuns(
-      transaction,
-      runs.map((run) => ({ run, bucket: bucketOf(run.jobId) })),
-    );
+    const bucketed = runs.map((run) => ({ run, bucket: bucketOf(run.jobId) }));
+    insertRuns(transaction, bucketed);
   });
 }

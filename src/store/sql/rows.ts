@@ -77,12 +77,10 @@ export function selectTasks(
 ) {
   let query = builder.selectFrom('tasks').selectAll();
   if (id !== undefined) query = query.where('id', '=', id);
-  if (after !== undefined)
-    query = query.where(
-      'seq',
-      '>',
-      builder.selectFrom('tasks').select('seq').where('id', '=', after),
-    );
+  if (after !== undefined) {
+    const start = builder.selectFrom('tasks').select('seq').where('id', '=', after);
+    query = query.where('seq', '>', start);
+  }
   if (state !== undefined) query = query.where('stage', 'in', STAGES[state]);
   // With stale statistics, the index of `seq` would be walked past every waiting task.
   const order = state === 'running' || state === 'failed' ? sql`seq + 0` : sql`seq`;

@@ -28,6 +28,6 @@ export function decode(stored: string): string {
 const STATEMENT_LIMITS = { items: 500, characters: 1_000_000 };
 
 /** Splits `items` into the portions that fit a statement. */
-export function perStatement<T>(items: readonly T[], charactersOf: (item: T) => number = () => 0) {
+export function perStatement<T>(items: readonly T[], charactersOf?: (item: T) => number) {
   return portions(items, STATEMENT_LIMITS, charactersOf);
 }

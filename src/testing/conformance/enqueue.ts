@@ -1,18 +1,6 @@
 import assert from 'node:assert/strict';
-import {
-  ALL,
-  add,
-  becomes,
-  type Cases,
-  claim,
-  claimOne,
-  end,
-  finish,
-  ids,
-  NOW,
-  range,
-  task,
-} from './samples.js';
+import { ALL, becomes, end, ids, NOW, range, task } from './samples.js';
+import { add, type Cases, claim, claimOne, finish } from './scene.js';
 
 export const enqueueCases: Cases = {
   async 'a task comes back as it was added'({ a, b }) {

@@ -1,20 +1,7 @@
 import assert from 'node:assert/strict';
 import type { TaskRecord } from '../../store/contract.js';
-import {
-  ALL,
-  add,
-  becomes,
-  type Cases,
-  cancel,
-  claim,
-  claimOne,
-  end,
-  finish,
-  ids,
-  NOW,
-  range,
-  task,
-} from './samples.js';
+import { ALL, becomes, end, ids, NOW, range, task } from './samples.js';
+import { add, type Cases, cancel, claim, claimOne, finish } from './scene.js';
 
 const member = (id: string, fields: Partial<TaskRecord> = {}) =>
   task(id, { group: 'g', ...fields });

@@ -1,22 +1,7 @@
 import assert from 'node:assert/strict';
 import type { TaskRecord } from '../../store/contract.js';
-import {
-  ALL,
-  add,
-  becomes,
-  type Cases,
-  claim,
-  claimOne,
-  end,
-  finish,
-  ids,
-  KIND,
-  NOW,
-  range,
-  run,
-  task,
-  want,
-} from './samples.js';
+import { ALL, becomes, end, ids, KIND, NOW, range, run, task, want } from './samples.js';
+import { add, type Cases, claim, claimOne, finish } from './scene.js';
 
 export const handOverCases: Cases = {
   async 'a claim marks the task, and every poll lists it'({ a, b }) {

@@ -1,21 +1,8 @@
 import assert from 'node:assert/strict';
 import type { Connection } from '../../store/contract.js';
 import { RETENTION } from '../../store/retention.js';
-import {
-  ALL,
-  add,
-  type Cases,
-  claim,
-  claimOne,
-  end,
-  finish,
-  ids,
-  newJob,
-  range,
-  run,
-  task,
-  write,
-} from './samples.js';
+import { ALL, end, ids, newJob, range, run, task } from './samples.js';
+import { add, type Cases, claim, claimOne, finish, write } from './scene.js';
 
 /** "About twice" the stated numbers. */
 const SLACK = 2.5;
@@ -31,7 +18,8 @@ async function runTasks(by: Connection, name: string, count: number, awaited: bo
 }
 
 /** The bucket has at least the newest `keep` of `total` runs, and not far more. */
-function assertBucket(found: string[], name: string, total: number, keep: number) {
+function assertBucket(kept: string[], name: string, total: number, keep: number) {
+  const found = kept.filter((id) => id.startsWith(`${name}.`));
   assert.deepEqual(
     found.slice(0, keep),
     range(keep).map((n) => `${name}.${total - 1 - n}`),
@@ -116,18 +104,8 @@ export const historyCases: Cases = {
     await runTasks(a, 'awaited', 5500, true);
     await runTasks(a, 'plain', 3500, false);
     const kept = ids(await b.runs(ALL));
-    assertBucket(
-      kept.filter((id) => id.startsWith('plain')),
-      'plain',
-      3500,
-      RETENTION.tasks,
-    );
-    assertBucket(
-      kept.filter((id) => id.startsWith('awaited')),
-      'awaited',
-      5500,
-      RETENTION.awaited,
-    );
+    assertBucket(kept, 'plain', 3500, RETENTION.tasks);
+    assertBucket(kept, 'awaited', 5500, RETENTION.awaited);
     assert.equal(kept.at(-1), 'job.0');
   },
 };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { ALL, type Cases, follow, ids, newJob, range, run, setup, write } from './samples.js';
+import { ALL, ids, newJob, range, run, setup } from './samples.js';
+import { type Cases, follow, write } from './scene.js';
 
 export const jobCases: Cases = {
   async 'an update changes only the parts that it names'({ a, b }) {
@@ -135,12 +136,10 @@ export const jobCases: Cases = {
     let version = 0;
     for (const round of range(20)) {
       const results = await Promise.all(
-        racers.map((racer, n) =>
-          racer.updateJobs(
-            [newJob('job', { version, runs: [run(`${round}.${n}`, 'job')] })],
-            false,
-          ),
-        ),
+        racers.map((racer, n) => {
+          const runs = [run(`${round}.${n}`, 'job')];
+          return racer.updateJobs([newJob('job', { version, runs })], false);
+        }),
       );
       const winners = results.flat().filter((result) => result !== null);
       assert.equal(winners.length, 1);
@@ -194,13 +193,8 @@ export const jobCases: Cases = {
       [a, b, a, b].map(async (writer, n) => {
         const id = `job${n}`;
         for (const cursor of range(40)) {
-          written.set(
-            id,
-            await write(
-              writer,
-              newJob(id, { version: written.get(id) ?? 0, progress: { cursor } }),
-            ),
-          );
+          const update = newJob(id, { version: written.get(id) ?? 0, progress: { cursor } });
+          written.set(id, await write(writer, update));
         }
       }),
     ).finally(() => {
@@ -219,15 +213,11 @@ export const jobCases: Cases = {
 
   async 'ten thousand jobs are registered in one call'({ a, b }) {
     const known = await follow(b);
-    const versions = await a.updateJobs(
-      range(10_000).map((n) => newJob(`job${n}`)),
-      true,
-    );
+    const jobs = range(10_000).map((n) => newJob(`job${n}`));
+    const versions = await a.updateJobs(jobs, true);
     await follow(b, known);
     assert.equal(known.size, 10_000);
-    assert.deepEqual(
-      range(10_000).map((n) => known.get(`job${n}`)?.version),
-      versions,
-    );
+    const polled = jobs.map(({ id }) => known.get(id)?.version);
+    assert.deepEqual(polled, versions);
   },
 };

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Connection, LEASE_MS } from '../../store/contract.js';
-import { ALL, add, type Cases, claim, follow, newJob, range, task, write } from './samples.js';
+import { ALL, newJob, range, task } from './samples.js';
+import { add, type Cases, claim, follow, write } from './scene.js';
 
 async function members(connection: Connection) {
   return (await connection.members())
-    .map(({ id, catalog, expired }) => [id, catalog, expired])
+
+    .map(({ id, catalog, expired }) => `${id} "${catalog}"${expired ? ' expired' : ''}`)
     .sort();
 }
 
@@ -38,37 +40,21 @@ export const memberCases: Cases = {
     await b.renew('first');
     await b.renew('second');
     await a.poll();
-    assert.deepEqual(await members(a), [
-      [longest, '', false],
-      ['a', '', false],
-      ['b', 'second', false],
-    ]);
+    assert.deepEqual(await members(a), [`${longest} ""`, 'a ""', 'b "second"']);
     await close(b);
     await a.poll();
-    assert.deepEqual(await members(a), [
-      [longest, '', false],
-      ['a', '', false],
-    ]);
+    assert.deepEqual(await members(a), [`${longest} ""`, 'a ""']);
   },
 
   async 'a lease ends unless it is renewed, and can be renewed after that'({ a, b }) {
     await sleep(LEASE_MS / 2);
     await a.renew('one');
-    assert.deepEqual(await members(a), [
-      ['a', 'one', false],
-      ['b', '', false],
-    ]);
+    assert.deepEqual(await members(a), ['a "one"', 'b ""']);
     await sleep(LEASE_MS / 2 + 200);
-    assert.deepEqual(await members(a), [
-      ['a', 'one', false],
-      ['b', '', true],
-    ]);
+    assert.deepEqual(await members(a), ['a "one"', 'b "" expired']);
     await b.renew('two');
     await a.poll();
-    assert.deepEqual(await members(a), [
-      ['a', 'one', false],
-      ['b', 'two', false],
-    ]);
+    assert.deepEqual(await members(a), ['a "one"', 'b "two"']);
   },
 
   async 'state and claims outlive the members that wrote them'({ a, b, connect, close }) {

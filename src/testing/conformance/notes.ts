@@ -1,19 +1,6 @@
 import assert from 'node:assert/strict';
-import {
-  ALL,
-  add,
-  becomes,
-  type Cases,
-  claimOne,
-  end,
-  finish,
-  follow,
-  NOW,
-  newJob,
-  run,
-  task,
-  write,
-} from './samples.js';
+import { ALL, becomes, end, NOW, newJob, run, task } from './samples.js';
+import { add, type Cases, claimOne, finish, follow, write } from './scene.js';
 
 const notes = { scheduledAt: NOW, error: 'it\'s \0 "bad" ~\ud800~\n' };
 const unknown = { fromALaterVersion: { list: [1, null, 'é'] } };

@@ -1,21 +1,6 @@
 import assert from 'node:assert/strict';
-import {
-  ALL,
-  add,
-  type Cases,
-  claim,
-  end,
-  finish,
-  follow,
-  ids,
-  NOW,
-  newJob,
-  range,
-  run,
-  setup,
-  task,
-  write,
-} from './samples.js';
+import { ALL, end, ids, NOW, newJob, range, run, setup, task } from './samples.js';
+import { add, type Cases, claim, finish, follow, write } from './scene.js';
 
 export const restoreCases: Cases = {
   async 'restored jobs, runs and receipts are as they were given'({ a, b }) {

@@ -1,20 +1,6 @@
 import assert from 'node:assert/strict';
-import {
-  ALL,
-  add,
-  becomes,
-  type Cases,
-  cancel,
-  claim,
-  claimOne,
-  end,
-  finish,
-  ids,
-  NOW,
-  range,
-  run,
-  task,
-} from './samples.js';
+import { ALL, becomes, end, ids, NOW, range, run, task } from './samples.js';
+import { add, type Cases, cancel, claim, claimOne, finish } from './scene.js';
 
 const RETRY = { type: 'retry' } as const;
 

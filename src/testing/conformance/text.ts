@@ -1,38 +1,12 @@
 import assert from 'node:assert/strict';
-import {
-  ALL,
-  add,
-  type Cases,
-  cancel,
-  claim,
-  end,
-  finish,
-  follow,
-  ids,
-  newJob,
-  run,
-  setup,
-  task,
-  write,
-} from './samples.js';
+import { ALL, end, ids, newJob, run, setup, task } from './samples.js';
+import { add, type Cases, cancel, claim, finish, follow, write } from './scene.js';
 
 /** Names that a careless encoding, collation, query or lookup table would confuse or break on. */
 const NAMES = [
   ...['a', 'A', 'a ', ' a', 'ä', 'a\u0308', 'a\0', 'a\0b', '\0', 'a\\u0000', 'a\n', '\u2028'],
-  ...[
-    '\ud800',
-    '\udc00',
-    '\ufffd',
-    '😀',
-    '😁',
-    '1',
-    '01',
-    '1.0',
-    'null',
-    'NULL',
-    '__proto__',
-    'constructor',
-  ],
+  ...['\ud800', '\udc00', '\ufffd', '😀', '😁'],
+  ...['1', '01', '1.0', 'null', 'NULL', '__proto__', 'constructor'],
   ...[`'";--`, '\\', '\\\\', '?', '$1', '%', '{a,b}', '../a'],
   ...['x', '\0', '語', '\ud800'].flatMap((unit) => [unit.repeat(255), `${unit.repeat(254)}y`]),
 ];

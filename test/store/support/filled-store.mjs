@@ -1,19 +1,15 @@
 import {
   ALL,
-  add,
   becomes,
-  claim,
   end,
-  finish,
-  follow,
   NOW,
   newJob,
   range,
   run,
   setup,
   task,
-  write,
 } from '../../../src/testing/conformance/samples.ts';
+import { add, claim, finish, follow, write } from '../../../src/testing/conformance/scene.ts';
 
 export async function using(store, work, id = 'site') {
   const connection = await store.connect({ id });

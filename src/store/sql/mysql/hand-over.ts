@@ -26,20 +26,10 @@ async function claimTasks(
   const keys = (query: ReturnType<typeof due>) =>
     read<Pick<Tables['tasks'], 'priority'> & { seq: number }>(query.compile(sql).sql);
 
-  const promoted = await keys(
-    raw`${due(Stage.delayed, 'timers')} limit ${PROMOTE_LIMIT} for update skip locked`,
-  );
+  const timers = raw`${due(Stage.delayed, 'timers')} limit ${PROMOTE_LIMIT} for update skip locked`;
+  const promoted = (await keys(timers)).map(({ seq }) => seq);
   if (promoted.length > 0)
-    write(
-      sql
-        .updateTable('tasks')
-        .set(moveTo(Stage.ready))
-        .where(
-          'seq',
-          'in',
-          promoted.map(({ seq }) => seq),
-        ),
-    );
+    write(sql.updateTable('tasks').set(moveTo(Stage.ready)).where('seq', 'in', promoted));
   if (promoted.length === PROMOTE_LIMIT) return null;
 
   const firsts = [...new Set(kinds)].map(
@@ -62,14 +52,6 @@ async function claimTasks(
       }))
       .where('seq', 'in', seqs),
   );
-  return (
-    await read(
-      sql
-        .selectFrom('tasks')
-        .selectAll()
-        .where('seq', 'in', seqs)
-        .orderBy('priority', 'desc')
-        .orderBy('seq'),
-    )
-  ).map(toTask);
+  const claimed = sql.selectFrom('tasks').selectAll().where('seq', 'in', seqs);
+  return (await read(claimed.orderBy('priority', 'desc').orderBy('seq'))).map(toTask);
 }
