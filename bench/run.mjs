@@ -2,10 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { build } from 'rolldown';
 
 const here = import.meta.dirname;
 const modules = join(here, 'node_modules');
-const { dependencies } = JSON.parse(readFileSync(join(here, 'package.json'), 'utf8'));
+const read = (path) => JSON.parse(readFileSync(join(here, path), 'utf8'));
+const { dependencies } = read('package.json');
 
 if (!Object.keys(dependencies).every((name) => existsSync(join(modules, name)))) {
   execFileSync('npm', ['ci'], { cwd: here, stdio: ['ignore', process.stderr, process.stderr] });
@@ -14,4 +16,12 @@ rmSync(join(modules, 'visitcron'), { recursive: true, force: true });
 for (const name of ['package.json', 'dist']) {
   cpSync(join(here, '..', name), join(modules, 'visitcron', name), { recursive: true });
 }
+// The public `nextSlots` compiles on each call. The engine compiles once and steps, as peers do,
+// so the goals on stepping get that part of the source as a bundle of its own.
+await build({
+  input: join(here, '../src/schedule/compile.ts'),
+  platform: 'node',
+  external: Object.keys(read('../package.json').dependencies),
+  output: { file: join(modules, 'visitcron/schedule.cjs'), format: 'cjs' },
+});
 await import('./harness/main.mjs');

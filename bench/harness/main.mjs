@@ -6,7 +6,12 @@ import { parseArgs } from 'node:util';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { quick: { type: 'boolean' }, seed: { type: 'string' }, rounds: { type: 'string' } },
+  options: {
+    quick: { type: 'boolean' },
+    seed: { type: 'string' },
+    rounds: { type: 'string' },
+    baseline: { type: 'string' },
+  },
 });
 
 const namesIn = (folder) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 
 const settings = JSON.parse(process.env.BENCH_SETTINGS);
 
-export const { seed, quick = false } = settings;
+export const { seed, baseline, quick = false } = settings;
 
 /** The first for a real run, the second for `--quick`. */
 export const size = (full, tiny) => (quick ? tiny : full);

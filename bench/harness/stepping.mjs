@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
-// The public `nextSlots` compiles on each call. The engine compiles once and steps, as peers do.
-import { compileSchedule } from '../node_modules/visitcron/dist/src/schedule/compile.js';
-import { parseScheduleSpec } from '../node_modules/visitcron/dist/src/schedule/spec.js';
+import { compileSchedule } from '../node_modules/visitcron/schedule.cjs';
 import { someMinute, ZONE } from './inputs.mjs';
 import { rateOf } from './measure.mjs';
 import { size } from './settings.mjs';
@@ -10,7 +8,7 @@ const STEPS = 20;
 
 /** A function from an instant to the next slot. */
 export function stepper(spec) {
-  const schedule = compileSchedule(parseScheduleSpec(spec), ZONE, Date.UTC(2026, 0, 1));
+  const schedule = compileSchedule(spec, ZONE, Date.UTC(2026, 0, 1));
   return (after) => schedule.next(after);
 }
 
