@@ -1,7 +1,7 @@
 // The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
 
 /** @internal */
-export type { Field } from './definitions/field.js';
+export type { Field } from './definitions/field-row.js';
 /** @internal */
 export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
 export { formatProblem } from './model/problem.js';

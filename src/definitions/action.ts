@@ -1,6 +1,14 @@
 import type { Action, CommandAction, Handler, ScriptAction } from '../model/action.js';
+import {
+  FieldError,
+  filledText,
+  identifier,
+  kindOf,
+  type RawInput,
+  text,
+  wrong,
+} from './checks.js';
 import { FIELDS } from './field-table.js';
-import { FieldError, type Fields, filledText, identifier, kindOf, text, wrong } from './fields.js';
 import { parseCapture, parsePath } from './paths.js';
 import { parseUrlAction } from './url-action.js';
 
@@ -13,7 +21,7 @@ const KINDS_OF_KEY = new Map<string, readonly string[] | null>([
 ]);
 
 /** Relative paths start at `folder`. With `current`, the keys of `input` are merged over it. */
-export function parseAction(input: Fields, folder: string, current?: Action): Action {
+export function parseAction(input: RawInput, folder: string, current?: Action): Action {
   switch (kindIn(input, current)) {
     case 'run':
       if (typeof input.run === 'function') return { type: 'function', run: input.run as Handler };
@@ -32,7 +40,7 @@ export function parseAction(input: Fields, folder: string, current?: Action): Ac
 }
 
 /** Walks the few keys that were given, which costs `enqueue` less than asking for each one. */
-function kindIn(input: Fields, current?: Action): Kind {
+function kindIn(input: RawInput, current?: Action): Kind {
   let kind: Kind | undefined;
   let hasDetails = false;
   for (const key in input) {
@@ -53,14 +61,14 @@ function kindIn(input: Fields, current?: Action): Kind {
   return kind;
 }
 
-function checkDetails(input: Fields, kind: Kind): void {
+function checkDetails(input: RawInput, kind: Kind): void {
   for (const [key, kinds] of KINDS_OF_KEY) {
     if (!kinds || input[key] === undefined || kinds.includes(kind)) continue;
     throw new FieldError(key, `${key} goes only with ${kinds.join(' or ')}.`);
   }
 }
 
-function parseCommand(input: Fields, folder: string, current?: CommandAction): CommandAction {
+function parseCommand(input: RawInput, folder: string, current?: CommandAction): CommandAction {
   const value = input.command ?? current?.command;
   const words = Array.isArray(value) ? Array.from(value) : [value];
   if (words.some((word) => typeof word !== 'string' || word.includes('\0'))) {
@@ -81,7 +89,7 @@ function parseCommand(input: Fields, folder: string, current?: CommandAction): C
   };
 }
 
-function parseScript(input: Fields, current?: ScriptAction): ScriptAction {
+function parseScript(input: RawInput, current?: ScriptAction): ScriptAction {
   const script = filledText(input.script ?? current?.script, 'script');
   const written = text(input.language ?? current?.language ?? 'javascript', 'language');
   if (/^(javascript|jscript|js)$/i.test(written)) {

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { FieldError, quote } from './fields.js';
+import { FieldError, quote } from './checks.js';
 import { isInside } from './paths.js';
 
 const SCRIPT_ENDING = /\.[cm]?[jt]s$/i;

@@ -1,4 +1,4 @@
-import { FieldError, fieldOf, wrong } from './fields.js';
+import { FieldError, fieldOf, wrong } from './checks.js';
 import { LineError, type Report } from './report.js';
 import { flagOrText, numberOrText } from './text.js';
 import type { Element } from './xml.js';

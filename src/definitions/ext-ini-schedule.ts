@@ -1,6 +1,6 @@
 import { compileSchedule } from '../schedule/compile.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
-import { FieldError, wrong } from './fields.js';
+import { FieldError, wrong } from './checks.js';
 import { numberOrText } from './text.js';
 
 type Pairs = ReadonlyMap<string, string>;

@@ -2,8 +2,8 @@ import { dirname } from 'node:path';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
+import { FieldError, fieldOf, type RawInput } from './checks.js';
 import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
-import { FieldError, type Fields, fieldOf } from './fields.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob, nameJob } from './job-input.js';
 import { pace } from './pace.js';
@@ -120,7 +120,7 @@ function readJob(
   return job;
 }
 
-function actionOf(event: string | undefined): Fields {
+function actionOf(event: string | undefined): RawInput {
   if (event === undefined)
     throw new FieldError('event', 'event is missing. Give a URL or "run COMMAND".');
   const isCommand = /^run\s/i.test(event);

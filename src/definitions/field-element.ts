@@ -1,8 +1,9 @@
 // What the readers of cronjobs.xml and of job documents take from the table of fields.
+
+import { wrong } from './checks.js';
 import type { Values } from './elements.js';
-import type { Field, FieldType } from './field.js';
+import type { Field, FieldType } from './field-row.js';
 import { FIELDS } from './field-table.js';
-import { wrong } from './fields.js';
 
 export const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].filter(
   (field): field is Field & { document: string } => field.document !== undefined,

@@ -2,7 +2,7 @@
 // the command line and the admin page are all made from these rows.
 import type * as Input from '../model/inputs.js';
 import type { RunPolicy } from '../model/job.js';
-import type { Field, Row } from './field.js';
+import type { Field, Row } from './field-row.js';
 
 /** One row for each key, so that the compiler finds a field that has a type and no row. */
 type Rows<Shape, Except = never> = Record<Exclude<keyof Shape, Except>, Row>;

@@ -3,8 +3,8 @@ import type { Action } from '../model/action.js';
 import type { Descriptions } from '../model/job.js';
 import { parseDuration } from '../schedule/duration.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
-import type { Field } from './field.js';
-import { FieldError, type Fields, identifier, isPlain, text, wrong } from './fields.js';
+import { FieldError, identifier, isPlain, type RawInput, text, wrong } from './checks.js';
+import type { Field } from './field-row.js';
 import { PRIORITIES } from './policy.js';
 import { copyArgs, MAX_TASK_BYTES } from './task-args.js';
 
@@ -17,7 +17,7 @@ export function rulesOf(field: Field): Rules {
 }
 
 /** The checked values of these fields, with defaults filled in, under their stored names. */
-export function parseValues(fields: readonly Field[], input: Fields, action?: Action['type']) {
+export function parseValues(fields: readonly Field[], input: RawInput, action?: Action['type']) {
   const values: Record<string, unknown> = {};
   for (const field of fields) {
     const { key, storedAs } = field;

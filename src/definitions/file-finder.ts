@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Problem } from '../model/problem.js';
+import { quote } from './checks.js';
 import { type Disk, realPath } from './disk.js';
-import { quote } from './fields.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
 import { statOf } from './watched.js';

@@ -1,9 +1,9 @@
 import type { Action } from '../model/action.js';
 import type { Job } from '../model/job.js';
 import { didYouMean } from '../model/spelling.js';
+import { quote } from './checks.js';
 import { baseName, candidatesOf } from './classpath.js';
 import { type Disk, realPath } from './disk.js';
-import { quote } from './fields.js';
 import { idPrefix } from './parsed-file.js';
 import { checkPaths, isInside } from './paths.js';
 import { checkIsolated } from './policy.js';

@@ -1,5 +1,5 @@
 // No message here shows a value, because an event can hold a password.
-import { FieldError } from './fields.js';
+import { FieldError } from './checks.js';
 
 export interface IniLine {
   line: number;

@@ -1,9 +1,9 @@
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
+import { FieldError, fieldOf, quote } from './checks.js';
 import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
-import type { FieldType } from './field.js';
 import { DOCUMENT_FIELDS, shortValue } from './field-element.js';
-import { FieldError, fieldOf, quote } from './fields.js';
+import type { FieldType } from './field-row.js';
 import { JsonBudget } from './json-budget.js';
 import { parsePath } from './paths.js';
 import { LineError, Report } from './report.js';

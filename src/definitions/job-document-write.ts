@@ -1,6 +1,6 @@
 import type { Task } from '../model/task.js';
+import type { RawInput } from './checks.js';
 import { DOCUMENT_FIELDS } from './field-element.js';
-import type { Fields } from './fields.js';
 import { PRIORITIES } from './policy.js';
 import { MAX_FILE_BYTES } from './text.js';
 
@@ -27,7 +27,7 @@ export function writeJobDocument(task: Task): string {
 }
 
 /** The task by the keys of the table, with each value as a document spells it. */
-function inputOf(task: Task): Fields {
+function inputOf(task: Task): RawInput {
   const { action, retryDelay } = task;
   const capture = 'capture' in action && action.capture;
   return {

@@ -1,9 +1,9 @@
 import type { Action } from '../model/action.js';
 import type { Job, JobChanges } from '../model/job.js';
 import { parseAction } from './action.js';
+import { about, quote, type RawInput, withKnownKeys } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValues } from './field-value.js';
-import { about, type Fields, knownFields, quote } from './fields.js';
 import { checkPaths } from './paths.js';
 import { checkIsolated } from './policy.js';
 
@@ -18,7 +18,7 @@ export function parseJob(input: unknown, root: string): Job {
     checkPaths(job.action);
     return job;
   } catch (error) {
-    throw about(nameJob((input as Fields | null)?.id), error);
+    throw about(nameJob((input as RawInput | null)?.id), error);
   }
 }
 
@@ -28,7 +28,7 @@ export function nameJob(id: unknown): string {
 
 /** What code and every file reader make their jobs with. Relative paths start at `folder`. */
 export function buildJob(input: unknown, folder: string): Job {
-  const given = knownFields(input, JOB_KEYS);
+  const given = withKnownKeys(input, JOB_KEYS);
   const job = parseValues(FIELDS.job, given);
   const action = parseAction(given, folder);
   const settings = parseValues(SETTINGS, given, action.type);
@@ -40,7 +40,7 @@ export function buildJob(input: unknown, folder: string): Job {
 /** Checks an `edit` of a job whose action is `current`. The result holds only what was given. */
 export function parseEdit(input: unknown, root: string, current: Action): JobChanges {
   try {
-    const given = knownFields(input, EDIT_KEYS);
+    const given = withKnownKeys(input, EDIT_KEYS);
     const isGiven = ({ key }: { key: string }) => given[key] !== undefined;
     const action = FIELDS.action.some(isGiven) ? parseAction(given, root, current) : undefined;
     if (action) checkPaths(action);

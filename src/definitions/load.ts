@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import type { RawInput } from './checks.js';
 import { Disk } from './disk.js';
-import type { Fields } from './fields.js';
 import { FileFinder } from './file-finder.js';
 import { JobCollector } from './job-collector.js';
 import { buildJob, nameJob } from './job-input.js';
@@ -72,7 +72,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
       checkSchedule(job, request);
       collector.add(job, root);
     } catch (error) {
-      const id = (input as Fields | null)?.id;
+      const id = (input as RawInput | null)?.id;
       const named = typeof id === 'string';
       const message = `${named ? nameJob(id) : `jobs[${index}]`}: ${messageOf(error)}`;
       problems.push({ level: 'error', kind: 'definition', message, ...(named && { jobId: id }) });

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { quote } from './fields.js';
+import { quote } from './checks.js';
 import { emptyFile, type ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
 import { LineError, type Report } from './report.js';

@@ -1,7 +1,7 @@
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { compileSchedule } from '../schedule/compile.js';
-import { FieldError, fieldOf } from './fields.js';
+import { FieldError, fieldOf } from './checks.js';
 import type { Report } from './report.js';
 
 /** Two versions of a file this big fit a 256 MB heap, as they must while it is reloaded. */

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Action, Capture } from '../model/action.js';
-import { FieldError, filledText, quote } from './fields.js';
+import { FieldError, filledText, quote } from './checks.js';
 
 const onWindows = process.platform === 'win32';
 

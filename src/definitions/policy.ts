@@ -1,6 +1,6 @@
 import type { Action } from '../model/action.js';
+import { FieldError } from './checks.js';
 import { PRIORITY_LABELS } from './field-table.js';
-import { FieldError } from './fields.js';
 
 /** Lowest first. A stored priority is its place in this list, counted from 1. */
 export const PRIORITIES = Object.keys(PRIORITY_LABELS);

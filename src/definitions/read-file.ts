@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
+import { quote } from './checks.js';
 import { readExtIni } from './ext-ini.js';
-import { quote } from './fields.js';
 import { readPackageJson, readPackageXml } from './manifest.js';
 import { pace } from './pace.js';
 import type { ParseCache } from './parse-cache.js';

@@ -1,6 +1,6 @@
 import { messageOf, type Problem, type ProblemKind } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
-import { quote } from './fields.js';
+import { quote } from './checks.js';
 
 const MAX_PROBLEMS = 100;
 

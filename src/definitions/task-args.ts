@@ -1,4 +1,4 @@
-import { FieldError, type Fields, isPlain, kindOf, quote } from './fields.js';
+import { FieldError, isPlain, kindOf, quote, type RawInput } from './checks.js';
 
 export const MAX_TASK_BYTES = 1024 * 1024;
 const MAX_DEPTH = 100;
@@ -68,7 +68,7 @@ function copyList(list: unknown[], walk: Walk): unknown[] {
   return result;
 }
 
-function copyObject(object: Fields, walk: Walk): object {
+function copyObject(object: RawInput, walk: Walk): object {
   let result: Record<string, unknown> = {};
   for (const key of Object.keys(object)) {
     const given = object[key];

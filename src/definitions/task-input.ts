@@ -1,8 +1,8 @@
 import type { Task } from '../model/task.js';
 import { parseAction } from './action.js';
+import { about, FieldError, isPlain, quote, type RawInput, withKnownKeys } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValue, parseValues, rulesOf } from './field-value.js';
-import { about, FieldError, type Fields, isPlain, knownFields, quote } from './fields.js';
 import { checkPaths } from './paths.js';
 import { checkIsolated } from './policy.js';
 
@@ -29,19 +29,19 @@ export function parseTask(input: unknown, root: string, maxBytes: number): Task 
   try {
     return buildTask(input, root, maxBytes);
   } catch (error) {
-    const id = (input as Fields | null)?.id;
+    const id = (input as RawInput | null)?.id;
     throw about(typeof id === 'string' ? `Task ${quote(id)}` : 'Task', error);
   }
 }
 
 /** What code and job documents make their tasks with. Relative paths start at `folder`. */
 export function buildTask(input: unknown, folder: string, maxBytes: number): Task {
-  const given = isPlain(input) ? input : plainCopy(knownFields(input, TASK_KEYS));
+  const given = isPlain(input) ? input : plainCopy(withKnownKeys(input, TASK_KEYS));
   const task: Record<string, unknown> = { ...(given.url === undefined ? DEFAULTS : URL_DEFAULTS) };
   for (const key in given) {
     const field = FIELD_OF_KEY.get(key);
     // This throws, with the likely spelling.
-    if (field === undefined) knownFields(given, TASK_KEYS);
+    if (field === undefined) withKnownKeys(given, TASK_KEYS);
     const value = given[key];
     if (typeof value === 'string' && key !== 'args') checkLength(value, key);
     if (!field || value === undefined) continue;
@@ -56,7 +56,7 @@ export function buildTask(input: unknown, folder: string, maxBytes: number): Tas
 }
 
 /** An instance of a class may have getters, which a loop over its keys would miss. */
-function plainCopy(instance: Fields): Fields {
+function plainCopy(instance: RawInput): RawInput {
   return Object.fromEntries(TASK_KEYS.map((key) => [key, instance[key]]));
 }
 

@@ -1,14 +1,14 @@
 // No message here shows a URL, a password or a header's value.
 import { unescape as percentDecode } from 'node:querystring';
 import type { UrlAction } from '../model/action.js';
-import { FieldError, type Fields, isPlain, kindOf, quote, text } from './fields.js';
+import { FieldError, isPlain, kindOf, quote, type RawInput, text } from './checks.js';
 import { parseCapture } from './paths.js';
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** With `current`, the keys that `input` leaves out keep their values. */
-export function parseUrlAction(input: Fields, folder: string, current?: UrlAction): UrlAction {
+export function parseUrlAction(input: RawInput, folder: string, current?: UrlAction): UrlAction {
   const url = parseUrl(input.url ?? current?.url);
   const written = takeCredentials(url);
   // What was meant for one server must not reach another.
@@ -83,7 +83,7 @@ function parseHeaders(value: unknown): Record<string, string> {
 
 function parseAuth(value: unknown): UrlAction['auth'] {
   if (value === null) return null;
-  const { username, password } = value as Fields;
+  const { username, password } = value as RawInput;
   if (typeof username !== 'string' || typeof password !== 'string') {
     throw new FieldError('auth', 'auth must be { username, password }, both of them strings.');
   }

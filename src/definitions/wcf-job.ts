@@ -1,9 +1,9 @@
 import type { Descriptions, Job } from '../model/job.js';
+import { FieldError } from './checks.js';
 import { candidatesOf } from './classpath.js';
 import { textOf, type Values } from './elements.js';
 import { shortValue } from './field-element.js';
 import { FIELDS } from './field-table.js';
-import { FieldError } from './fields.js';
 import { buildJob } from './job-input.js';
 import { checkSchedule, type ReadContext } from './parsed-file.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { FieldError, quote } from './checks.js';
 import type { Values } from './elements.js';
-import { FieldError, quote } from './fields.js';
 
 /** The elements that hold the five cron fields, by the field's name. */
 export const CRON_ELEMENTS = new Map([

@@ -1,7 +1,7 @@
 import { messageOf } from '../model/problem.js';
+import { fieldOf, quote } from './checks.js';
 import { baseName } from './classpath.js';
 import { checkAttributes, childrenNamed, Values } from './elements.js';
-import { fieldOf, quote } from './fields.js';
 import { nameJob } from './job-input.js';
 import { pace } from './pace.js';
 import {

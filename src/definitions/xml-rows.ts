@@ -1,6 +1,6 @@
 import { XMLParser } from 'fast-xml-parser';
 import { messageOf } from '../model/problem.js';
-import { quote } from './fields.js';
+import { quote } from './checks.js';
 import { LineError } from './report.js';
 import { LineCounter } from './text.js';
 import { checkWellFormed } from './xml-check.js';

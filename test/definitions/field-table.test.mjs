@@ -93,15 +93,15 @@ test('cronjobs.xml takes each field that names an element', async (t) => {
   }
 });
 
-test('a job document takes each field that names an element, and can hold every stored one', () => {
+test('a job document takes each field that names an element, and can hold every stored one', async () => {
   const read = (xml) => readJobDocument(Buffer.from(xml), 'job.xml', '/site');
   for (const kind of KINDS) {
     const fields = fitting(TASK, kind);
     const task = parseTask(inputOf(fields), '/site', 1000);
     const named = fields.filter(({ document }) => document);
     const expected = { task, wait: false, problems: [] };
-    assert.deepEqual(read(`<job>${elementsOf(named, 'document')}</job>`), expected);
-    assert.deepEqual(read(writeJobDocument(task)), expected);
+    assert.deepEqual(await read(`<job>${elementsOf(named, 'document')}</job>`), expected);
+    assert.deepEqual(await read(writeJobDocument(task)), expected);
   }
 });
 

@@ -2,7 +2,7 @@ import { messageOf } from '../model/problem.js';
 import { checkKeys } from '../model/spelling.js';
 
 /** Unchecked input: an object from code, or what a reader gathered from a file. */
-export type Fields = Readonly<Record<string, unknown>>;
+export type RawInput = Readonly<Record<string, unknown>>;
 
 /** Names the key at fault, so that a file reader can find its line. */
 export class FieldError extends Error {
@@ -47,7 +47,7 @@ export function wrong(field: string, wanted: string, value: unknown): FieldError
 }
 
 /** Also true of an object from another realm, which is what a test runner's sandbox makes. */
-export function isPlain(value: unknown): value is Fields {
+export function isPlain(value: unknown): value is RawInput {
   if (typeof value !== 'object' || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
   return (
@@ -60,12 +60,12 @@ export function isPlain(value: unknown): value is Fields {
 const unknownKey = (key: string, hint: string) =>
   new FieldError(key, `unknown key ${quote(key)}.${hint}`);
 
-export function knownFields(input: unknown, keys: readonly string[]): Fields {
+export function withKnownKeys(input: unknown, keys: readonly string[]): RawInput {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) {
     throw new FieldError('', `expected an object, not ${kindOf(input)}.`);
   }
   checkKeys(input, keys, unknownKey);
-  return input as Fields;
+  return input as RawInput;
 }
 
 export function text(value: unknown, field: string): string {
