@@ -26,7 +26,9 @@ const ENTRIES = {
 const CHUNKS = {
   start: /^src\/(index|routes\/gate-of|routes\/snippet)\.ts/,
   idle: /^src\/(runtime\/runtime|schedule\/duration)\.ts/,
-  engine: /^src\/(schedule|definitions|actions|store|engine|queue|api|runtime|site)\/(?!sql\/)/,
+  // xml-thread.ts acts as it loads, so it must stay a file of its own.
+  engine:
+    /^src\/(schedule|definitions|actions|store|engine|queue|api|runtime|site)\/(?!sql\/|xml-thread)/,
   routes: /^src\/routes\/|^adapters\/serve\/node/,
   sql: /^src\/store\/sql\/(?!store\.ts)/,
 };
