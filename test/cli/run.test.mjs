@@ -75,7 +75,7 @@ describe('running', { concurrency: 2 }, () => {
     assert.match(stderr, /config\n.*\nraw inherited/);
   });
 
-  test('no text of a job steers the terminal or starts a row', async (t) => {
+  test('no text of a job controls the terminal or starts a row', async (t) => {
     const site = cliSite(t);
     const evil = 'a\x1b[2J\x1b]0;t\x07\rb\x9b\u202e\u2028\x08\nFORGED row';
     site.config(

@@ -38,7 +38,8 @@ export async function schedule(context: CommandContext, id: string | undefined, 
   const site = await context.openSite();
   const job = inputOf<EditInput>(JOB_FLAGS, flags, site.status.timezone);
   const made = await site.cron.schedule({ ...job, id });
-  await confirm(context, site.cron, 'schedule', made.id);
+  // It may have replaced a job of that id, so "added" would not always be true.
+  await confirm(context, site.cron, 'edit', made.id);
   context.noteUnknownHandler(site, job.handler);
 }
 

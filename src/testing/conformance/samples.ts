@@ -1,3 +1,4 @@
+import { buildJob } from '../../definitions/job-input.js';
 import type { RunRecord } from '../../model/run.js';
 import type { JobUpdate, TaskEnd, TaskRecord, TaskWant } from '../../store/contract.js';
 import type { JobSetup } from '../../store/job-state.js';
@@ -13,21 +14,10 @@ export const ids = (records: readonly { id: string }[]): string[] => records.map
 
 export function setup(description = ''): JobSetup {
   const schedule = '0 * * * *';
+  const { settings } = buildJob({ id: 'sample', schedule, handler: 'work' }, '.');
   return {
     declared: {
-      settings: {
-        schedule,
-        timezone: null,
-        descriptions: { '': description },
-        catchUp: 'once',
-        maxCatchUp: null,
-        timeout: 1000,
-        retries: 0,
-        retryDelay: 1000,
-        retryInterrupted: true,
-        isolate: false,
-        priority: 2,
-      },
+      settings: { ...settings, descriptions: { '': description } },
       enabled: true,
       canBeEdited: true,
       canBeDisabled: true,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { cliSite, GREETED, GREETING, logAfterPickup } from './support.mjs';
 
-describe('steering jobs and tasks', { concurrency: 2 }, () => {
+describe('changing jobs and tasks', { concurrency: 2 }, () => {
   test('edits and toggles last until reset, and a locked job refuses them', async (t) => {
     const site = cliSite(t);
     site.config(`jobs: [
