@@ -13,10 +13,8 @@ export const deferRequires = (isEager) => ({
     for (const [line, name, call, path] of original.matchAll(REQUIRE)) {
       if (isEager(chunk.name, path)) continue;
       // A default or namespace import is wrapped on a later line, which would count as a use.
-      const wrap = new RegExp(
-        `^${name.replaceAll('$', '\\$')} = (.*__toESM)\\(.+?(, 1)?\\);$`,
-        'm',
-      );
+      const id = name.replaceAll('$', '\\$');
+      const wrap = new RegExp(`^${id} = ([\\w$.]+)\\(${id}(, 1)?\\);$`, 'm');
       const [, toESM, mode = ''] = wrap.exec(code) ?? [];
       const load = toESM ? `${toESM}(${call}${mode})` : call;
       const deferred = `let ${name} = new Proxy({}, { get: (_, key) => (${name} = ${load})[key] });`;

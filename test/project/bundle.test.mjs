@@ -81,6 +81,21 @@ test('a job runs where neither import() nor require() of an ES module works, as 
   assert.doesNotMatch(builtins, /https|child_process/);
 });
 
+test('a site in a worker thread sends its parent nothing', (t) => {
+  const { root, stateDir } = scratchSite(t);
+  const { result } = inNewProcess(
+    async (require, workerData) => {
+      const { Worker } = require('node:worker_threads');
+      const code = `const { parentPort, workerData } = require('node:worker_threads');
+        const cron = require('visitcron').createCron(workerData);
+        cron.runDue().then(() => cron.close()).then(() => parentPort.postMessage('closed'));`;
+      return require('node:events').once(new Worker(code, { eval: true, workerData }), 'message');
+    },
+    { root, stateDir },
+  );
+  assert.deepEqual(result, ['closed']);
+});
+
 test('with source maps on, a stack names the line of the source', () => {
   const { result } = inNewProcess(
     (require) => {

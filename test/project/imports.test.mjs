@@ -56,7 +56,7 @@ test('each layer imports code only from itself and from those below it', () => {
 });
 
 test('the engine knows no format, action or kind of store', () => {
-  const known = /^src\/(engine|model|schedule)\/|^src\/store\/(?!memory|migrate)[\w-]+\.ts/;
+  const known = /^src\/(engine|model|schedule)\/|^src\/store\/(contract|member)\.ts/;
   assert.deepEqual(
     offenders((from, _, target) => from === 'engine' && !known.test(target)),
     [],
@@ -64,7 +64,7 @@ test('the engine knows no format, action or kind of store', () => {
 });
 
 test('the admin page and the CLI use the public API only', () => {
-  const isPrivate = (to, target) => LAYERS.includes(to) && target !== 'src/model/spelling.js';
+  const isPrivate = (to, target) => LAYERS.includes(to) && target !== 'src/model/spelling.ts';
   assert.deepEqual(
     offenders((from, to, target) => ON_TOP.includes(from) && isPrivate(to, target)),
     [],
