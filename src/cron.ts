@@ -1,17 +1,17 @@
 import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
-import type { Run } from './engine/run-view.js';
+import type { Api } from './api/api.js';
+import type * as api from './api/types.js';
 import { Gate } from './gate.js';
 import type { EditInput, ScheduleInput, TaskInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
 import type { Trigger } from './model/run.js';
+import type { Run } from './model/run-view.js';
+import { snapshot } from './model/snapshot.js';
 import type { Handlers, Options } from './options.js';
-import type { QueuedTask } from './queue/views.js';
+import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
-import type * as api from './site/api.js';
-import type { Life } from './site/life.js';
-import type { Site } from './site/site.js';
 
 /** Made before any request, so that work begun in it has none of a visitor's async context. */
 const beforeVisitors = new AsyncResource('visitcron');
@@ -30,67 +30,71 @@ export class Cron<
   readonly gate: Gate;
   /** What it was made with, for tools. Reading them opens no store. */
   readonly options: Readonly<Options & { root: string }>;
-  private loaded: Life | undefined;
+  private loaded: Runtime | undefined;
+  private loading: Promise<Runtime> | undefined;
+  /** Enqueues that are waiting for the store to open, which later ones must not overtake. */
+  private early = 0;
+  private opening: Promise<Api> | undefined;
   private lastFailure = '';
 
   /** @internal */
   constructor(options: Options & { root: string }) {
     super();
     this.options = options;
-    this.gate = new Gate(options.now, (by, budget) => this.trigger(by, budget));
-    if (options.timer && !options.guest) setTimeout(() => this.startTimer()).unref();
+    this.gate = new Gate(options.now, (by, budget) => this.wake(by, budget));
+    if (options.timer && !options.guest) this.loadIn(0);
   }
 
   /** Loads and registers the definitions. Rejects with every error found. Calling it is optional. */
   async ready(): Promise<void> {
-    return (await this.site()).ready();
+    return (await this.api()).ready();
   }
 
   /** A trigger. Resolves when nothing is due or running in this process. */
-  async runDue(): Promise<void> {
-    return this.life.runDue();
+  runDue(): Promise<void> {
+    return this.loaded?.runDue() ?? this.runtime().then((runtime) => runtime.runDue());
   }
 
   /** Runs whatever comes due, and keeps the process alive, until `close()`. */
   async work(): Promise<void> {
-    return this.life.work();
+    return (await this.runtime()).work();
   }
 
   async jobs(query: api.JobQuery = {}): Promise<api.JobInfo[]> {
-    return (await this.site()).jobs(query);
+    return (await this.api()).jobs.find(query);
   }
 
   /** Null if there is no such job. */
   async job(id: string): Promise<api.JobInfo | null> {
-    return (await this.site()).job(id);
+    return (await this.api()).jobs.get(id);
   }
 
   /** The job's coming slots, disabled or not. With `apart`, those closer together are left out. */
   async upcoming(id: string, query: api.UpcomingQuery = {}): Promise<Date[]> {
-    return (await this.site()).upcoming(id, query);
+    return (await this.api()).jobs.upcoming(id, query);
   }
 
   /** Runs in progress, then history, newest first. */
   async runs(query: api.RunsQuery = {}): Promise<Run[]> {
-    return (await this.site()).runs(query);
+    return (await this.api()).runs(query);
   }
 
   async enable(id: string): Promise<void> {
-    return (await this.site()).control.toggle(id, true);
+    return (await this.api()).control.toggle(id, true);
   }
 
   async disable(id: string): Promise<void> {
-    return (await this.site()).control.toggle(id, false);
+    return (await this.api()).control.toggle(id, false);
   }
 
   /** Overrides the given settings until `reset`. */
   async edit(id: string, changes: EditInput): Promise<void> {
-    return (await this.site()).edit(id, changes);
+    return (await this.api()).control.edit(id, changes);
   }
 
   /** Drops the job's edits and its toggle. */
   async reset(id: string): Promise<void> {
-    return (await this.site()).control.reset(id);
+    return (await this.api()).control.reset(id);
   }
 
   /** Runs the job once, even if it is disabled, and resolves with that attempt. No slot is used up. */
@@ -98,22 +102,22 @@ export class Cron<
   /** Resolves as soon as the request is on disk. */
   runNow(id: string, how: { wait: false }): Promise<{ id: string }>;
   async runNow(id: string, how?: { wait: boolean }): Promise<{ id: string }> {
-    return (await this.site()).runNow(id, how?.wait ?? true);
+    return (await this.api()).control.runNow(id, how?.wait ?? true);
   }
 
   /** Aborts the job's present run, and drops any retry of it. */
   async cancelRun(id: string): Promise<void> {
-    return (await this.site()).control.cancelRun(id);
+    return (await this.api()).control.cancelRun(id);
   }
 
   /** Makes a job that is kept in the store. It is also a trigger. */
   async schedule(job: ScheduleInput<Context>): Promise<{ id: string }> {
-    return (await this.site()).schedule(job as ScheduleInput);
+    return (await this.api()).control.schedule(job as ScheduleInput);
   }
 
   /** Removes a job that `schedule` made. A run in progress finishes. */
   async remove(id: string): Promise<void> {
-    return (await this.site()).control.remove(id);
+    return (await this.api()).control.remove(id);
   }
 
   /** Resolves with the task's last run. */
@@ -121,42 +125,53 @@ export class Cron<
   /** Resolves once the task is on disk. */
   enqueue(task: api.TaskFor<Named>): Promise<{ id: string }>;
   async enqueue(task: TaskInput): Promise<{ id: string }> {
-    return this.life.enqueue(task);
+    const open = this.early === 0 && this.loaded?.openApi;
+    if (open) return open.tasks.enqueue(task);
+    // The caller may change the task while the store is being opened.
+    const copy = snapshot(task);
+    if (this.early++ === 0) this.opening = this.api();
+    let opened: Api;
+    try {
+      opened = await (this.opening as Promise<Api>);
+    } finally {
+      this.early--;
+    }
+    return opened.tasks.enqueue(copy);
   }
 
   /** In the order added, with spilled tasks last. */
-  async tasks(query: api.TasksQuery = {}): Promise<QueuedTask[]> {
-    return (await this.site()).tasks(query);
+  async tasks(query: api.TasksQuery = {}): Promise<api.QueuedTask[]> {
+    return (await this.api()).tasks.find(query);
   }
 
   /** Queues a failed task again, or makes a delayed one due now. */
   async retryTask(id: string): Promise<void> {
-    return (await this.site()).queue.retry(id);
+    return (await this.api()).tasks.retry(id);
   }
 
   /** Removes a task, and aborts it if it is running. */
   async cancelTask(id: string): Promise<void> {
-    return (await this.site()).queue.cancel(id);
+    return (await this.api()).tasks.cancel(id);
   }
 
   /** No process starts a job or task until `resume`. Runs in progress finish. */
   async pause(): Promise<void> {
-    return (await this.site()).control.pause(true);
+    return (await this.api()).pause(true);
   }
 
   async resume(): Promise<void> {
-    return (await this.site()).control.pause(false);
+    return (await this.api()).pause(false);
   }
 
   /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
   async status(how: { countsMaxAge?: number } = {}): Promise<api.Status> {
-    return (await this.site()).status(how.countsMaxAge ?? 0);
+    return (await this.api()).status(how.countsMaxAge ?? 0);
   }
 
   /** `ok` is false if any problem's level is `error`. It never rejects. */
   async health(): Promise<api.Health> {
     try {
-      return await this.life.health();
+      return await (await this.runtime()).health();
     } catch (error) {
       const message = cannotStart(error);
       return { ok: false, problems: [{ level: 'error', kind: 'store', message }] };
@@ -165,49 +180,53 @@ export class Cron<
 
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
   async sign(text: string): Promise<string> {
-    return (await this.site()).sign(text);
+    return (await this.api()).sign(text);
   }
 
   /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */
-  async close(how: { timeout?: Duration } = {}): Promise<void> {
-    return this.life.close(how.timeout);
+  close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
+    return this.loaded?.close(timeout) ?? this.runtime().then((runtime) => runtime.close(timeout));
   }
 
   /** Never rejects, though a deploy may have taken away the files that are still to be loaded. */
-  private async trigger(by: Trigger, budget: number | undefined): Promise<void> {
-    try {
-      await this.life.trigger(by, budget);
-    } catch (error) {
-      // The gate's regular look tries again.
-      this.gate.setDueAt(Infinity);
-      this.report(error);
-    }
+  private async wake(by: Trigger, budget: number | undefined): Promise<void> {
+    // Until the runtime has looked, further visitors have nothing to add.
+    this.gate.update(Infinity);
+    const runtime = this.loaded ?? (await this.runtime().catch((error) => this.report(error)));
+    await runtime?.wake(by, budget);
   }
 
-  private startTimer(): void {
-    try {
-      this.life.startTimer();
-    } catch (error) {
+  /** With the `timer` option, the runtime has to be loaded though nobody calls. */
+  private loadIn(ms: number): void {
+    const tryAgain = (error: unknown) => {
       this.report(error);
-      setTimeout(() => this.startTimer(), this.gate.lookEveryMs).unref();
-    }
+      this.loadIn(this.gate.lookEveryMs);
+    };
+    setTimeout(() => this.runtime().catch(tryAgain), ms).unref();
   }
 
-  private report(error: unknown): void {
+  private report(error: unknown): undefined {
     const message = cannotStart(error);
     if (message !== this.lastFailure) logLine(this.options.logger ?? console, 'error', message);
     this.lastFailure = message;
   }
 
-  private site(): Promise<Site> {
-    return this.life.site();
+  private api(): Promise<Api> {
+    return this.loaded?.api() ?? this.runtime().then((runtime) => runtime.api());
   }
 
-  private get life(): Life {
-    if (this.loaded) return this.loaded;
-    const { Life } = require('./site/life.js') as typeof import('./site/life.js');
-    const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
-    this.loaded = new Life({ options: this.options, gate: this.gate, events: this, detached });
-    return this.loaded;
+  /** All callers share one promise, so their calls keep their order. A failure is not kept. */
+  private runtime(): Promise<Runtime> {
+    const load = async () => {
+      const { Runtime } = await import('./runtime/runtime.js');
+      const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
+      this.loaded = new Runtime({ options: this.options, gate: this.gate, events: this, detached });
+      return this.loaded;
+    };
+    this.loading ??= load().catch((error) => {
+      this.loading = undefined;
+      throw error;
+    });
+    return this.loading;
   }
 }

@@ -9,12 +9,11 @@ export interface Ending {
 
 /** Decides, for each request, whether the engine has to look. Adapters are built on it. */
 export class Gate {
-  /** @internal Set by each request, and cleared by the engine, which rests while it is set. */
-  visited = false;
   /** Work is under way, which a platform that freezes after the response has to be told of. */
   busy = false;
-  /** @internal */
+  /** @internal Even with nothing due, a request is admitted this often, to see others' changes. */
   lookEveryMs = 1000;
+  private visited = false;
   private opensAt = -Infinity;
   private lookedAt = -Infinity;
   private dueAt = -Infinity;
@@ -53,17 +52,30 @@ export class Gate {
     if (response.destroyed || response.writableFinished) end();
   }
 
-  /** @internal */
-  setDueAt(dueAt: number): void {
+  /** @internal Whether a request has come since the last call. */
+  wasVisited(): boolean {
+    const { visited } = this;
+    this.visited = false;
+    return visited;
+  }
+
+  /** @internal Each look at a store on a server is a query, so there are fewer of them. */
+  lookLessOften(): void {
+    this.lookEveryMs = 2000;
+  }
+
+  /** @internal Admits every request from `dueAt` on. */
+  update(dueAt: number, busy = this.busy): void {
     this.dueAt = dueAt;
+    this.busy = busy;
     this.opensAt = Math.min(dueAt, this.lookAt);
   }
 
-  /** @internal */
+  /** @internal Puts the next regular look off. */
   noteLook(now: number): void {
     this.lookedAt = now;
     this.lookAt = now + this.lookEveryMs;
-    this.setDueAt(this.dueAt);
+    this.update(this.dueAt);
     if (this.clock === undefined) return;
     // A clock of the user's own may stand still, and other processes' changes must still be seen.
     clearTimeout(this.reopening);

@@ -3,18 +3,17 @@ import { Cron } from './cron.js';
 import { checkOptions, type Handlers, type Options } from './options.js';
 
 export type { ActionSummary } from './actions/summary.js';
+export type * from './api/types.js';
 export type { Cron } from './cron.js';
-export type { Run } from './engine/run-view.js';
 export type { Gate } from './gate.js';
 export type { Handler, RunContext } from './model/action.js';
 export type * from './model/inputs.js';
 export type { Logger } from './model/log.js';
 export type { Problem } from './model/problem.js';
 export type { RunStatus, Trigger } from './model/run.js';
+export type { Run } from './model/run-view.js';
 export type { Handlers, Options, QueueOptions } from './options.js';
-export type { QueuedTask } from './queue/views.js';
 export type { Duration, ScheduleSpec } from './schedule/types.js';
-export type * from './site/api.js';
 export type { Store } from './store/contract.js';
 
 /** On the global object, since a tool and the site's config may load different copies of this file. */

@@ -1,6 +1,7 @@
 import type { Handler, RunContext } from './model/action.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
+import { checkKeys } from './model/spelling.js';
 import type { Store } from './store/contract.js';
 
 /** Functions, or classes with `execute(run)`, by name. */
@@ -126,13 +127,10 @@ export function checkOptions(options: unknown): void {
 }
 
 function check(values: Record<string, unknown>, rules: Rules, prefix: string): void {
+  const unknown = (name: string, hint: string) =>
+    new TypeError(`Unknown option "${prefix}${name}".${hint}`);
+  checkKeys(values, Object.keys(rules), unknown);
   for (const name of Object.keys(values)) {
-    if (!Object.hasOwn(rules, name)) {
-      const { didYouMean } = require('./model/spelling.js') as typeof import('./model/spelling.js');
-      throw new TypeError(
-        `Unknown option "${prefix}${name}".${didYouMean(name, Object.keys(rules))}`,
-      );
-    }
     const value = values[name];
     const rule = rules[name] as Rule;
     if (value === undefined) continue;

@@ -1,5 +1,12 @@
 // The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
 
+export {
+  type CheckedJob,
+  checkDefinitions,
+  nextSlots,
+  type Preview,
+  parseMoment,
+} from './api/preview.js';
 /** @internal */
 export type { Field } from './definitions/field-row.js';
 /** @internal */
@@ -10,13 +17,6 @@ export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
 export { parseScheduleText } from './schedule/spec.js';
 export { checkZone, hostZone } from './schedule/zone.js';
-export {
-  type CheckedJob,
-  checkDefinitions,
-  nextSlots,
-  type Preview,
-  parseMoment,
-} from './site/preview.js';
 export { defaultStateDir, hasStore } from './store/file/location.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';

@@ -1,45 +1,53 @@
-import type { Execution } from './execution.js';
-import { JobLane } from './jobs/lane.js';
 import { Pacer } from './pacer.js';
-import type { Places, Shared } from './shared.js';
-import { TaskLane } from './tasks/lane.js';
+import { Permits } from './permits.js';
+import type { Supervisor, Worker } from './worker.js';
 
-const STAND_BACK_MS = 500;
+const HOLD_OFF_MS = 500;
 
-export interface DispatcherHost {
-  readonly concurrency: number;
-  readonly traffic: { visited: boolean };
-  /** False while paused, failing or out of time. */
-  mayClaim(): boolean;
-  /** Called when no more work can start for now, with when some can. */
-  rested(dueAt: number): void;
+export interface DispatcherOptions {
+  concurrency: number;
+  /** Whether a request has come since the last call. */
+  wasVisited(): boolean;
+  /** False while the site is paused, its store is failing, or this process only enqueues. */
+  isWilling(): boolean;
+  /** Told whenever all that can start has started, with when a trigger would find more. */
+  dispatched(dueAt: number, isIdle: boolean): void;
 }
 
-/** Shares this process's places between jobs and tasks, which take turns. */
-export class Dispatcher implements Places {
-  readonly jobs: JobLane;
-  readonly tasks: TaskLane;
-  closing = false;
-  closed = false;
-  private taken = 0;
-  /** Places of runs that are waiting for other runs. */
-  private lent = 0;
-  private jobsTurn = false;
-  private standingBack = 0;
+/** Decides when work may start in this process, and shares the permits between its workers. */
+export class Dispatcher implements Supervisor {
+  readonly permits: Permits;
+  private phase: 'open' | 'draining' | 'aborted' = 'open';
+  private readonly workers: Worker<unknown>[] = [];
   private readonly pacer: Pacer;
+  private lastServed: Worker<unknown> | undefined;
+  private holds = 0;
+  /** Triggers that have been promised, and have not looked for work yet. */
+  private expected = 0;
+  /** On the clock of `performance.now()`. Nothing new is claimed after it. */
+  private deadline = Infinity;
   private idlers: (() => void)[] = [];
 
-  constructor(
-    private readonly shared: Shared,
-    private readonly host: DispatcherHost,
-  ) {
-    this.jobs = new JobLane(shared, this);
-    this.tasks = new TaskLane(shared, this);
-    this.pacer = new Pacer(host.traffic, () => this.fill());
+  constructor(private readonly options: DispatcherOptions) {
+    this.permits = new Permits(options.concurrency);
+    this.pacer = new Pacer(options.wasVisited, () => this.dispatch());
   }
 
   get isIdle(): boolean {
-    return this.taken === 0 && !this.pacer.resting && !this.tasks.exchanging;
+    if (!this.permits.areAllFree || this.pacer.isResting || this.expected > 0) return false;
+    return !this.workers.some((worker) => worker.isBusy);
+  }
+
+  get hasAborted(): boolean {
+    return this.phase === 'aborted';
+  }
+
+  get mayClaim(): boolean {
+    return this.holds === 0 && this.isOpen;
+  }
+
+  add(worker: Worker<unknown>): void {
+    this.workers.push(worker);
   }
 
   idle(): Promise<void> {
@@ -47,69 +55,71 @@ export class Dispatcher implements Places {
     return new Promise((resolve) => this.idlers.push(resolve));
   }
 
-  /** Frees the places of these runs until the function that it gives is called. */
-  lend(executions: Execution[]): () => void {
-    for (const execution of executions) if (execution.waits++ === 0) this.lent++;
+  /** Counts as busy until the function that it gives is called. */
+  expectWork(): () => void {
+    this.expected++;
+    this.options.dispatched(Infinity, false);
     return () => {
-      for (const execution of executions) if (--execution.waits === 0) this.lent--;
+      this.expected--;
+      this.dispatch();
     };
   }
 
-  release(count: number): void {
-    this.taken -= count;
-    this.fill();
+  /** Claims nothing after `deadline`, or after a later one that work under way has been given. */
+  claimUntil(deadline: number): void {
+    const isLimited = this.deadline < Infinity && !this.isIdle;
+    this.deadline = isLimited ? Math.max(this.deadline, deadline) : deadline;
   }
 
-  standBack(): () => void {
-    let over = false;
+  /** From now on, claims only what a run in progress may be waiting for. */
+  drain(): void {
+    if (this.phase === 'open') this.phase = 'draining';
+  }
+
+  abort(): void {
+    this.phase = 'aborted';
+  }
+
+  holdOff(): () => void {
+    let isOver = false;
     const end = () => {
       clearTimeout(timer);
-      if (!over) this.standingBack--;
-      over = true;
+      if (!isOver) this.holds--;
+      isOver = true;
     };
     const timer = setTimeout(() => {
       end();
-      this.fill();
-    }, STAND_BACK_MS).unref();
-    this.standingBack++;
+      this.dispatch();
+    }, HOLD_OFF_MS).unref();
+    this.holds++;
     return end;
   }
 
-  mayContinue(): boolean {
-    if (this.closing || this.standingBack > 0 || !this.host.mayClaim()) return false;
-    const contested = this.free <= 0 && (this.tasks.wanted || this.jobs.hasWork(this.shared.now()));
-    return !contested && this.pacer.allows();
-  }
-
-  fill(): void {
-    const { jobs, tasks } = this;
-    // A run that waits for another could never finish if closing held that one back.
-    const open = this.host.mayClaim() && (!this.closing || (this.lent > 0 && !this.closed));
-    while (open && this.free > 0 && this.standingBack === 0) {
-      const now = jobs.wanted ? this.shared.now() : 0;
-      const hasJob = jobs.hasWork(now);
-      if (!(hasJob || tasks.wanted) || !this.pacer.allows()) break;
-      this.jobsTurn = hasJob && !(tasks.wanted && this.jobsTurn);
-      const count = hasJob ? 1 : this.free;
-      this.taken += count;
-      if (this.jobsTurn) jobs.start(now);
-      else tasks.reserve(count);
+  dispatch(): void {
+    const { workers, permits, isOpen } = this;
+    while (isOpen && this.holds === 0 && permits.free > 0) {
+      const ready = workers.filter(({ source }) => source.hasWork());
+      // Workers take turns, so that neither jobs nor tasks can starve the other.
+      const next = ready.find((worker) => worker !== this.lastServed) ?? ready[0];
+      if (next === undefined || !this.pacer.allows()) break;
+      this.lastServed = next;
+      next.claim(ready.length > 1 ? 1 : permits.free);
     }
-    if (!open) jobs.wanted = tasks.wanted = false;
-    // A lane that is wanted goes on by itself, and needs no visitor to wake it.
-    const jobsAt = jobs.wanted ? Infinity : jobs.agenda.nextAt;
-    this.host.rested(Math.min(jobsAt, tasks.wanted ? Infinity : tasks.nextAt));
-    if (!this.isIdle) return;
-    this.shared.runner.rest();
-    for (const resolve of this.idlers.splice(0)) resolve();
+    let dueAt = Infinity;
+    for (const { source } of workers) {
+      if (!isOpen) source.cancelTrigger();
+      // A source that has work goes on by itself, and needs no trigger.
+      if (!source.hasWork()) dueAt = Math.min(dueAt, source.dueAt);
+    }
+    const { isIdle } = this;
+    if (isIdle) this.deadline = Infinity;
+    this.options.dispatched(this.options.isWilling() ? dueAt : Infinity, isIdle);
+    if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
   }
 
-  /** A run that was stopped while it waited has given its place back already. */
-  private get free(): number {
-    const { concurrency } = this.host;
-    if (this.lent === 0) return concurrency - this.taken;
-    let lending = 0;
-    for (const execution of this.shared.runner.active) if (execution.waits > 0) lending++;
-    return concurrency - this.taken + lending;
+  private get isOpen(): boolean {
+    const { phase, deadline } = this;
+    if (phase !== 'open' && !(phase === 'draining' && this.permits.areAnyLent)) return false;
+    return this.options.isWilling() && (deadline === Infinity || performance.now() < deadline);
   }
 }

@@ -1,207 +1,224 @@
+import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
-import { type Connection, RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
+import type { Connection, EnqueueTerms, TaskRecord } from '../store/contract.js';
+import { ClockGuard } from './clock-guard.js';
+import type { EngineContext } from './context.js';
 import { Dispatcher } from './dispatcher.js';
+import { Executor, type ExecutorOptions } from './executor.js';
 import { Heartbeat } from './heartbeat.js';
-import type { JobEntry } from './jobs/entry.js';
-import { type Catalog, Registry } from './jobs/registry.js';
-import { CLOCK_STEP_MS } from './jobs/setups.js';
-import { Upkeep } from './jobs/upkeep.js';
-import { Mirror } from './mirror.js';
+import { JobCache } from './jobs/cache.js';
+import { Janitor } from './jobs/janitor.js';
+import { type DefinitionLoader, Registry } from './jobs/registry.js';
+import { JobSource } from './jobs/source.js';
+import { Members } from './members.js';
+import { Poller } from './poller.js';
 import type { Reporter } from './reporter.js';
-import { Runner, type RunnerSetup } from './runner.js';
 import { serial } from './serial.js';
-import type { Shared } from './shared.js';
+import type { Outcome, Source } from './source.js';
 import type { StoreFault } from './store-fault.js';
-import { rewindRetries } from './tasks/rewind.js';
+import { TaskSource } from './tasks/source.js';
 import { Waits } from './waits.js';
+import { Worker } from './worker.js';
 
-export interface EngineSetup extends RunnerSetup {
+/** A new task is started on what the last refresh saw, unless that is older than this. */
+const FRESH_MS = 1000;
+
+export interface EngineOptions extends ExecutorOptions {
   me: string;
-  now: () => number;
+  now(): number;
   concurrency: number;
-  /** False for a process that only enqueues and steers. */
-  executes: boolean;
   /** A tool beside the site, such as the CLI. */
   guest: boolean;
+  definitions: DefinitionLoader;
   reporter: Reporter;
   fault: StoreFault;
-  traffic: { visited: boolean; busy: boolean };
-  /** This process's definitions, or null if they are as they were at the last call. */
-  definitions(settings: Settings): Promise<Catalog | null>;
-  /** Told when a trigger would next find work. */
-  rested(dueAt: number): void;
+  /** False for a process that only enqueues and steers. */
+  executes(): boolean;
+  /** Whether a request has come since the last call. */
+  wasVisited(): boolean;
+  /** Told when a trigger would next find work, and whether any is under way. */
+  dispatched(dueAt: number, isIdle: boolean): void;
   /** Runs the function in an async context that no visitor has touched. */
   detached<T>(work: () => T): T;
 }
 
-/** Looks at the store when triggered, and has due work done. */
-export class Engine implements Shared {
+/** Keeps up with one store, and has the work in it done when triggered. */
+export class Engine implements EngineContext {
   readonly me: string;
   readonly now: () => number;
   readonly reporter: Reporter;
-  readonly runner: Runner;
-  readonly mirror: Mirror;
+  readonly poller: Poller;
+  readonly members: Members;
+  readonly executor: Executor;
   readonly dispatcher: Dispatcher;
-  readonly registry: Registry;
-  readonly upkeep: Upkeep;
-  readonly waits = new Waits();
-  /** Jobs with an open attempt, in any process. */
-  readonly running = new Set<JobEntry>();
   readonly heartbeat: Heartbeat;
-  lastTrigger: Settings['lastTrigger'];
-  /** When the last look began, on the clock of `performance.now()`. */
-  lookedAt = -Infinity;
-  private unannounced: Settings | null = null;
-  /** After this, on the clock of `performance.now()`, nothing new is claimed. */
-  private deadline = Infinity;
+  readonly jobs: JobCache;
+  readonly registry: Registry;
+  readonly janitor: Janitor;
+  readonly clock: ClockGuard;
+  readonly slots: JobSource;
+  readonly tasks: TaskSource;
+  readonly workers: readonly Worker<unknown>[];
+  readonly waits = new Waits();
+  private readonly recordListeners: ((outcome: Outcome) => void)[] = [];
+  /** When the last refresh began, on the clock of `performance.now()`. */
+  private refreshedAt = -Infinity;
+  private willStartTasks = false;
 
   constructor(
-    store: Connection,
-    readonly setup: EngineSetup,
+    readonly store: Connection,
+    readonly options: Readonly<EngineOptions>,
   ) {
-    ({ me: this.me, now: this.now, reporter: this.reporter } = setup);
-    this.runner = new Runner(setup);
-    this.mirror = new Mirror(store, {
-      jobChanged: (entry) => this.jobChanged(entry),
-      polled: (changes, poll) => this.dispatcher.tasks.polled(changes, poll),
-    });
-    this.dispatcher = new Dispatcher(this, {
-      concurrency: setup.concurrency,
-      traffic: setup.traffic,
-      mayClaim: () =>
-        this.isWilling && (this.deadline === Infinity || performance.now() < this.deadline),
-      rested: (dueAt) => {
-        const { isIdle } = this.dispatcher;
-        if (isIdle) this.deadline = Infinity;
-        setup.traffic.busy = !isIdle;
-        setup.rested(this.isWilling ? dueAt : Infinity);
+    ({ me: this.me, now: this.now, reporter: this.reporter } = options);
+    this.poller = new Poller(store);
+    this.members = new Members(store, this.poller, this.me);
+    this.executor = new Executor(options);
+    this.jobs = new JobCache(store, this.poller);
+    this.registry = new Registry(this, this.jobs, options.definitions, options.guest);
+    this.janitor = new Janitor(this, this.jobs);
+    this.clock = new ClockGuard(this, this.jobs);
+    this.slots = new JobSource(this, this.jobs);
+    this.tasks = new TaskSource(this);
+    this.dispatcher = new Dispatcher({
+      concurrency: options.concurrency,
+      wasVisited: options.wasVisited,
+      isWilling: () => options.executes() && !options.fault.problem && !this.poller.settings.paused,
+      dispatched: (dueAt, isIdle) => {
+        if (isIdle) this.executor.rest();
+        options.dispatched(dueAt, isIdle);
       },
     });
-    this.registry = new Registry(this, (entry) => this.jobChanged(entry));
-    this.upkeep = new Upkeep(this, (entry) => this.jobChanged(entry));
+    this.workers = [this.employ(this.slots), this.employ(this.tasks)];
+    this.poller.subscribe(() => this.supervise());
     this.heartbeat = new Heartbeat({
       renew: () => store.renew(this.registry.catalog),
-      watch: () => this.watch(),
+      everySecond: () => this.watch(),
       lapsed: () => this.lapsed(),
-      failed: (error) => this.storeFailed(error),
+      failed: (error) => options.fault.set(error),
     });
   }
 
-  storeFailed(error: unknown): void {
-    this.setup.fault.set(error);
+  /** Why the store cannot be used, or null if it can. */
+  get storeProblem(): Problem | null {
+    const { fault } = this.options;
+    const error = this.workers.find(({ lastingError }) => lastingError)?.lastingError;
+    return fault.problem ?? (error ? fault.describe(error) : null);
   }
 
-  /** Brings the copy of the store up to date and mends it. It rejects only if it cannot read. */
-  look(): Promise<void> {
-    return this.setup.detached(this.lookInTurn);
+  /** Nothing runs in any process, and nothing is left to reconcile. */
+  get isSettled(): boolean {
+    const isClaimed = this.workers.some(({ source }) => source.openClaims().length > 0);
+    const isReconciled = this.registry.isSettled && this.janitor.isSettled;
+    return this.dispatcher.isIdle && !this.storeProblem && !isClaimed && isReconciled;
   }
 
-  private readonly lookInTurn = serial(async () => {
-    this.lookedAt = performance.now();
-    try {
-      await this.mirror.poll();
-    } catch (error) {
-      this.storeFailed(error);
-      throw error;
-    }
-    await this.reload();
-    await this.mend().catch((error) => this.storeFailed(error));
-    this.resume();
+  /** Reads the store and the definitions, and reconciles them. It rejects only if it cannot read. */
+  refresh(): Promise<void> {
+    return this.options.detached(this.refreshInTurn);
+  }
+
+  /** Starts the jobs and tasks that are due. After `budget` milliseconds, it claims no more. */
+  async startDue(by: Trigger, budget = Infinity): Promise<void> {
+    const deadline = performance.now() + budget;
+    this.clock.triggered(by, this.now());
+    await this.refresh();
+    this.dispatcher.claimUntil(deadline);
+    for (const { source } of this.workers) source.trigger(by);
+    this.dispatch();
+  }
+
+  /** Starts due tasks in the next turn, but no jobs: the caller's response may still be to come. */
+  startTasks(): void {
+    const { executes, fault, detached } = this.options;
+    if (this.willStartTasks || !executes() || this.dispatcher.hasAborted) return;
+    this.willStartTasks = true;
+    const started = this.dispatcher.expectWork();
+    const start = async () => {
+      const isStale = performance.now() - this.refreshedAt > FRESH_MS || fault.problem;
+      if (isStale && !this.dispatcher.hasAborted) await this.refresh().catch(() => {});
+      this.willStartTasks = false;
+      this.tasks.seek('enqueue');
+      started();
+    };
+    detached(() => setImmediate(start));
+  }
+
+  /** Adds a task to the store. A failure there is an outage, and stops claims until it is over. */
+  enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean) {
+    return this.store.enqueue(task, terms, idIsNew).catch(this.failed);
+  }
+
+  /** Acts on a change that this process has made to the store. */
+  dispatch(): void {
+    this.options.detached(() => {
+      this.supervise();
+      this.dispatcher.dispatch();
+    });
+  }
+
+  onRecorded(listener: (outcome: Outcome) => void): void {
+    this.recordListeners.push(listener);
+  }
+
+  private employ<Stored>(source: Source<Stored>): Worker<unknown> {
+    const worker = new Worker<unknown>(this, source, this.dispatcher, {
+      keepLease: () => this.heartbeat.keepLease(),
+      failed: (error) => this.options.fault.set(error),
+      recorded: (outcome) => {
+        this.waits.recorded(outcome.run, outcome.retryIn === null);
+        for (const listener of this.recordListeners) listener(outcome);
+      },
+    });
+    this.dispatcher.add(worker);
+    return worker;
+  }
+
+  private readonly failed = (error: unknown): never => {
+    this.options.fault.set(error);
+    throw error;
+  };
+
+  private supervise(): void {
+    for (const worker of this.workers) worker.supervise();
+  }
+
+  private readonly refreshInTurn = serial(async () => {
+    const { fault } = this.options;
+    this.refreshedAt = performance.now();
+    await this.poller.poll().catch(this.failed);
+    await this.registry.load();
+    await this.reconcile().catch((error) => fault.set(error));
+    this.dispatcher.dispatch();
   });
 
-  /** Starts what is due. With a `budget`, it claims nothing after that many milliseconds. */
-  async trigger(by: Trigger, budget = Infinity): Promise<void> {
-    const deadline = performance.now() + budget;
-    this.lastTrigger = { at: this.now(), by };
-    await this.look();
-    const { dispatcher } = this;
-    const limited = this.deadline < Infinity && !dispatcher.isIdle;
-    this.deadline = limited ? Math.max(this.deadline, deadline) : deadline;
-    dispatcher.jobs.by = dispatcher.tasks.by = by;
-    dispatcher.jobs.wanted = true;
-    if (dispatcher.tasks.nextAt <= this.now()) dispatcher.tasks.want();
-    dispatcher.fill();
-  }
-
-  /** Fills free places with what was asked for already. It may be called from any context. */
-  resume(): void {
-    this.setup.detached(() => this.dispatcher.fill());
-  }
-
-  private get isWilling(): boolean {
-    const { executes, fault } = this.setup;
-    return executes && fault.problem === null && !this.mirror.settings.paused;
-  }
-
-  private jobChanged(entry: JobEntry): void {
-    const { record } = entry;
-    this.dispatcher.jobs.review(entry);
-    this.registry.note(entry);
-    this.upkeep.note(entry);
-    if (record?.progress.run?.startedAt) this.running.add(entry);
-    else this.running.delete(entry);
-    const run = record?.lastRun;
-    if (run && !this.waits.isEmpty) this.waits.settle(`job:${run.id}:${run.attempt}`, run);
-  }
-
-  private async reload(): Promise<void> {
-    const { settings } = this.mirror;
-    const catalog = await this.setup.definitions(settings);
-    if (catalog === null) return;
-    await this.registry.load(catalog);
-    const { siteZone: timezone, seed } = catalog;
-    const ofSite = { timezone, catalog: this.registry.catalog };
-    this.unannounced = this.setup.guest ? { seed } : { seed, ...ofSite };
-  }
-
-  private async mend(): Promise<void> {
-    const { mirror, dispatcher, setup } = this;
-    if (setup.fault.problem) {
+  private async reconcile(): Promise<void> {
+    const { fault } = this.options;
+    if (fault.problem) {
       // Only a write shows that a full or read-only store works again.
-      await mirror.store.configure({}, false);
+      await this.store.configure({}, false);
+      for (const worker of this.workers) if (!(await worker.save())) return;
       // The write that failed may have taken effect only now, as a line that this one completed.
-      await mirror.poll();
-      setup.fault.problem = null;
-      mirror.trustLeasesAt = performance.now() + RENEW_MS;
+      await this.poller.poll();
+      fault.clear();
+      this.members.outageEnded();
     }
-    await this.announce();
-    await dispatcher.jobs.saveUnsaved();
     await this.registry.register();
-    await this.upkeep.mend();
-    await dispatcher.tasks.mend();
-  }
-
-  private async announce(): Promise<void> {
-    const { mirror, lastTrigger, unannounced } = this;
-    if (unannounced) await mirror.store.renew(this.registry.catalog);
-    const news = Object.entries(unannounced ?? {}).filter(
-      ([key, value]) => mirror.settings[key as keyof Settings] !== value,
-    );
-    const noted = mirror.settings.lastTrigger?.at ?? -Infinity;
-    const fromTheFuture = noted > this.now() + CLOCK_STEP_MS;
-    if (lastTrigger && fromTheFuture) await rewindRetries(mirror, this.now());
-    if (lastTrigger && (lastTrigger.at - noted >= TRIGGER_NOTE_MS || fromTheFuture)) {
-      news.push(['lastTrigger', lastTrigger]);
-    }
-    if (news.length > 0) {
-      await mirror.store.configure(Object.fromEntries(news), false);
-      mirror.settings = { ...mirror.settings, ...Object.fromEntries(news) };
-    }
-    this.unannounced = null;
+    await this.janitor.sweep();
+    for (const worker of this.workers) await worker.rescue();
+    await this.clock.reconcile();
   }
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
   private watch(): void {
-    const { isIdle, jobs, tasks } = this.dispatcher;
-    if (isIdle && !jobs.hasUnsaved && !tasks.hasUnsaved) return;
-    this.look().catch(() => {});
+    const hasUnsaved = this.workers.some((worker) => worker.hasUnsaved);
+    if (!this.dispatcher.isIdle || hasUnsaved || this.clock.hasStaleNote) {
+      this.refresh().catch(() => {});
+    }
   }
 
-  /** Another host may be about to take our runs over, and they must not overlap. */
+  /** Another host is about to take our runs over, and they must not overlap. */
   private lapsed(): void {
-    if (!this.mirror.store.remote) return;
-    for (const execution of this.runner.active) {
-      execution.stop('interrupted', 'Its process lost touch with the store');
-    }
+    if (!this.store.remote || !this.members.hasOtherHosts) return;
+    this.executor.interruptAll('Its process lost touch with the store');
   }
 }

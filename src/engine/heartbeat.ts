@@ -4,10 +4,9 @@ const TICK_MS = 500;
 /** A lease this old would end before a heartbeat that runs on time from now had renewed it. */
 const OVERDUE_MS = LEASE_MS - RENEW_MS - TICK_MS;
 
-export interface HeartbeatHost {
+export interface HeartbeatHooks {
   renew(): Promise<void>;
-  /** Called once a second. */
-  watch(): void;
+  everySecond(): void;
   /** The lease is about to end, though this process is awake and has tried to renew it. */
   lapsed(): void;
   failed(error: unknown): void;
@@ -21,17 +20,21 @@ export class Heartbeat {
   private renewedAt = performance.now();
   private renewing: Promise<void> | null = null;
 
-  constructor(private readonly host: HeartbeatHost) {}
+  constructor(private readonly hooks: HeartbeatHooks) {}
 
-  /** After a freeze or an outage. Other hosts would take over what it claimed before renewing. */
-  get isOverdue(): boolean {
+  /** Renews the lease after a freeze or an outage, as other hosts would take over a new claim. */
+  keepLease(): Promise<void> | undefined {
+    return this.isOverdue ? this.renew() : undefined;
+  }
+
+  private get isOverdue(): boolean {
     return performance.now() - this.renewedAt > OVERDUE_MS;
   }
 
-  renew(): Promise<void> {
+  private renew(): Promise<void> {
     const { ticks } = this;
     const at = performance.now();
-    this.renewing ??= this.host
+    this.renewing ??= this.hooks
       .renew()
       .then(() => {
         this.renewedAtTick = ticks;
@@ -51,9 +54,9 @@ export class Heartbeat {
   private tick(): void {
     const tick = ++this.ticks;
     const age = (tick - this.renewedAtTick) * TICK_MS;
-    if (tick % (1000 / TICK_MS) === 0) this.host.watch();
-    if (age >= LEASE_MS - TICK_MS) this.host.lapsed();
+    if (tick % (1000 / TICK_MS) === 0) this.hooks.everySecond();
+    if (age >= LEASE_MS - TICK_MS) this.hooks.lapsed();
     if (this.renewing || (age < RENEW_MS && !this.isOverdue)) return;
-    this.renew().catch((error) => this.host.failed(error));
+    this.renew().catch((error) => this.hooks.failed(error));
   }
 }

@@ -7,7 +7,7 @@ const REST_MS = 45;
 /** Cuts work into slices, and rests between them while requests are arriving. */
 export class Pacer {
   /** It has refused work, and will call `resume`. */
-  resting = false;
+  isResting = false;
   private slice = QUIET_SLICE_MS;
   private spent = 0;
   /** A burst is work that the event loop cannot interrupt. Negative between bursts. */
@@ -15,12 +15,14 @@ export class Pacer {
   private burstEnd = 0;
 
   constructor(
-    private readonly traffic: { visited: boolean },
+    /** Whether a request has come since the last call. */
+    private readonly wasVisited: () => boolean,
     private readonly resume: () => void,
   ) {}
 
+  /** Whether more work may start now. */
   allows(): boolean {
-    if (this.resting) return false;
+    if (this.isResting) return false;
     const now = performance.now();
     if (this.burstStart < 0) {
       // Time spent waiting counts as rest.
@@ -29,7 +31,7 @@ export class Pacer {
       process.nextTick(this.endBurst);
     }
     if (this.spent + now - this.burstStart < this.slice) return true;
-    this.resting = true;
+    this.isResting = true;
     setImmediate(this.endSlice);
     return false;
   }
@@ -41,8 +43,7 @@ export class Pacer {
   };
 
   private readonly endSlice = (): void => {
-    const { visited } = this.traffic;
-    this.traffic.visited = false;
+    const visited = this.wasVisited();
     this.slice = visited ? BUSY_SLICE_MS : QUIET_SLICE_MS;
     if (visited) setTimeout(this.wake, REST_MS);
     else this.wake();
@@ -50,7 +51,7 @@ export class Pacer {
 
   private readonly wake = (): void => {
     this.spent = 0;
-    this.resting = false;
+    this.isResting = false;
     this.resume();
   };
 }

@@ -2,7 +2,7 @@ import type { EventEmitter } from 'node:events';
 import { type Logger, logLine } from '../model/log.js';
 import { formatProblem, messageOf, type Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
-import { viewRun } from './run-view.js';
+import { viewRun } from '../model/run-view.js';
 
 const REPEAT_AFTER_MS = 10 * 60_000;
 const REMEMBERED = 1000;

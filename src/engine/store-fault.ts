@@ -11,23 +11,37 @@ const ADVICE: Record<string, string> = {
   EROFS: ' Set stateDir to a folder that can be written.',
 };
 
-/** Whether the store is working. */
+/** Whether the store is working. Nothing is claimed while there is a `problem`. */
 export class StoreFault {
   problem: Problem | null = null;
 
   constructor(
     private readonly reporter: Reporter,
-    public location: string | undefined,
+    private location: string | undefined,
   ) {}
 
-  set(error: unknown): void {
+  /** A store other than the default one names its location only once it is connected. */
+  locate(location: string): void {
+    this.location = location;
+  }
+
+  describe(error: unknown): Problem {
     const code = (error as { code?: string } | null)?.code ?? '';
-    this.problem = {
+    return {
       level: 'error',
       kind: 'store',
       ...(this.location === undefined ? {} : { file: this.location }),
       message: `The store cannot be used: ${messageOf(error) || code}. Nothing starts until it can.${ADVICE[code] ?? ''}`,
     };
+  }
+
+  set(error: unknown): Problem {
+    this.problem = this.describe(error);
     this.reporter.problem(this.problem, 'store');
+    return this.problem;
+  }
+
+  clear(): void {
+    this.problem = null;
   }
 }

@@ -3,52 +3,58 @@ import type { RunRecord } from '../model/run.js';
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
 
-interface Wait {
+export interface Awaited {
+  id: string;
+  /** Whether an attempt that this process has recorded is the one to wait for. */
+  accepts(run: RunRecord, isLast: boolean): boolean;
+  /** Asks the store, since another process may have made the attempt. */
+  find(): Promise<RunRecord | undefined>;
+}
+
+interface Wait extends Awaited {
   resolve(run: RunRecord): void;
   reject(error: unknown): void;
 }
 
 /** Callers who wait for a run, which may end in this process or in another. */
 export class Waits {
-  private readonly byKey = new Map<string, Set<Wait>>();
+  private readonly byId = new Map<string, Set<Wait>>();
+  private refusal: unknown = null;
 
-  get isEmpty(): boolean {
-    return this.byKey.size === 0;
-  }
-
-  /** Resolves at `settle`, or when `check`, which asks the store, finds the run. */
-  until(key: string, check: () => Promise<RunRecord | undefined>): Promise<RunRecord> {
-    const waits = this.byKey.get(key) ?? new Set();
-    this.byKey.set(key, waits);
+  until(awaited: Awaited): Promise<RunRecord> {
+    if (this.refusal) return Promise.reject(this.refusal);
+    const waits = this.byId.get(awaited.id) ?? new Set();
+    this.byId.set(awaited.id, waits);
     let wait: Wait;
     let timer: NodeJS.Timeout | undefined;
     const result = new Promise<RunRecord>((resolve, reject) => {
-      wait = { resolve, reject };
+      wait = { ...awaited, resolve, reject };
       waits.add(wait);
     });
-    const ask = async (pause: number) => {
-      const run = await check();
-      if (run) wait.resolve(run);
-      else if (waits.has(wait)) {
-        timer = setTimeout(
-          () => ask(Math.min(2 * pause, LONGEST_PAUSE_MS)).catch(wait.reject),
-          pause,
-        );
-      }
+    const ask = (pause: number) => {
+      awaited.find().then((run) => {
+        if (run) wait.resolve(run);
+        else if (waits.has(wait))
+          timer = setTimeout(ask, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
+      }, wait.reject);
     };
-    ask(FIRST_PAUSE_MS).catch((error) => wait.reject(error));
+    ask(FIRST_PAUSE_MS);
     return result.finally(() => {
       clearTimeout(timer);
       waits.delete(wait);
-      if (waits.size === 0) this.byKey.delete(key);
+      if (waits.size === 0) this.byId.delete(awaited.id);
     });
   }
 
-  settle(key: string, run: RunRecord): void {
-    for (const wait of this.byKey.get(key) ?? []) wait.resolve(run);
+  recorded(run: RunRecord, isLast: boolean): void {
+    if (this.byId.size === 0) return;
+    for (const wait of this.byId.get(run.id) ?? [])
+      if (wait.accepts(run, isLast)) wait.resolve(run);
   }
 
-  rejectAll(error: unknown): void {
-    for (const waits of this.byKey.values()) for (const wait of waits) wait.reject(error);
+  /** Rejects all who wait, and all who come later. */
+  close(error: unknown): void {
+    this.refusal = error;
+    for (const waits of this.byId.values()) for (const wait of waits) wait.reject(error);
   }
 }

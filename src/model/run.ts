@@ -1,10 +1,19 @@
-export type RunStatus =
-  'running' | 'succeeded' | 'failed' | 'timedOut' | 'interrupted' | 'cancelled' | 'skipped';
+export const RUN_STATUSES = [
+  'running',
+  'succeeded',
+  'failed',
+  'timedOut',
+  'interrupted',
+  'cancelled',
+  'skipped',
+] as const;
+
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export type Trigger = 'visit' | 'beacon' | 'timer' | 'cli' | 'enqueue' | 'api' | 'manual';
 
-/** One attempt at a slot or a task, as history keeps it. Times are epoch milliseconds. */
-export interface RunRecord {
+/** What is known of an attempt when it starts. Times are epoch milliseconds. */
+export interface RunFacts {
   id: string;
   /** Null for a task. */
   jobId: string | null;
@@ -12,16 +21,52 @@ export interface RunRecord {
   /** The first slot that this run stands for: before `scheduledAt` if missed slots were folded. */
   dueAt: number;
   startedAt: number;
-  endedAt: number;
   attempt: number;
-  status: RunStatus;
   trigger: Trigger;
   /** It made up for missed slots. */
   caughtUp: boolean;
+  /** A task's description, or else its handler or kind of action. Empty for a job. */
+  description: string;
+}
+
+/** How an attempt ended. */
+export interface Result {
+  status: RunStatus;
   error: string | null;
   output: string;
   /** The HTTP status or the exit code. */
   code: number | null;
-  /** A task's description, or else its handler or kind of action. Empty for a job. */
-  description: string;
+}
+
+/** One attempt at a slot or a task, as history keeps it. */
+export interface RunRecord extends RunFacts, Result {
+  endedAt: number;
+}
+
+/** The result of an attempt whose code gave none. */
+export function resultOf(status: RunStatus, error: string | null = null): Result {
+  return { status, error, output: '', code: null };
+}
+
+export const RUNNING = resultOf('running');
+export const CANCELLED = resultOf('cancelled', 'Cancelled');
+
+/** An attempt that never started is recorded as starting and ending `now`. */
+export function runRecord(facts: RunFacts, result: Result, now: number): RunRecord {
+  return {
+    id: facts.id,
+    jobId: facts.jobId,
+    scheduledAt: facts.scheduledAt,
+    dueAt: facts.dueAt,
+    startedAt: facts.startedAt || now,
+    endedAt: now,
+    attempt: facts.attempt,
+    status: result.status,
+    trigger: facts.trigger,
+    caughtUp: facts.caughtUp,
+    error: result.error,
+    output: result.output,
+    code: result.code,
+    description: facts.description,
+  };
 }

@@ -21,8 +21,6 @@ export interface FoldersSetup extends DocumentRules {
   priorityDir: string | null;
   /** Where tasks spilled before the site named a pickup folder. They enter whatever the limit. */
   formerDir: string | null;
-  /** Told when files have become tasks. */
-  arrived(): void;
 }
 
 /** The size limit, and the folders through which tasks wait outside the queue. */
@@ -41,8 +39,6 @@ export class Folders {
     private readonly setup: FoldersSetup,
   ) {
     const { pickupDir, priorityDir } = setup;
-    // Only a traced call shows that it is a task which waits, and may not be kept outside.
-    if (setup.sizeLimit < Infinity) engine.runner.trace();
     const open = (dir: string | null) => {
       if (dir === null) return null;
       const spill = new Spill(dir);
@@ -58,14 +54,14 @@ export class Folders {
     this.pickup = open(pickupDir);
     this.priority = open(priorityDir);
     this.former = open(setup.formerDir);
+    engine.onRecorded(({ retryIn }) => retryIn === null && this.roomMade());
   }
 
   /** Adds the task to the queue, or spills it. It is `needed` if a task in the queue waits for it. */
   async admit(task: Task, record: TaskRecord, needed: boolean): Promise<'added' | 'duplicate'> {
-    const { store } = this.engine.mirror;
     const { pickup, spill } = this;
-    const enter = async (limit?: number) =>
-      store.enqueue(record, limit === undefined ? undefined : { limit });
+    const enter = (limit?: number) =>
+      this.engine.enqueue(record, limit === undefined ? undefined : { limit }, false);
     if (!pickup || !spill) return (await enter()) as 'added' | 'duplicate';
     const { inbox } = pickup;
     const alwaysEnters =
@@ -85,7 +81,7 @@ export class Folders {
     const name = await spill.add(record.id, document, inbox.lastSpilled);
     if (name === null) return 'duplicate';
     inbox.add(name);
-    if (!this.engine.setup.guest) this.roomMade();
+    if (!this.engine.options.guest) this.roomMade();
     return 'added';
   }
 
@@ -150,7 +146,7 @@ export class Folders {
   }
 
   private begin(): Promise<void> {
-    const pass = this.engine.setup.detached(this.collect);
+    const pass = this.engine.options.detached(this.collect);
     if (pass === this.collecting) return pass;
     this.collecting = pass;
     void pass.then(() => {
@@ -160,18 +156,21 @@ export class Folders {
   }
 
   private readonly collect = serial(async () => {
-    const { dispatcher, mirror, reporter } = this.engine;
+    const { dispatcher, store, reporter } = this.engine;
     this.fault = null;
     for (const folder of [this.former, this.priority, this.pickup]) {
-      if (folder === null || dispatcher.closed) continue;
+      if (folder === null || dispatcher.hasAborted) continue;
       try {
         await folder.inbox.refresh(LISTING_MS);
         let room = folder === this.pickup ? this.setup.sizeLimit : Infinity;
         if (room < Infinity && folder.inbox.size > 0) {
-          const { waiting, running } = (await mirror.store.inspect()).tasks;
+          const { waiting, running } = (await store.inspect()).tasks;
           room -= waiting + running;
         }
-        if ((await folder.collect(room)) > 0) this.setup.arrived();
+        if ((await folder.collect(room)) > 0) {
+          this.engine.tasks.seek();
+          this.engine.dispatch();
+        }
       } catch (error) {
         const message = `Its files cannot be taken: ${messageOf(error)}`;
         this.fault = { level: 'error', kind: 'queue', file: folder.inbox.dir, message };

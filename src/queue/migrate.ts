@@ -33,7 +33,9 @@ async function takeSpilled(store: Connection, me: string): Promise<number> {
   const taker: Taker = {
     me,
     now: Date.now,
-    mirror: { store, poll: async () => {}, isAlive },
+    store,
+    poller: { poll: async () => {} },
+    members: { isAlive },
     // A file that is rejected gets a note of its own.
     reporter: { problem() {}, emit() {} },
   };

@@ -16,7 +16,9 @@ const BATCH = 50;
 export interface Taker {
   me: string;
   now(): number;
-  mirror: { store: Connection; poll(): Promise<unknown>; isAlive(id: string): Promise<boolean> };
+  store: Connection;
+  poller: { poll(): Promise<unknown> };
+  members: { isAlive(id: string): Promise<boolean> };
   reporter: Pick<Reporter, 'problem' | 'emit'>;
 }
 
@@ -61,7 +63,7 @@ export class Pickup {
   async hasDelivered(id: string): Promise<boolean> {
     const file = this.taken().find(({ name }) => name.endsWith(`${keyOf(id)}.xml`));
     if (file === undefined) return false;
-    return (await this.engine.mirror.store.receipts()).includes(file.receipt);
+    return (await this.engine.store.receipts()).includes(file.receipt);
   }
 
   /** Takes the first files, at most `room`. Gives how many tasks that made. */
@@ -127,12 +129,12 @@ export class Pickup {
 
   /** Finishes what a dead process, or an earlier attempt of ours, has left. */
   private async recover(): Promise<number> {
-    const { me, mirror } = this.engine;
+    const { me, poller, members } = this.engine;
     const left = this.taken().filter(({ receipt }) => !this.admitting.has(receipt));
     const others = new Set(left.map(({ member }) => member).filter((member) => member !== me));
     // Our list of members may be older than the process that took these files.
-    if (others.size > 0) await mirror.poll();
-    const living = await Promise.all([...others].map((member) => mirror.isAlive(member)));
+    if (others.size > 0) await poller.poll();
+    const living = await Promise.all([...others].map((member) => members.isAlive(member)));
     const taken: Taken[] = [];
     for (const { path, receipt, name, member } of left) {
       // One process finishes a whole batch, or its files could overtake each other.
@@ -165,7 +167,7 @@ export class Pickup {
   }
 
   private async deliver(taken: Taken[]): Promise<number> {
-    const { mirror, reporter, now } = this.engine;
+    const { store, reporter, now } = this.engine;
     await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
     const good = [];
     for (const file of taken) {
@@ -182,7 +184,7 @@ export class Pickup {
     );
     const admissions = await Promise.all(
       good.map(({ task, receipt }, index) =>
-        repeats[index] ? 'duplicate' : mirror.store.enqueue(task, { receipt }),
+        repeats[index] ? 'duplicate' : store.enqueue(task, { receipt }),
       ),
     );
     for (const [index, { path, name, task }] of good.entries()) {
@@ -192,7 +194,7 @@ export class Pickup {
         reporter.emit('enqueued', { id: task.id });
     }
     await syncFolder(this.taking);
-    await mirror.store.forgetReceipts(good.map(({ receipt }) => receipt));
+    await store.forgetReceipts(good.map(({ receipt }) => receipt));
     return good.length;
   }
 }

@@ -154,7 +154,9 @@ export interface Settings {
   signingKey?: string;
   /** The definitions that the site loaded last. */
   catalog?: string;
-  lastTrigger?: { at: number; by: RunRecord['trigger'] };
+  lastTrigger?: { at: number; by: RunRecord['trigger']; member?: string };
+  /** When jobs were last moved back from a time that a wrong clock had reached. */
+  rewoundAt?: number;
 }
 
 export interface JobRecord {
@@ -206,6 +208,11 @@ export interface TaskRecord {
   /** The action, arguments and policy, as JSON that a store does not look into. */
   body: string;
   notes?: TaskNotes;
+  /**
+   * Its last attempt has ended, but the code runs on. It stays `running`, so that nothing starts
+   * beside that code, and no longer holds a place in its group.
+   */
+  overrun?: boolean;
 }
 
 /** Plain JSON that the engine carries from attempt to attempt. A store decides nothing from it. */
@@ -234,7 +241,10 @@ export interface TaskEnd {
    * keeps its place in the order. It keeps its owner only if it stays `running`. A `cancelling`
    * task that would wait or fail is removed. Its `notes` stay unless new ones are given.
    */
-  next: Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions' | 'notes'> | null;
+  next: Pick<
+    TaskRecord,
+    'state' | 'runAt' | 'failures' | 'interruptions' | 'notes' | 'overrun'
+  > | null;
 }
 
 export interface TaskWant {

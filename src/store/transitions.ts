@@ -29,7 +29,13 @@ export function afterEnd(task: TaskRecord, { next }: TaskEnd): TaskRecord | null
   if (next === null || (task.cancelling && !staysRunning)) return null;
   const given = Object.entries(next).filter(([, value]) => value !== undefined);
   const owner = staysRunning ? task.owner : null;
-  return { ...task, ...Object.fromEntries(given), owner, startedAt: 0 };
+  const { overrun: _, ...kept } = task;
+  return { ...kept, ...Object.fromEntries(given), owner, startedAt: 0 };
+}
+
+/** The group in which the task keeps later ones waiting, if any. */
+export function heldGroup({ group, state, overrun }: TaskRecord): string | null {
+  return state === 'failed' || overrun ? null : group;
 }
 
 /** The task after a retry or a cancel, or null if it is removed. One that had failed goes last. */

@@ -1,6 +1,4 @@
-import type { Run } from '../engine/run-view.js';
-import { abortRuns } from '../engine/shutdown.js';
-import { type Cron, createCron, type Options } from '../index.js';
+import { type Cron, createCron, type Options, type Run } from '../index.js';
 import type { Connection, Store } from '../store/contract.js';
 import { memoryStore } from '../store/memory.js';
 import { Reader } from '../store/migrate/contents.js';
@@ -46,15 +44,12 @@ export class Process {
   /** Gives the store as the next process would find it: with this one's claims still open. */
   async crash(): Promise<Store> {
     // biome-ignore lint/complexity/useLiteralKeys: no public method stops a cron without tidying up
-    const { engine } = await this.cron['site']();
+    const runtime = await this.cron['runtime']();
     this.isDead = true;
     this.cron.removeAllListeners();
     for (const over of this.waiting) over();
     // Code in this process cannot be killed. It is told to stop, and nothing more is recorded.
-    abortRuns(engine);
-    engine.waits.rejectAll(new Error('The site crashed before the run ended'));
-    engine.runner.close();
-    void engine.heartbeat.stop();
+    runtime.halt(new Error('The site crashed before the run ended'));
     return this.remains();
   }
 

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Cron } from '../cron.js';
-import type { Run } from '../engine/run-view.js';
+import type { Run } from '../model/run-view.js';
 import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { locate, tidyMoment } from '../schedule/moment.js';

@@ -58,6 +58,14 @@ test('with nothing due and nothing changed, a new process loads no engine or lib
   assert.equal((await wake(t, site)).slept, true);
 });
 
+test('with a job due and nothing changed, a new process parses nothing again', async (t) => {
+  const { site } = await restingSite(t);
+  site.now = at('13:00');
+  const { ran, loaded } = await wake(t, site);
+  assert.deepEqual(ran, ['13:00']);
+  assert.doesNotMatch(loaded, /node_modules/);
+});
+
 const CHANGES = {
   'a changed file': (site) =>
     void site.write('cronjobs.xml', cronjobsXml({ ...TIDY, startminute: 5 })),

@@ -3,33 +3,35 @@ import type { JobEntry } from './entry.js';
 
 /** The jobs that this process could run, by when they are due. */
 export class Agenda {
-  private readonly waiting = new Heap<JobEntry>();
+  private readonly planned = new Map<JobEntry, number>();
+  /** It may hold a job at a time that is no longer its plan. Such places are passed over. */
+  private readonly heap = new Heap<JobEntry>();
   /** Due jobs take turns in rounds, best priority first, so that no backlog starves another job. */
   private round: JobEntry[] = [];
-  private planned = 0;
 
   get nextAt(): number {
-    if (this.round.length > 0) return -Infinity;
-    const { waiting } = this;
-    while (waiting.top && waiting.top.plannedAt !== waiting.topKey) waiting.pop();
-    return waiting.topKey;
+    return this.round.length > 0 ? -Infinity : this.firstPlannedAt();
   }
 
+  /** Infinity takes the job off the agenda. */
   plan(entry: JobEntry, at: number): void {
-    if (at === entry.plannedAt) return;
-    this.planned += Number(at < Infinity) - Number(entry.plannedAt < Infinity);
-    entry.plannedAt = at;
-    if (at === Infinity) return;
-    this.waiting.push(at, entry);
-    if (this.waiting.size > 2 * this.planned + 100) this.prune();
+    const { planned, heap } = this;
+    if (at === Infinity) planned.delete(entry);
+    if (at === Infinity || at === planned.get(entry)) return;
+    planned.set(entry, at);
+    heap.push(at, entry);
+    if (heap.size <= 2 * planned.size + 100) return;
+    heap.clear();
+    for (const [job, time] of planned) heap.push(time, job);
   }
 
+  /** Takes the next due job off the agenda. It may have stopped being due since its round began. */
   take(now: number): JobEntry | undefined {
-    if (this.round.length === 0) {
+    if (this.round.length === 0 && this.firstPlannedAt() <= now) {
       const due: JobEntry[] = [];
-      while (this.nextAt <= now) {
-        const entry = this.waiting.pop() as JobEntry;
-        this.plan(entry, Infinity);
+      while (this.firstPlannedAt() <= now) {
+        const entry = this.heap.pop() as JobEntry;
+        this.planned.delete(entry);
         due.push(entry);
       }
       this.round = due.sort((a, b) => b.settings.priority - a.settings.priority).reverse();
@@ -37,10 +39,14 @@ export class Agenda {
     return this.round.pop();
   }
 
-  /** Drops what is left of plans that were changed. */
-  private prune(): void {
-    const entries = new Set<JobEntry>();
-    while (this.nextAt < Infinity && this.waiting.top) entries.add(this.waiting.pop() as JobEntry);
-    for (const entry of entries) this.waiting.push(entry.plannedAt, entry);
+  /** Undoes the last `take`. */
+  putBack(entry: JobEntry): void {
+    this.round.push(entry);
+  }
+
+  private firstPlannedAt(): number {
+    const { heap } = this;
+    while (heap.top && this.planned.get(heap.top) !== heap.topKey) heap.pop();
+    return heap.topKey;
   }
 }

@@ -4,55 +4,42 @@ import { messageOf } from '../../model/problem.js';
 import type { Schedule } from '../../schedule/types.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { Declaration, JobProgress, JobSetup } from '../../store/job-state.js';
-import type { Execution } from '../execution.js';
 import { isEnabled, scheduleOf, settingsOf } from './plans.js';
-import { dueAtOf, type Rules } from './slots.js';
+import { dueAtOf, type Rules } from './progress.js';
 
 const NEVER: Schedule = { next: () => undefined, last: () => undefined };
 
 /** A job's definition in this process. */
-export interface Local {
+export interface LocalDefinition {
   job: Job;
   /** Null for a job made at run time that does not persist. */
   declared: Declaration | null;
+  /** `declared` as text, to compare with the stored one. */
   json: string;
 }
 
 /** One job as this process knows it: its stored record, its own definition, and what follows. */
 export class JobEntry implements Rules {
   record: JobRecord | null = null;
-  /** These four are set whenever there is a record. */
+  /** Null for a job that only the store knows. */
+  local: LocalDefinition | null = null;
+  /** These three are set whenever there is a record. */
   settings!: JobSettings;
   enabled = false;
   /** The stored definition is the one that this process holds. */
   matches = false;
   /** Why the stored schedule cannot be used here, such as a zone that this Node does not know. */
   fault: string | null = null;
-  /** This process is claiming, running or recording it. */
-  busy = false;
-  execution: Execution | null = null;
-  /** When the agenda expects it. */
-  plannedAt = Infinity;
-  /** A health check found nothing wrong, which holds until this time or the job's next change. */
-  soundUntil = -Infinity;
-  /** The number of the last poll that began before this process wrote it. */
-  writtenAfterPoll = 0;
-  /** What a poll said that may have been older than our own write. A lost write settles it. */
-  doubted: JobRecord | null | undefined;
-  private definition: Local | null = null;
   private compiled: Schedule | null = null;
+  private due: number | undefined;
   private kept = { slot: 0, from: 0, until: 0 };
 
   constructor(readonly id: string) {}
 
-  get local(): Local | null {
-    return this.definition;
-  }
-
-  set local(local: Local | null) {
-    this.definition = local;
-    this.soundUntil = -Infinity;
-    if (this.record) this.compare(this.record.setup);
+  /** When its next attempt may start. Infinity while it runs, or if it is disabled or over. */
+  get dueAt(): number {
+    this.due ??= this.record ? this.dueAtWith(this.record.progress) : Infinity;
+    return this.due;
   }
 
   get schedule(): Schedule {
@@ -68,16 +55,22 @@ export class JobEntry implements Rules {
   /** Null if this process does not know the job. */
   get action(): Action | null {
     const setup = this.record?.setup;
-    const own = this.definition?.job.action ?? null;
+    const own = this.local?.job.action ?? null;
     return setup?.made ? (setup.override?.action ?? setup.made.action ?? own) : own;
   }
 
-  store(record: JobRecord | null): void {
+  setLocal(local: LocalDefinition | null): void {
+    this.local = local;
+    if (this.record) this.compare(this.record.setup);
+  }
+
+  setRecord(record: JobRecord | null): void {
     const setup = record?.setup;
     const changed = setup !== this.record?.setup;
+    // A job that does not persist has no definition once its record is gone.
+    if (record === null && this.record && !this.local?.declared) this.local = null;
     this.record = record;
-    this.doubted = undefined;
-    this.soundUntil = -Infinity;
+    this.due = undefined;
     if (!changed || setup === undefined) return;
     this.settings = settingsOf(setup);
     this.enabled = isEnabled(setup);
@@ -88,11 +81,11 @@ export class JobEntry implements Rules {
   forgetSchedule(): void {
     this.compiled = null;
     this.fault = null;
+    this.due = undefined;
     this.kept.until = 0;
   }
 
-  /** When its next attempt may start, given this progress. */
-  dueAt(progress: JobProgress): number {
+  dueAtWith(progress: JobProgress): number {
     if (progress.owner !== undefined || this.record?.setup.removed) return Infinity;
     return this.enabled || progress.run?.asked ? dueAtOf(this.schedule, progress) : Infinity;
   }
@@ -119,7 +112,7 @@ export class JobEntry implements Rules {
   }
 
   private compare(setup: JobSetup): void {
-    const local = this.definition;
+    const { local } = this;
     if (setup.made) this.matches = !local?.declared;
     else this.matches = !!local?.declared && local.json === JSON.stringify(setup.declared);
   }

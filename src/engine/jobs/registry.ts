@@ -1,14 +1,19 @@
 import { createHash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import type { Job } from '../../model/job.js';
-import type { JobRecord } from '../../store/contract.js';
-import type { Change } from '../mirror.js';
-import type { Shared } from '../shared.js';
-import type { JobEntry, Local } from './entry.js';
-import { declare, install, revise } from './setups.js';
+import type { Problem } from '../../model/problem.js';
+import type { Settings } from '../../store/contract.js';
+import type { EngineContext } from '../context.js';
+import type { Change, JobCache } from './cache.js';
+import type { JobEntry, LocalDefinition } from './entry.js';
+import { declare, install, removal, revise } from './setup.js';
 
 /** So many different sets of definitions may run side by side and agree on a job. */
 const CATALOGS = 4;
+/** Visitors are served after this many jobs have been handled. */
+const SLICE = 250;
 
+/** One process's set of definitions. */
 export interface Catalog {
   jobs: readonly Job[];
   deleted: readonly string[];
@@ -20,91 +25,106 @@ export interface Catalog {
   options: readonly string[] | null;
 }
 
+export interface DefinitionLoader {
+  /** Null if nothing has changed since the last call. */
+  load(settings: Settings): Promise<Catalog | null>;
+  /** Those of the last load. */
+  readonly problems: readonly Problem[];
+  /** The site's zone, or null if it has no usable one. */
+  readonly zone: string | null;
+}
+
 /** Keeps the store's definitions in step with this process's. The one loaded last wins. */
 export class Registry {
-  /** Names this process's set of definitions. */
+  /** A hash that names this process's set of definitions. */
   catalog = '';
   /** Jobs whose stored definition is another process's, or missing. */
   private readonly disputed = new Set<string>();
   /** Jobs whose definition was loaded, and has not been stored yet. */
   private readonly fresh = new Set<string>();
-  private unstamped: string[] = [];
-  private deleted: readonly string[] = [];
+  /** What the last load has yet to write to the store. */
+  private pending: { ids: string[]; deleted: string[]; settings: Settings } | null = null;
 
   constructor(
-    private readonly shared: Shared,
-    private readonly changed: (entry: JobEntry) => void,
-  ) {}
+    private readonly context: EngineContext,
+    private readonly jobs: JobCache,
+    private readonly loader: DefinitionLoader,
+    /** A tool beside the site, whose definitions and zone are not the site's own. */
+    private readonly guest: boolean,
+  ) {
+    jobs.subscribe(({ id, local, record, matches }) => {
+      if (local?.declared && !(record && matches)) this.disputed.add(id);
+      else if (this.disputed.size > 0) this.disputed.delete(id);
+    });
+  }
 
+  /** The store has every definition that this process holds. */
   get isSettled(): boolean {
     return this.disputed.size === 0;
   }
 
-  async load({ jobs, deleted, siteZone, options, loadedBefore }: Catalog): Promise<void> {
-    const { mirror } = this.shared;
+  /** Takes in this process's definitions, if they have changed. */
+  async load(): Promise<void> {
+    const loaded = await this.loader.load(this.context.poller.settings);
+    if (loaded === null) return;
+    const { jobs } = this;
+    const { siteZone: timezone, seed, options } = loaded;
     const hash = createHash('sha256');
-    const locals = new Map<string, Local>();
-    for (const job of jobs) {
-      const stored = mirror.entries.get(job.id)?.record?.setup.declared.switchedOff ?? true;
+    const locals = new Map<string, LocalDefinition>();
+    for (const job of loaded.jobs) {
+      const stored = jobs.get(job.id)?.record?.setup.declared.switchedOff ?? true;
       const off = options ? !job.options.some((name) => options.includes(name)) : stored;
-      const declared = declare(job, siteZone, job.options.length > 0 && off);
+      const declared = declare(job, timezone, job.options.length > 0 && off);
       const json = JSON.stringify(declared);
       hash.update(`${job.id}\n${json}\n`);
       locals.set(job.id, { job, declared, json });
-      if (locals.size % 250 === 0) await new Promise(setImmediate);
+      if (locals.size % SLICE === 0) await setImmediate();
     }
-    for (const entry of mirror.entries.values()) {
-      if (entry.local?.declared && !locals.has(entry.id)) this.define(entry, null);
+    for (const { id, local } of jobs.all()) {
+      if (local?.declared && !locals.has(id)) jobs.define(id, null);
     }
     let count = 0;
     for (const [id, local] of locals) {
-      const entry = mirror.entry(id);
-      if (!loadedBefore && entry.local?.json !== local.json) this.fresh.add(id);
-      this.define(entry, local);
-      if (++count % 250 === 0) await new Promise(setImmediate);
+      if (!loaded.loadedBefore && jobs.get(id)?.local?.json !== local.json) this.fresh.add(id);
+      jobs.define(id, local);
+      if (++count % SLICE === 0) await setImmediate();
     }
     this.catalog = hash.digest('hex').slice(0, 12);
-    this.unstamped = [...locals.keys()];
-    this.deleted = deleted.filter((id) => !locals.has(id));
+    this.pending = {
+      ids: [...locals.keys()],
+      deleted: loaded.deleted.filter((id) => !locals.has(id)),
+      settings: this.guest ? { seed } : { seed, timezone, catalog: this.catalog },
+    };
   }
 
-  note(entry: JobEntry): void {
-    if (entry.local?.declared && !(entry.record && entry.matches)) this.disputed.add(entry.id);
-    else if (this.disputed.size > 0) this.disputed.delete(entry.id);
-  }
-
+  /** Writes what was loaded, and takes back the jobs whose newer definition has no living holder. */
   async register(): Promise<void> {
-    const { mirror, me } = this.shared;
-    const ids = new Set([...this.unstamped, ...this.disputed]);
-    if (ids.size === 0 && this.deleted.length === 0) return;
-    const contested = [...this.disputed].some((id) => !this.fresh.has(id));
-    const others = contested ? (await mirror.livingMembers()).filter(({ id }) => id !== me) : [];
-    const held = new Set(others.map(({ catalog }) => catalog));
-    const { polls } = mirror;
-    await mirror.changeAll(ids, (entry) => {
-      // Who holds what is known only for the records that were there when the members were read.
-      const isHeld = (catalog: string) => !contested || mirror.polls > polls || held.has(catalog);
-      return this.registered(entry, isHeld);
-    });
-    await mirror.changeAll(this.deleted, ({ record }) =>
+    const { store, poller, members } = this.context;
+    const { pending, disputed } = this;
+    if (pending === null && disputed.size === 0) return;
+    if (pending) {
+      await store.renew(this.catalog);
+      await poller.configure(pending.settings);
+    }
+    const contested = [...disputed].some((id) => !this.fresh.has(id));
+    const poll = poller.answered;
+    const held = new Set((contested ? await members.livingOthers() : []).map((m) => m.catalog));
+    // Who holds what is known only for the records that were there when the members were read.
+    const isHeld = (catalog: string) => !contested || poller.answered > poll || held.has(catalog);
+    const ids = [...new Set([...(pending?.ids ?? []), ...disputed])];
+    await this.jobs.updateAll(ids, (entry) => this.registered(entry, isHeld));
+    await this.jobs.updateAll(pending?.deleted ?? [], ({ record }) =>
       record && !record.setup.made ? removal(record) : null,
     );
     this.fresh.clear();
-    this.unstamped = [];
-    this.deleted = [];
-  }
-
-  private define(entry: JobEntry, local: Local | null): void {
-    entry.local = local;
-    this.shared.mirror.listVersion++;
-    this.changed(entry);
+    this.pending = null;
   }
 
   private registered(entry: JobEntry, isHeld: (catalog: string) => boolean): Change | null {
     const { record, local } = entry;
     if (!local?.declared) return null;
     const parts = { declared: local.declared, catalogs: [this.catalog], made: null };
-    if (record === null) return install(local.job, parts, this.shared.now());
+    if (record === null) return install(local.job, parts, this.context.now());
     const { catalogs } = record.setup;
     if (entry.matches) {
       if (catalogs.includes(this.catalog)) return null;
@@ -112,11 +132,6 @@ export class Registry {
       return { setup: { ...record.setup, catalogs: stamped, removed: false } };
     }
     if (!this.fresh.has(entry.id) && catalogs.some(isHeld)) return null;
-    return revise(record, { ...parts, removed: false }, this.shared.now());
+    return revise(record, { ...parts, removed: false }, this.context.now());
   }
-}
-
-/** A running job is only marked, so that a new one with its id cannot overlap it. */
-export function removal({ setup, progress }: JobRecord): Change {
-  return progress.owner ? { setup: { ...setup, removed: true } } : { remove: true };
 }

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { RunPolicy } from '../../model/job.js';
-import type { RunRecord, Trigger } from '../../model/run.js';
+import type { RunFacts, Trigger } from '../../model/run.js';
 import type { Task } from '../../model/task.js';
 import type { TaskEnd, TaskRecord } from '../../store/contract.js';
-import type { Result } from '../run-view.js';
-import { type Ending, judge } from '../verdict.js';
+import type { End, Outcome } from '../source.js';
 
 /** What a task record's `body` holds. */
 export interface TaskBody extends Omit<RunPolicy, 'priority'> {
@@ -14,7 +13,7 @@ export interface TaskBody extends Omit<RunPolicy, 'priority'> {
 }
 
 /** Part of the stored format: a body is an array, which is half the size of an object. */
-type Stored = [
+type PackedBody = [
   action: Task['action'] | null,
   description: string,
   timeout: number,
@@ -27,9 +26,14 @@ type Stored = [
 
 const HANDLER = 'handler:';
 
+/** The kinds of task that a process with these handlers can run. */
+export function kindsOf(handlerNames: readonly string[]): string[] {
+  return [...handlerNames.map((name) => HANDLER + name), 'module', 'url', 'command', 'script'];
+}
+
 export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRecord {
   const { action } = task;
-  const stored: Stored = [
+  const stored: PackedBody = [
     action.type === 'handler' ? null : action,
     task.description,
     task.timeout,
@@ -59,7 +63,7 @@ export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRe
 }
 
 export function bodyOf({ body, kind }: TaskRecord): TaskBody {
-  const row = JSON.parse(body) as Stored;
+  const row = JSON.parse(body) as PackedBody;
   return {
     action: row[0] ?? { type: 'handler', name: kind.slice(HANDLER.length) },
     description: row[1],
@@ -72,57 +76,45 @@ export function bodyOf({ body, kind }: TaskRecord): TaskBody {
   };
 }
 
-export function scheduledAtOf(task: TaskRecord): number {
-  return Math.max(task.addedAt, task.runAt);
-}
-
-export function taskRun(
-  task: TaskRecord,
-  { action, description }: TaskBody,
-  result: Result,
-  trigger: Trigger,
-  now: number,
-): RunRecord {
-  const scheduledAt = scheduledAtOf(task);
+export function factsOf(task: TaskRecord, body: TaskBody, trigger: Trigger): RunFacts {
+  const { action, description } = body;
+  // A retry moves `runAt`, so the first attempt's time is noted when that attempt ends.
+  const scheduledAt = task.notes?.scheduledAt ?? Math.max(task.addedAt, task.runAt);
   return {
     id: task.id,
     jobId: null,
     scheduledAt,
     dueAt: scheduledAt,
-    startedAt: task.startedAt || now,
-    endedAt: now,
+    startedAt: task.startedAt,
     attempt: task.attempt,
-    status: result.status,
     trigger,
     caughtUp: false,
-    error: result.error,
-    output: result.output,
-    code: result.code,
     description: description || (action.type === 'handler' ? action.name : action.type),
   };
 }
 
-export function endOf(
-  task: TaskRecord,
-  body: TaskBody,
-  ending: Ending,
-  by: Trigger,
-  now: number,
-): TaskEnd {
-  const verdict = judge(body, task, ending);
-  const { failures, interruptions, retryIn } = verdict;
-  const { id, attempt } = task;
-  const run = taskRun(task, body, verdict.ending, by, now);
-  const end: TaskEnd = { id, owner: task.owner as string, attempt, run, next: null };
-  if (ending.status === 'succeeded' || ending.status === 'cancelled') return end;
-  const state = retryIn === null ? 'failed' : 'waiting';
-  end.next = { state, runAt: retryIn ? now + retryIn : 0, failures, interruptions };
-  return end;
+export function endOf({ type, claim, outcome }: End<unknown>, task: TaskRecord): TaskEnd {
+  const { id, owner, attempt } = claim;
+  if (outcome === null) {
+    const { runAt, failures, interruptions } = task;
+    const state = task.overrun ? 'failed' : 'waiting';
+    return { id, owner, attempt, run: null, next: { state, runAt, failures, interruptions } };
+  }
+  const run = type === 'release' ? null : outcome.run;
+  const { status } = outcome.run;
+  const isGone = type !== 'overrun' && (status === 'succeeded' || status === 'cancelled');
+  return { id, owner, attempt, run, next: isGone ? null : nextOf(outcome, type === 'overrun') };
 }
 
-/** Makes a running task wait again, with no attempt to record. */
-export function returnOf(task: TaskRecord): TaskEnd {
-  const { id, attempt, runAt, failures, interruptions } = task;
-  const next = { state: 'waiting', runAt, failures, interruptions } as const;
-  return { id, owner: task.owner as string, attempt, run: null, next };
+function nextOf(outcome: Outcome, overruns: boolean): NonNullable<TaskEnd['next']> {
+  const { run, failures, interruptions, retryIn } = outcome;
+  const isLast = retryIn === null;
+  return {
+    state: overruns ? 'running' : isLast ? 'failed' : 'waiting',
+    runAt: retryIn ? run.endedAt + retryIn : 0,
+    failures,
+    interruptions,
+    notes: { scheduledAt: run.scheduledAt, error: run.error ?? undefined },
+    ...(overruns && isLast && { overrun: true }),
+  };
 }

@@ -1,4 +1,5 @@
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import { heldGroup } from '../transitions.js';
 import { ReadyTasks, type TaskNode } from './ready-tasks.js';
 
 const TASK_BYTES = 110;
@@ -69,7 +70,7 @@ export class TaskTable {
     this.remove(task.id);
     const rank = (4 - task.priority) * PRIORITY_SPAN + this.added++;
     const node: TaskNode = { task, rank, before: null, after: null, entry: null };
-    if (task.group !== null && task.state !== 'failed') {
+    if (task.group !== null && heldGroup(task) !== null) {
       node.before = this.lastOfGroup.get(task.group) ?? null;
       if (node.before) node.before.after = node;
       this.lastOfGroup.set(task.group, node);
@@ -93,7 +94,7 @@ export class TaskTable {
     const node = this.nodes.get(task.id) as TaskNode;
     this.unindex(node);
     node.task = task;
-    if (task.state === 'failed') this.leaveGroup(node);
+    if (heldGroup(task) === null) this.leaveGroup(node);
     this.index(node);
   }
 

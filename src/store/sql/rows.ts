@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Insertable, type Kysely, sql } from 'kysely';
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
 import { taskExtras } from '../extras.js';
+import { heldGroup } from '../transitions.js';
 import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
 
 const STAGES: Record<TaskState, number[]> = {
@@ -33,7 +34,7 @@ export function toRow(task: TaskRecord): Insertable<Tables['tasks']> {
     kind: task.kind,
     priority: task.priority,
     group_id: group,
-    line: state === 'failed' ? null : group,
+    line: heldGroup(task),
     line_lock: group === null ? null : lockOf(group),
     added_at: task.addedAt,
     run_at: task.runAt,

@@ -1,0 +1,106 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import type { Engine } from '../engine/engine.js';
+import { formatProblem, type Problem } from '../model/problem.js';
+import type { Run } from '../model/run-view.js';
+import { diagnose } from './health.js';
+import { JobControl } from './job-control.js';
+import { JobList } from './job-list.js';
+import { Jobs } from './jobs.js';
+import { findRuns } from './runs.js';
+import { Tasks, type TasksOptions } from './tasks.js';
+import type { RunsQuery, Status } from './types.js';
+
+export interface ApiOptions extends TasksOptions {
+  /** What was found when the store was opened. */
+  openingProblems: readonly Problem[];
+}
+
+/** The methods of a cron that has reached its store. Those about the site as a whole are here. */
+export class Api {
+  readonly jobs: Jobs;
+  readonly control: JobControl;
+  readonly tasks: Tasks;
+  private readonly list: JobList;
+  private counted: { at: number; tasks: Status['tasks'] } | null = null;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly options: ApiOptions,
+  ) {
+    this.list = new JobList(engine);
+    this.jobs = new Jobs(engine, this.list);
+    this.control = new JobControl(engine, this.list, options.startsWork);
+    this.tasks = new Tasks(engine, options);
+  }
+
+  runs(query: RunsQuery): Promise<Run[]> {
+    return findRuns(this.engine, query);
+  }
+
+  async ready(): Promise<void> {
+    await this.engine.refresh();
+    const { definitions, fault } = this.engine.options;
+    const all = [...definitions.problems, ...(fault.problem ? [fault.problem] : [])];
+    const problems = all.filter(({ level }) => level === 'error');
+    if (problems.length === 0) return;
+    const messages = problems.map(formatProblem);
+    const errors = messages.map((message) => new Error(message));
+    throw Object.assign(new AggregateError(errors, messages.join('\n')), { problems });
+  }
+
+  async pause(paused: boolean): Promise<void> {
+    await this.engine.store.configure({ paused }, true);
+    await this.engine.refresh();
+    this.engine.reporter.emit('paused', paused);
+  }
+
+  /** Of two processes that make the first key at once, the later wins, and both then use that. */
+  async sign(text: string): Promise<string> {
+    const { engine } = this;
+    await engine.refresh();
+    if (engine.poller.settings.signingKey === undefined) {
+      await engine.store.configure({ signingKey: randomBytes(32).toString('base64url') }, true);
+      await engine.refresh();
+    }
+    const key = engine.poller.settings.signingKey as string;
+    return createHmac('sha256', key).update(text).digest('base64url');
+  }
+
+  async status(countsMaxAge: number): Promise<Status> {
+    const { engine } = this;
+    await engine.refresh();
+    const at = performance.now();
+    if (!this.counted || at - this.counted.at >= countsMaxAge) {
+      const { tasks } = await engine.store.inspect();
+      const spilled = (await this.options.folders?.count()) ?? 0;
+      this.counted = { at, tasks: { ...tasks, spilled } };
+    }
+    const { paused = false, lastTrigger } = engine.poller.settings;
+    const triggers = [lastTrigger ?? [], engine.clock.lastTrigger ?? []].flat();
+    const last = triggers.sort((a, b) => a.at - b.at).at(-1);
+    return {
+      store: engine.store.location,
+      timezone: engine.options.definitions.zone ?? 'UTC',
+      now: new Date(engine.now()),
+      paused,
+      lastTrigger: last ? { at: new Date(last.at), by: last.by } : null,
+      jobs: this.list.all().length,
+      tasks: { ...this.counted.tasks },
+      handlers: engine.executor.handlerNames,
+    };
+  }
+
+  /** All but that of a store which cannot be used. */
+  async problems(): Promise<Problem[]> {
+    const { engine, options } = this;
+    await engine.refresh();
+    const inspection = await engine.store.inspect();
+    return [
+      ...inspection.problems,
+      ...options.openingProblems,
+      ...engine.options.definitions.problems,
+      ...(await diagnose(engine, this.list.all(), inspection)),
+      ...(options.folders?.problems() ?? []),
+    ];
+  }
+}

@@ -1,0 +1,74 @@
+import { summarizeAction } from '../actions/summary.js';
+import type { JobEntry } from '../engine/jobs/entry.js';
+import type { JobSettings } from '../model/job.js';
+import { viewRun } from '../model/run-view.js';
+import { describeSchedule } from '../schedule/describe.js';
+import type { JobRecord } from '../store/contract.js';
+import { descriptionOf } from './preview.js';
+import { priorityName } from './task-view.js';
+import type { JobInfo, JobSettingsInfo } from './types.js';
+
+const COUNTED_SLOTS = 100;
+
+const words = new WeakMap<JobSettings, string>();
+
+export function viewJob(entry: JobEntry, now: number): JobInfo {
+  const { setup, progress, lastRun } = entry.record as JobRecord;
+  const { declared, override, toggle } = setup;
+  const { action, settings } = entry;
+  const open = progress.run?.startedAt ? undefined : progress.run;
+  const nextAt = entry.dueAtWith({ ...progress, owner: undefined, run: open });
+  const overridden = override !== null || (toggle ?? declared.enabled) !== declared.enabled;
+  return {
+    id: entry.id,
+    ...viewSettings(settings, declared.siteZone),
+    package: declared.package,
+    source: entry.local?.job.source ?? null,
+    action: action && summarizeAction(action),
+    enabled: entry.enabled,
+    switchedOff: declared.switchedOff,
+    canBeEdited: declared.canBeEdited,
+    canBeDisabled: declared.canBeDisabled,
+    madeAtRunTime: setup.made !== null,
+    running: progress.owner !== undefined,
+    pendingRun: open ? { id: open.id, attempt: open.attempt + 1 } : null,
+    nextRunAt: nextAt === Infinity ? null : new Date(open?.asked ? now : nextAt),
+    lastRun: lastRun && viewRun(lastRun),
+    backlog:
+      entry.enabled && settings.catchUp === 'all' ? backlogOf(entry, progress.cursor, now) : null,
+    declared: overridden
+      ? { ...viewSettings(declared.settings, declared.siteZone), enabled: declared.enabled }
+      : null,
+    problem: entry.fault ?? (action?.type === 'missing' ? action.reason : null),
+  };
+}
+
+function viewSettings(settings: JobSettings, siteZone: string): JobSettingsInfo {
+  const { schedule, descriptions } = settings;
+  if (!words.has(settings)) words.set(settings, describeSchedule(schedule));
+  return {
+    ...settings,
+    // Copies, since the caller may change them.
+    schedule: typeof schedule === 'string' ? schedule : structuredClone(schedule),
+    descriptions: { ...descriptions },
+    scheduleText: words.get(settings) as string,
+    timezone: settings.timezone ?? siteZone,
+    description: descriptionOf(descriptions),
+    priority: priorityName(settings.priority),
+  };
+}
+
+function backlogOf(
+  { schedule, settings }: JobEntry,
+  cursor: number,
+  now: number,
+): JobInfo['backlog'] {
+  const first = schedule.next(cursor) ?? Infinity;
+  if (first > now) return null;
+  let slots = 0;
+  let at = first;
+  for (; at <= now && slots < COUNTED_SLOTS; slots++) at = schedule.next(at) ?? Infinity;
+  if (at <= now)
+    slots = 1 + Math.floor((slots * ((schedule.last(now) ?? at) - first)) / (at - first));
+  return { since: new Date(first), slots: Math.min(slots, settings.maxCatchUp ?? Infinity) };
+}

@@ -1,0 +1,92 @@
+import { dirname, resolve } from 'node:path';
+import { loadDefinitions } from '../definitions/load.js';
+import type { CatchUp, Descriptions } from '../model/job.js';
+import type { Problem } from '../model/problem.js';
+import type { Options } from '../options.js';
+import { compileSchedule } from '../schedule/compile.js';
+import { locate, tidyMoment } from '../schedule/moment.js';
+import { parseScheduleSpec } from '../schedule/spec.js';
+import type { ScheduleSpec } from '../schedule/types.js';
+import { checkZone, hostZone, zoneNamed } from '../schedule/zone.js';
+import { siteKey } from '../store/file/location.js';
+
+export interface Preview {
+  /** Defaults to this process's. */
+  timezone?: string;
+  /** Defaults to now. It is also the `start` of a schedule that has none. */
+  from?: Date;
+  /** 5 by default. */
+  count?: number;
+}
+
+export interface CheckedJob {
+  id: string;
+  /** The classpath or classname as written. */
+  handler: string | null;
+  description: string;
+  schedule: ScheduleSpec;
+  catchUp: CatchUp;
+  canBeEdited: boolean;
+  canBeDisabled: boolean;
+  enabled: boolean;
+  next: Date[];
+}
+
+/** The slots strictly after `from`. */
+export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
+  const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
+  const schedule = compileSchedule(parseScheduleSpec(spec), checkZone(timezone), from.getTime());
+  const slots: Date[] = [];
+  for (let at = schedule.next(from.getTime()); at !== undefined && slots.length < count; ) {
+    slots.push(new Date(at));
+    at = schedule.next(at);
+  }
+  return slots;
+}
+
+/** Reads ISO text, which with no offset is wall time in the zone. Errors call the value `name`. */
+export function parseMoment(text: string, timezone: string, name: string): Date {
+  return new Date(locate(tidyMoment(text, name), zoneNamed(timezone)).instant);
+}
+
+/** The text that names no language, or else the English one, or else the first. */
+export function descriptionOf(descriptions: Descriptions): string {
+  return descriptions[''] ?? descriptions.en ?? Object.values(descriptions)[0] ?? '';
+}
+
+/** Reads a definition file, a folder of them, or all that a cron's options name. It touches no state. */
+export async function checkDefinitions(
+  what: string | Pick<Options, 'definitions' | 'packages' | 'jobs'>,
+  how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
+): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
+  const { from = new Date(), count, handlers = {}, findCode = true } = how;
+  const timezone = checkZone(how.timezone ?? hostZone());
+  const isPath = typeof what === 'string';
+  const named = isPath ? { definitions: resolve(what) } : what;
+  const root = resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.'));
+  const { jobs, problems } = await loadDefinitions({
+    root,
+    definitions: typeof named.definitions === 'string' ? [named.definitions] : named.definitions,
+    packages: named.packages ?? [],
+    jobs: named.jobs ?? [],
+    handlers,
+    timezone,
+    seed: siteKey(root),
+    now: from.getTime(),
+    findCode,
+  });
+  return {
+    jobs: jobs.map(({ id, handler, settings, canBeEdited, canBeDisabled, enabled }) => ({
+      id,
+      handler,
+      description: descriptionOf(settings.descriptions),
+      schedule: settings.schedule,
+      catchUp: settings.catchUp,
+      canBeEdited,
+      canBeDisabled,
+      enabled,
+      next: nextSlots(settings.schedule, { timezone: settings.timezone ?? timezone, from, count }),
+    })),
+    problems,
+  };
+}

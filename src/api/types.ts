@@ -1,0 +1,145 @@
+import type { ActionSummary } from '../actions/summary.js';
+import type { PriorityName, TaskInput } from '../model/inputs.js';
+import type { CatchUp, Descriptions, RunPolicy, Source } from '../model/job.js';
+import type { Problem } from '../model/problem.js';
+import type { RunStatus, Trigger } from '../model/run.js';
+import type { Run } from '../model/run-view.js';
+import type { ScheduleSpec } from '../schedule/types.js';
+
+// The shapes that the methods of a cron take and give.
+
+/** Durations are milliseconds. */
+export interface JobSettingsInfo extends Omit<RunPolicy, 'priority'> {
+  schedule: ScheduleSpec;
+  /** The schedule in words. */
+  scheduleText: string;
+  timezone: string;
+  description: string;
+  descriptions: Descriptions;
+  catchUp: CatchUp;
+  maxCatchUp: number | null;
+  priority: PriorityName;
+}
+
+export interface JobInfo extends JobSettingsInfo {
+  id: string;
+  package: string | null;
+  source: Source | null;
+  /** Null for a job that only the site's own process knows. */
+  action: ActionSummary | null;
+  enabled: boolean;
+  /** It is disabled because the site has none of its WCF options on. */
+  switchedOff: boolean;
+  canBeEdited: boolean;
+  canBeDisabled: boolean;
+  /** `schedule()` made it, so `remove()` can remove it. */
+  madeAtRunTime: boolean;
+  running: boolean;
+  /** A run that waits for its next attempt, a retry or one asked for. `cancelRun` drops it. */
+  pendingRun: { id: string; attempt: number } | null;
+  /** In the past if it is due. Null if it is disabled or has no slot left. */
+  nextRunAt: Date | null;
+  /** The last attempt that ended. */
+  lastRun: Run | null;
+  /** The due slots of a job with `catchUp: 'all'`. Past 100 their number is estimated. */
+  backlog: { since: Date; slots: number } | null;
+  /** What the definition says, if an owner has edited or toggled the job. */
+  declared: (JobSettingsInfo & { enabled: boolean }) | null;
+  /** What keeps it from running here, such as a missing handler. */
+  problem: string | null;
+}
+
+export interface Paging {
+  limit?: number;
+  offset?: number;
+}
+
+export interface JobQuery extends Paging {
+  /** Part of an id or a description, in any case. */
+  search?: string;
+}
+
+export interface UpcomingQuery {
+  /** 5 by default. */
+  count?: number;
+  /** Milliseconds. */
+  apart?: number;
+}
+
+/** `limit` is 1,000 by default. */
+export interface RunsQuery extends Paging {
+  /** Null asks for the runs of tasks. */
+  jobId?: string | null;
+  id?: string;
+  status?: RunStatus;
+}
+
+export interface QueuedTask {
+  id: string;
+  state: 'waiting' | 'running' | 'failed' | 'spilled';
+  description: string;
+  action: ActionSummary;
+  priority: PriorityName;
+  group: string | null;
+  /** Attempts started so far. */
+  attempt: number;
+  addedAt: Date;
+  /** Null for as soon as possible. */
+  runAt: Date | null;
+  /** Of a failed task's last attempt. */
+  error: string | null;
+}
+
+/** `limit` is 1,000 by default. */
+export interface TasksQuery extends Paging {
+  state?: QueuedTask['state'];
+}
+
+export interface Status {
+  /** The folder or the tables. */
+  store: string;
+  timezone: string;
+  now: Date;
+  paused: boolean;
+  /** Those of other processes are known to within a minute. */
+  lastTrigger: { at: Date; by: Trigger } | null;
+  jobs: number;
+  tasks: Record<QueuedTask['state'], number>;
+  /** The names in the `handlers` option. */
+  handlers: string[];
+}
+
+export interface Health {
+  ok: boolean;
+  problems: Problem[];
+}
+
+export type JobChange = 'enabled' | 'disabled' | 'edited' | 'reset' | 'scheduled' | 'removed';
+
+/** Each reports what this process did. A run's status is also the name of an event. */
+export interface Events extends Record<RunStatus, [run: Run]> {
+  run: [run: Run];
+  problem: [problem: Problem];
+  job: [event: { id: string; change: JobChange }];
+  enqueued: [task: { id: string }];
+  paused: [paused: boolean];
+}
+
+type ArgsOf<Handler> = Handler extends
+  | ((run: infer Given) => unknown)
+  | (new () => { execute(run: infer Given): unknown })
+  ? Given extends { args: infer Args }
+    ? Args
+    : unknown
+  : unknown;
+
+type ArgsField<Args> = undefined extends Args ? { args?: Args } : { args: Args };
+
+/** A task whose `args` fit its `handler`. */
+export type TaskFor<Named> = Omit<TaskInput, 'handler' | 'args'> &
+  (
+    | {
+        [Name in keyof Named & string]: { handler: Name } & ArgsField<ArgsOf<Named[Name]>>;
+      }[keyof Named & string]
+    | { handler?: undefined; args?: unknown }
+  );

@@ -1,0 +1,127 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Action, Handler, Perform } from '../model/action.js';
+import type { RunPolicy } from '../model/job.js';
+import type { Result } from '../model/run.js';
+import { MAX_DELAY } from '../model/time.js';
+import { formatDuration } from '../schedule/duration.js';
+import { Attempt } from './attempt.js';
+import { HandlerContext } from './handler-context.js';
+import type { Claim } from './source.js';
+
+const GRACE_MS = 20;
+/** A child process takes a moment to die, and a group's next task should not overlap this one. */
+const LONG_GRACE_MS = 2500;
+
+export interface ExecutorOptions {
+  handlers: Readonly<Record<string, unknown>>;
+  context: unknown;
+  root: string;
+  scriptHost: readonly string[] | null;
+  perform: Perform;
+}
+
+/** Calls the code of attempts, and stops those that pass their timeout. */
+export class Executor {
+  private readonly attempts = new Set<Attempt>();
+  private readonly current = new AsyncLocalStorage<Attempt>();
+  private timer: NodeJS.Timeout | undefined;
+  private timerAt = Infinity;
+
+  constructor(private readonly options: ExecutorOptions) {}
+
+  /** The attempts that have started and not ended. */
+  get active(): ReadonlySet<Attempt> {
+    return this.attempts;
+  }
+
+  get handlerNames(): string[] {
+    return Object.keys(this.options.handlers);
+  }
+
+  /** The attempt from whose code the present call comes, if it has not ended. */
+  get caller(): Attempt | undefined {
+    const attempt = this.current.getStore();
+    return attempt?.result === null ? attempt : undefined;
+  }
+
+  canRun(action: Action): boolean {
+    if (action.type === 'handler') return this.handler(action.name) !== undefined;
+    return action.type !== 'missing';
+  }
+
+  /** `ended` is called once, and before this returns if the code is synchronous. */
+  start(
+    claim: Claim,
+    { timeout, isolate }: Pick<RunPolicy, 'timeout' | 'isolate'>,
+    ended: (attempt: Attempt, result: Result) => void,
+  ): Attempt {
+    const { type } = claim.action;
+    const inProcess = (type === 'function' || type === 'handler' || type === 'module') && !isolate;
+    const grace = inProcess && claim.group === null ? GRACE_MS : LONG_GRACE_MS;
+    const attempt = new Attempt(claim, { timeout, grace }, (_, result) => {
+      this.attempts.delete(attempt);
+      ended(attempt, result);
+    });
+    this.attempts.add(attempt);
+    attempt.start(() => this.current.run(attempt, this.invoke, attempt, isolate));
+    if (attempt.result === null && attempt.deadline < this.timerAt) this.arm(attempt.deadline);
+    return attempt;
+  }
+
+  /** The attempts are recorded as interrupted, and so are tried again. */
+  interruptAll(reason: string): void {
+    for (const attempt of this.attempts) attempt.stop('interrupted', reason);
+  }
+
+  /** Following `caller` slows every promise in the process, so it stops while nothing runs. */
+  rest(): void {
+    this.current.disable();
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.rest();
+  }
+
+  private handler(name: string): Handler | undefined {
+    const { handlers } = this.options;
+    const handler = Object.hasOwn(handlers, name) ? handlers[name] : undefined;
+    return typeof handler === 'function' ? (handler as Handler) : undefined;
+  }
+
+  /** Every attempt's code is called here, whatever its source and its action. */
+  private readonly invoke = (attempt: Attempt, isolate: boolean): unknown => {
+    const { context, root, scriptHost, perform } = this.options;
+    const { action } = attempt.claim;
+    const run = new HandlerContext(attempt, context);
+    if (action.type === 'function') return action.run(run);
+    if (action.type === 'missing') throw new Error(action.reason);
+    if (action.type === 'handler') {
+      const handler = this.handler(action.name);
+      if (handler === undefined) throw new Error(`There is no handler "${action.name}"`);
+      if (typeof handler.prototype?.execute !== 'function') return handler(run);
+      return new (handler as unknown as new () => { execute: Handler })().execute(run);
+    }
+    const setCode = (code: number) => attempt.setCode(code);
+    return perform(action, { run, isolate, root, scriptHost, setCode });
+  };
+
+  /** One timer serves all attempts, and is moved only when a deadline comes before it. */
+  private arm(at: number): void {
+    clearTimeout(this.timer);
+    this.timerAt = at;
+    const delay = Math.min(Math.ceil(at - performance.now()), MAX_DELAY);
+    this.timer = setTimeout(() => this.expire(), Math.max(1, delay)).unref();
+  }
+
+  private expire(): void {
+    this.timerAt = Infinity;
+    const now = performance.now();
+    let next = Infinity;
+    for (const attempt of this.attempts) {
+      if (attempt.deadline > now) next = Math.min(next, attempt.deadline);
+      else attempt.stop('timedOut', `Timed out after ${formatDuration(attempt.limits.timeout)}`);
+    }
+    if (next < Infinity) this.arm(next);
+  }
+}

@@ -1,0 +1,39 @@
+import type { RunContext } from '../model/action.js';
+import type { Attempt } from './attempt.js';
+
+/** The argument of a handler. Its members are its own, so that `{ ...run }` keeps them all. */
+export class HandlerContext implements RunContext {
+  /** Shared, since a getter of each run's own would give each run a shape of its own. */
+  static readonly #signal: PropertyDescriptor = {
+    enumerable: true,
+    get(this: HandlerContext) {
+      return this.#attempt.signal;
+    },
+  };
+
+  readonly #attempt: Attempt;
+  readonly id: string;
+  readonly jobId: string | null;
+  readonly scheduledAt: Date;
+  readonly previousAt: Date | null;
+  readonly attempt: number;
+  readonly args: unknown;
+  readonly log: RunContext['log'];
+  declare readonly signal: AbortSignal;
+
+  constructor(
+    attempt: Attempt,
+    readonly context: unknown,
+  ) {
+    const { claim } = attempt;
+    this.#attempt = attempt;
+    this.id = claim.id;
+    this.jobId = claim.jobId;
+    this.scheduledAt = new Date(claim.scheduledAt);
+    this.previousAt = claim.previousAt === undefined ? null : new Date(claim.previousAt);
+    this.attempt = claim.attempt;
+    this.args = claim.args;
+    this.log = (...parts) => attempt.log(parts);
+    Object.defineProperty(this, 'signal', HandlerContext.#signal);
+  }
+}

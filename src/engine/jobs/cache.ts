@@ -1,0 +1,233 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import type { Changes, Connection, JobRecord, JobUpdate } from '../../store/contract.js';
+import type { Poller } from '../poller.js';
+import { JobEntry, type LocalDefinition } from './entry.js';
+
+export type Change = Omit<JobUpdate, 'id' | 'version'>;
+/** Decides a job's next state from its present one. Null leaves it as it is. It must be pure. */
+export type Transition = (entry: JobEntry) => Change | null;
+
+const BATCH = 100;
+/** An update that keeps losing to other processes is given up after this many tries. */
+const MAX_TRIES = 100;
+/** One that loses though nobody has changed the job is given up much sooner. */
+const MAX_UNEXPLAINED = 3;
+
+/** An update on its way to the store, and what polls have said of its job meanwhile. */
+interface Write {
+  id: string;
+  before: JobRecord | null;
+  change: Change;
+  polledVersion: number;
+  polledRemoval: boolean;
+  /** Further updates of the job, which could only lose to this one. */
+  next: (() => void)[] | null;
+}
+
+/** Updates that were confirmed while a poll was under way, whose answer may be older than they. */
+interface Overtaken {
+  poll: number;
+  version: number;
+  created: boolean;
+}
+
+/**
+ * This process's copy of the stored jobs, and the only way in which it changes them. The answers
+ * to polls and to updates may arrive in any order; versions tell which is newer.
+ */
+export class JobCache {
+  /** Rises whenever a job comes, goes or is defined anew. */
+  revision = 0;
+  private readonly entries = new Map<string, JobEntry>();
+  private readonly writes = new Map<string, Write>();
+  private readonly overtaken = new Map<string, Overtaken>();
+  private readonly listeners: ((entry: JobEntry) => void)[] = [];
+
+  constructor(
+    private readonly store: Connection,
+    private readonly poller: Poller,
+  ) {
+    poller.subscribe((changes, number) => this.polled(changes, number));
+  }
+
+  /** The listener is told of every change to a job. */
+  subscribe(listener: (entry: JobEntry) => void): void {
+    this.listeners.push(listener);
+  }
+
+  get(id: string): JobEntry | undefined {
+    return this.entries.get(id);
+  }
+
+  all(): Iterable<JobEntry> {
+    return this.entries.values();
+  }
+
+  define(id: string, local: LocalDefinition | null): void {
+    const entry = this.entryOf(id);
+    entry.setLocal(local);
+    this.revision++;
+    this.changed(entry);
+  }
+
+  /** Has the job's schedule compiled again. */
+  recompile(entry: JobEntry): void {
+    entry.forgetSchedule();
+    this.changed(entry);
+  }
+
+  /**
+   * Applies the transition to each job, and again to the newer state wherever another process was
+   * faster. Gives the changes that were written, by job.
+   */
+  async update(
+    ids: readonly string[],
+    transition: Transition,
+    durable: boolean,
+  ): Promise<Map<string, Change>> {
+    const written = new Map<string, Change>();
+    for (let left = ids, tries = 1, unexplained = 0; ; tries++) {
+      for (let turn = this.turnOf(left); turn; turn = this.turnOf(left)) await turn;
+      const writes = this.begin(left, transition);
+      if (writes.length === 0) return written;
+      const lost: Write[] = [];
+      try {
+        const versions = await this.store.updateJobs(writes.map(updateOf), durable);
+        for (const [index, write] of writes.entries()) {
+          const version = versions[index];
+          if (version) written.set(write.id, this.confirm(write, version));
+          else lost.push(write);
+        }
+      } finally {
+        for (const write of writes) this.end(write);
+      }
+      if (lost.length === 0) return written;
+      if (await this.catchUp(lost, tries)) unexplained++;
+      left = lost.map(({ id }) => id);
+      if (tries === MAX_TRIES || unexplained === MAX_UNEXPLAINED) {
+        throw new Error(`it refused ${tries} updates of job "${left[0]}" in a row`);
+      }
+    }
+  }
+
+  /** The same for any number of jobs, in batches between which visitors are served. */
+  async updateAll(ids: readonly string[], transition: Transition): Promise<void> {
+    for (let start = 0; start < ids.length; start += BATCH) {
+      if (start > 0) await setImmediate();
+      await this.update(ids.slice(start, start + BATCH), transition, false);
+    }
+  }
+
+  private turnOf(ids: readonly string[]): Promise<void> | undefined {
+    const id = this.writes.size > 0 ? ids.find((each) => this.writes.has(each)) : undefined;
+    if (id === undefined) return undefined;
+    const write = this.writes.get(id) as Write;
+    return new Promise((resolve) => {
+      write.next = [...(write.next ?? []), resolve];
+    });
+  }
+
+  private begin(ids: readonly string[], transition: Transition): Write[] {
+    const writes: Write[] = [];
+    for (const id of ids) {
+      const entry = this.entryOf(id);
+      const [before, change] = [entry.record, transition(entry)];
+      if (change)
+        writes.push({ id, before, change, polledVersion: 0, polledRemoval: false, next: null });
+    }
+    for (const write of writes) this.writes.set(write.id, write);
+    return writes;
+  }
+
+  private end({ id, next }: Write): void {
+    this.writes.delete(id);
+    if (next) for (const resolve of next) resolve();
+  }
+
+  private confirm(write: Write, version: number): Change {
+    const { id, before, change } = write;
+    const { begun, answered } = this.poller;
+    if (begun > answered) {
+      const earlier = this.overtaken.get(id);
+      const created = before === null || (earlier?.poll === begun && earlier.created);
+      this.overtaken.set(id, { poll: begun, version, created });
+    }
+    // The job existed when our update was applied, so a removal that a poll saw came after it.
+    if (write.polledVersion >= version || (write.polledRemoval && before)) return change;
+    // Nothing tells whether that removal was of the job that we made, or of one before it.
+    if (write.polledRemoval) this.poller.distrust();
+    const { setup = before?.setup, progress = before?.progress, runs } = change;
+    const lastRun = runs?.at(-1) ?? before?.lastRun ?? null;
+    const stays = !change.remove && setup && progress;
+    this.set(id, stays ? { id, version, setup, progress, lastRun } : null);
+    return change;
+  }
+
+  /** Reads the state that made the updates lose. True if it had to read everything to find any. */
+  private async catchUp(lost: Write[], tries: number): Promise<boolean> {
+    // Every other try follows at once, while this process still has its turn at the file lock.
+    if (tries % 2 === 0) await setTimeout(Math.random() * Math.min(tries, 20));
+    await this.poller.poll();
+    const isUnchanged = ({ id, before }: Write) =>
+      this.entries.get(id)?.record?.version === before?.version;
+    if (!lost.some(isUnchanged)) return false;
+    // As after a database failover that lost a commit: our copy has a past that the store has not.
+    this.poller.distrust();
+    await this.poller.poll();
+    return lost.some(isUnchanged);
+  }
+
+  private polled({ complete, jobs, removedJobs }: Changes, poll: number): void {
+    const present = complete ? new Set(jobs.map(({ id }) => id)) : null;
+    const gone = present
+      ? [...this.entries.values()].flatMap(({ id, record }) =>
+          record && !present.has(id) ? id : [],
+        )
+      : removedJobs;
+    const overtaken = (id: string) => {
+      const ours = this.overtaken.get(id);
+      return ours?.poll === poll ? ours : undefined;
+    };
+    for (const id of gone) {
+      const write = this.writes.get(id);
+      if (overtaken(id)?.created && this.entries.get(id)?.record) {
+        // It may be an earlier job with this id that is gone, and not the one that we have just made.
+        if (!complete) this.poller.distrust();
+        continue;
+      }
+      if (write) write.polledRemoval = true;
+      this.set(id, null);
+    }
+    for (const record of jobs) {
+      const { id, version } = record;
+      if (version <= (overtaken(id)?.version ?? 0)) continue;
+      const write = this.writes.get(id);
+      if (write) write.polledVersion = version;
+      if (complete || version !== this.entries.get(id)?.record?.version) this.set(id, record);
+    }
+    this.overtaken.clear();
+  }
+
+  private entryOf(id: string): JobEntry {
+    return this.entries.get(id) ?? new JobEntry(id);
+  }
+
+  private set(id: string, record: JobRecord | null): void {
+    const entry = this.entryOf(id);
+    if (record === entry.record) return;
+    if (record?.setup !== entry.record?.setup) this.revision++;
+    entry.setRecord(record);
+    this.changed(entry);
+  }
+
+  private changed(entry: JobEntry): void {
+    if (entry.record || entry.local) this.entries.set(entry.id, entry);
+    else this.entries.delete(entry.id);
+    for (const listener of this.listeners) listener(entry);
+  }
+}
+
+function updateOf({ id, before, change }: Write): JobUpdate {
+  const { setup, progress, remove, runs } = change;
+  return { id, version: before?.version ?? 0, setup, progress, remove, runs };
+}

@@ -1,0 +1,228 @@
+import type { JobSettings } from '../../model/job.js';
+import type { RunRecord, Trigger } from '../../model/run.js';
+import type { JobProgress, OpenRun } from '../../store/job-state.js';
+import type { EngineContext } from '../context.js';
+import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
+import { Agenda } from './agenda.js';
+import type { Change, JobCache } from './cache.js';
+import type { JobEntry } from './entry.js';
+import { claim as claimNext, finish, openRun, release, type Step } from './progress.js';
+
+/** What one round does to one job. */
+interface Turn {
+  end: End<JobEntry> | null;
+  /** What the job may be claimed for: its due slot, or only the run that an owner has asked for. */
+  claims: 'due' | 'asked' | null;
+  /** These are set anew each time that the job's update is computed. */
+  accepted: boolean;
+  claimed: Claim<JobEntry> | null;
+  skipped: RunRecord[];
+}
+
+/** The jobs' slots as a source of work. A claim is an update that names the job's version. */
+export class JobSource implements Source<JobEntry> {
+  /** Jobs that some process has claimed. */
+  readonly claimed = new Set<JobEntry>();
+  private readonly agenda = new Agenda();
+  /** Jobs to run now, whether or not there was a trigger. */
+  private readonly asked = new Set<string>();
+  /** The jobs whose code may be running in this process, and what each was claimed for. */
+  private readonly ours = new Map<string, Turn['claims']>();
+  private by: Trigger = 'api';
+  private isTriggered = false;
+  /** Jobs that a trigger started, whose end is being written. Each may have another slot due. */
+  private readonly ending = new Set<string>();
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly jobs: JobCache,
+  ) {
+    jobs.subscribe((entry) => {
+      this.claimed[entry.record?.progress.owner ? 'add' : 'delete'](entry);
+      this.plan(entry);
+    });
+  }
+
+  get dueAt(): number {
+    return this.agenda.nextAt;
+  }
+
+  /** Whether this process has the job's newest definition, and its code. */
+  canRun({ action, record, matches }: JobEntry): boolean {
+    if (record === null || action === null || !matches) return false;
+    const maker = record.setup.made?.owner;
+    return (!maker || maker === this.context.me) && this.context.executor.canRun(action);
+  }
+
+  /** Starts the run that an owner has asked of this job, and no other. */
+  ask(id: string): void {
+    this.asked.add(id);
+  }
+
+  trigger(by: Trigger): void {
+    this.by = by;
+    this.isTriggered = true;
+  }
+
+  cancelTrigger(): void {
+    this.isTriggered = false;
+    this.ending.clear();
+  }
+
+  hasWork(): boolean {
+    if (this.ending.size > 0 || this.asked.size > 0) return true;
+    this.isTriggered &&= this.agenda.nextAt <= this.context.now();
+    return this.isTriggered;
+  }
+
+  ended({ stored: { id } }: Claim<JobEntry>): void {
+    if (this.ours.get(id) === 'due') this.ending.add(id);
+  }
+
+  async exchange(ends: readonly End<JobEntry>[], limit: number): Promise<Exchanged<JobEntry>> {
+    const now = this.context.now();
+    const turns = this.turnsFor(ends, limit, now);
+    const update = (entry: JobEntry) => this.change(entry, turns.get(entry.id) as Turn, now);
+    const result: Exchanged<JobEntry> = { accepted: [], claimed: [], skipped: [] };
+    try {
+      await this.jobs.update([...turns.keys()], update, false);
+      for (const end of ends) {
+        const turn = turns.get(end.claim.stored.id);
+        result.accepted.push(turn?.end === end && turn.accepted);
+      }
+      for (const [id, turn] of turns) this.conclude(id, turn, result);
+      return result;
+    } finally {
+      for (const id of turns.keys()) this.plan(this.jobs.get(id));
+    }
+  }
+
+  policy({ stored }: Claim<JobEntry>): JobSettings {
+    return stored.settings;
+  }
+
+  standing(claim: Claim<JobEntry>) {
+    const progress = this.jobs.get(claim.stored.id)?.record?.progress;
+    if (!isOpen(progress, claim)) return 'lost';
+    return progress.run?.cancelling ? 'cancelling' : 'held';
+  }
+
+  openClaims(): OpenClaim<JobEntry>[] {
+    return Array.from(this.claimed, (entry) => {
+      const { record, action } = entry;
+      const progress = record?.progress as JobProgress;
+      const isKnown = action !== null || record?.setup.removed;
+      const read = async () => (isKnown ? claimOf(entry, progress) : null);
+      return { id: entry.id, owner: progress.owner as string, read };
+    });
+  }
+
+  private plan(entry: JobEntry | undefined): void {
+    if (entry === undefined) return;
+    const isFree = !this.ours.has(entry.id) && this.canRun(entry);
+    this.agenda.plan(entry, isFree ? entry.dueAt : Infinity);
+  }
+
+  private turnsFor(ends: readonly End<JobEntry>[], limit: number, now: number): Map<string, Turn> {
+    const turns = new Map<string, Turn>();
+    for (const end of ends) turns.set(end.claim.stored.id, newTurn(end, null));
+    this.isTriggered ||= this.ending.size > 0;
+    let room = limit;
+    for (const id of this.asked) {
+      if (room === 0 || turns.has(id)) break;
+      this.asked.delete(id);
+      if (this.ours.has(id)) continue;
+      turns.set(id, newTurn(null, 'asked'));
+      room--;
+    }
+    while (room > 0 && this.isTriggered) {
+      const entry = this.agenda.take(now);
+      if (entry === undefined) break;
+      if (turns.has(entry.id) || this.ours.has(entry.id)) continue;
+      const wasInterrupted = (entry.record?.progress.run?.interruptions ?? 0) > 0;
+      if (wasInterrupted && room < limit) this.agenda.putBack(entry);
+      else turns.set(entry.id, newTurn(null, 'due'));
+      room = wasInterrupted ? 0 : room - 1;
+    }
+    // Once no other job is waiting, a backlog's next slot is claimed in the write that ends the last.
+    for (const [id, turn] of turns) {
+      if (room === 0 || turn.end?.type !== 'finish' || turn.end.outcome.crashed) continue;
+      if (this.ours.get(id) !== 'due') continue;
+      turn.claims = 'due';
+      room--;
+    }
+    return turns;
+  }
+
+  private change(entry: JobEntry, turn: Turn, now: number): Change | null {
+    const before = entry.record?.progress;
+    const ended = before && turn.end && endStep(before, turn.end);
+    const progress = ended?.progress ?? before;
+    const mayClaim = turn.claims === 'due' || (turn.claims === 'asked' && progress?.run?.asked);
+    const isDue = progress && mayClaim && entry.dueAtWith(progress) <= now && this.canRun(entry);
+    const next = isDue ? claimNext(entry, progress, this.context.me, this.by, now) : null;
+    turn.accepted = !!ended;
+    turn.claimed = next?.progress.owner ? claimOf(entry, next.progress) : null;
+    turn.skipped = next?.runs ?? [];
+
+    const step = next ?? ended;
+    if (!step) return null;
+    const runs = ended && next ? ended.runs.concat(next.runs) : step.runs;
+    // A job that was removed, or has no slot left, goes with its last run.
+    return entry.isOver(step.progress) ? { remove: true, runs } : { progress: step.progress, runs };
+  }
+
+  private conclude(id: string, turn: Turn, result: Exchanged<JobEntry>): void {
+    const { end, claimed, skipped } = turn;
+    if (skipped.length > 0) result.skipped.push(...skipped);
+    if (end && this.ending.delete(id)) this.isTriggered = true;
+    if (claimed) {
+      result.claimed.push(claimed);
+      this.ours.set(id, turn.claims);
+    } else if (end && end.type !== 'overrun' && end.claim.owner === this.context.me) {
+      this.ours.delete(id);
+    }
+  }
+}
+
+function newTurn(end: Turn['end'], claims: Turn['claims']): Turn {
+  return { end, claims, accepted: false, claimed: null, skipped: [] };
+}
+
+/** Whether the claim's attempt is the one that this progress has open. */
+function isOpen(progress: JobProgress | undefined, claim: Claim): progress is JobProgress {
+  const run = progress?.owner === claim.owner ? progress.run : undefined;
+  return run?.id === claim.id && run.attempt === claim.attempt && run.startedAt > 0;
+}
+
+/** Null if the end comes from a former holder. */
+function endStep(progress: JobProgress, { type, claim, outcome }: End<JobEntry>): Step | null {
+  if (type === 'release') return progress.owner === claim.owner ? release(progress) : null;
+  return isOpen(progress, claim) ? finish(progress, outcome, type === 'overrun') : null;
+}
+
+/** A job has no open run while it is held only for code that overruns its last attempt. */
+const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
+
+function claimOf(entry: JobEntry, progress: JobProgress): Claim<JobEntry> {
+  const { run = NO_RUN } = progress;
+  return {
+    id: run.id,
+    jobId: entry.id,
+    scheduledAt: run.scheduledAt,
+    dueAt: run.dueAt,
+    startedAt: run.startedAt,
+    attempt: run.attempt,
+    trigger: run.trigger,
+    caughtUp: run.caughtUp,
+    description: '',
+    owner: progress.owner as string,
+    failures: run.failures,
+    interruptions: run.interruptions,
+    previousAt: progress.previousAt,
+    action: entry.action ?? { type: 'missing', reason: 'Its definition is gone' },
+    args: undefined,
+    group: null,
+    stored: entry,
+  };
+}

@@ -1,0 +1,39 @@
+import type { RunPolicy } from '../model/job.js';
+import { type Result, runRecord } from '../model/run.js';
+import type { Claim, Outcome } from './source.js';
+
+export const MAX_INTERRUPTIONS = 3;
+const HOUR = 3600_000;
+
+/** The one retry rule, for jobs and tasks alike. */
+export function outcomeOf(
+  claim: Claim,
+  policy: Omit<RunPolicy, 'priority'>,
+  result: Result,
+  now: number,
+): Outcome {
+  let { failures, interruptions } = claim;
+  let retryIn: number | null = null;
+  const run = runRecord(claim, result, now);
+  const crashed = result.status === 'interrupted';
+  if (result.status === 'failed' || result.status === 'timedOut') {
+    if (failures < policy.retries) retryIn = backOff(policy.retryDelay, failures, HOUR);
+    failures++;
+  } else if (crashed && policy.retryInterrupted) {
+    if (++interruptions < MAX_INTERRUPTIONS) retryIn = 0;
+    else {
+      run.status = 'failed';
+      run.error = `Interrupted ${interruptions} times, and not tried again. ${result.error}`;
+    }
+  }
+  return { run, failures, interruptions, retryIn, crashed };
+}
+
+/** How long a job waits once it has taken this many processes down in a row. */
+export function restAfterCrashes(crashes: number): number {
+  return crashes < MAX_INTERRUPTIONS ? 0 : backOff(60_000, crashes - MAX_INTERRUPTIONS, 24 * HOUR);
+}
+
+function backOff(first: number, doublings: number, most: number): number {
+  return Math.max(first, Math.min(first * 2 ** Math.min(doublings, 40), most));
+}

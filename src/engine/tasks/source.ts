@@ -1,0 +1,170 @@
+import type { Trigger } from '../../model/run.js';
+import type { Changes, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
+import type { EngineContext } from '../context.js';
+import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
+import { bodyOf, endOf, factsOf, kindsOf, type TaskBody } from './records.js';
+
+interface Stored {
+  task: TaskRecord;
+  body: TaskBody;
+  /** How many polls had begun when it was claimed. Only a later one can show that it was lost. */
+  polls: number;
+}
+
+/** The queue as a source of work. The store picks the tasks, in the step that claims them. */
+export class TaskSource implements Source<Stored> {
+  /** The store's earliest time for any task, of whatever kind, at the last poll. */
+  nextAt = Infinity;
+  /** The kinds of task that this process can run. */
+  kinds: readonly string[];
+  private claims = new Map<string, TaskClaim>();
+  private by: Trigger = 'api';
+  private isSeeking = false;
+  /** Rises whenever new work may have come, so that an empty answer from before does not count. */
+  private hints = 0;
+  /** A claim at this time found nothing, so what was due by then is not for this process. */
+  private emptyAt = -Infinity;
+  /** The earliest delay that this process has set itself. A task of another kind can hide it. */
+  private ownAt = Infinity;
+  /** So many of the next tasks may have been interrupted before, and are claimed one by one. */
+  private suspects = 1;
+
+  constructor(private readonly context: EngineContext) {
+    this.kinds = kindsOf(context.executor.handlerNames);
+    context.poller.subscribe((changes) => this.polled(changes));
+  }
+
+  get dueAt(): number {
+    return Math.min(this.nextAt > this.emptyAt ? this.nextAt : Infinity, this.ownAt);
+  }
+
+  trigger(by: Trigger): void {
+    this.by = by;
+    if (Math.min(this.nextAt, this.ownAt) <= this.context.now()) this.seek(by);
+  }
+
+  /** Looks for tasks, whatever the last poll said. */
+  seek(by = this.by): void {
+    this.by = by;
+    this.isSeeking = true;
+    this.hints++;
+  }
+
+  /** Notes that this process has made a task wait until `runAt`. */
+  expect(runAt: number): void {
+    this.ownAt = Math.min(this.ownAt, runAt);
+  }
+
+  cancelTrigger(): void {
+    this.isSeeking = false;
+  }
+
+  hasWork(): boolean {
+    return this.isSeeking;
+  }
+
+  ended(): void {
+    if (!this.isSeeking) this.seek();
+  }
+
+  async exchange(ends: readonly End<Stored>[], room: number): Promise<Exchanged<Stored>> {
+    const { store, now } = this.context;
+    const written = ends.map((end) => endOf(end, end.claim.stored.task));
+    const frees = ends.some(({ claim }, i) => claim.group !== null || isWaiting(written[i]));
+    // A task that these ends make ready may be the best one, so claiming waits for the next round.
+    const limit = frees ? 0 : this.suspects > 0 ? Math.min(room, 1) : room;
+    if (limit === 0 && ends.length === 0) return { accepted: [], claimed: [], skipped: [] };
+    const { hints, kinds } = this;
+    const want = limit > 0 ? { limit, kinds, now: now() } : null;
+    const { accepted, claimed } = await store.handOver(written, want);
+
+    for (const [index, end] of ends.entries()) {
+      if (accepted[index]) this.noteEnd(end, written[index] as TaskEnd);
+    }
+    if (want && this.suspects > 0) this.noteSuspect(claimed[0]);
+    if (want && claimed.length < limit && hints === this.hints) this.foundNoMore(want.now);
+    return { accepted, claimed: claimed.map((task) => this.claimOf(task)), skipped: [] };
+  }
+
+  policy({ stored }: Claim<Stored>): TaskBody {
+    return stored.body;
+  }
+
+  standing({ id, owner, attempt, stored }: Claim<Stored>) {
+    const polled = this.claims.get(id);
+    if (polled?.owner === owner && polled.attempt === attempt) {
+      return polled.cancelling && this.isNewer(stored) ? 'cancelling' : 'held';
+    }
+    return this.isNewer(stored) ? 'lost' : 'held';
+  }
+
+  openClaims(): OpenClaim<Stored>[] {
+    return Array.from(this.claims.values(), ({ id, owner, attempt }) => ({
+      id,
+      owner,
+      read: async () => {
+        const [task] = await this.context.store.tasks({ id, limit: 1 });
+        const isSame = task?.owner === owner && task.attempt === attempt;
+        return isSame && this.kinds.includes(task.kind) ? this.claimOf(task) : null;
+      },
+    }));
+  }
+
+  private isNewer({ polls }: Stored): boolean {
+    return this.context.poller.answered > polls;
+  }
+
+  private polled({ claims, nextTaskAt }: Changes): void {
+    this.kinds = kindsOf(this.context.executor.handlerNames);
+    this.claims = new Map(claims.map((claim) => [claim.id, claim]));
+    this.nextAt = nextTaskAt;
+    if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;
+  }
+
+  private noteEnd({ type, claim, outcome }: End<Stored>, written: TaskEnd): void {
+    const isOwnAttempt = claim.owner === this.context.me && outcome !== null;
+    if (isWaiting(written)) this.expect(written.next?.runAt ?? 0);
+    else if (claim.group !== null) this.expect(0);
+    else return;
+    // What a rescue has put back waits for a trigger, as the rescuer may be a mere listing.
+    if (isOwnAttempt || this.isSeeking) this.seek();
+    if (type === 'finish' && outcome.crashed) this.suspects++;
+  }
+
+  private noteSuspect(task: TaskRecord | undefined): void {
+    // After one interrupted task, the next is suspect too, whoever put it back.
+    this.suspects = task ? Math.max(this.suspects - 1, Math.sign(task.interruptions)) : 0;
+  }
+
+  private foundNoMore(now: number): void {
+    this.isSeeking = false;
+    this.emptyAt = now;
+    if (this.ownAt <= now) this.ownAt = Infinity;
+  }
+
+  private claimOf(task: TaskRecord): Claim<Stored> {
+    const body = bodyOf(task);
+    const facts = factsOf(task, body, this.by);
+    return {
+      id: facts.id,
+      jobId: null,
+      scheduledAt: facts.scheduledAt,
+      dueAt: facts.dueAt,
+      startedAt: facts.startedAt,
+      attempt: facts.attempt,
+      trigger: facts.trigger,
+      caughtUp: false,
+      description: facts.description,
+      owner: task.owner as string,
+      failures: task.failures,
+      interruptions: task.interruptions,
+      previousAt: undefined,
+      action: body.action,
+      args: body.args,
+      group: task.group,
+      stored: { task, body, polls: this.context.poller.begun },
+    };
+  }
+}
+
+const isWaiting = (end: TaskEnd | undefined) => end?.next?.state === 'waiting';

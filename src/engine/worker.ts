@@ -1,0 +1,234 @@
+import { type Result, RUNNING, resultOf, runRecord } from '../model/run.js';
+import type { Attempt } from './attempt.js';
+import type { EngineContext } from './context.js';
+import { outcomeOf } from './outcome.js';
+import type { Permits } from './permits.js';
+import type { Claim, End, Exchanged, Outcome, Source } from './source.js';
+
+const DIED = resultOf('interrupted', 'Its process ended during the run');
+
+/** What a worker needs of the dispatcher that feeds it. */
+export interface Supervisor {
+  readonly permits: Permits;
+  /** Whether new work may be claimed now. */
+  readonly mayClaim: boolean;
+  /** The process is shutting down, and has aborted its runs. */
+  readonly hasAborted: boolean;
+  /** Hands out the free permits. */
+  dispatch(): void;
+  /** Starts nothing else for a moment, or until the function that it gives is called. */
+  holdOff(): () => void;
+}
+
+export interface WorkerHooks {
+  /** Gives a promise if the lease has to be renewed before anything is claimed. */
+  keepLease(): Promise<void> | undefined;
+  /** An attempt is in the store's history. */
+  recorded(outcome: Outcome): void;
+  /** The store refused a write. */
+  failed(error: unknown): void;
+}
+
+/**
+ * The life of an attempt, for jobs and tasks alike: claim, start, stop, record and rescue.
+ * It works in rounds. Each round writes the attempts that have ended and claims the next.
+ */
+export class Worker<Stored> {
+  /** The last error, while rounds keep failing. It tells a store that cannot claim from a blip. */
+  lastingError: unknown = null;
+  /** Resolve when code that was told to stop has settled. Its claim is kept until then. */
+  readonly overruns = new Set<Promise<void>>();
+  private readonly attempts = new Map<Claim<Stored>, Attempt>();
+  /** Our claims, until the store has their last end. */
+  private readonly held = new Set<Claim<Stored>>();
+  private ends: End<Stored>[] = [];
+  /** Permits for which the next round claims. */
+  private reserved = 0;
+  private isWriting = false;
+  private isStarting = false;
+  private failedRounds = 0;
+  /** How many polls had begun when the last round ended. */
+  private pollsAtRound = 0;
+  private afterRound: (() => void)[] = [];
+
+  constructor(
+    private readonly context: EngineContext,
+    readonly source: Source<Stored>,
+    private readonly supervisor: Supervisor,
+    private readonly hooks: WorkerHooks,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.isWriting;
+  }
+
+  /** Some ends are only in memory so far. */
+  get hasUnsaved(): boolean {
+    return this.ends.length > 0;
+  }
+
+  /** Claims and starts up to `count` attempts. */
+  claim(count: number): void {
+    this.supervisor.permits.take(count);
+    this.reserved += count;
+    this.write();
+  }
+
+  /** Stops the attempts that an owner has cancelled, or that another process has taken over. */
+  supervise(): void {
+    for (const [claim, attempt] of this.attempts) this.check(claim, attempt);
+  }
+
+  /** Ends the claims of dead processes, and frees those of ours that nothing is running. */
+  async rescue(): Promise<void> {
+    const { me, members, poller } = this.context;
+    // Only a poll that no round has overtaken shows a claim of ours whose confirmation was lost.
+    const isCurrent = () => !this.isWriting && this.pollsAtRound < poller.answered;
+    const known = new Set([...this.held, ...this.ends.map(({ claim }) => claim)].map(keyOf));
+    const rescued: End<Stored>[] = [];
+    for (const open of this.source.openClaims()) {
+      if (known.has(keyOf(open))) continue;
+      if (open.owner === me ? !isCurrent() : await members.isAlive(open.owner)) continue;
+      const claim = await open.read();
+      if (claim === null) continue;
+      if (claim.owner === me || !claim.startedAt) {
+        rescued.push({ type: 'release', claim, outcome: null });
+      } else rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, DIED) });
+    }
+    if (this.source.dueAt > this.context.now() && !this.hasUnsaved) this.lastingError = null;
+    this.ends.push(...rescued);
+    if (rescued.length > 0) await this.save();
+  }
+
+  /** Writes the ends that are only in memory. False if the store has refused them. */
+  async save(): Promise<boolean> {
+    if (!this.hasUnsaved) return true;
+    await new Promise<void>((written) => {
+      this.afterRound.push(written);
+      this.write();
+    });
+    return this.failedRounds === 0;
+  }
+
+  private write(): void {
+    if (this.isWriting) return;
+    this.isWriting = true;
+    void this.writeRounds();
+  }
+
+  private async writeRounds(): Promise<void> {
+    const { supervisor } = this;
+    let ends: End<Stored>[] = [];
+    let waiters: (() => void)[] = [];
+    try {
+      do {
+        // This also lets the attempts that end together share the round.
+        await this.hooks.keepLease();
+        ends = this.takeEnds();
+        if (this.afterRound.length > 0) waiters = this.afterRound.splice(0);
+        const { reserved } = this;
+        const exchanged = await this.source.exchange(ends, supervisor.mayClaim ? reserved : 0);
+        this.reserved -= reserved;
+        supervisor.permits.giveBack(reserved - exchanged.claimed.length);
+        this.failedRounds = 0;
+        this.lastingError = null;
+        this.settle(ends.splice(0), exchanged);
+        if (waiters.length > 0) for (const written of waiters.splice(0)) written();
+        supervisor.dispatch();
+      } while (this.ends.length > 0 || this.reserved > 0 || this.afterRound.length > 0);
+    } catch (error) {
+      this.ends.unshift(...ends);
+      supervisor.permits.giveBack(this.reserved);
+      this.reserved = 0;
+      if (++this.failedRounds > 1) this.lastingError = error;
+      this.hooks.failed(error);
+      for (const written of [...waiters, ...this.afterRound.splice(0)]) written();
+    }
+    this.isWriting = false;
+    this.pollsAtRound = this.context.poller.begun;
+    supervisor.dispatch();
+  }
+
+  /** A store takes one end for a claim in each call, so a release waits for its overrun's round. */
+  private takeEnds(): End<Stored>[] {
+    const { ends } = this;
+    const repeat = ends.findIndex(
+      ({ type, claim }, index) =>
+        type === 'release' && ends.findIndex((end) => end.claim === claim) < index,
+    );
+    return ends.splice(0, repeat < 0 ? ends.length : repeat);
+  }
+
+  private settle(ends: End<Stored>[], { accepted, claimed, skipped }: Exchanged<Stored>): void {
+    const { reporter } = this.context;
+    for (const [index, end] of ends.entries()) {
+      if (end.type !== 'overrun') this.held.delete(end.claim);
+      if (end.type === 'release' || !accepted[index]) continue;
+      reporter.run(end.outcome.run);
+      this.hooks.recorded(end.outcome);
+    }
+    for (const run of skipped) reporter.run(run);
+    this.isStarting = true;
+    for (const claim of claimed) this.start(claim);
+    this.isStarting = false;
+  }
+
+  private start(claim: Claim<Stored>): void {
+    const { executor, reporter } = this.context;
+    const { supervisor } = this;
+    this.held.add(claim);
+    if (supervisor.hasAborted) {
+      supervisor.permits.giveBack(1);
+      this.ends.push({ type: 'release', claim, outcome: null });
+      return;
+    }
+    // A run that has ended its process before must not keep taking others with it.
+    const goOn = claim.interruptions > 0 ? supervisor.holdOff() : undefined;
+    if (reporter.wants('running')) reporter.run(runRecord(claim, RUNNING, claim.startedAt));
+    const attempt = executor.start(claim, this.source.policy(claim), (ended, result) => {
+      goOn?.();
+      this.finish(claim, ended, result);
+    });
+    if (attempt.result !== null) return;
+    this.attempts.set(claim, attempt);
+    // A poll may have brought news while the claim was being confirmed.
+    this.check(claim, attempt);
+  }
+
+  private check(claim: Claim<Stored>, attempt: Attempt): void {
+    const standing = this.source.standing(claim);
+    if (standing === 'cancelling') attempt.stop('cancelled', 'Cancelled');
+    if (standing === 'lost') attempt.stop('interrupted', 'Another process has taken the run over');
+  }
+
+  private finish(claim: Claim<Stored>, attempt: Attempt, result: Result): void {
+    const outcome = this.outcome(claim, result);
+    const { overrun } = attempt;
+    this.attempts.delete(claim);
+    this.ends.push({ type: overrun ? 'overrun' : 'finish', claim, outcome });
+    if (overrun) this.releaseAfter(overrun, claim, outcome);
+    this.source.ended(claim);
+    this.supervisor.permits.release(attempt);
+    if (this.isStarting) return;
+    this.write();
+    this.supervisor.dispatch();
+  }
+
+  private releaseAfter(overrun: Promise<void>, claim: Claim<Stored>, outcome: Outcome): void {
+    const released: Promise<void> = overrun.then(() => {
+      this.overruns.delete(released);
+      this.ends.push({ type: 'release', claim, outcome });
+      this.write();
+    });
+    this.overruns.add(released);
+  }
+
+  private outcome(claim: Claim<Stored>, result: Result): Outcome {
+    return outcomeOf(claim, this.source.policy(claim), result, this.context.now());
+  }
+}
+
+/** A job has one claim at a time, whatever its run's id, and so does a task. */
+function keyOf(claim: { id: string; owner: string; jobId?: string | null }): string {
+  return `${claim.owner} ${claim.jobId ?? claim.id}`;
+}

@@ -1,0 +1,111 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { type Definitions, loadDefinitions } from '../definitions/load.js';
+import type { CacheStorage } from '../definitions/parse-cache.js';
+import { hasChanged, type Watched } from '../definitions/watched.js';
+import type { Catalog, DefinitionLoader } from '../engine/jobs/registry.js';
+import type { Reporter } from '../engine/reporter.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import { checkZone, hostZone } from '../schedule/zone.js';
+import type { Settings } from '../store/contract.js';
+import { siteKey } from '../store/file/location.js';
+import type { SiteOptions } from './host.js';
+
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 10 * 60_000;
+
+/**
+ * The site's definitions, read again whenever a file or a handler has changed. A load with errors
+ * is also tried again, ever less often, as the cause may have been a deploy or too many open files.
+ */
+export class SiteDefinitions implements DefinitionLoader {
+  problems: Problem[] = [];
+  zone: string | null = null;
+  private loaded: Definitions | undefined;
+  private handlerCount = 0;
+  private retryIn = FIRST_RETRY_MS;
+  /** On the clock of `performance.now()`. */
+  private retryAt = Infinity;
+
+  constructor(
+    private readonly options: SiteOptions,
+    private readonly reporter: Reporter,
+    private readonly now: () => number,
+    /** The files as they were while this process went by the idle cache. */
+    private cached: Watched | null,
+    private readonly cache: CacheStorage | undefined,
+  ) {}
+
+  get watched(): Watched | undefined {
+    return this.loaded?.watched;
+  }
+
+  async load(settings: Settings): Promise<Catalog | null> {
+    const {
+      root,
+      definitions,
+      packages = [],
+      jobs = [],
+      handlers = {},
+      options,
+      guest,
+    } = this.options;
+    const handlerCount = Object.keys(handlers).length;
+    const sameCode = handlerCount === this.handlerCount;
+    const same = this.loaded !== undefined && sameCode && !hasChanged(this.loaded.watched);
+    if (same && performance.now() < this.retryAt) return null;
+    this.handlerCount = handlerCount;
+
+    // The first use of a zone loads Node's zone data, which takes a turn of its own.
+    await setImmediate();
+    const siteZone = this.findZone(settings);
+    if (siteZone === null) return null;
+    await setImmediate();
+    const loadedBefore = this.cached !== null && !hasChanged(this.cached);
+    this.cached = null;
+    const seed = settings.seed ?? siteKey(root);
+    const loaded = await loadDefinitions({
+      root,
+      definitions: typeof definitions === 'string' ? [definitions] : definitions,
+      packages,
+      jobs,
+      handlers,
+      timezone: siteZone,
+      seed,
+      now: this.now(),
+      findCode: true,
+      previous: this.loaded,
+      cache: this.cache,
+    });
+    this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
+    const failed = loaded.problems.some(({ level }) => level === 'error');
+    this.retryAt = failed ? performance.now() + this.retryIn : Infinity;
+    // The same result again must not count as the definitions that were loaded last.
+    if (same && isDeepStrictEqual(loaded.problems, this.problems)) return null;
+    this.loaded = loaded;
+    this.report(loaded.problems);
+    return {
+      ...loaded,
+      siteZone,
+      seed,
+      loadedBefore,
+      options: options ?? (guest ? null : []),
+    };
+  }
+
+  private findZone(settings: Settings): string | null {
+    const { timezone, guest } = this.options;
+    try {
+      this.zone = checkZone(timezone ?? (guest ? settings.timezone : undefined) ?? hostZone());
+    } catch (error) {
+      const message = `The option "timezone" is wrong, so no job is loaded: ${messageOf(error)}`;
+      this.report([{ level: 'error', kind: 'definition', message }]);
+    }
+    return this.zone;
+  }
+
+  private report(problems: Problem[]): void {
+    this.problems = problems;
+    for (const problem of problems) this.reporter.problem(problem);
+  }
+}

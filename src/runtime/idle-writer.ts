@@ -1,0 +1,71 @@
+import type { Engine } from '../engine/engine.js';
+import type { SiteDefinitions } from './definitions.js';
+import type { IdleCache } from './idle-cache.js';
+
+/** A busy site writes the cache at most this often. */
+const PAUSE_MS = 1000;
+
+/** Writes the idle cache for the next process, whenever this one has nothing left to do. */
+export class IdleWriter {
+  private written = '';
+  private hasEnded = false;
+  private triedAt = -Infinity;
+  private timer: NodeJS.Timeout | undefined;
+  private writing: Promise<void> | null = null;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly definitions: SiteDefinitions,
+    private readonly cache: IdleCache,
+  ) {}
+
+  /** Call when the site has fallen idle. */
+  update(): Promise<void> | undefined {
+    const wait = this.triedAt + PAUSE_MS - performance.now();
+    if (wait <= 0) return this.writeOnce();
+    this.timer ??= setTimeout(() => this.writeOnce(), wait).unref();
+    return undefined;
+  }
+
+  async end(): Promise<void> {
+    await this.writing;
+    await this.writeOnce();
+    this.hasEnded = true;
+  }
+
+  /** Never rejects: without the cache, the next process merely loads the engine. */
+  private writeOnce(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.triedAt = performance.now();
+    this.writing ??= this.write()
+      .catch(() => {})
+      .finally(() => {
+        this.writing = null;
+      });
+    return this.writing;
+  }
+
+  private async write(): Promise<void> {
+    const { engine, definitions, cache } = this;
+    const journal = cache.journalSignature();
+    const state = () => `${journal} ${JSON.stringify(definitions.watched)}`;
+    if (journal === null || this.hasEnded || !engine.dispatcher.isIdle) return;
+    if (state() === this.written) return;
+    // Only if nothing was written across a whole refresh does the engine know all of the journal.
+    await engine.refresh();
+    const { watched, problems } = definitions;
+    const isSound = problems.every(({ level }) => level !== 'error');
+    if (!watched || !isSound || !engine.isSettled || journal !== cache.journalSignature()) return;
+    const dueAt = Math.min(engine.slots.dueAt, engine.tasks.nextAt);
+    cache.write({
+      watched,
+      journal,
+      catalog: engine.registry.catalog,
+      at: engine.now(),
+      dueAt: dueAt === Infinity ? null : Math.max(0, dueAt),
+      lastTrigger: engine.clock.lastTrigger,
+    });
+    this.written = state();
+  }
+}

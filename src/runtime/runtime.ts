@@ -1,0 +1,235 @@
+import { resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import type { Api } from '../api/api.js';
+import type { Health } from '../api/types.js';
+import { Reporter } from '../engine/reporter.js';
+import { StoreFault } from '../engine/store-fault.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import { refusal } from '../model/refusal.js';
+import type { Trigger } from '../model/run.js';
+import { parseDuration } from '../schedule/duration.js';
+import type { Duration } from '../schedule/types.js';
+import { defaultStateDir } from '../store/file/location.js';
+import { newMemberId } from '../store/member.js';
+import type { Host, SiteOptions } from './host.js';
+import { IdleCache } from './idle-cache.js';
+import { closeOnHostExit } from './passenger.js';
+import type { Site } from './site.js';
+import { WakeTimer } from './timer.js';
+
+/**
+ * asleep -> opening -> open -> closing -> closed. A failure to open goes back to `asleep`, and
+ * `close()` leaves any state. While it is asleep, the idle cache answers triggers.
+ */
+type State =
+  | { name: 'asleep' }
+  | { name: 'opening'; opened: Promise<Site> }
+  | { name: 'open'; site: Site }
+  | { name: 'closing'; opened: Promise<Site | null>; site: Site | null; closed: Promise<void> }
+  | { name: 'closed' };
+
+/** A cron from its first trigger to its close. It owns the wake time, the timer and the shutdown. */
+export class Runtime {
+  private state: State = { name: 'asleep' };
+  private readonly me = newMemberId();
+  private readonly now: () => number;
+  /** Null if the site has another store and names no folder. */
+  private readonly stateDir: string | null;
+  private readonly idleCache: IdleCache | null;
+  private readonly reporter: Reporter;
+  private readonly fault: StoreFault;
+  private timer: WakeTimer | null = null;
+  /** What `work()` gave, once it has been called. */
+  private working: Promise<void> | null = null;
+  private readonly onClosed: (() => void)[] = [];
+
+  constructor(private readonly host: Host) {
+    const { options, events } = host;
+    const { root, stateDir, store } = options;
+    this.now = clockOf(options);
+    if (stateDir !== undefined) this.stateDir = resolve(root, stateDir);
+    else this.stateDir = store ? null : defaultStateDir(root);
+    const ownStore = store ? undefined : (this.stateDir as string);
+    this.idleCache = ownStore ? new IdleCache(ownStore, options, this.me) : null;
+    this.reporter = new Reporter(events, options.logger ?? console);
+    this.fault = new StoreFault(this.reporter, ownStore);
+    if (options.timer && !options.guest) this.startTimer();
+  }
+
+  /** Null until the store has been reached, and after the close. */
+  get openApi(): Api | null {
+    return this.site?.api ?? null;
+  }
+
+  async api(): Promise<Api> {
+    return (await this.open()).api;
+  }
+
+  /** Does what is due. It resolves when nothing is due or running here, and never rejects. */
+  wake(by: Trigger, budget?: number): Promise<void> {
+    // Until the engine has looked, further visitors have nothing to add.
+    this.host.gate.update(Infinity);
+    return this.host.detached(async () => {
+      // The response's own listeners, and its last bytes, come first.
+      if (by === 'visit' || by === 'beacon') await setImmediate();
+      if (this.isClosing) return;
+      try {
+        const at = this.now();
+        this.host.gate.noteLook(at);
+        const maySleep = this.state.name === 'asleep' && !this.host.options.guest;
+        const dueAt = maySleep ? this.idleCache?.dueAt({ at, by }) : undefined;
+        if (dueAt === undefined) await (await this.open()).runDue(by, budget);
+        else this.setWakeTime(dueAt, false);
+      } catch (error) {
+        if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
+      }
+    });
+  }
+
+  runDue(): Promise<void> {
+    const done = keepingAlive(this.wake(this.host.options.guest ? 'cli' : 'api'));
+    return this.site?.unlessCalledByRun('runDue', done) ?? done;
+  }
+
+  work(): Promise<void> {
+    if (this.state.name === 'closed') return Promise.resolve();
+    this.working ??= keepingAlive(new Promise((end) => this.onClosed.push(end)));
+    this.startTimer();
+    return this.working;
+  }
+
+  async health(): Promise<Health> {
+    let failure: Problem | undefined;
+    const found = await this.api()
+      .then((api) => api.problems())
+      .catch((error) => {
+        failure = { level: 'error', kind: 'store', message: messageOf(error) };
+        return [];
+      });
+    const ofStore = this.site?.engine.storeProblem ?? this.fault.problem ?? failure;
+    const problems = ofStore ? [ofStore, ...found] : found;
+    return { ok: problems.every(({ level }) => level !== 'error'), problems };
+  }
+
+  close(timeout: Duration | undefined): Promise<void> {
+    let limit = Infinity;
+    try {
+      if (timeout !== undefined) limit = timeout === 0 ? 0 : parseDuration(timeout, 'timeout');
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    if (this.state.name === 'closed') return Promise.resolve();
+    const { opened, closed, site } =
+      this.state.name === 'closing' ? this.state : this.beginClosing();
+    // Each call counts, since a second may be in more of a hurry than the first.
+    void opened.then((open) => open?.abortAfter(limit));
+    return site?.unlessCalledByRun('close', closed) ?? closed;
+  }
+
+  /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
+  halt(reason: Error): void {
+    this.site?.halt(reason);
+    this.finishClosing();
+  }
+
+  private get site(): Site | null {
+    return 'site' in this.state ? this.state.site : null;
+  }
+
+  private get isClosing(): boolean {
+    return this.state.name === 'closing' || this.state.name === 'closed';
+  }
+
+  private open(): Promise<Site> {
+    const { state, site } = this;
+    if (site) return Promise.resolve(site);
+    if (state.name === 'opening') return state.opened;
+    if (state.name !== 'asleep')
+      return Promise.reject(refusal('closed', 'The cron has been closed'));
+    const opened = this.host.detached(() => this.connect());
+    this.state = { name: 'opening', opened };
+    return opened;
+  }
+
+  private async connect(): Promise<Site> {
+    const { host, me, now, stateDir, idleCache, reporter, fault } = this;
+    try {
+      // Loading blocks the event loop, so visitors are let in before it and after it.
+      await setImmediate();
+      const { Site } = await import('./site.js');
+      await setImmediate();
+      const site = await Site.open({
+        ...{ host, me, now, stateDir, idleCache, reporter, fault },
+        isWorker: () => this.working !== null,
+        dispatched: (dueAt, isIdle) => this.setWakeTime(dueAt, !isIdle),
+      });
+      if (site.engine.store.remote) host.gate.lookLessOften();
+      this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout)));
+      const { state } = this;
+      this.state = state.name === 'closing' ? { ...state, site } : { name: 'open', site };
+      return site;
+    } catch (error) {
+      if (this.state.name === 'opening') this.state = { name: 'asleep' };
+      const { file = 'visitcron', message } = fault.set(error);
+      throw new Error(`${file}: ${message}`, { cause: error });
+    }
+  }
+
+  private beginClosing(): State & { name: 'closing' } {
+    const { state, site } = this;
+    const opened =
+      state.name === 'opening' ? state.opened.catch(() => null) : Promise.resolve(site);
+    this.timer?.stop();
+    // No await may come first when the site is open, or a backlog would claim once more.
+    site?.engine.dispatcher.drain();
+    const shutDown = async () => {
+      const open = await opened;
+      if (open) await open.close();
+      else this.idleCache?.leave();
+    };
+    const closed = this.host.detached(() => shutDown().finally(() => this.finishClosing()));
+    this.state = { name: 'closing', opened, site, closed };
+    return this.state;
+  }
+
+  private finishClosing(): void {
+    this.state = { name: 'closed' };
+    this.setWakeTime(Infinity, false);
+    for (const listener of this.onClosed.splice(0)) listener();
+  }
+
+  private startTimer(): void {
+    if (this.timer || this.isClosing) return;
+    const { gate, detached } = this.host;
+    const timer = new WakeTimer(
+      () => void gate.trigger('timer'),
+      () => gate.lookEveryMs,
+    );
+    this.timer = timer;
+    detached(() => timer.within(0));
+  }
+
+  private setWakeTime(dueAt: number, busy: boolean): void {
+    this.host.gate.update(this.isClosing ? Infinity : dueAt, busy);
+    if (dueAt < Infinity) this.timer?.within(dueAt - this.now());
+  }
+}
+
+/**
+ * The site's clock, in milliseconds even if `now` gives a Date. It is tried here, since a time that
+ * is not a number would be written into every job's state.
+ */
+function clockOf({ now }: SiteOptions): () => number {
+  if (now === undefined) return () => Date.now();
+  const time: unknown = now();
+  if (!Number.isFinite(time instanceof Date ? time.getTime() : time)) {
+    throw new TypeError(`The option "now" must give milliseconds, but gave ${String(time)}`);
+  }
+  return () => Number(now());
+}
+
+/** Someone awaits this, so the process must not end as if it had nothing left to do. */
+function keepingAlive(work: Promise<void>): Promise<void> {
+  const timer = setInterval(() => {}, 60_000);
+  return work.finally(() => clearInterval(timer));
+}

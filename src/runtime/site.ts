@@ -1,0 +1,149 @@
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { perform } from '../actions/perform.js';
+import { Api } from '../api/api.js';
+import { Engine } from '../engine/engine.js';
+import type { Reporter } from '../engine/reporter.js';
+import type { StoreFault } from '../engine/store-fault.js';
+import type { Problem } from '../model/problem.js';
+import { refusal } from '../model/refusal.js';
+import type { Trigger } from '../model/run.js';
+import type { Folders } from '../queue/folders.js';
+import type { Connection } from '../store/contract.js';
+import { connect } from './connect.js';
+import { SiteDefinitions } from './definitions.js';
+import { openFolders } from './folders.js';
+import type { Host } from './host.js';
+import type { IdleCache } from './idle-cache.js';
+import { IdleWriter } from './idle-writer.js';
+import { jsonFile } from './json-file.js';
+import { RunLog } from './run-log.js';
+import { Shutdown } from './shutdown.js';
+
+/** A run that is still going this long after it called `close()` or `runDue()` is awaiting it. */
+const CALLER_MS = 100;
+
+export interface SiteSetup {
+  host: Host;
+  me: string;
+  now(): number;
+  /** Null if the site has another store and names no folder. */
+  stateDir: string | null;
+  idleCache: IdleCache | null;
+  reporter: Reporter;
+  fault: StoreFault;
+  /** Whether `work()` has been called. */
+  isWorker(): boolean;
+  dispatched(dueAt: number, isIdle: boolean): void;
+}
+
+/** All that an open runtime holds: the engine on its store, the queue's folders and the API. */
+export class Site {
+  readonly engine: Engine;
+  readonly api: Api;
+  private readonly folders: Folders | null;
+  private readonly idleWriter: IdleWriter | null;
+  private readonly runLog: RunLog | null = null;
+  private readonly shutdown: Shutdown;
+
+  static async open(setup: SiteSetup): Promise<Site> {
+    const { connection, problems } = await connect(setup);
+    try {
+      return new Site(setup, connection, problems);
+    } catch (error) {
+      await connection.close().catch(() => {});
+      throw error;
+    }
+  }
+
+  private constructor(setup: SiteSetup, store: Connection, openingProblems: Problem[]) {
+    const { host, me, now, stateDir, idleCache, reporter, fault, isWorker } = setup;
+    const { options, gate } = host;
+    const { root, guest = false, runLog } = options;
+    const cached = idleCache?.handOver();
+    // A guest may read other files than the site does, and would keep replacing the site's cache.
+    const parsed = idleCache && !guest ? jsonFile(join(idleCache.dir, 'parsed.json')) : undefined;
+    const definitions = new SiteDefinitions(
+      options,
+      reporter,
+      now,
+      cached?.watched ?? null,
+      parsed,
+    );
+    const engine = new Engine(store, {
+      ...{ me, now, root, guest, definitions, reporter, fault, perform },
+      handlers: options.handlers ?? {},
+      context: options.context,
+      scriptHost: options.scriptHost ?? null,
+      concurrency: options.concurrency ?? 4,
+      executes: () => guest || options.execute !== false || isWorker(),
+      wasVisited: () => gate.wasVisited(),
+      dispatched: setup.dispatched,
+      detached: host.detached,
+    });
+    if (cached?.lastTrigger) engine.clock.triggered(cached.lastTrigger.by, cached.lastTrigger.at);
+    this.engine = engine;
+    this.shutdown = new Shutdown(engine);
+    this.folders = openFolders(engine, options, stateDir);
+    this.api = new Api(engine, {
+      folders: this.folders,
+      maxTaskBytes: options.queue?.maxTaskBytes,
+      startsWork: () => !guest || isWorker(),
+      openingProblems,
+    });
+    // A site with queue folders has to look into them at every trigger, so it never sleeps.
+    const maySleep = idleCache && !guest && !this.folders;
+    this.idleWriter = maySleep ? new IdleWriter(engine, definitions, idleCache) : null;
+    if (runLog !== undefined) {
+      const { path, maxBytes } = typeof runLog === 'string' ? { path: runLog } : runLog;
+      const log = new RunLog(resolve(root, path), maxBytes, (found) => reporter.problem(found));
+      host.events.on('run', (run) => log.add(run));
+      this.runLog = log;
+    }
+    for (const problem of openingProblems) reporter.problem(problem);
+  }
+
+  /** Resolves when nothing is due or running in this process. */
+  async runDue(by: Trigger, budget?: number): Promise<void> {
+    const { engine, folders } = this;
+    await engine.startDue(by, budget);
+    void folders?.scan();
+    do {
+      await folders?.collecting;
+      await engine.dispatcher.idle();
+    } while (folders?.collecting);
+    await this.idleWriter?.update();
+  }
+
+  /**
+   * `done` waits for all runs, so a run that waits for it would hang until its timeout. That run
+   * gets a refusal. One that only makes the call is not harmed: the rejection counts as handled.
+   */
+  unlessCalledByRun(method: string, done: Promise<void>): Promise<void> {
+    const { caller } = this.engine.executor;
+    if (caller === undefined) return done;
+    const answer = sleep(CALLER_MS).then(() => {
+      if (caller.result !== null) return done;
+      const message = `A handler cannot wait for ${method}(), which waits for the handler. The call goes ahead: leave out the await`;
+      throw refusal('conflict', message);
+    });
+    answer.catch(() => {});
+    return answer;
+  }
+
+  async close(): Promise<void> {
+    await this.shutdown.run(async () => {
+      await this.folders?.collecting;
+      await this.idleWriter?.end();
+    });
+    this.runLog?.flush();
+  }
+
+  abortAfter(timeout: number): void {
+    this.shutdown.abortAfter(timeout);
+  }
+
+  halt(reason: Error): void {
+    this.shutdown.halt(reason);
+  }
+}
