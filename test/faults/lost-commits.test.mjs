@@ -62,7 +62,7 @@ describe('on a store whose updates always lose', { concurrency: true }, () => {
 
   test('runDue starts nothing, health says why, and work resumes by itself', async (t) => {
     const { site, cron, fault, slots, withFewCalls } = await losingSite(t);
-    await withFewCalls(site.runAt('13:00', cron));
+    for (const time of ['13:00', '13:01', '13:02']) await withFewCalls(site.runAt(time, cron));
     assert.deepEqual(slots, []);
     assert.ok(await settled(blamesStore(cron), 'health'));
     assert.equal(site.logged.length, 1);

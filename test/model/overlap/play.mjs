@@ -105,7 +105,7 @@ class Owner {
   runDue = (cron) => cron.runDue();
   health = (cron) => cron.health();
   restart = (_, { by }) => this.#site.stop(by);
-  loseReply = (_, { write }) => this.#site.loseReply(write);
+  loseReply = (_, { answers }) => this.#site.loseReply(answers);
   failOver = (_, { commits }) => this.#site.failOver(commits);
 
   sleep(_, { minutes }) {
@@ -123,7 +123,8 @@ class Owner {
     try {
       await this[step.type](this.#site.cron(step.by), step);
     } catch (error) {
-      const isLostWait = this.#site.hasFailedOver && step.wait;
+      // The run that a caller waits for can vanish with a commit, or with its job.
+      const isLostWait = step.wait && (this.#site.hasFailedOver || MADE.includes(step.id));
       const isFair = REFUSALS.includes(error.code) || error.message.includes(LOST_REPLY);
       if (!isFair && !isLostWait) this.#failure ??= error;
     }

@@ -41,7 +41,7 @@ const CALLS = [
 
 const FAULTS = {
   'slow answers': [],
-  'lost replies': [step(4, 'loseReply', { write: fc.nat(3) })],
+  'lost replies': [step(4, 'loseReply', { answers: fc.nat(5) })],
   failovers: [step(4, 'failOver', { commits: fc.integer({ min: 1, max: 4 }) })],
 };
 

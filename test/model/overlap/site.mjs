@@ -7,7 +7,8 @@ export const DECLARED = ['declared0', 'declared1'];
 export const SCHEDULE = '*/5 * * * *';
 export const LOST_REPLY = 'The reply was lost';
 
-const WRITES = ['updateJobs', 'enqueue', 'handOver', 'steerTask', 'configure'];
+/** The operations that change something. A poll moves its connection on. */
+const EFFECTIVE = ['poll', 'updateJobs', 'enqueue', 'handOver', 'steerTask', 'configure'];
 /** Long enough for the engine to give up waiting for code that ignores its signal. */
 const OVERRUN_MS = 40;
 
@@ -28,7 +29,7 @@ export class Site {
   #concurrency;
   #delays;
   #answers = 0;
-  #writesBeforeLoss = Infinity;
+  #answersBeforeLoss = Infinity;
   #replicas;
   #crons = [];
   #all = [];
@@ -61,8 +62,8 @@ export class Site {
     return cron.close();
   }
 
-  loseReply(write) {
-    this.#writesBeforeLoss = write;
+  loseReply(answers) {
+    this.#answersBeforeLoss = answers;
   }
 
   failOver(commits) {
@@ -71,7 +72,7 @@ export class Site {
   }
 
   steady() {
-    this.#writesBeforeLoss = Infinity;
+    this.#answersBeforeLoss = Infinity;
     this.#delays = [0];
   }
 
@@ -86,7 +87,7 @@ export class Site {
 
   async #answer(name, call) {
     const delay = this.#delays[this.#answers++ % this.#delays.length];
-    const isLost = WRITES.includes(name) && this.#writesBeforeLoss-- === 0;
+    const isLost = EFFECTIVE.includes(name) && this.#answersBeforeLoss-- === 0;
     const answer = await call();
     await pass(delay);
     if (isLost) throw new Error(LOST_REPLY);
@@ -114,7 +115,8 @@ export class Site {
     const name = jobId ?? args.key;
     const { takes = 3, fails = 0, group, overruns } = this.plans.get(name) ?? {};
     const holds = [jobId ? `job ${jobId}` : `task ${id}`, ...(group ? [`group ${group}`] : [])];
-    this.starts.set(name, (this.starts.get(name) ?? 0) + 1);
+    const start = (this.starts.get(name) ?? 0) + 1;
+    this.starts.set(name, start);
     running.add(signal);
     try {
       this.#checkStart(`attempt ${attempt} of ${name} (${id})`, holds, running);
@@ -125,7 +127,7 @@ export class Site {
     await (overruns ? sleep(OVERRUN_MS) : pass(takes));
     for (const hold of holds) this.#held.delete(hold);
     running.delete(signal);
-    if (attempt <= fails) throw new Error('as planned');
+    if (start <= fails) throw new Error('as planned');
   }
 
   #checkStart(attempt, holds, running) {
