@@ -111,3 +111,18 @@ describe('on a store whose updates always lose', { concurrency: true }, () => {
     await withFewCalls(cron.close());
   });
 });
+
+test('a task that is cancelled while its claim is in doubt is recorded as cancelled', async (t) => {
+  const site = scratchSite(t);
+  const shared = memoryStore();
+  const web = site.start({ store: shared, execute: false });
+  const store = intercepted(shared, async (name, _args, call) => {
+    const answer = await call();
+    if (name !== 'handOver' || answer.claimed.length === 0) return answer;
+    await web.cancelTask('x');
+    throw new Error('The reply was lost');
+  });
+  const cron = site.start({ store, handlers: { note() {} } });
+  const run = await settled(cron.enqueue({ id: 'x', handler: 'note', wait: true }), 'the wait');
+  assert.deepEqual([run.status, await statuses(cron)], ['cancelled', ['cancelled']]);
+});
