@@ -99,6 +99,23 @@ class Owner {
     if (!id && !overruns) this.#owed.set(key, Math.min(fails, retries) + 1);
   }
 
+  /** A listing shows every order that was acknowledged before it, or a later one. */
+  async jobs(cron) {
+    const reads = (registers, settingOf) =>
+      Array.from(registers, ([id, register]) => ({ id, settingOf, allows: register.beginRead() }));
+    const checks = [
+      ...reads(this.#exists, (job) => job !== undefined),
+      ...reads(this.#enabled, (job) => job.enabled),
+      ...reads(this.#retryDelay, (job) => job.retryDelay),
+    ];
+    const jobs = await cron.jobs();
+    if (this.#site.hasFailedOver) return;
+    for (const { id, settingOf, allows } of checks) {
+      const value = settingOf(jobs.find((job) => job.id === id));
+      assert.ok(allows(value), `${id} is listed with ${value}, which is out of date`);
+    }
+  }
+
   cancelRun = (cron, { id }) => cron.cancelRun(id);
   retryTask = (cron, { id }) => cron.retryTask(id);
   cancelTask = (cron, { id }) => cron.cancelTask(id);
@@ -121,7 +138,9 @@ class Owner {
   async #begin(step) {
     this.#open.add(step);
     try {
-      await this[step.type](this.#site.cron(step.by), step);
+      const cron = this.#site.cron(step.by);
+      await this[step.type](cron, step);
+      if (step.thenLists) await this.jobs(cron);
     } catch (error) {
       // The run that a caller waits for can vanish with a commit, or with its job.
       const isLostWait = step.wait && (this.#site.hasFailedOver || MADE.includes(step.id));
@@ -165,14 +184,7 @@ class Owner {
     for (const { id, running } of jobs) {
       assert.ok(!running && !id.startsWith('once'), `${id} was left unfinished`);
     }
-    const find = (id) => jobs.find((job) => job.id === id);
-    const allows = (registers, id, value) =>
-      assert.ok(registers.get(id).values.includes(value), `${id} ended with ${value}`);
-    for (const id of MADE) allows(this.#exists, id, find(id) !== undefined);
-    for (const id of DECLARED) {
-      allows(this.#enabled, id, find(id).enabled);
-      allows(this.#retryDelay, id, find(id).retryDelay);
-    }
+    await this.jobs(site.cron(WITNESS));
   }
 
   /** Whatever a failover has lost, what a process orders afterwards takes effect. */

@@ -4,22 +4,28 @@ import { play } from './play.mjs';
 const sometimes = (value) => fc.option(value, { nil: undefined, freq: 2 });
 /** Time in a scenario is counted in turns of the event loop, so that a seed repeats. */
 const turns = fc.constantFrom(0, 0, 0, 1, 2, 5, 12, 40);
-const made = fc.constantFrom('made0', 'made1');
-const job = fc.constantFrom('declared0', 'declared1', 'made0', 'made1');
+const made = fc.constantFrom('made0', 'made0', 'made1');
+const job = fc.constantFrom('declared0', 'declared0', 'declared1', 'made0', 'made0', 'made1');
 const task = fc.constantFrom('a', 'b');
 const work = { takes: turns, fails: fc.constantFrom(0, 0, 0, 1, 2), retries: fc.nat(1) };
 
 /** A step begins `after` the one before it began, whether or not that has ended. */
 const step = (weight, type, fields) => ({
   weight,
-  arbitrary: fc.record({ type: fc.constant(type), by: fc.nat(1), after: turns, ...fields }),
+  arbitrary: fc.record({
+    type: fc.constant(type),
+    by: fc.nat(1),
+    after: turns,
+    thenLists: fc.boolean(),
+    ...fields,
+  }),
 });
 
 const CALLS = [
   step(6, 'scheduleOnce', { takes: turns }),
   step(4, 'schedule', { id: made, takes: turns }),
   step(3, 'remove', { id: made }),
-  step(2, 'edit', { id: job }),
+  step(4, 'edit', { id: job }),
   step(2, 'enable', { id: job }),
   step(2, 'disable', { id: job }),
   step(3, 'runNow', { id: job, wait: fc.boolean() }),
@@ -52,6 +58,8 @@ const scenariosWith = (faults) =>
     concurrency: fc.integer({ min: 1, max: 3 }),
     /** How late the store's answers are, in rotation. */
     delays: fc.array(turns, { minLength: 1, maxLength: 11 }),
+    /** How much later still the answers to writes that have to reach the disk are. */
+    syncs: fc.array(fc.constantFrom(0, 3, 20, 80), { minLength: 1, maxLength: 5 }),
     steps: fc.array(fc.oneof(...CALLS, ...FAULTS[faults]), { maxLength: 40, size: 'max' }),
   });
 

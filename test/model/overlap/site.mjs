@@ -28,6 +28,7 @@ export class Site {
   #product;
   #concurrency;
   #delays;
+  #syncs;
   #answers = 0;
   #answersBeforeLoss = Infinity;
   #replicas;
@@ -37,12 +38,13 @@ export class Site {
   #held = new Set();
   #violation = null;
 
-  constructor(product, { concurrency, delays }) {
+  constructor(product, { concurrency, delays, syncs }) {
     this.#product = product;
     this.#concurrency = concurrency;
     this.#delays = delays;
+    this.#syncs = syncs;
     this.#replicas = new ReplicatedStore(product.memoryStore);
-    this.store = watched(intercepted(this.#replicas, (name, _, call) => this.#answer(name, call)));
+    this.store = watched(intercepted(this.#replicas, (...call) => this.#answer(...call)));
   }
 
   get isRunning() {
@@ -74,6 +76,7 @@ export class Site {
   steady() {
     this.#answersBeforeLoss = Infinity;
     this.#delays = [0];
+    this.#syncs = [0];
   }
 
   /** The engine catches what a handler throws, so the handlers' complaints are passed on here. */
@@ -85,8 +88,11 @@ export class Site {
     return Promise.all(this.#all.map((cron) => cron.close({ timeout: 0 })));
   }
 
-  async #answer(name, call) {
-    const delay = this.#delays[this.#answers++ % this.#delays.length];
+  async #answer(name, args, call) {
+    const count = this.#answers++;
+    const pick = (delays) => delays[count % delays.length];
+    const isDurable = name === 'updateJobs' ? args[1] : ['enqueue', 'steerTask'].includes(name);
+    const delay = pick(this.#delays) + (isDurable ? pick(this.#syncs) : 0);
     const isLost = EFFECTIVE.includes(name) && this.#answersBeforeLoss-- === 0;
     const answer = await call();
     await pass(delay);
