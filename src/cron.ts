@@ -191,7 +191,7 @@ export class Cron<
   /** Never rejects, though a deploy may have taken away the files that are still to be loaded. */
   private async wake(by: Trigger, budget: number | undefined): Promise<void> {
     // Until the runtime has looked, further visitors have nothing to add.
-    this.gate.update(Infinity);
+    this.gate.setDueAt(Infinity);
     const runtime = this.loaded ?? (await this.runtime().catch((error) => this.report(error)));
     await runtime?.wake(by, budget);
   }

@@ -1,7 +1,7 @@
 import type { Trigger } from './model/run.js';
 
 /** The part of `ServerResponse` that tells when it is over. */
-export interface Ending {
+export interface OutgoingResponse {
   readonly destroyed?: boolean;
   readonly writableFinished?: boolean;
   once(event: 'finish' | 'close', listener: () => void): unknown;
@@ -18,7 +18,7 @@ export class Gate {
   private lookedAt = -Infinity;
   private dueAt = -Infinity;
   private lookAt = -Infinity;
-  private readonly awaited = new WeakMap<Ending, Trigger>();
+  private readonly awaited = new WeakMap<OutgoingResponse, Trigger>();
   private reopening: NodeJS.Timeout | undefined;
 
   constructor(
@@ -38,7 +38,7 @@ export class Gate {
   }
 
   /** Triggers once the response has finished or was aborted. Of several calls, the last counts. */
-  after(response: Ending, by: Trigger): void {
+  after(response: OutgoingResponse, by: Trigger): void {
     const { awaited } = this;
     const isNew = !awaited.has(response);
     awaited.set(response, by);
@@ -65,17 +65,21 @@ export class Gate {
   }
 
   /** @internal Admits every request from `dueAt` on. */
-  update(dueAt: number, busy = this.busy): void {
+  setDueAt(dueAt: number): void {
     this.dueAt = dueAt;
-    this.busy = busy;
     this.opensAt = Math.min(dueAt, this.lookAt);
+  }
+
+  /** @internal */
+  setBusy(busy: boolean): void {
+    this.busy = busy;
   }
 
   /** @internal Puts the next regular look off. */
   noteLook(now: number): void {
     this.lookedAt = now;
     this.lookAt = now + this.lookEveryMs;
-    this.update(this.dueAt);
+    this.setDueAt(this.dueAt);
     if (this.clock === undefined) return;
     // A clock of the user's own may stand still, and other processes' changes must still be seen.
     clearTimeout(this.reopening);

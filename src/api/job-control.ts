@@ -180,7 +180,7 @@ export class JobControl {
         const record = engine.jobs.get(jobId)?.record;
         const [run] = await engine.store.runs({ id, jobId, limit: 1 });
         if (run && (run.attempt > attempts || run.status === 'cancelled')) return run;
-        if (!record) throw new Error(`Job "${jobId}" was removed before it ran`);
+        if (!record) throw refusal('unknown', `Job "${jobId}" was removed before it ran`);
         if (record.progress.run?.id !== id) {
           throw new Error(`The store has lost the request to run job "${jobId}". Ask again`);
         }

@@ -52,6 +52,8 @@ export interface Exchanged<Stored> {
 export interface OpenClaim<Stored> {
   id: string;
   owner: string;
+  /** An owner has asked for it to stop. */
+  cancelling: boolean;
   /** Null if the claim has ended since, or is for work that this process does not know. */
   read(): Promise<Claim<Stored> | null>;
 }

@@ -1,4 +1,4 @@
-import { type Result, RUNNING, resultOf, runRecord } from '../model/run.js';
+import { CANCELLED, type Result, RUNNING, resultOf, runRecord } from '../model/run.js';
 import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
 import { outcomeOf } from './outcome.js';
@@ -91,9 +91,11 @@ export class Worker<Stored> {
       if (open.owner === me ? !isCurrent() : await members.isAlive(open.owner)) continue;
       const claim = await open.read();
       if (claim === null) continue;
-      if (claim.owner === me || !claim.startedAt) {
-        rescued.push({ type: 'release', claim, outcome: null });
-      } else rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, DIED) });
+      // A claim of our own never started, so it costs no attempt unless it was cancelled meanwhile.
+      const result = claim.owner !== me ? DIED : open.cancelling ? CANCELLED : null;
+      if (result && claim.startedAt) {
+        rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, result) });
+      } else rescued.push({ type: 'release', claim, outcome: null });
     }
     if (this.source.dueAt > this.context.now() && !this.hasUnsaved) this.lastingError = null;
     this.ends.push(...rescued);

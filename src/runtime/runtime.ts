@@ -68,7 +68,7 @@ export class Runtime {
   /** Does what is due. It resolves when nothing is due or running here, and never rejects. */
   wake(by: Trigger, budget?: number): Promise<void> {
     // Until the engine has looked, further visitors have nothing to add.
-    this.host.gate.update(Infinity);
+    this.host.gate.setDueAt(Infinity);
     return this.host.detached(async () => {
       // The response's own listeners, and its last bytes, come first.
       if (by === 'visit' || by === 'beacon') await setImmediate();
@@ -194,7 +194,6 @@ export class Runtime {
 
   private finishClosing(): void {
     this.state = { name: 'closed' };
-    this.setWakeTime(Infinity, false);
     for (const listener of this.onClosed.splice(0)) listener();
   }
 
@@ -210,7 +209,8 @@ export class Runtime {
   }
 
   private setWakeTime(dueAt: number, busy: boolean): void {
-    this.host.gate.update(this.isClosing ? Infinity : dueAt, busy);
+    this.host.gate.setDueAt(this.isClosing ? Infinity : dueAt);
+    this.host.gate.setBusy(busy);
     if (dueAt < Infinity) this.timer?.within(dueAt - this.now());
   }
 }

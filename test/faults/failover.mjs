@@ -10,7 +10,7 @@ const made = (id) => ({ id, handler: 'note', schedule: '@yearly' });
  * Declares the tests of a failover that loses one commit. `open(t)` gives a scratch `site`, its
  * `store`, and `lose(write)`, which lets the write happen and then puts the store back.
  */
-export function failoverTests(open) {
+export function failoverTests(open, { reusesVersions = true } = {}) {
   /** The other host writes first, so the lost version stands for something else. */
   function afterLosing(name, { write, first = (other) => other.edit('b', { retries: 9 }) }, check) {
     test(name, async (t) => {
@@ -60,7 +60,9 @@ export function failoverTests(open) {
     { ...edit, first: (other) => other.edit('a', { retries: 9 }) },
     async ({ cron, other }) => {
       await cron.disable('a');
-      assert.equal((await other.job('a')).enabled, false);
+      const { enabled, retries } = await other.job('a');
+      assert.equal(enabled, false);
+      if (!reusesVersions) assert.equal(retries, 9);
     },
   );
 

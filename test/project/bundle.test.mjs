@@ -42,7 +42,7 @@ for (const adapter of ['express', 'koa', 'fastify', 'fetch']) {
     const { files, builtins } = inNewProcess((require, adapter) => {
       require(`visitcron/${adapter}`).middleware(require('visitcron').createCron({ jobs: [] }));
     }, adapter);
-    assert.ok(files.length <= 4, String(files));
+    assert.ok(files.length <= 3, String(files));
     assert.doesNotMatch(builtins, /crypto|http|child_process|zlib/);
   });
 }

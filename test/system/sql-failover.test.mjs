@@ -19,20 +19,23 @@ for (const kind of DATABASES) {
       await server?.close();
     });
 
-    failoverTests((t) => {
-      const database = server.describe();
-      const tables = TABLES.map((name) => database.prefix + name);
-      async function lose(write) {
-        for (const table of tables) {
-          await pool.query(`create table ${table}_replica as select * from ${table}`);
+    failoverTests(
+      (t) => {
+        const database = server.describe();
+        const tables = TABLES.map((name) => database.prefix + name);
+        async function lose(write) {
+          for (const table of tables) {
+            await pool.query(`create table ${table}_replica as select * from ${table}`);
+          }
+          await write();
+          for (const table of tables) {
+            await pool.query(`delete from ${table}`);
+            await pool.query(`insert into ${table} select * from ${table}_replica`);
+          }
         }
-        await write();
-        for (const table of tables) {
-          await pool.query(`delete from ${table}`);
-          await pool.query(`insert into ${table} select * from ${table}_replica`);
-        }
-      }
-      return { site: scratchSite(t), store: openStore(database, pool).store, lose };
-    });
+        return { site: scratchSite(t), store: openStore(database, pool).store, lose };
+      },
+      { reusesVersions: false },
+    );
   });
 }

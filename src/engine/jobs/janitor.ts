@@ -7,40 +7,39 @@ import { removal } from './setup.js';
 export class Janitor {
   /** Jobs made with `persist: false`. */
   private readonly temporary = new Set<JobEntry>();
+  /** Jobs that have changed since the last sweep. */
   private readonly unchecked = new Set<JobEntry>();
   /** Jobs whose schedule could not be compiled, perhaps only while a deploy replaced our files. */
-  private readonly faulty = new Set<JobEntry>();
+  private faulty: JobEntry[] = [];
 
   constructor(
     private readonly context: EngineContext,
     private readonly jobs: JobCache,
   ) {
     jobs.subscribe((entry) => {
-      const made = entry.record?.setup.made;
-      this.temporary[made?.owner ? 'add' : 'delete'](entry);
-      this.unchecked[made ? 'add' : 'delete'](entry);
-      this.faulty[entry.record && entry.dueAt === Infinity && entry.fault ? 'add' : 'delete'](
-        entry,
-      );
+      this.temporary[makerOf(entry) ? 'add' : 'delete'](entry);
+      this.unchecked[entry.record ? 'add' : 'delete'](entry);
     });
   }
 
   /** Nothing depends on a living process, or has to be tried again. */
   get isSettled(): boolean {
-    return this.temporary.size === 0 && this.faulty.size === 0;
+    return this.temporary.size === 0 && this.faulty.length === 0;
   }
 
   async sweep(): Promise<void> {
     const { me, members } = this.context;
-    for (const entry of [...this.faulty]) this.jobs.recompile(entry);
+    for (const entry of this.faulty.splice(0)) this.jobs.recompile(entry);
     for (const maker of new Set(Array.from(this.temporary, makerOf))) {
       if (maker && maker !== me && !(await members.isAlive(maker))) await this.removeMadeBy(maker);
     }
     const isOver = (entry: JobEntry) =>
       entry.record !== null && entry.action !== null && entry.isOver(entry.record.progress);
-    const over = [...this.unchecked].filter(isOver).map(({ id }) => id);
+    const changed = [...this.unchecked];
+    const over = changed.filter(isOver).map(({ id }) => id);
     await this.jobs.updateAll(over, (entry) => (isOver(entry) ? { remove: true } : null));
-    this.unchecked.clear();
+    this.faulty = changed.filter(({ fault }) => fault !== null);
+    for (const entry of changed) this.unchecked.delete(entry);
   }
 
   /** Removes the jobs that end with this member. */

@@ -112,8 +112,9 @@ export class JobSource implements Source<JobEntry> {
       const { record, action } = entry;
       const progress = record?.progress as JobProgress;
       const isKnown = action !== null || record?.setup.removed;
+      const cancelling = progress.run?.cancelling === true;
       const read = async () => (isKnown ? claimOf(entry, progress) : null);
-      return { id: entry.id, owner: progress.owner as string, read };
+      return { id: entry.id, owner: progress.owner as string, cancelling, read };
     });
   }
 

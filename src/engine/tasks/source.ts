@@ -99,9 +99,10 @@ export class TaskSource implements Source<Stored> {
   }
 
   openClaims(): OpenClaim<Stored>[] {
-    return Array.from(this.claims.values(), ({ id, owner, attempt }) => ({
+    return Array.from(this.claims.values(), ({ id, owner, attempt, cancelling }) => ({
       id,
       owner,
+      cancelling,
       read: async () => {
         const [task] = await this.context.store.tasks({ id, limit: 1 });
         const isSame = task?.owner === owner && task.attempt === attempt;

@@ -7,7 +7,7 @@ export function journalPath(dir: string, generation: number): string {
 }
 
 export function namesIn(dir: string): string[] {
-  return unless(['ENOENT'], () => readdirSync(dir)) ?? [];
+  return unless(['ENOENT', 'ENOTDIR'], () => readdirSync(dir)) ?? [];
 }
 
 /** 0 for any other name. */

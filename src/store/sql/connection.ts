@@ -34,7 +34,7 @@ export class SqlConnection implements contract.Connection {
 
   static async open(database: Database, member: string): Promise<contract.Connection> {
     await migrateSchema(database);
-    const longAgo = raw<number>`${database.dialect.now} - ${DAY_MS}`;
+    const longAgo = raw<number>`${database.now} - ${DAY_MS}`;
     await database.transaction(async ({ sql, write }) =>
       write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
     );

@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { Kysely, RawBuilder } from 'kysely';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import { createBuilder } from './builder.js';
 import type { Dialect, Session } from './dialect.js';
@@ -11,12 +11,14 @@ const textOf = (statement: Statement) =>
 /** Runs statements on the app's pool. It never holds one connection while it asks for another. */
 export class Database implements Queries {
   readonly sql: Kysely<Tables>;
+  readonly now: RawBuilder<number>;
 
   constructor(
     readonly dialect: Dialect,
     readonly prefix: string,
     private readonly timeout: number,
   ) {
+    this.now = dialect.now;
     this.sql = createBuilder(dialect, prefix);
   }
 

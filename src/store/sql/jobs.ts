@@ -4,6 +4,7 @@ import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
 import { insertRuns, jobBucket, REMOVED_BUCKET } from './history.js';
+import type { Queries } from './queries.js';
 import { perStatement } from './text.js';
 
 /** A member that has missed more removals than this reads all jobs afresh. */
@@ -43,6 +44,18 @@ function callsThatFit(calls: readonly (readonly JobUpdate[])[]): number {
 }
 
 /**
+ * The revision keeps up with the server's clock, in microseconds. A failover that loses commits
+ * would otherwise give their versions out again, and a host that had seen one would overwrite
+ * whatever now has it.
+ */
+export function raiseRevision({ sql, now }: Queries) {
+  return sql
+    .updateTable('counters')
+    .set({ n: raw<number>`greatest(n + 1, floor(${now} * 1000))` })
+    .where('id', '=', 'revision');
+}
+
+/**
  * Raising the revision locks its row until the commit. So the versions read next cannot change,
  * and revisions become visible in order, which lets a poll ask only for what is above its last.
  */
@@ -52,12 +65,7 @@ export function updateJobs(
 ): Promise<(number | null)[]> {
   return database.transaction(async (transaction) => {
     const { sql, read, write } = transaction;
-    write(
-      sql
-        .updateTable('counters')
-        .set((row) => ({ n: row('n', '+', 1) }))
-        .where('id', '=', 'revision'),
-    );
+    write(raiseRevision(database));
     const revision = sql
       .selectFrom('counters')
       .select([raw<string | null>`null`.as('id'), 'n as version', raw<number>`0`.as('removed')])

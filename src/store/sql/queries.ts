@@ -1,4 +1,4 @@
-import type { Compilable, Kysely } from 'kysely';
+import type { Compilable, Kysely, RawBuilder } from 'kysely';
 import type { Tables } from './tables.js';
 
 export type Row = Record<string, string | number | null>;
@@ -11,6 +11,8 @@ export interface Queries {
   /** Starts each table's name. */
   readonly prefix: string;
   readonly sql: Kysely<Tables>;
+  /** Epoch milliseconds on the server's clock. */
+  readonly now: RawBuilder<number>;
   /** One statement, which commits by itself. */
   query<R = Row>(statement: Statement<R>): Promise<R[]>;
   /** `work` is called again if the transaction lost a race, so it must only read and write. */

@@ -1,5 +1,6 @@
 import type { JobUpdate } from '../../contract.js';
 import { jobBucket } from '../history.js';
+import { raiseRevision } from '../jobs.js';
 import type { Queries } from '../queries.js';
 import { literal } from '../text.js';
 
@@ -40,7 +41,7 @@ export function advanceJobs(
   });
 
   const statements = [
-    `update ${p}counters set n = n + 1 where id = 'revision'`,
+    raiseRevision(database).compile().sql,
     ...steps,
     `select id, version from ${p}jobs where id in (${updates.map(({ id }) => literal(id)).join()}) and version + 0 = ${revision}`,
   ];
