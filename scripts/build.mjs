@@ -38,7 +38,11 @@ const groups = Object.entries(CHUNKS).map(([name, pattern]) => ({
 }));
 
 /** Once these have loaded they must go on working, though a deploy may take the files away. */
-const isEager = (chunk, path) => ['idle', 'engine'].includes(chunk) && path.startsWith('.');
+const outlivesDeploys = (chunk, path) => ['idle', 'engine'].includes(chunk) && path.startsWith('.');
+/** Every start uses these at once, so putting them off would only cost time. */
+const isForStart = (chunk, path) =>
+  path.startsWith('./start-') || (chunk === 'start' && path.startsWith('node:'));
+const isEager = (chunk, path) => outlivesDeploys(chunk, path) || isForStart(chunk, path);
 
 process.chdir(`${import.meta.dirname}/..`);
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));

@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { oneLine } from '../model/log.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
 import { createPrivateFile, makePrivateFolder, unless } from '../store/file/folder.js';
@@ -28,7 +29,7 @@ export class RunLog {
       code === null ? [] : `code ${code}`,
       error?.slice(0, 300) ?? [],
     ];
-    const line = fields.flat().map((field) => field.replace(/\p{Cc}+/gu, ' '));
+    const line = fields.flat().map(oneLine);
     if (this.lines.push(`${line.join('\t')}\n`) === 1) setImmediate(() => this.flush());
   }
 

@@ -131,7 +131,8 @@ export class JobCache {
     const writes: Write[] = [];
     for (const id of ids) {
       const entry = this.entryOf(id);
-      const [before, change] = [entry.record, transition(entry)];
+      const before = entry.record;
+      const change = transition(entry);
       if (change)
         writes.push({ id, before, change, polledVersion: 0, polledRemoval: false, next: null });
     }

@@ -17,10 +17,21 @@ export function compilePlan({ schedule, timezone, anchor }: Plan): Schedule {
 
 /** The slots that earlier plans are still owed, then those of the present one. */
 export function scheduleOf({ plan, owed }: JobSetup): Schedule {
-  return owed.reduceRight(
+  const schedule = owed.reduceRight(
     (later, earlier) => joined(compilePlan(earlier), earlier.until, later),
     compilePlan(plan),
   );
+  // Each run asks several times for the slot after the job's cursor.
+  let asked: number | undefined;
+  let answer: number | undefined;
+  return {
+    next(after) {
+      if (after !== asked) answer = schedule.next(after);
+      asked = after;
+      return answer;
+    },
+    last: (upTo) => schedule.last(upTo),
+  };
 }
 
 function joined(earlier: Schedule, until: number, later: Schedule): Schedule {

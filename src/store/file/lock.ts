@@ -6,6 +6,8 @@ import { unless } from './folder.js';
 /** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
 const PATIENCE_MS = 100;
+/** Turns that follow each other at once share one folder for this long. */
+const REUSE_MS = 50;
 
 /**
  * A folder named `lock`, made for one turn of the event loop. It makes processes take turns, so
@@ -17,6 +19,8 @@ export class Lock {
   held = false;
   private readonly path: string;
   private madeFolder = false;
+  /** On the clock of `performance.now()`. */
+  private madeAt = 0;
   private waiting: Promise<void> | null = null;
   /** The time stamp of a lock for which we have already waited in vain. */
   private stuck = 0;
@@ -41,7 +45,7 @@ export class Lock {
   }
 
   private attempt(): boolean {
-    this.madeFolder = this.makeFolder();
+    this.madeFolder ||= this.makeFolder();
     if (!this.madeFolder && Math.abs(Date.now() - (this.stamp() ?? Date.now())) > STALE_MS) {
       this.removeFolder();
       this.madeFolder = this.makeFolder();
@@ -62,7 +66,14 @@ export class Lock {
 
   private beginTurn(): void {
     this.held = true;
-    setImmediate(() => this.drop());
+    setImmediate(() => this.endTurn());
+  }
+
+  /** A backlog takes its next turn at once, and removing a folder costs as much as twenty runs. */
+  private endTurn(): void {
+    this.held = false;
+    if (performance.now() - this.madeAt > REUSE_MS) this.drop();
+    else setImmediate(() => this.held || this.drop());
   }
 
   private stamp(): number | undefined {
@@ -72,6 +83,7 @@ export class Lock {
   private makeFolder(): boolean {
     const make = () => {
       mkdirSync(this.path);
+      this.madeAt = performance.now();
       return true;
     };
     return unless(['EEXIST', 'ENOENT'], make) ?? false;
