@@ -1,8 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { Cron } from '../src/index.js';
-import { gateOf } from '../src/routes/gate-of.js';
 import * as routes from '../src/routes/index.js';
-import type { AnyCron, NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
 import { type Handler, serve } from './serve/express.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -35,5 +33,5 @@ export function admin<Request extends IncomingMessage = IncomingMessage>(
   cron: AnyCron,
   options: routes.AdminOptions<Request>,
 ): Handler<Request> {
-  return serve(routes.createAdmin(cron as Cron, options));
+  return serve(routes.createAdmin(cron, options));
 }

@@ -1,7 +1,5 @@
-import type { Cron } from '../src/index.js';
-import { gateOf } from '../src/routes/gate-of.js';
 import * as routes from '../src/routes/index.js';
-import type { AnyCron, NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
 import { type FastifyRequest, type Mountable, serve } from './serve/fastify.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -47,5 +45,5 @@ export function admin<Request extends FastifyRequest = FastifyRequest>(
   cron: AnyCron,
   options: routes.AdminOptions<Request>,
 ): Mountable<Request> {
-  return serve(routes.createAdmin(cron as Cron, options));
+  return serve(routes.createAdmin(cron, options));
 }

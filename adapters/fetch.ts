@@ -1,8 +1,6 @@
-import type { Cron } from '../src/index.js';
-import { gateOf } from '../src/routes/gate-of.js';
 import * as routes from '../src/routes/index.js';
 import { checkOptions, parseBudget } from '../src/routes/options.js';
-import type { AnyCron } from '../src/routes/route.js';
+import { type AnyCron, gateOf } from '../src/routes/route.js';
 import { type Handler, serve } from './serve/fetch.js';
 import { FetchTriggers } from './serve/fetch-triggers.js';
 import type { HonoContext, PlatformOptions } from './serve/platform.js';
@@ -45,9 +43,8 @@ export function withCron(
 /** A route that triggers and says nothing: for pages that a CDN serves, and for uptime pingers. */
 export function beacon(
   cron: AnyCron,
-  options: routes.BeaconOptions & PlatformOptions = {},
+  { waitUntil, budget, ...own }: routes.BeaconOptions & PlatformOptions = {},
 ): Handler<Request> {
-  const { waitUntil, budget, ...own } = options;
   const route = routes.createBeacon(cron, own.wait ? { ...own, budget } : own);
   return serve<Request>(route, triggersFor('beacon', cron, { waitUntil, budget }));
 }
@@ -66,7 +63,7 @@ export function admin<First extends Request | HonoContext = Request>(
   cron: AnyCron,
   options: routes.AdminOptions<First>,
 ): Handler<First> {
-  return serve(routes.createAdmin(cron as Cron, options));
+  return serve(routes.createAdmin(cron, options));
 }
 
 function triggersFor(caller: string, cron: AnyCron, options?: PlatformOptions): FetchTriggers {

@@ -1,7 +1,5 @@
-import type { Cron } from '../src/index.js';
-import { gateOf } from '../src/routes/gate-of.js';
 import * as routes from '../src/routes/index.js';
-import type { AnyCron, NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
 import { type Handler, type KoaContext, serve } from './serve/koa.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -34,5 +32,5 @@ export function admin<Context extends KoaContext = KoaContext>(
   cron: AnyCron,
   options: routes.AdminOptions<Context>,
 ): Handler<Context> {
-  return serve(routes.createAdmin(cron as Cron, options));
+  return serve(routes.createAdmin(cron, options));
 }

@@ -24,7 +24,7 @@ const ENTRIES = {
  * Each takes the modules that match and all that they import, less what an earlier one took.
  */
 const CHUNKS = {
-  start: /^src\/(index|routes\/gate-of|routes\/snippet)\.ts/,
+  start: /^src\/(index|routes\/route|routes\/snippet)\.ts/,
   idle: /^src\/(runtime\/runtime|schedule\/duration)\.ts/,
   // xml-thread.ts acts as it loads, so it must stay a file of its own.
   engine:

@@ -1,5 +1,7 @@
 // How the command line and the admin page word times, lengths of time, counts and states.
+
 import type { QueuedTask, RunStatus, Status, Trigger } from './index.js';
+import { zoneNamed } from './schedule/zone.js';
 import { formatDuration } from './tools.js';
 
 export const MINUTE = 60_000;
@@ -86,26 +88,16 @@ export function relativeTime(at: Date, now: Date): string {
   return at > now ? `in ${length}` : `${length} ago`;
 }
 
-/** By zone. Making one takes milliseconds. */
-const offsetFormats = new Map<string, Intl.DateTimeFormat>();
+/** What a clock in the zone shows, as a date to be read with the UTC methods. */
+export function wallDate(at: Date | number, timeZone: string): Date {
+  return new Date(zoneNamed(timeZone).toWall(Number(at)));
+}
 
 /** Such as `GMT+01:00`. */
 export function utcOffset(at: Date | number, timeZone: string): string {
-  let format = offsetFormats.get(timeZone);
-  if (!format) {
-    if (offsetFormats.size > 50) offsetFormats.clear();
-    format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-    offsetFormats.set(timeZone, format);
-  }
-  return format.format(at).replace(/.*(?=GMT)/, '');
-}
-
-/** What a clock in the zone shows, as a date to be read with the UTC methods. */
-export function wallDate(at: Date | number, timeZone: string): Date {
-  const offset = utcOffset(at, timeZone);
-  const [hours = 0, minutes = 0, seconds = 0] = offset.slice(4).split(':').map(Number);
-  const ms = hours * HOUR + minutes * MINUTE + seconds * 1000;
-  return new Date(Number(at) + (offset[3] === '+' ? ms : -ms));
+  const ms = wallDate(at, timeZone).getTime() - Number(at);
+  const size = new Date(Math.abs(ms)).toISOString().slice(11, 19);
+  return `GMT${ms < 0 ? '-' : '+'}${size.replace(/:00$/, '')}`;
 }
 
 /** Such as `2027-02-14 18:30:00`. */

@@ -8,17 +8,10 @@ export type Handler<Request> = (
   next?: (error: unknown) => void,
 ) => void;
 
-/** What Express and its body parsers add to a request. */
-interface ExpressFields {
-  originalUrl?: string;
-  ip?: string;
-  body?: unknown;
-}
-
 export function serve<Request extends IncomingMessage>(route: Route<Request>): Handler<Request> {
-  async function answer(native: Request & ExpressFields, response: ServerResponse) {
-    const { originalUrl: url, ip, body: parsed } = native;
-    const reply = await route(nodeRequest(native, response, { native, url, ip, parsed }));
+  type Parsed = Request & { ip?: string; body?: unknown };
+  async function answer(request: Parsed, response: ServerResponse) {
+    const reply = await route(nodeRequest(request, request, response, request.body));
     response.statusCode = reply.status;
     for (const [name, value] of Object.entries(reply.headers)) {
       // The site's own middleware may have set cookies.

@@ -35,10 +35,8 @@ export interface Mountable<Request> {
 
 export function serve<Request extends FastifyRequest>(route: Route<Request>): Mountable<Request> {
   async function answer(native: Request, reply: FastifyReply) {
-    const { raw, originalUrl: url, ip, body: parsed } = native;
-    const { status, headers, body } = await route(
-      nodeRequest(raw as IncomingMessage, reply.raw, { native, url, ip, parsed }),
-    );
+    const request = nodeRequest(native, native.raw as IncomingMessage, reply.raw, native.body);
+    const { status, headers, body } = await route(request);
     return reply.code(status).headers(headers).send(body);
   }
 

@@ -1,7 +1,7 @@
 import type { Gate } from '../../src/gate.js';
 import type { Trigger } from '../../src/model/run.js';
 import { type Platform, platformOf } from './platform.js';
-import { ResponseEnd } from './response-end.js';
+import { type Follow, watchResponse } from './response-end.js';
 
 /** Requests to a beacon or status route. The middleware sees them too, but they are no visits. */
 const beacons = new WeakSet<Request>();
@@ -31,36 +31,38 @@ export class FetchTriggers {
     const hostWaits = (this.waitUntil ?? platform.waitUntil) !== undefined;
     this.hostWaits = hostWaits;
     const isAdmitted = wasAdmitted || (!hostWaits && gate.admits());
-    let end = isAdmitted ? this.triggerAfter(platform) : null;
+    let follow = isAdmitted ? this.triggerAfter(platform) : null;
     let response: Response | undefined;
     try {
       response = await respond();
     } finally {
       // The gate is asked after the handler, which may have enqueued or scheduled something.
-      if (!end && hostWaits) {
-        if (gate.admits()) end = this.triggerAfter(platform);
-        else if (gate.busy) end = this.afterResponse(platform, () => this.joinWork());
+      if (!follow && hostWaits) {
+        if (gate.admits()) follow = this.triggerAfter(platform);
+        else if (gate.busy) follow = this.afterResponse(platform, () => this.joinWork());
       }
-      if (end) response = end.follow(response);
+      if (follow) response = follow(response);
     }
     return response as Response;
   }
 
-  beacon(platform: Platform): ResponseEnd {
+  beacon(platform: Platform): Follow {
     beacons.add(platform.request);
     return this.triggerAfter(platform);
   }
 
-  private triggerAfter(platform: Platform): ResponseEnd {
+  private triggerAfter(platform: Platform): Follow {
     const work = () => this.trigger(beacons.has(platform.request) ? 'beacon' : 'visit');
     return this.afterResponse(platform, work);
   }
 
-  private afterResponse(platform: Platform, work: () => Promise<void>): ResponseEnd {
-    const end = new ResponseEnd(platform);
-    const done = end.reached.then(work);
+  private afterResponse(platform: Platform, work: () => Promise<void>): Follow {
+    let follow!: Follow;
+    const done = new Promise<void>((resolve) => {
+      follow = watchResponse(platform, () => resolve());
+    }).then(work);
     (this.waitUntil ?? platform.waitUntil)?.(done);
-    return end;
+    return follow;
   }
 
   private trigger(by: Trigger): Promise<void> {

@@ -2,7 +2,7 @@ import { parsedBody, readBody } from '../../src/routes/body.js';
 import type { Route } from '../../src/routes/route.js';
 import type { FetchTriggers } from './fetch-triggers.js';
 import { type HonoContext, isHono, platformOf } from './platform.js';
-import type { ResponseEnd } from './response-end.js';
+import type { Follow } from './response-end.js';
 
 /** It takes Hono's context, or a `Request` and whatever the host adds. */
 export interface Handler<First> {
@@ -15,13 +15,13 @@ export function serve<First extends Request | HonoContext>(
   route: Route<First>,
   triggers?: FetchTriggers,
 ): Handler<First> {
-  return async function visitcron(first: unknown, ...rest: unknown[]) {
-    const native = first as First;
-    const platform = platformOf([native, ...rest]);
+  return async function visitcron(...args: unknown[]) {
+    const native = args[0] as First;
+    const platform = platformOf(args);
     const { request, client } = platform;
     const { method } = request;
     const { pathname, search, host } = new URL(request.url);
-    let end: ResponseEnd | undefined;
+    let follow: Follow | undefined;
     let response: Response | undefined;
     try {
       const { status, headers, body } = await route({
@@ -32,7 +32,7 @@ export function serve<First extends Request | HonoContext>(
         header: (name) => request.headers.get(name) ?? (name === 'host' ? host : undefined),
         body: (limit) => bodyOf(native, request, limit),
         triggerAfter() {
-          end = triggers?.beacon(platform);
+          follow = triggers?.beacon(platform);
         },
       });
       // A copy of the headers, since a server may add to the object that it is given.
@@ -41,7 +41,7 @@ export function serve<First extends Request | HonoContext>(
       // This adds the headers that the site's own middleware has set.
       if (isHono(native)) response = native.newResponse(response.body, response);
     } finally {
-      if (end) response = end.follow(response);
+      if (follow) response = follow(response);
     }
     return response as Response;
   };

@@ -20,10 +20,9 @@ export type Handler<Context> = (context: Context, next?: unknown) => Promise<voi
 
 export function serve<Context extends KoaContext>(route: Route<Context>): Handler<Context> {
   return async function visitcron(native) {
-    const { req, res, request, originalUrl: url, ip } = native;
-    const parsed = (request as { body?: unknown }).body;
+    const parsed = (native.request as { body?: unknown }).body;
     const { status, headers, body } = await route(
-      nodeRequest(req, res, { native, url, ip, parsed }),
+      nodeRequest(native, native.req, native.res, parsed),
     );
     native.status = status;
     for (const [name, value] of Object.entries(headers)) {

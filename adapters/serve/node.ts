@@ -2,32 +2,30 @@ import type { IncomingMessage } from 'node:http';
 import { parsedBody, readBody } from '../../src/routes/body.js';
 import type { NodeResponse, RouteRequest } from '../../src/routes/route.js';
 
-/** What a framework on node:http knows of a request, beside the message itself. */
-export interface FrameworkRequest<Native> {
-  native: Native;
+/** What Express, Koa and Fastify each put on their request or context. */
+interface FrameworkRequest {
   /** Before any mount path was taken off. */
-  url: string | undefined;
+  originalUrl?: string;
   /** By the site's own rule on proxies. */
-  ip: string | undefined;
-  /** What a body parser has left. */
-  parsed: unknown;
+  ip?: string;
 }
 
-export function nodeRequest<Native>(
+/** `parsed` is what a body parser has left. */
+export function nodeRequest<Native extends FrameworkRequest>(
+  native: Native,
   message: IncomingMessage,
   response: NodeResponse,
-  { native, url, ip, parsed }: FrameworkRequest<Native>,
+  parsed: unknown,
 ): RouteRequest<Native> {
+  const { headers } = message;
   return {
     native,
     method: message.method ?? 'GET',
-    url: url ?? message.url ?? '/',
-    client: ip ?? message.socket.remoteAddress ?? '',
+    url: native.originalUrl ?? message.url ?? '/',
+    client: native.ip ?? message.socket.remoteAddress ?? '',
     // HTTP/2 has no Host header.
     header: (name) =>
-      (
-        message.headers[name] ?? (name === 'host' ? message.headers[':authority'] : undefined)
-      )?.toString(),
+      (headers[name] ?? (name === 'host' ? headers[':authority'] : undefined))?.toString(),
     triggerAfter: (gate) => gate.after(response, 'beacon'),
     async body(limit) {
       // Some parsers set an empty body without reading, so only the stream can tell.

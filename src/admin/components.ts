@@ -38,17 +38,15 @@ export const clip = (text: string, most = 200) =>
 
 /** On a phone each row becomes a card, and each cell but the first carries its heading. */
 export function table(name: string, headings: string[], rows: Content[][]): Html {
+  const head = (text: string) =>
+    html`<th scope="col">${text === 'Actions' ? html`<span class="unseen">${text}</span>` : text}</th>`;
   const cell = (content: Content, index: number) => {
     if (index === 0) return html`<th scope="row">${content}</th>`;
-    const heading = headings[index];
-    if (heading === 'Actions')
-      return html`<td class="wide"><div class="buttons">${content}</div></td>`;
-    return html`<td data-label="${heading}">${content}</td>`;
+    if (headings[index] !== 'Actions')
+      return html`<td data-label="${headings[index]}">${content}</td>`;
+    return html`<td class="wide"><div class="buttons">${content}</div></td>`;
   };
-  return html`<div class="card flush"><table aria-label="${name}"><thead><tr>${headings.map(
-    (text) =>
-      html`<th scope="col">${text === 'Actions' ? html`<span class="unseen">${text}</span>` : text}</th>`,
-  )}</tr></thead><tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody></table></div>`;
+  return html`<div class="card flush"><table aria-label="${name}"><thead><tr>${headings.map(head)}</tr></thead><tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody></table></div>`;
 }
 
 /** Terms whose content is missing are left out. */
@@ -57,18 +55,14 @@ export const facts = (pairs: [term: string, content: Content][]) =>
     ([term, content]) => content && html`<div><dt>${term}</dt><dd>${content}</dd></div>`,
   )}</dl>`;
 
-interface Paged<Item> {
-  items: Item[];
-  /** The links to the neighbouring pages. */
-  pager: Content;
-}
+export type Paging = { limit: number; offset: number };
 
-/** Asks for one item more than a page holds, to learn whether another page follows. */
+/** One page of a list, with links to its neighbours. One item more tells if another follows. */
 export async function paged<Item>(
   context: PageContext,
-  list: (paging: { limit: number; offset: number }) => Item[] | Promise<Item[]>,
+  list: (paging: Paging) => Item[] | Promise<Item[]>,
   { total, size = PAGE_SIZE }: { total?: number; size?: number } = {},
-): Promise<Paged<Item>> {
+): Promise<{ items: Item[]; pager: Content }> {
   const offset = Number(/^\d{1,9}$/.exec(context.query.get('offset') ?? '')?.[0] ?? 0);
   const found = await list({ limit: size + 1, offset });
   // The last item of the last page may just have been removed.
@@ -86,10 +80,8 @@ export async function paged<Item>(
   return { items, pager };
 }
 
-export type Tab = [label: Content, href: string, isCurrent: boolean];
+export const tab = (label: Content, href: string, isCurrent: boolean) =>
+  html`<a href="${href}"${isCurrent && html` aria-current="true"`}>${label}</a>`;
 
-export const tabs = (name: string, items: Tab[]) =>
-  html`<nav class="tabs" aria-label="${name}">${items.map(
-    ([label, href, current]) =>
-      html`<a href="${href}"${current && html` aria-current="true"`}>${label}</a>`,
-  )}</nav>`;
+export const tabs = (name: string, links: Html[]) =>
+  html`<nav class="tabs" aria-label="${name}">${links}</nav>`;

@@ -1,6 +1,7 @@
+import type { Body, RouteRequest } from '../routes/route.js';
 import type { FormValues } from './context.js';
 import type { TokenSigner } from './token-signer.js';
-import { type AdminRequest, HttpError } from './types.js';
+import { HttpError } from './types.js';
 
 const MAX_BODY = 100_000;
 
@@ -8,10 +9,7 @@ const MAX_BODY = 100_000;
  * Reads a form that came from one of our own pages. The token proves that. Origin is not compared
  * with Host, which proxies rewrite, and Sec-Fetch-Site alone will not do: plain http has none.
  */
-export async function readForm(
-  request: AdminRequest<unknown>,
-  tokens: TokenSigner,
-): Promise<FormValues> {
+export async function readForm(request: RouteRequest, tokens: TokenSigner): Promise<FormValues> {
   const site = request.header('sec-fetch-site');
   if (site === 'cross-site' || site === 'same-site') {
     throw new HttpError(403, 'This form was sent from another site, so nothing was changed.');
@@ -24,7 +22,7 @@ export async function readForm(
   );
 }
 
-function valuesOf(body: string | Record<string, unknown> | null): FormValues {
+function valuesOf(body: Body): FormValues {
   const tooLarge = () => new HttpError(413, `The form is over ${MAX_BODY / 1000} kB.`);
   if (body === null) throw tooLarge();
   const fields = typeof body === 'string' ? new URLSearchParams(body) : Object.entries(body);

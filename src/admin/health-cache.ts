@@ -1,20 +1,13 @@
 import type { Cron, Problem, Status } from '../index.js';
 
-/** From these sizes on, the report and the queue's counts are reused for `KEEP_MS`. */
+/** From these sizes on, the problems and the queue's counts are reused for `KEEP_MS`. */
 const MANY_JOBS = 1000;
 const MANY_TASKS = 5000;
 const KEEP_MS = 10_000;
 
-export interface HealthReport {
-  /** Errors first. */
-  problems: Problem[];
-  errors: number;
-  byKind: Map<string, Problem[]>;
-}
-
 /** The site's status and health. Their cost grows with a site, so a large site's are reused. */
 export class HealthCache {
-  private kept: { report: Promise<HealthReport>; until: number } | null = null;
+  private kept: { problems: Promise<Problem[]>; until: number } | null = null;
   private isQueueLong = false;
 
   constructor(private readonly cron: Cron) {}
@@ -25,13 +18,14 @@ export class HealthCache {
     return status;
   }
 
-  report({ jobs }: Status): Promise<HealthReport> {
+  /** Errors first. */
+  problems({ jobs }: Status): Promise<Problem[]> {
     const now = performance.now();
     const isLarge = jobs >= MANY_JOBS || this.isQueueLong;
     if (!this.kept || !isLarge || now > this.kept.until) {
-      this.kept = { report: this.find(), until: now + KEEP_MS };
+      this.kept = { problems: this.find(), until: now + KEEP_MS };
     }
-    return this.kept.report;
+    return this.kept.problems;
   }
 
   /** Called after a change, so that the owner sees its effect at once. */
@@ -40,15 +34,9 @@ export class HealthCache {
     this.isQueueLong = false;
   }
 
-  private async find(): Promise<HealthReport> {
+  private async find(): Promise<Problem[]> {
     // Every page has a banner for a pause.
     const found = (await this.cron.health()).problems.filter(({ kind }) => kind !== 'paused');
-    const errors = found.filter(({ level }) => level === 'error');
-    const problems = errors.concat(found.filter(({ level }) => level !== 'error'));
-    const byKind = new Map<string, Problem[]>();
-    for (const problem of problems) {
-      if (!byKind.get(problem.kind)?.push(problem)) byKind.set(problem.kind, [problem]);
-    }
-    return { problems, errors: errors.length, byKind };
+    return found.sort((a, b) => Number(b.level === 'error') - Number(a.level === 'error'));
   }
 }

@@ -25,11 +25,7 @@ function render(content: Content): string {
 
 /** Every value is escaped, unless this tag made it. Attribute values must be in quotes. */
 export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
-  let text = parts[0] as string;
-  for (let index = 0; index < values.length; index++) {
-    text += render(values[index]) + parts[index + 1];
-  }
-  return new Html(text);
+  return new Html(String.raw({ raw: parts }, ...values.map(render)));
 }
 
 /** For the page's own style sheet and script. */

@@ -46,43 +46,29 @@ export async function nextRunOf({ cron, status }: PageContext, job: JobInfo): Pr
   return html`Due now<small>${timeTag(nextRunAt, status)}</small>`;
 }
 
-/** Why each control is locked, if it is. */
-function locksOf(job: JobInfo): { toggle: string; edit: string } {
-  const cannotDisable = job.enabled && !job.canBeDisabled;
-  return {
-    toggle: job.switchedOff
-      ? SWITCHED_OFF
-      : cannotDisable
-        ? 'Its definition forbids disabling.'
-        : '',
-    edit: job.canBeEdited ? '' : 'Its definition forbids editing.',
-  };
-}
-
+/** A job's buttons. Each that is locked says why, and so does a note beneath them. */
 export function jobButtons(context: PageContext, job: JobInfo): Html {
-  const { id, running, enabled } = job;
-  const locks = locksOf(job);
-  const toggle = enabled ? 'Disable' : 'Enable';
-  const locked = (label: string, reason: string) =>
+  const { id, running, enabled, switchedOff, canBeEdited } = job;
+  const lockedBy = (reason: string | false | null, label: string) =>
+    reason &&
     html`<button disabled aria-label="${label} ${id}" title="${reason}">${label}</button>`;
-  const cannotRun = context.status.paused ? 'Everything is paused.' : job.problem;
-  const run = cannotRun ? locked('Run now', cannotRun) : button(context, 'run', 'Run now', id);
-  const cancel =
-    (running || job.pendingRun) &&
-    button(context, 'cancelRun', isRetry(job) ? 'Cancel retry' : 'Cancel run', id, 'danger');
-  return html`${!running && run}${cancel}${
-    locks.toggle
-      ? locked(toggle, locks.toggle)
-      : button(context, enabled ? 'disable' : 'enable', toggle, id)
-  }${
-    locks.edit
-      ? locked('Edit', locks.edit)
-      : html`<a class="button" href="${link('edit', { id })}" aria-label="Edit ${id}">Edit</a>`
-  }`;
-}
-
-export function lockNote(job: JobInfo): string {
-  const { toggle, edit } = locksOf(job);
-  if (toggle && edit && !job.switchedOff) return 'Its definition forbids disabling and editing.';
-  return `${toggle} ${edit}`.trim();
+  const forbids = (what: string) => `Its definition forbids ${what}.`;
+  const noRun = context.status.paused ? 'Everything is paused.' : job.problem;
+  const noToggle = switchedOff
+    ? SWITCHED_OFF
+    : enabled && !job.canBeDisabled && forbids('disabling');
+  const noEdit = !canBeEdited && forbids('editing');
+  const toggle = enabled ? 'Disable' : 'Enable';
+  const cancel = isRetry(job) ? 'Cancel retry' : 'Cancel run';
+  const buttons = [
+    !running && (lockedBy(noRun, 'Run now') || button(context, 'run', 'Run now', id)),
+    (running || job.pendingRun) && button(context, 'cancelRun', cancel, id, 'danger'),
+    lockedBy(noToggle, toggle) || button(context, enabled ? 'disable' : 'enable', toggle, id),
+    lockedBy(noEdit, 'Edit') ||
+      html`<a class="button" href="${link('edit', { id })}" aria-label="Edit ${id}">Edit</a>`,
+  ];
+  const locks = [noToggle, noEdit].filter(Boolean);
+  const note =
+    locks.length > 1 && !switchedOff ? forbids('disabling and editing') : locks.join(' ');
+  return html`${buttons}${note && html`<small class="lock">${note}</small>`}`;
 }

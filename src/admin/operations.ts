@@ -6,88 +6,74 @@ import { readEdit, readNewJob } from './forms/job.js';
 import { link } from './html.js';
 import { HttpError } from './types.js';
 
-/** What a button does. */
-interface Operation {
-  /** What the next page says. */
-  done: string;
-  /** It may give the page to go to. Otherwise the browser returns to the one that it was on. */
-  act(context: PageContext, id: string, values: FormValues): Promise<unknown>;
-}
+/** What a button can ask for, and what the next page then says. */
+const NOTICES = {
+  run: 'The run was asked for. Its result appears in the history.',
+  enable: confirmation('enable'),
+  disable: confirmation('disable'),
+  cancelRun: confirmation('cancelRun'),
+  retryTask: confirmation('retryTask'),
+  cancelTask: confirmation('cancelTask'),
+  reset: confirmation('reset'),
+  remove: confirmation('remove'),
+  edit: confirmation('edit'),
+  add: confirmation('schedule'),
+  submit: confirmation('enqueue'),
+  pause: '',
+  resume: 'Jobs and tasks run again.',
+};
 
-const calling = (method: 'enable' | 'disable' | 'cancelRun' | 'retryTask' | 'cancelTask') => ({
-  done: confirmation(method),
-  act: ({ cron }: PageContext, id: string) => cron[method](id),
-});
+export type OperationName = keyof typeof NOTICES;
 
-const OPERATIONS = {
-  run: {
-    done: 'The run was asked for. Its result appears in the history.',
-    act: async ({ cron }, id) => void (await cron.runNow(id, { wait: false })),
-  },
-  enable: calling('enable'),
-  disable: calling('disable'),
-  cancelRun: calling('cancelRun'),
-  retryTask: calling('retryTask'),
-  cancelTask: calling('cancelTask'),
-  reset: {
-    done: confirmation('reset'),
-    async act(context, id) {
-      const job = await findJob(context, id);
-      // It would bring back an earlier command, script, module path or capture file.
-      if (job.madeAtRunTime && isCode(job.action) && !context.allowCode) throw refuseCode();
-      await context.cron.reset(id);
-    },
-  },
-  remove: {
-    done: confirmation('remove'),
-    act: ({ cron }, id) => cron.remove(id).then(() => link('jobs')),
-  },
-  edit: {
-    done: confirmation('edit'),
-    async act(context, id, values) {
-      const job = await findJob(context, id);
-      const changes = readEdit(context, job, values);
-      // A locked job is asked anyway, for the reason that it gives.
-      if (Object.keys(changes).length > 0 || !job.canBeEdited) await context.cron.edit(id, changes);
-      return link('job', { id });
-    },
-  },
-  add: {
-    done: confirmation('schedule'),
-    async act(context, _id, values) {
-      const job = readNewJob(context, values);
-      // `schedule` would replace it without a word.
-      if (job.id && (await context.cron.job(job.id))) {
-        throw new HttpError(409, `There is already a job "${job.id}". Choose another name.`);
-      }
-      const { id } = await context.cron.schedule(job);
-      return link('job', { id });
-    },
-  },
-  submit: {
-    done: confirmation('enqueue'),
-    async act(context, _id, values) {
-      const action = readAction(context, values);
-      await context.cron.enqueue({ ...action, ...readFields(context, TASK_FIELDS, values) });
-      return link('queue');
-    },
-  },
-  pause: { done: '', act: ({ cron }) => cron.pause() },
-  resume: { done: 'Jobs and tasks run again.', act: ({ cron }) => cron.resume() },
-} satisfies Record<string, Operation>;
-
-export type OperationName = keyof typeof OPERATIONS;
-
-const operationNamed = (name: string): Operation | undefined =>
-  Object.hasOwn(OPERATIONS, name) ? OPERATIONS[name as OperationName] : undefined;
+const isOperation = (name: string): name is OperationName => Object.hasOwn(NOTICES, name);
 
 /** The address names the operation only, so a link cannot put words on the page. */
-export const noticeOf = ({ query }: PageContext) => operationNamed(query.get('done') ?? '')?.done;
+export function noticeOf({ query }: PageContext): string {
+  const name = query.get('done') ?? '';
+  return isOperation(name) ? NOTICES[name] : '';
+}
 
 /** Does what a form asks, and gives the link to go to. */
 export async function perform(context: PageContext, values: FormValues): Promise<string> {
-  const operation = operationNamed(values.do ?? '');
-  if (!operation) throw new HttpError(400, 'The form does not say what to do.');
-  const next = await operation.act(context, values.target ?? '', values);
-  return `${typeof next === 'string' ? next : here(context)}&done=${values.do}`;
+  const { cron } = context;
+  const { do: name = '', target: id = '' } = values;
+  if (!isOperation(name)) throw new HttpError(400, 'The form does not say what to do.');
+  let next = here(context);
+  if (name === 'edit') next = await edit(context, id, values);
+  else if (name === 'add') next = await add(context, values);
+  else if (name === 'submit') next = await submit(context, values);
+  else if (name === 'reset') await reset(context, id);
+  else if (name === 'run') await cron.runNow(id, { wait: false });
+  else await cron[name](id);
+  return `${name === 'remove' ? link('jobs') : next}&done=${name}`;
+}
+
+async function reset(context: PageContext, id: string): Promise<void> {
+  const job = await findJob(context, id);
+  // It would bring back an earlier command, script, module path or capture file.
+  if (job.madeAtRunTime && isCode(job.action) && !context.allowCode) throw refuseCode();
+  await context.cron.reset(id);
+}
+
+async function edit(context: PageContext, id: string, values: FormValues): Promise<string> {
+  const job = await findJob(context, id);
+  const changes = readEdit(context, job, values);
+  // A locked job is asked anyway, for the reason that it gives.
+  if (Object.keys(changes).length > 0 || !job.canBeEdited) await context.cron.edit(id, changes);
+  return link('job', { id });
+}
+
+async function add(context: PageContext, values: FormValues): Promise<string> {
+  const job = readNewJob(context, values);
+  // `schedule` would replace it without a word.
+  if (job.id && (await context.cron.job(job.id))) {
+    throw new HttpError(409, `There is already a job "${job.id}". Choose another name.`);
+  }
+  return link('job', { id: (await context.cron.schedule(job)).id });
+}
+
+async function submit(context: PageContext, values: FormValues): Promise<string> {
+  const action = readAction(context, values);
+  await context.cron.enqueue({ ...action, ...readFields(context, TASK_FIELDS, values) });
+  return link('queue');
 }

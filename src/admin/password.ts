@@ -1,7 +1,8 @@
 import type { Cron } from '../index.js';
+import type { RouteRequest } from '../routes/route.js';
 import { Throttle } from './throttle.js';
 import { isSame, TokenSigner } from './token-signer.js';
-import { type AdminRequest, HttpError } from './types.js';
+import { HttpError } from './types.js';
 
 const COOKIE = /(?:^|;\s*)visitcron-browser=([\w.-]+)/;
 const YEAR_SECONDS = 365 * 86_400;
@@ -24,7 +25,7 @@ export class Password {
   }
 
   /** Rejects with a refusal, or gives the headers that the response should have. */
-  async check(request: AdminRequest<unknown>): Promise<Record<string, string>> {
+  async check(request: RouteRequest): Promise<Record<string, string>> {
     const given = /^basic +(\S+)/i.exec(request.header('authorization') ?? '')?.[1];
     if (given === undefined) throw new HttpError(401, 'Sign in as the user "admin".', CHALLENGE);
     const cookie = COOKIE.exec(request.header('cookie') ?? '')?.[1] ?? '';

@@ -1,4 +1,5 @@
 import type { Cron } from '../index.js';
+import type { Reply, Route, RouteRequest } from '../routes/route.js';
 import type { Page, PageContext } from './context.js';
 import { readForm } from './form-body.js';
 import { HealthCache } from './health-cache.js';
@@ -14,7 +15,7 @@ import { overviewPage } from './pages/overview.js';
 import { problemsPage } from './pages/problems.js';
 import { queuePage } from './pages/queue.js';
 import { TokenSigner } from './token-signer.js';
-import { type AdminOptions, type AdminRequest, type AdminResponse, HttpError } from './types.js';
+import { type AdminOptions, HttpError } from './types.js';
 
 const PAGES = new Map<string, (context: PageContext) => Promise<Page>>([
   ['overview', overviewPage],
@@ -42,30 +43,21 @@ const HTTP_STATUSES: Record<string, number> = {
 const WEEK_SECONDS = 7 * 86_400;
 
 /** Answers those who have been admitted. */
-export function createServe<Request>(cron: Cron, options: AdminOptions<Request>) {
-  const { allowCode = false, title = 'visitcron', password = '' } = options;
+export function createServe(cron: Cron, options: AdminOptions<never>): Route {
+  const { allowCode = false, title: site = 'visitcron', password = '' } = options;
   const formTokens = new TokenSigner(cron, `form ${password}`, WEEK_SECONDS);
   const health = new HealthCache(cron);
 
-  async function contextOf(request: AdminRequest<Request>): Promise<PageContext> {
+  async function contextOf(request: RouteRequest): Promise<PageContext> {
+    const status = await health.status();
     // A store that can be read but not written still has pages worth seeing.
-    const [status, token] = await Promise.all([
-      health.status(),
-      formTokens.issue().catch(() => ''),
-    ]);
-    return {
-      cron,
-      allowCode,
-      health,
-      status,
-      token,
-      query: new URLSearchParams(/\?[^#]*/.exec(request.url)?.[0]),
-      languages: languagesOf(request.header('accept-language')),
-      draft: null,
-    };
+    const token = await formTokens.issue().catch(() => '');
+    const query = new URLSearchParams(/\?[^#]*/.exec(request.url)?.[0]);
+    const languages = languagesOf(request.header('accept-language'));
+    return { cron, allowCode, health, status, token, query, languages, draft: null };
   }
 
-  return async (request: AdminRequest<Request>): Promise<AdminResponse> => {
+  return async (request): Promise<Reply> => {
     let context: PageContext | null = null;
     let failure: HttpError | null = null;
     let page: Page;
@@ -92,16 +84,14 @@ export function createServe<Request>(cron: Cron, options: AdminOptions<Request>)
       page = await show(context);
     } catch (error) {
       failure ??= toHttpError(error, 503);
-      page = {
-        title: failure.status === 404 ? 'Not found' : 'That did not work',
-        section: 'overview',
-        body: html`<p><a href="?page=overview">Go to the overview</a></p>`,
-      };
+      const body = html`<p><a href="?page=overview">Go to the overview</a></p>`;
+      const title = failure.status === 404 ? 'Not found' : 'That did not work';
+      page = { title, section: 'overview', body };
     }
     return {
       status: failure?.status ?? 200,
       headers: { ...HEADERS, ...failure?.headers },
-      body: layout(title, page, context, failure?.message).text,
+      body: layout(site, page, context, failure?.message).text,
     };
   };
 }

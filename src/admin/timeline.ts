@@ -9,7 +9,7 @@ import {
   wallDate,
 } from '../format.js';
 import type { JobInfo, Run } from '../index.js';
-import { type Tab, tabs } from './components.js';
+import { tab, tabs } from './components.js';
 import { filterOf, here, type PageContext } from './context.js';
 import { type Html, html, link } from './html.js';
 import { isLate, runLink, STATUS_TONES } from './runs.js';
@@ -37,11 +37,8 @@ const MARKS = {
 type Kind = keyof typeof MARKS;
 const KINDS = Object.keys(MARKS) as Kind[];
 
-interface Span {
-  from: number;
-  length: number;
-  grid: Html;
-}
+/** The stretch of time that the picture covers, in milliseconds. */
+type Span = { from: number; length: number };
 
 function kindOf(run: Run): Kind {
   const tone = STATUS_TONES[run.status];
@@ -53,7 +50,7 @@ function kindOf(run: Run): Kind {
 
 const rank = (run: Run) => KINDS.indexOf(kindOf(run));
 const shape = (kind: Kind) => html`<path class="${kind}" d="${MARKS[kind][1]}"/>`;
-const percentOf = ({ from, length }: Omit<Span, 'grid'>, at: Date | number) =>
+const percentOf = ({ from, length }: Span, at: Date | number) =>
   `${Math.max(0, ((Number(at) - from) / length) * 100).toFixed(2)}%`;
 
 /** Past and coming runs, in a row for each job. */
@@ -61,13 +58,13 @@ export async function timeline(context: PageContext, jobs: JobInfo[]): Promise<H
   const { status } = context;
   const chosen = filterOf(context, 'range', RANGES) ?? '24h';
   const { past, tick } = RANGES[chosen];
-  const extent = { from: status.now.getTime() - past, length: (past * 4) / 3 };
-  const ticks = ticksOf(status.timezone, extent, tick);
+  const span = { from: status.now.getTime() - past, length: (past * 4) / 3 };
+  const ticks = ticksOf(status.timezone, span, tick);
   const lines = ticks.map(({ x }) => html`<line class="grid" x1="${x}" x2="${x}" y2="100%"/>`);
   const grid = html`<rect class="future" x="75%" width="25%" height="100%"/>${lines}<line class="now" x1="75%" x2="75%" y2="100%"/>`;
-  const rows = await Promise.all(jobs.map((job) => row(context, job, { ...extent, grid })));
-  const ranges = Object.entries(RANGES).map(
-    ([range, { label }]): Tab => [label, here(context, { range }), range === chosen],
+  const rows = await Promise.all(jobs.map((job) => row(context, job, span, grid)));
+  const ranges = Object.entries(RANGES).map(([range, { label }]) =>
+    tab(label, here(context, { range }), range === chosen),
   );
   return html`<section class="card timeline"><div class="heading"><h2>Timeline</h2>${tabs('Range', ranges)}</div>
 <div class="row axis" aria-hidden="true"><span></span><svg>${ticks.map(({ x, label }) => Math.abs(Number.parseFloat(x) - 75) > 3 && html`<text class="${Math.abs(Number.parseFloat(x) - 75) < 11 ? 'near' : ''}" x="${x}" y="14">${label}</text>`)}<text class="now" x="75%" y="14">now</text></svg></div>
@@ -76,24 +73,22 @@ ${rows}
 }
 
 /** Round wall times. Each is found afresh, since the clocks may change between two. */
-function ticksOf(zone: string, extent: Omit<Span, 'grid'>, tick: number) {
+function ticksOf(zone: string, span: Span, tick: number) {
   const ticks: { x: string; label: string }[] = [];
   const wallOf = (at: number) => wallDate(at, zone).getTime();
-  const margin = extent.length / 30;
-  let at = Math.ceil((extent.from + margin) / MINUTE) * MINUTE;
+  const margin = span.length / 30;
+  let at = Math.ceil((span.from + margin) / MINUTE) * MINUTE;
   for (let wall = Math.ceil(wallOf(at) / tick) * tick; ; wall += tick) {
     at += wall - wallOf(at);
-    if (at > extent.from + extent.length - margin) return ticks;
+    if (at > span.from + span.length - margin) return ticks;
     if (wallOf(at) !== wall) continue;
     const text = new Date(wall).toUTCString();
-    ticks.push({
-      x: percentOf(extent, at),
-      label: wall % DAY ? text.slice(17, 22) : text.slice(0, 3),
-    });
+    const label = wall % DAY ? text.slice(17, 22) : text.slice(0, 3);
+    ticks.push({ x: percentOf(span, at), label });
   }
 }
 
-async function row({ cron, status }: PageContext, job: JobInfo, span: Span): Promise<Html> {
+async function row({ cron, status }: PageContext, job: JobInfo, span: Span, grid: Html) {
   const width = span.length / COLUMNS;
   const [history, slots] = await Promise.all([
     job.lastRun || job.running ? cron.runs({ jobId: job.id, limit: MOST_RUNS }) : [],
@@ -120,13 +115,11 @@ async function row({ cron, status }: PageContext, job: JobInfo, span: Span): Pro
   const coming = slots
     .filter((at) => at.getTime() <= span.from + span.length)
     .map((at) => html`<svg x="${percentOf(span, at)}" y="50%">${shape('coming')}</svg>`);
-  const tally = (['failed', 'late', 'caught'] as const).flatMap((kind) => {
+  const tally = (['failed', 'late', 'caught'] as const).map((kind) => {
     const number = runs.filter((run) => kindOf(run) === kind).length;
-    return number ? `${number} ${MARKS[kind][0].toLowerCase()}` : [];
+    return number > 0 && `, ${number} ${MARKS[kind][0].toLowerCase()}`;
   });
-  const summary = [
-    runs.length === MOST_RUNS ? `Last ${MOST_RUNS} runs` : counted(runs.length, 'run'),
-  ];
+  const total = runs.length === MOST_RUNS ? `Last ${MOST_RUNS} runs` : counted(runs.length, 'run');
   // The words say what the picture does, and the history has its links for the keyboard.
-  return html`<div class="row"><div><a href="${link('job', { id: job.id })}">${job.id}</a><small>${[...(job.enabled ? [] : ['Disabled']), ...summary, ...tally].join(', ')}</small></div><svg aria-hidden="true">${span.grid}${coming}${marks}</svg></div>`;
+  return html`<div class="row"><div><a href="${link('job', { id: job.id })}">${job.id}</a><small>${!job.enabled && 'Disabled, '}${total}${tally}</small></div><svg aria-hidden="true">${grid}${coming}${marks}</svg></div>`;
 }

@@ -9,26 +9,6 @@ export interface AdminOptions<Request> {
   title?: string;
 }
 
-export interface AdminRequest<Request> {
-  /** What `authorize` gets. */
-  native: Request;
-  method: string;
-  /** The path and query as the browser sent them. Only the query is read. */
-  url: string;
-  /** Asked for in lower case. */
-  header(name: string): string | undefined;
-  /** The peer's address, for rate limits only. It may be empty, or the same for everyone. */
-  client: string;
-  /** The form as text, or the fields that a body parser made of it. Null if over `limit` bytes. */
-  body(limit: number): Promise<string | Record<string, unknown> | null>;
-}
-
-export interface AdminResponse {
-  status: number;
-  headers: Record<string, string>;
-  body: string;
-}
-
 /** A request that is turned down, with words for the person who made it. */
 export class HttpError extends Error {
   constructor(

@@ -1,8 +1,7 @@
 import type { Gate } from '../gate.js';
 import type { Duration } from '../schedule/types.js';
-import { gateOf } from './gate-of.js';
 import { checkOptions, parseBudget } from './options.js';
-import { type AnyCron, type Reply, type Route, UNCACHEABLE } from './route.js';
+import { type AnyCron, gateOf, type Reply, type Route, UNCACHEABLE } from './route.js';
 
 export interface BeaconOptions {
   /** Do the due work before answering, for hosts that freeze the process after a response. */
@@ -14,7 +13,7 @@ export interface BeaconOptions {
 /** The same whatever was due, so that it tells a stranger nothing. */
 const NO_CONTENT: Reply = { status: 204, headers: UNCACHEABLE, body: '' };
 
-export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route<unknown> {
+export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route {
   const gate = gateOf(cron, 'beacon');
   checkOptions('beacon', options, { wait: ['boolean'], budget: ['number', 'string'] });
   if (options.wait) return answerAfterWork(gate, parseBudget(options.budget));
@@ -27,23 +26,20 @@ export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route<
   };
 }
 
-function answerAfterWork(gate: Gate, budget: number | undefined): Route<unknown> {
-  let working: Promise<Reply> | null = null;
+function answerAfterWork(gate: Gate, budget: number | undefined): Route {
+  let working: Promise<unknown> | null = null;
   let workedAt = -Infinity;
-  const done = () => {
-    working = null;
-    return NO_CONTENT;
-  };
-  return (request) => {
+  return async (request) => {
     // A job that calls this route would wait for itself.
     if (gate.busy && request.header('user-agent') === 'visitcron') return NO_CONTENT;
-    if (working) return working;
     // The gate admits one request a second when nothing is due. If the middleware got that one,
     // its trigger would come after the response, when the host has frozen the process.
     const stale = performance.now() - workedAt >= gate.lookEveryMs;
-    if (!(gate.admits() || gate.busy || stale)) return NO_CONTENT;
-    workedAt = performance.now();
-    working = gate.trigger('beacon', budget).then(done);
-    return working;
+    if (!working && (gate.admits() || gate.busy || stale)) {
+      workedAt = performance.now();
+      working = gate.trigger('beacon', budget).then(() => (working = null));
+    }
+    await working;
+    return NO_CONTENT;
   };
 }

@@ -1,6 +1,4 @@
-import type { AdminRequest } from '../admin/types.js';
-
-type Body = Awaited<ReturnType<AdminRequest<unknown>['body']>>;
+import type { Body } from './route.js';
 
 /** Null as soon as it passes `limit` bytes. */
 export async function readBody(chunks: AsyncIterable<Uint8Array>, limit: number): Promise<Body> {

@@ -6,9 +6,11 @@ export function checkOptions(caller: string, options: object, types: Record<stri
   if (typeof options !== 'object' || options === null) {
     throw new TypeError(`The options of ${caller} must be an object`);
   }
-  const unknown = (key: string, hint: string) =>
-    new TypeError(`Unknown ${caller} option "${key}".${hint}`);
-  checkKeys(options, Object.keys(types), unknown);
+  const known = Object.keys(types);
+  checkKeys(options, known, (key, hint) => {
+    const advice = hint || ` The options are ${known.join(', ')}`;
+    return new TypeError(`Unknown ${caller} option "${key}".${advice}`);
+  });
   for (const [name, allowed] of Object.entries(types)) {
     const value: unknown = Reflect.get(options, name);
     if (value !== undefined && !allowed.includes(typeof value)) {

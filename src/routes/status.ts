@@ -1,7 +1,6 @@
 import type { Health } from '../index.js';
-import { gateOf } from './gate-of.js';
 import { checkOptions } from './options.js';
-import { type AnyCron, type Route, UNCACHEABLE } from './route.js';
+import { type AnyCron, gateOf, type Route, UNCACHEABLE } from './route.js';
 
 export interface StatusOptions<Request> {
   /**

@@ -17,14 +17,13 @@ export function actionControls(
   const { allowCode, status } = context;
   if (current === null || current?.type === 'function') return html``;
   if (current && isCode(current) && !allowCode) {
+    const note = html`<small>The site does not allow this page to change it.</small>`;
     return form.group(
       'What it does',
-      html`<p class="wide"><code>${current.text}</code><small>The site does not allow this page to change it.</small></p>`,
+      html`<p class="wide"><code>${current.text}</code>${note}</p>`,
     );
   }
-  const handlers = [
-    ...new Set([...status.handlers, ...(current?.handler ? [current.handler] : [])]),
-  ];
+  const handlers = [...new Set(status.handlers.concat(current?.handler ?? []))];
   const kinds = {
     ...(handlers.length > 0 && { handler: 'Call a handler' }),
     url: 'Load a URL',
@@ -34,6 +33,7 @@ export function actionControls(
   const hasSecrets = current?.hasAuth || current?.hasBody || !!current?.headerNames?.length;
   const isOpen = ['username', 'password', 'headers', 'body'].some((name) => form.values[name]);
   const typed = form.values.url ?? '';
+  const moving = `${KEPT} Another server gets none of the saved credentials, headers or body.`;
   return form.group('What it does', [
     form.choice('does', 'Kind of action', kinds),
     handlers.length > 0 &&
@@ -43,10 +43,7 @@ export function actionControls(
       wide: true,
       secret: /^[^/]*\/\/[^/?#]*@/.test(typed),
       example: current?.type === 'url' ? current.text : 'https://example.com/report',
-      hint:
-        current?.type === 'url'
-          ? `${KEPT} Another server gets none of the saved credentials, headers or body.`
-          : undefined,
+      hint: current?.type === 'url' ? moving : undefined,
     }),
     html`<details class="wide" data-when="url"${isOpen && html` open`}><summary>Method, credentials, headers and body</summary><div class="fields">${[
       form.select('method', 'Method', asChoices(new Set([...METHODS, current?.method ?? 'GET']))),
@@ -65,10 +62,8 @@ export function actionControls(
       ACTION_FIELDS.map((field) => {
         // A stored command or script may hold a secret, so the form does not show it.
         const isKept = current?.type === field.key && !(field.key in current);
-        return control(form, field, {
-          when: kindsOf(field).join(' '),
-          ...(isKept && { hint: KEPT }),
-        });
+        const when = kindsOf(field).join(' ');
+        return control(form, field, isKept ? { when, hint: KEPT } : { when });
       }),
   ]);
 }

@@ -55,10 +55,8 @@ export function readAction(
   }
   const action: ActionInput = withoutUndefined(input);
   if (!isSameKind && !Object.hasOwn(action, does)) {
-    throw new HttpError(
-      400,
-      `Say what it does: give its ${does === 'url' ? 'URL' : does || 'action'}.`,
-    );
+    const what = does === 'url' ? 'URL' : does || 'action';
+    throw new HttpError(400, `Say what it does: give its ${what}.`);
   }
   if (edit && !allowCode && isCode(edit.current) && Object.keys(action).length > 0)
     throw refuseCode();

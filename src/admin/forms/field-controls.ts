@@ -57,22 +57,15 @@ export function inWords(field: FormField, value: unknown): string {
 
 const editable = (fields: FormField[]) => fields.filter(({ form }) => form.section !== 'readOnly');
 
-/** The text of each control, for these values by key. */
-export function valuesOfFields(fields: FormField[], source: object): FormValues {
-  const values = new Map(Object.entries(source));
-  return Object.fromEntries(
-    editable(fields).map((field) => [field.name, textOf(field, values.get(field.key))]),
-  );
+/** The text of each control, as `read` gives its field's value. */
+export function valuesOfFields(fields: FormField[], read: (field: Field) => unknown): FormValues {
+  const entries = editable(fields).map((field) => [field.name, textOf(field, read(field))]);
+  return Object.fromEntries(entries);
 }
 
 /** What a new form starts with. A default that depends on the action is left to the cron. */
-export function defaultsOf(fields: FormField[]): FormValues {
-  const fixed = fields.filter(({ urlDefault }) => urlDefault === undefined);
-  return valuesOfFields(
-    fixed,
-    Object.fromEntries(fixed.map((field) => [field.key, field.default])),
-  );
-}
+export const defaultsOf = (fields: FormField[]) =>
+  valuesOfFields(fields, (field) => (field.urlDefault === undefined ? field.default : null));
 
 /** The controls that are not empty, as the cron's methods take them, which then check them. */
 export function readFields(context: PageContext, fields: FormField[], values: FormValues) {

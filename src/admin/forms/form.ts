@@ -34,23 +34,13 @@ export class Form {
     const { type = 'text', numeric } = options;
     const value = options.secret ? '' : this.values[name];
     const hasSeconds = type === 'time' && (value?.length ?? 0) > 5;
-    return this.field(
-      name,
-      label,
-      options,
-      (common) =>
-        html`<input ${common} type="${type}" value="${value}" autocomplete="${type === 'password' ? 'new-password' : 'off'}" autocapitalize="off"${numeric && html` inputmode="numeric"`}${hasSeconds && html` step="any"`}>`,
-    );
+    const input = html`<input ${this.attributes(name, options)} type="${type}" value="${value}" autocomplete="${type === 'password' ? 'new-password' : 'off'}" autocapitalize="off"${numeric && html` inputmode="numeric"`}${hasSeconds && html` step="any"`}>`;
+    return this.field(name, label, options, input);
   }
 
   area(name: string, label: string, options: ControlOptions = {}): Html {
-    return this.field(
-      name,
-      label,
-      { ...options, wide: true },
-      (common) =>
-        html`<textarea ${common} rows="3" spellcheck="false">\n${!options.secret && this.values[name]}</textarea>`,
-    );
+    const area = html`<textarea ${this.attributes(name, options)} rows="3" spellcheck="false">\n${!options.secret && this.values[name]}</textarea>`;
+    return this.field(name, label, { ...options, wide: true }, area);
   }
 
   select(name: string, label: string, choices: Choices, options: ControlOptions = {}): Html {
@@ -58,7 +48,8 @@ export class Form {
       ([value, text]) =>
         html`<option value="${value}"${value === this.values[name] && html` selected`}>${text}</option>`,
     );
-    return this.field(name, label, options, (common) => html`<select ${common}>${items}</select>`);
+    const select = html`<select ${this.attributes(name, options)}>${items}</select>`;
+    return this.field(name, label, options, select);
   }
 
   /** Radio buttons, on which the `when` of other fields depends. */
@@ -79,16 +70,15 @@ export class Form {
     return html`<fieldset class="field wide" data-when="${when}"><legend>${label}</legend><div class="chips">${chips}</div></fieldset>`;
   }
 
-  private field(
-    name: string,
-    label: string,
-    options: ControlOptions,
-    control: (common: Html) => Html,
-  ): Html {
+  private attributes(name: string, options: ControlOptions): Html {
+    const hasHint = options.hint || (options.secret && this.values[name]);
+    return html`id="f-${name}" name="${name}"${hasHint && html` aria-describedby="h-${name}"`}${options.example && html` placeholder="${options.example}"`}`;
+  }
+
+  private field(name: string, label: string, options: ControlOptions, control: Html): Html {
     const retype = options.secret && this.values[name];
     const hint = retype ? 'Type this again: a secret is never sent back.' : options.hint;
-    const common = html`id="f-${name}" name="${name}"${hint && html` aria-describedby="h-${name}"`}${options.example && html` placeholder="${options.example}"`}`;
-    return html`<div class="field${options.wide && ' wide'}"${options.when && html` data-when="${options.when}"`}><label for="f-${name}">${label}</label>${control(common)}${hint && html`<small id="h-${name}" class="${retype ? 'error' : ''}">${hint}</small>`}</div>`;
+    return html`<div class="field${options.wide && ' wide'}"${options.when && html` data-when="${options.when}"`}><label for="f-${name}">${label}</label>${control}${hint && html`<small id="h-${name}" class="${retype ? 'error' : ''}">${hint}</small>`}</div>`;
   }
 }
 

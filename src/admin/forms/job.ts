@@ -7,10 +7,10 @@ import { JOB_FIELDS, readFields, SETTINGS_FIELDS, valuesOfFields } from './field
 import { trimmed, withoutUndefined } from './form.js';
 import { changedSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
 
-export function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
+function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
   const { key, text } = localDescription(job, context.languages);
   return {
-    ...valuesOfFields(SETTINGS_FIELDS, job),
+    ...valuesOfFields(SETTINGS_FIELDS, (field) => job[field.key as keyof JobInfo]),
     ...valuesOfSchedule(job),
     ...(job.madeAtRunTime && valuesOfAction(job.action)),
     // As it will come back from a one-line field.
@@ -20,8 +20,8 @@ export function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
 }
 
 /** What the form held when it was opened. The job itself may have changed since. */
-export function valuesShown(context: PageContext, job: JobInfo, values: FormValues): FormValues {
-  if (values.shown === undefined) return valuesOfJob(context, job);
+export function valuesShown(context: PageContext, job: JobInfo, values: FormValues | null) {
+  if (values?.shown === undefined) return valuesOfJob(context, job);
   try {
     const pairs = Object.entries(JSON.parse(values.shown));
     return Object.fromEntries(pairs.map(([name, value]) => [name, String(value)]));

@@ -3,7 +3,7 @@ import type { JobInfo } from '../../index.js';
 import { describeSchedule, nextSlots } from '../../tools.js';
 import { timeTag } from '../components.js';
 import type { FormValues, PageContext } from '../context.js';
-import { type Html, html } from '../html.js';
+import { html } from '../html.js';
 import { controls, SETTINGS_FIELDS } from './field-controls.js';
 import { type Form, trimmed } from './form.js';
 import { changedSchedule, readSchedule, WEEKDAYS } from './schedule.js';
@@ -33,11 +33,7 @@ const DAYS: Pair[] = [
   ...Array.from({ length: 31 }, (_, index): Pair => [`${index + 1}`, `Day ${index + 1}`]),
 ];
 
-export async function scheduleControls(
-  context: PageContext,
-  form: Form,
-  edit?: Edit,
-): Promise<Html> {
+export async function scheduleControls(context: PageContext, form: Form, edit?: Edit) {
   const isBounded = ['startDate', 'endDate', 'count'].some((name) => form.values[name]);
   const months = MONTHS.split(' ').map((name, index): Pair => [`${index + 1}`, name]);
   const days = WEEKDAYS.map((day): Pair => [day, day.replace(/./, (first) => first.toUpperCase())]);
@@ -83,11 +79,7 @@ export async function scheduleControls(
   ]);
 }
 
-async function preview(
-  { cron, status }: PageContext,
-  values: FormValues,
-  edit?: Edit,
-): Promise<Html> {
+async function preview({ cron, status }: PageContext, values: FormValues, edit?: Edit) {
   const schedule = readSchedule(values, edit?.shown);
   const timezone = trimmed(values, 'timezone') ?? status.timezone;
   // A schedule with no start counts from when it was saved, which for an unchanged one is past.

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { timestamp } from '../../format.js';
 import type { JobSettingsInfo, ScheduleSpec } from '../../index.js';
 import { parseScheduleText } from '../../tools.js';
@@ -46,31 +47,18 @@ export function readSchedule(values: FormValues, shown: FormValues = {}): Schedu
   const bounds = () => ({ start: moment('start'), end: moment('end'), count: get('count') });
   const ticked = WEEKDAYS.filter(get);
   const weekdays = ticked.length > 0 ? ticked : undefined;
-  const calendar = (days: object) => ({
-    repeat: values.kind,
-    time: get('time'),
-    interval: get('interval'),
-    ...days,
-    ...bounds(),
-  });
+  const calendar = { repeat: values.kind, time: get('time'), interval: get('interval') };
   const nth = /^nth(.+)/.exec(get('day') ?? '')?.[1];
   const inMonth = nth ? { nth, weekdays } : { day: get('day') };
+  const every = () => need('every', 'a length of time, such as 15m');
   const kinds = new Map<unknown, () => unknown>([
     ['cron', () => need('cron', 'a cron expression, such as */15 * * * *')],
     ['at', () => need('atDate', 'a date') && { at: moment('at') }],
-    [
-      'every',
-      () => ({
-        every: need('every', 'a length of time, such as 15m'),
-        windows: get('windows'),
-        weekdays,
-        ...bounds(),
-      }),
-    ],
-    ['daily', () => calendar({ weekdays })],
-    ['weekly', () => calendar({ weekdays })],
-    ['monthly', () => calendar(inMonth)],
-    ['yearly', () => calendar({ ...inMonth, month: get('month') })],
+    ['every', () => ({ every: every(), windows: get('windows'), weekdays, ...bounds() })],
+    ['daily', () => ({ ...calendar, weekdays, ...bounds() })],
+    ['weekly', () => ({ ...calendar, weekdays, ...bounds() })],
+    ['monthly', () => ({ ...calendar, ...inMonth, ...bounds() })],
+    ['yearly', () => ({ ...calendar, ...inMonth, month: get('month'), ...bounds() })],
     ['rrule', () => ({ rrule: need('rrule', 'a rule, such as FREQ=DAILY;BYHOUR=8'), ...bounds() })],
   ]);
   const read = kinds.get(values.kind);
@@ -82,7 +70,5 @@ export function readSchedule(values: FormValues, shown: FormValues = {}): Schedu
 export function changedSchedule(values: FormValues, shown: FormValues): ScheduleSpec | undefined {
   if (values.kind === undefined) return undefined;
   const schedule = readSchedule(values, shown);
-  return JSON.stringify(schedule) === JSON.stringify(readSchedule(shown, shown))
-    ? undefined
-    : schedule;
+  return isDeepStrictEqual(schedule, readSchedule(shown, shown)) ? undefined : schedule;
 }

@@ -10,7 +10,7 @@ import {
   TASK_FIELDS,
 } from '../forms/field-controls.js';
 import { Form } from '../forms/form.js';
-import { valuesOfJob, valuesShown } from '../forms/job.js';
+import { valuesShown } from '../forms/job.js';
 import { scheduleControls } from '../forms/schedule-controls.js';
 import { type Content, html, link } from '../html.js';
 import { HttpError } from '../types.js';
@@ -32,9 +32,8 @@ export async function editPage(context: PageContext): Promise<Page> {
   if (!job.canBeEdited) {
     throw new HttpError(403, `Job "${job.id}" cannot be edited: its definition forbids it.`);
   }
-  const { draft } = context;
-  const shown = draft ? valuesShown(context, job, draft) : valuesOfJob(context, job);
-  const form = new Form(draft ?? shown);
+  const shown = valuesShown(context, job, context.draft);
+  const form = new Form(context.draft ?? shown);
   const content = [
     hidden('target', job.id),
     hidden('shown', JSON.stringify(shown)),

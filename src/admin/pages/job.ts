@@ -3,50 +3,40 @@ import { button, empty, facts, timeTag } from '../components.js';
 import { findJob, type Page, type PageContext } from '../context.js';
 import { isCode } from '../forms/action.js';
 import { inWords, SETTINGS_FIELDS } from '../forms/field-controls.js';
-import { type Content, html, link } from '../html.js';
-import {
-  descriptionOf,
-  jobBadges,
-  jobButtons,
-  lastRunOf,
-  lockNote,
-  nextRunOf,
-} from '../job-components.js';
+import { type Content, type Html, html, link } from '../html.js';
+import { descriptionOf, jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
 import { runTable } from '../runs.js';
 import { timeline } from '../timeline.js';
 import { jobsPage } from './jobs.js';
 
 type Settings = JobSettingsInfo & { enabled: boolean };
-type SettingRow = [term: string, show: (settings: Settings) => Content];
+
+function settingsOf(context: PageContext, settings: Settings): [term: string, value: Html][] {
+  const { enabled, schedule, scheduleText } = settings;
+  const written = typeof schedule === 'string' && html` <code>${schedule}</code>`;
+  return [
+    ['Description', html`${descriptionOf(context, settings, 2000) || 'None'}`],
+    ['Enabled', html`${enabled ? 'Yes' : 'No'}`],
+    ['Schedule', html`${scheduleText}${written}`],
+    ...SETTINGS_FIELDS.filter(({ key }) => key !== 'description').map((field): [string, Html] => [
+      field.form.label,
+      html`${inWords(field, settings[field.key as keyof Settings])}`,
+    ]),
+  ];
+}
 
 /** Each setting, with the definition's value beside it where the two differ. */
-function settingsOf(context: PageContext, job: JobInfo): [string, Content][] {
-  const rows: SettingRow[] = [
-    ['Description', (settings) => descriptionOf(context, settings, 2000) || 'None'],
-    ['Enabled', ({ enabled }) => (enabled ? 'Yes' : 'No')],
-    [
-      'Schedule',
-      ({ schedule, scheduleText }) =>
-        html`${scheduleText}${typeof schedule === 'string' && html` <code>${schedule}</code>`}`,
-    ],
-    ...SETTINGS_FIELDS.filter(({ key }) => key !== 'description').map(
-      (field): SettingRow => [
-        field.form.label,
-        (settings) => inWords(field, settings[field.key as keyof Settings]),
-      ],
-    ),
-  ];
-  const { declared, switchedOff, madeAtRunTime } = job;
-  const current = { ...job, enabled: job.enabled || (switchedOff && !!declared?.enabled) };
-  return rows.map(([term, show]) => {
-    const was = declared && html`${show(declared)}`;
-    const differs = was && was.text !== html`${show(current)}`.text;
-    const label = madeAtRunTime ? 'At first' : 'Defined as';
-    return [
-      term,
-      html`${show(job)}${differs && html`<small class="override">${label}: ${was}</small>`}`,
-    ];
+function settingsList(context: PageContext, job: JobInfo): Html {
+  const defined = new Map(job.declared && settingsOf(context, job.declared));
+  // A job that the site's options switch off is disabled, but nobody has overridden it.
+  if (job.switchedOff && !job.enabled) defined.delete('Enabled');
+  const label = job.madeAtRunTime ? 'At first' : 'Defined as';
+  const rows = settingsOf(context, job).map(([term, value]): [string, Content] => {
+    const was = defined.get(term) ?? value;
+    const override = html`<small class="override">${label}: ${was}</small>`;
+    return [term, [value, was.text !== value.text && override]];
   });
+  return facts(rows);
 }
 
 function actionOf({ action }: JobInfo): Content {
@@ -76,28 +66,25 @@ export async function jobPage(context: PageContext): Promise<Page> {
     timeline(context, [job]),
     nextRunOf(context, job),
   ]);
-  const lock = lockNote(job);
   const mayReset = job.declared && (context.allowCode || !madeAtRunTime || !isCode(job.action));
   const origin = madeAtRunTime ? 'Added at run time' : "The site's code";
+  const slot = (at: Date) => html`<div>${timeTag(at, context.status)}</div>`;
   const state = facts([
     ['Next run', next],
     ['Last run', lastRunOf(context, job)],
     ['Does', actionOf(job)],
     ['Package', job.package],
     ['Comes from', source ? html`<code>${source.file}:${source.line}</code>` : origin],
-    [
-      'Coming slots',
-      slots.length > 0 && slots.map((at) => html`<div>${timeTag(at, context.status)}</div>`),
-    ],
+    ['Coming slots', slots.length > 0 && slots.map(slot)],
   ]);
   const removal = html`<details class="confirm"><summary class="button danger">Remove…</summary><p>This cannot be undone.</p>${button(context, 'remove', 'Yes, remove', id, 'danger')}</details>`;
   return {
     title: id,
     section: 'jobs',
-    tools: html`${jobButtons(context, job)}${lock && html`<small class="lock">${lock}</small>`}`,
+    tools: jobButtons(context, job),
     body: html`${job.problem && html`<div class="notice bad"><p>${job.problem}</p></div>`}
 <div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(job)}</div></div>${state}${madeAtRunTime && removal}</section>
-<section class="card"><div class="heading"><h2>Settings</h2>${mayReset && button(context, 'reset', 'Reset', id)}</div>${facts(settingsOf(context, job))}</section></div>
+<section class="card"><div class="heading"><h2>Settings</h2>${mayReset && button(context, 'reset', 'Reset', id)}</div>${settingsList(context, job)}</section></div>
 ${picture}
 ${
   runs.length > 0

@@ -2,14 +2,7 @@ import type { JobInfo } from '../../index.js';
 import { clip, empty, hidden, paged, table } from '../components.js';
 import type { Page, PageContext } from '../context.js';
 import { type Content, html, link } from '../html.js';
-import {
-  descriptionOf,
-  jobBadges,
-  jobButtons,
-  lastRunOf,
-  lockNote,
-  nextRunOf,
-} from '../job-components.js';
+import { descriptionOf, jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
 
 export const noJobs = () =>
   empty(
@@ -21,13 +14,12 @@ async function row(context: PageContext, job: JobInfo): Promise<Content[]> {
   const { id, declared, scheduleText, timezone } = job;
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
   const description = descriptionOf(context, job, 160);
-  const lock = lockNote(job);
   return [
     html`<a href="${link('job', { id })}">${id}</a>${jobBadges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}`,
     html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
     await nextRunOf(context, job),
     lastRunOf(context, job),
-    html`${jobButtons(context, job)}${lock && html`<small class="lock">${lock}</small>`}`,
+    jobButtons(context, job),
   ];
 }
 

@@ -14,11 +14,11 @@ const tile = (term: string, value: Content, note: Content, tone = '') =>
 export async function overviewPage(context: PageContext): Promise<Page> {
   const { cron, status } = context;
   const { lastTrigger, tasks } = status;
-  const [report, { items, pager }] = await Promise.all([
-    context.health.report(status),
+  const [problems, { items, pager }] = await Promise.all([
+    context.health.problems(status),
     paged(context, (paging) => cron.jobs(paging), { total: status.jobs, size: TIMELINE_ROWS }),
   ]);
-  const { errors, problems } = report;
+  const errors = problems.filter(({ level }) => level === 'error').length;
   const warnings = problems.length - errors;
   const tiles = [
     tile(
@@ -48,7 +48,7 @@ export async function overviewPage(context: PageContext): Promise<Page> {
     section: 'overview',
     tools: html`${!status.paused && button(context, 'pause', 'Pause everything')}`,
     body: html`<dl class="tiles">${tiles}</dl>
-${problems.length > 0 && problemSummary(report)}
+${problems.length > 0 && problemSummary(problems)}
 ${items.length > 0 ? [await timeline(context, items), pager] : noJobs()}
 <p class="aside">State is kept in <code>${status.store}</code>.</p>`,
   };

@@ -1,9 +1,8 @@
 import { counted } from '../../format.js';
 import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
-import { badge, clip, empty, paged } from '../components.js';
+import { badge, clip, empty, type Paging, paged } from '../components.js';
 import type { Page, PageContext } from '../context.js';
-import type { HealthReport } from '../health-cache.js';
 import { type Html, html, link } from '../html.js';
 
 const SHOWN_OF_A_KIND = 2;
@@ -30,8 +29,9 @@ function item(problem: Problem, most: number): Html {
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */
-export function problemSummary({ byKind }: HealthReport): Html {
-  const groups = [...byKind].map(([kind, all]) => {
+export function problemSummary(problems: Problem[]): Html {
+  const groups = [...new Set(problems.map(({ kind }) => kind))].map((kind) => {
+    const all = problems.filter((problem) => problem.kind === kind);
     const more = all.length - SHOWN_OF_A_KIND;
     return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${counted(more)} more of this kind</a></p></li>`}`;
   });
@@ -39,14 +39,11 @@ export function problemSummary({ byKind }: HealthReport): Html {
 }
 
 export async function problemsPage(context: PageContext): Promise<Page> {
-  const { problems, byKind } = await context.health.report(context.status);
+  const problems = await context.health.problems(context.status);
   const kind = context.query.get('kind');
-  const all = kind ? (byKind.get(kind) ?? []) : problems;
-  const { items, pager } = await paged(
-    context,
-    ({ offset, limit }) => all.slice(offset, offset + limit),
-    { total: all.length },
-  );
+  const all = problems.filter((problem) => !kind || problem.kind === kind);
+  const list = ({ offset, limit }: Paging) => all.slice(offset, offset + limit);
+  const { items, pager } = await paged(context, list, { total: all.length });
   const body =
     items.length > 0
       ? html`<div class="card"><ul class="problems">${items.map((problem) => item(problem, 2000))}</ul></div>${pager}`

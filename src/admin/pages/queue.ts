@@ -1,7 +1,17 @@
 import { counted, TASK_STATES } from '../../format.js';
 import type { QueuedTask } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
-import { button, clip, empty, paged, type Tab, table, tabs, timeCell } from '../components.js';
+import {
+  button,
+  clip,
+  empty,
+  type Paging,
+  paged,
+  tab,
+  table,
+  tabs,
+  timeCell,
+} from '../components.js';
 import { filterOf, type Page, type PageContext } from '../context.js';
 import { type Content, html, link } from '../html.js';
 
@@ -35,20 +45,12 @@ function row(context: PageContext, task: QueuedTask): Content[] {
 export async function queuePage(context: PageContext): Promise<Page> {
   const { tasks } = context.status;
   const state = filterOf(context, 'state', STATES) ?? 'waiting';
-  const { items, pager } = await paged(
-    context,
-    (paging) => context.cron.tasks({ ...paging, state }),
-    {
-      total: tasks[state],
-    },
-  );
-  const states = Object.entries(TASK_STATES).map(
-    ([name, label]): Tab => [
-      html`${label} <b>${counted(tasks[name as typeof state])}</b>`,
-      link('queue', { state: name }),
-      name === state,
-    ],
-  );
+  const list = (paging: Paging) => context.cron.tasks({ ...paging, state });
+  const { items, pager } = await paged(context, list, { total: tasks[state] });
+  const states = Object.entries(TASK_STATES).map(([name, label]) => {
+    const text = html`${label} <b>${counted(tasks[name as typeof state])}</b>`;
+    return tab(text, link('queue', { state: name }), name === state);
+  });
   const headings = ['Task', 'Priority', 'Added', 'Due', 'Attempts', 'Actions'];
   const rows = items.map((task) => row(context, task));
   const nothing = empty(
