@@ -1,25 +1,19 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Cron, createCron, type Logger, type Status, setDefaults } from '../index.js';
+import type { Cron, Logger, Problem, Status } from '../index.js';
+import { createCron, setDefaults } from '../index.js';
 import { defaultStateDir } from '../tools.js';
 import { requireSite, type SiteFlags, type SiteLocation } from './locate.js';
 import type { Terminal } from './terminal.js';
-
-export interface OpenSite {
-  cron: Cron;
-  status: Status;
-  /** What to add to a message about a missing handler. Null if the site's config was loaded. */
-  handlerHint: string | null;
-}
 
 const SILENT: Logger = { error: () => {} };
 const NO_HANDLERS =
   'There is no visitcron.config.js, so the command line lacks the site’s "handlers" option, and the site itself may well have this handler. Export the site’s cron from that file to share it.';
 
-export const handlerHintFor = (site: SiteLocation | null) => (site?.config ? null : NO_HANDLERS);
-
 /** What every command is given first. Its arguments and its own flags follow. */
 export class CommandContext {
+  /** What to add to a message about a missing handler. Null once the site's config is loaded. */
+  handlerHint: string | null = NO_HANDLERS;
   private opened: Cron | null = null;
 
   constructor(
@@ -35,6 +29,7 @@ export class CommandContext {
     setDefaults({ guest: true, logger, stateDir });
     if (config === null) return createCron();
     const cron = await importCron(config);
+    this.handlerHint = null;
     if (stateDir !== undefined && stateFolderOf(cron) !== stateDir) {
       throw new Error(`${config} names a store of its own, so --state-dir cannot be used with it.`);
     }
@@ -42,13 +37,11 @@ export class CommandContext {
   }
 
   /** Finds the site, opens its store until `close`, and says which store it is. */
-  async openSite(logger?: Logger): Promise<OpenSite> {
-    const location = requireSite(this.siteFlags);
-    const cron = await this.loadCron(location, logger);
-    this.opened = cron;
-    const status = await cron.status();
+  async openSite(logger?: Logger): Promise<{ cron: Cron; status: Status }> {
+    this.opened = await this.loadCron(requireSite(this.siteFlags), logger);
+    const status = await this.opened.status();
     this.noteStore(status);
-    return { cron, status, handlerHint: handlerHintFor(location) };
+    return { cron: this.opened, status };
   }
 
   async close(): Promise<void> {
@@ -60,11 +53,17 @@ export class CommandContext {
   }
 
   /** An unknown handler is no error, since another process may have it. */
-  noteUnknownHandler({ status, handlerHint }: OpenSite, name: string | undefined): void {
-    if (name === undefined || status.handlers.includes(name)) return;
-    const hint = handlerHint ?? `The config has: ${status.handlers.join(', ') || 'none'}.`;
+  noteUnknownHandler({ handlers }: Status, name: string | undefined): void {
+    if (name === undefined || handlers.includes(name)) return;
+    const hint = this.handlerHint ?? `The config has: ${handlers.join(', ') || 'none'}.`;
     this.terminal.note(`It waits for a process that has the handler "${name}". ${hint}`);
   }
+
+  /** Adds the hint to a problem that is a missing handler. */
+  readonly withHandlerHint = (problem: Problem): Problem => {
+    if (!this.handlerHint || problem.kind !== 'handler') return problem;
+    return { ...problem, message: `${problem.message} ${this.handlerHint}` };
+  };
 }
 
 /** The file store's folder, or null if the site has another store. */

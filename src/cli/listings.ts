@@ -99,12 +99,3 @@ export function problemTable(problems: Problem[]): string[] {
   const rows = problems.map((problem) => ({ cells: [problem.level, formatProblem(problem)] }));
   return table(['LEVEL', 'PROBLEM'], rows, 'No problems.');
 }
-
-/** Adds the hint to each problem that is a missing handler. */
-export function withHandlerHint(problems: Problem[], hint: string | null): Problem[] {
-  return problems.map((problem) =>
-    hint && problem.kind === 'handler'
-      ? { ...problem, message: `${problem.message} ${hint}` }
-      : problem,
-  );
-}

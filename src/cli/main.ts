@@ -24,16 +24,15 @@ process.on('exit', (code) => {
   process.exitCode = code || 1;
 });
 
-buildProgram(terminal)
-  .parseAsync(args, { from: 'user' })
-  .then(
-    () => end(),
-    (error) => {
-      if (!(error instanceof CommanderError)) return end(error);
-      if (error.exitCode === 0) return end();
-      if (error.code === 'commander.help') return end('Name a command.');
-      const quote =
-        error.code === 'commander.excessArguments' ? '\nPut a value with spaces in quotes.' : '';
-      return end(`${error.message.replace(/^error: /, '')}${quote}\nAdd --help to see the usage.`);
-    },
-  );
+/** What to report of an error. Commander throws also when it has shown the help that was asked for. */
+function complaintOf(error: unknown): unknown {
+  if (!(error instanceof CommanderError)) return error;
+  if (error.exitCode === 0) return undefined;
+  if (error.code === 'commander.help') return 'Name a command.';
+  const isExcess = error.code === 'commander.excessArguments';
+  const quote = isExcess ? '\nPut a value with spaces in quotes.' : '';
+  return `${error.message.replace(/^error: /, '')}${quote}\nAdd --help to see the usage.`;
+}
+
+const parsed = buildProgram(terminal).parseAsync(args, { from: 'user' });
+parsed.then(() => undefined, complaintOf).then(end);

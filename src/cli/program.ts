@@ -18,6 +18,23 @@ type CommandFunction = (context: CommandContext, ...argumentsAndFlags: never[]) 
 const examples = (...lines: string[]) =>
   `\nExamples:\n${lines.map((line) => `  visitcron ${line}`).join('\n')}`;
 
+/** What follows the flags in a command's help, by the command's name. */
+const EPILOGUES: Record<string, string> = {
+  check: examples('check', 'check EXT.INI --timezone Europe/Berlin'),
+  next: examples(`next '*/15 8-17 * * mon-fri'`, `next '{"every": "25m"}' --count 3`),
+  run: examples('run --due', 'run cleanup'),
+  edit: examples(`edit cleanup --schedule '30 3 * * *' --retries 2`),
+  schedule: `\nWith no --schedule it runs once, at the next trigger.\n${examples(
+    `schedule warm --schedule '{"every": "10m"}' --url http://127.0.0.1:3000/`,
+    `schedule backup --schedule @daily --command 'sh backup.sh' --capture '>>backup.log'`,
+  )}`,
+  add: examples(
+    `queue add sendMail --args '{"to": "ada@example.com"}'`,
+    'queue add --script report.js --arg 2027 --wait',
+  ),
+  migrate: `\nStop the site first. After an interruption, run it again.\n${examples('migrate --to postgres://app@localhost/site')}`,
+};
+
 export function buildProgram(terminal: Terminal): Command {
   const program = new Command('visitcron')
     .description(
@@ -32,28 +49,19 @@ export function buildProgram(terminal: Terminal): Command {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
-  const add = (usage: string, summary: string, perform: CommandFunction, parent = program) =>
-    parent
-      .command(usage)
-      .description(summary)
-      .action(async (...given) => {
-        const context = new CommandContext(terminal, program.opts());
-        try {
-          await perform(context, ...(given as never[]));
-        } finally {
-          await context.close();
-        }
-      });
+  const context = new CommandContext(terminal, program.opts());
+  function add(usage: string, summary: string, perform: CommandFunction, parent = program) {
+    const command = parent.command(usage).description(summary);
+    command.addHelpText('after', EPILOGUES[command.name()] ?? '');
+    const act = async (given: unknown[]) => void (await perform(context, ...(given as never[])));
+    return command.action((...given) => act(given).finally(() => context.close()));
+  }
 
   program.commandsGroup('Set up:');
   add('init', 'write a first cronjobs.xml, handler and config', init);
-  previewFlags(add('check [file]', 'check a definition file, or all of the site’s', check), 3)
-    .option('--no-handlers', 'do not look for the jobs’ code')
-    .addHelpText('after', examples('check', 'check EXT.INI --timezone Europe/Berlin'));
-  previewFlags(add('next <schedule>', 'list a schedule’s next slots', next), 5).addHelpText(
-    'after',
-    examples(`next '*/15 8-17 * * mon-fri'`, `next '{"every": "25m"}' --count 3`),
-  );
+  const checking = add('check [file]', 'check a definition file, or all of the site’s', check);
+  previewFlags(checking, 3).option('--no-handlers', 'do not look for the jobs’ code');
+  previewFlags(add('next <schedule>', 'list a schedule’s next slots', next), 5);
 
   program.commandsGroup('Look:');
   add('list [search]', 'list jobs, or those whose id or description has this text', list);
@@ -64,29 +72,19 @@ export function buildProgram(terminal: Terminal): Command {
   add('doctor', 'say what is wrong and what to do; exit 1 on an error', doctor);
 
   program.commandsGroup('Run:');
-  add('run [job]', 'run one job now, or with --due all that is due', run)
-    .option('--due', 'run every due slot and task, then exit')
-    .addHelpText('after', examples('run --due', 'run cleanup'));
-  add('work', 'run what comes due, until Ctrl-C', work).option(
-    '-q, --quiet',
-    'list only runs that fail',
-  );
+  const running = add('run [job]', 'run one job now, or with --due all that is due', run);
+  running.option('--due', 'run every due slot and task, then exit');
+  const working = add('work', 'run what comes due, until Ctrl-C', work);
+  working.option('-q, --quiet', 'list only runs that fail');
 
   program.commandsGroup('Change:');
   add('enable <job>', 'let a job run, from its next slot', jobs.change('enable'));
   add('disable <job>', 'keep a job from running', jobs.change('disable'));
-  fieldFlags(add('edit <job>', 'override a job’s settings', jobs.edit), JOB_FLAGS).addHelpText(
-    'after',
-    examples(`edit cleanup --schedule '30 3 * * *' --retries 2`),
-  );
+  fieldFlags(add('edit <job>', 'override a job’s settings', jobs.edit), JOB_FLAGS);
   add('reset <job>', 'drop a job’s edits and its toggle', jobs.change('reset'));
-  const schedule = add('schedule [id]', 'make a job that is kept in the store', jobs.schedule);
-  fieldFlags(schedule, JOB_FLAGS).addHelpText(
-    'after',
-    `\nWith no --schedule it runs once, at the next trigger.\n${examples(
-      `schedule warm --schedule '{"every": "10m"}' --url http://127.0.0.1:3000/`,
-      `schedule backup --schedule @daily --command 'sh backup.sh' --capture '>>backup.log'`,
-    )}`,
+  fieldFlags(
+    add('schedule [id]', 'make a job that is kept in the store', jobs.schedule),
+    JOB_FLAGS,
   );
   add('remove <job>', 'remove a job that "schedule" made', jobs.change('remove'));
   add('cancel <job>', 'abort a job’s present run, and drop its retries', jobs.change('cancelRun'));
@@ -95,34 +93,20 @@ export function buildProgram(terminal: Terminal): Command {
 
   program.commandsGroup('Queue and store:');
   const tasks = program.command('queue').description('list, add, retry or cancel tasks');
-  pageFlags(add('list', 'list tasks in the order added', queue.list, tasks), 100).addOption(
-    choice('--state <state>', 'only tasks in it', TASK_STATES),
-  );
+  const listing = add('list', 'list tasks in the order added', queue.list, tasks);
+  pageFlags(listing, 100).addOption(choice('--state <state>', 'only tasks in it', TASK_STATES));
   const arg = new Option('--arg <text>', 'one of an array of arguments; repeatable');
-  fieldFlags(add('add [handler]', 'add a task', queue.add, tasks), TASK_FLAGS)
-    .addOption(arg.argParser(repeated).conflicts('args').helpGroup('Task:'))
-    .addHelpText(
-      'after',
-      examples(
-        `queue add sendMail --args '{"to": "ada@example.com"}'`,
-        'queue add --script report.js --arg 2027 --wait',
-      ),
-    );
+  arg.argParser(repeated).conflicts('args').helpGroup('Task:');
+  fieldFlags(add('add [handler]', 'add a task', queue.add, tasks), TASK_FLAGS).addOption(arg);
   const [retry, cancel] = [queue.change('retryTask'), queue.change('cancelTask')];
   add('retry <task>', 'queue a failed task again, or make a delayed one due', retry, tasks);
   add('cancel <task>', 'remove a task, and abort it if it is running', cancel, tasks);
+  const anyStore = 'a folder, or a postgres:// or mysql:// URL';
   add('migrate', 'copy all state to another store, and check the copy', migrate)
-    .option(
-      '--from <store>',
-      'a folder, or a postgres:// or mysql:// URL (default: the site’s store)',
-    )
+    .option('--from <store>', `${anyStore} (default: the site’s store)`)
     .option('--to <store>', 'the same (default: the site’s store)')
     .option('--from-prefix <prefix>', 'of the source’s tables (default: visitcron_)')
-    .option('--to-prefix <prefix>', 'of the target’s tables (default: visitcron_)')
-    .addHelpText(
-      'after',
-      `\nStop the site first. After an interruption, run it again.\n${examples('migrate --to postgres://app@localhost/site')}`,
-    );
+    .option('--to-prefix <prefix>', 'of the target’s tables (default: visitcron_)');
   program.commandsGroup('Help:').helpCommand('help [command]', 'show a command’s flags');
   return program;
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { counted } from '../format.js';
-import type { Cron } from '../index.js';
+import type { Cron, JobInfo } from '../index.js';
 import { formatDuration } from '../tools.js';
 import type { Terminal } from './terminal.js';
 
@@ -31,11 +31,8 @@ export async function withProgress(
   work: () => Promise<void>,
 ): Promise<void> {
   if (!process.stderr.isTTY || process.env.TERM === 'dumb') return work();
-  const backlog = async () =>
-    (await cron.jobs()).reduce(
-      (sum, job) => sum + (job.problem ? 0 : (job.backlog?.slots ?? 0)),
-      0,
-    );
+  const slotsOf = ({ problem, backlog }: JobInfo) => (problem ? 0 : (backlog?.slots ?? 0));
+  const backlog = async () => (await cron.jobs()).reduce((sum, job) => sum + slotsOf(job), 0);
   const total = await backlog();
   if (total < 2) return work();
 

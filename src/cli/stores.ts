@@ -11,16 +11,20 @@ export interface NamedStore {
   folder: string | null;
 }
 
-interface Address {
-  flag: string;
-  text: string;
-  prefix: string | undefined;
-}
+/** A flag's text, if the flag was given. */
+type Given = string | undefined;
 
 export const inFolder = (folder: string): NamedStore => ({ store: fileStore(folder), folder });
 
-/** No message quotes the address, which may hold a password. Pools end with the process. */
-export async function storeAt({ flag, text, prefix }: Address, root: string): Promise<NamedStore> {
+/**
+ * The store that `flag` names, or null if the flag was left out. No message quotes the address,
+ * which may hold a password. Pools end with the process.
+ */
+export async function storeAt(flag: string, text: Given, prefix: Given, root: string) {
+  if (text === undefined) {
+    if (prefix === undefined) return null;
+    throw new Error(`${flag}-prefix needs ${flag}.`);
+  }
   // One letter is a Windows drive.
   const scheme = /^\s*([a-z][\w+.-]+):/i.exec(text)?.[1]?.toLowerCase();
   if (scheme === undefined && text !== '' && !text.includes('://')) {

@@ -26,19 +26,15 @@ export class Terminal {
   }
 
   /** Prints the value with `--json`, and else the lines, which must be sanitized already. */
-  answer(value: unknown, lines: () => string[]): void {
+  answer(value: unknown, lines: string[]): void {
     this.hasAnswered = true;
-    this.print(this.json ? [toJson(value, 2)] : lines());
+    this.event(value, lines, 2);
   }
 
-  /** One of many answers, which in JSON takes one line. */
-  event(value: unknown, lines: () => string[]): void {
-    this.print(this.json ? [toJson(value)] : lines());
-  }
-
-  private print(lines: string[]): void {
+  /** One of many answers, which in JSON takes one line unless it is indented. */
+  event(value: unknown, lines: string[], indent?: number): void {
     this.status('');
-    if (lines.length > 0) this.out(`${lines.join('\n')}\n`);
+    this.out(`${this.json ? toJson(value, indent) : lines.join('\n')}\n`);
   }
 
   note(text: string): void {
@@ -57,12 +53,9 @@ export class Terminal {
     const message = text
       .replace(/(:\/\/[^\s:/]*:)\S*@/g, '$1***@')
       .replace(/(password=)[^\s&']*/gi, '$1***');
-    if (this.json && !this.hasAnswered) {
-      this.event({ error: message }, () => []);
-      return;
-    }
     this.status('');
-    this.err(`visitcron: ${sanitize(message).replaceAll('\n', '\n  ')}\n`);
+    if (this.json && !this.hasAnswered) this.event({ error: message }, []);
+    else this.err(`visitcron: ${sanitize(message).replaceAll('\n', '\n  ')}\n`);
   }
 
   /** A line that the next status, or any other output, replaces. */

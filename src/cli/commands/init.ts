@@ -46,7 +46,7 @@ export function init({ terminal, siteFlags }: CommandContext): void {
   const framework = dependencies?.koa && !dependencies.express ? 'koa' : 'express';
   const lines = linesToAdd(isModule, framework, configName);
   const trial = created.includes('cronjobs.xml') ? 'run hello' : 'check';
-  terminal.answer({ folder, created, kept, lines }, () => [
+  terminal.answer({ folder, created, kept, lines }, [
     ...created.map((name) => `Created ${name}`),
     ...kept.map((name) => oneLine(`Kept ${name}, which was there already`)),
     '',

@@ -1,18 +1,18 @@
 import { counted, timestamp } from '../../format.js';
 import type { RunsQuery, Status } from '../../index.js';
-import { type CommandContext, handlerHintFor } from '../context.js';
-import { jobTable, problemTable, runTable, withHandlerHint } from '../listings.js';
+import type { CommandContext } from '../context.js';
+import { jobTable, problemTable, runTable } from '../listings.js';
 import { requireSite } from '../locate.js';
 import { oneLine } from '../text.js';
 
 export async function list(context: CommandContext, search: string | undefined) {
   const { terminal } = context;
-  const { cron, status, handlerHint } = await context.openSite();
+  const { cron, status } = await context.openSite();
   const jobs = await cron.jobs({ search });
-  terminal.answer(jobs, () => jobTable(jobs, status));
+  terminal.answer(jobs, jobTable(jobs, status));
   if (status.paused) terminal.note('Everything is paused. "visitcron resume" ends that.');
-  if (handlerHint && jobs.some(({ action }) => action?.type === 'missing'))
-    terminal.note(handlerHint);
+  const lacksCode = jobs.some(({ action }) => action?.type === 'missing');
+  if (lacksCode && context.handlerHint) terminal.note(context.handlerHint);
   // A job in a broken file is absent from the list, which must not pass in silence.
   await cron.ready().catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
 }
@@ -29,7 +29,7 @@ export async function log(context: CommandContext, job: string | undefined, flag
     const [any] = await cron.runs({ jobId: job, limit: 1 });
     if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
   }
-  context.terminal.answer(runs, () => runTable(runs, status.timezone));
+  context.terminal.answer(runs, runTable(runs, status.timezone));
 }
 
 /** Unlike the other commands, it also answers when the store cannot be opened. */
@@ -40,9 +40,9 @@ export async function doctor(context: CommandContext) {
   const health = await cron.health();
   await cron.close();
   if (status) context.noteStore(status);
-  const problems = withHandlerHint(health.problems, handlerHintFor(location));
+  const problems = health.problems.map(context.withHandlerHint);
   if (!health.ok) context.terminal.exitCode = 1;
-  context.terminal.answer({ ok: health.ok, problems, status }, () => [
+  context.terminal.answer({ ok: health.ok, problems, status }, [
     oneLine(`Config: ${location.config ?? 'none'}`),
     ...(status ? statusLines(status) : []),
     '',

@@ -8,7 +8,7 @@ import { oneLine } from '../text.js';
 /** Answers with the job as it is after the change. */
 async function confirm({ terminal }: CommandContext, cron: Cron, change: Change, id: string) {
   const [job, status] = [await cron.job(id), await cron.status()];
-  terminal.answer(job ?? { id }, () => [
+  terminal.answer(job ?? { id }, [
     oneLine(confirmation(change, id)),
     ...(job ? ['', ...jobTable([job], status)] : []),
   ]);
@@ -35,23 +35,23 @@ export async function edit(context: CommandContext, id: string, flags: FlagValue
 }
 
 export async function schedule(context: CommandContext, id: string | undefined, flags: FlagValues) {
-  const site = await context.openSite();
-  const job = inputOf<EditInput>(JOB_FLAGS, flags, site.status.timezone);
-  const made = await site.cron.schedule({ ...job, id });
+  const { cron, status } = await context.openSite();
+  const job = inputOf<EditInput>(JOB_FLAGS, flags, status.timezone);
+  const made = await cron.schedule({ ...job, id });
   // It may have replaced a job of that id, so "added" would not always be true.
-  await confirm(context, site.cron, 'edit', made.id);
-  context.noteUnknownHandler(site, job.handler);
+  await confirm(context, cron, 'edit', made.id);
+  context.noteUnknownHandler(status, job.handler);
 }
 
 export async function pause(context: CommandContext) {
   const { cron } = await context.openSite();
   await cron.pause();
   const message = 'Paused. Runs in progress finish, and nothing starts until "visitcron resume".';
-  context.terminal.answer({ paused: true }, () => [message]);
+  context.terminal.answer({ paused: true }, [message]);
 }
 
 export async function resume(context: CommandContext) {
   const { cron } = await context.openSite();
   await cron.resume();
-  context.terminal.answer({ paused: false }, () => ['Resumed.']);
+  context.terminal.answer({ paused: false }, ['Resumed.']);
 }

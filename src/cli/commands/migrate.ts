@@ -8,26 +8,16 @@ import { findSite, requireSite } from '../locate.js';
 import { inFolder, type NamedStore, storeAt } from '../stores.js';
 import { oneLine } from '../text.js';
 
-interface MigrateFlags {
-  from?: string;
-  to?: string;
-  fromPrefix?: string;
-  toPrefix?: string;
-}
+type MigrateFlags = Partial<Record<'from' | 'to' | 'fromPrefix' | 'toPrefix', string>>;
 
 export async function migrate(context: CommandContext, flags: MigrateFlags): Promise<void> {
   if (flags.from === undefined && flags.to === undefined) {
     throw new Error('Say where to with --to: a folder, or a postgres:// or mysql:// URL.');
   }
   const root = findSite(context.siteFlags)?.folder ?? context.siteFlags.root ?? process.cwd();
-  const named = (flag: string, text?: string, prefix?: string) => {
-    if (text === undefined && prefix !== undefined)
-      throw new Error(`${flag}-prefix needs ${flag}.`);
-    return text === undefined ? null : storeAt({ flag, text, prefix }, root);
-  };
   // Both are read before the process moves to the site's folder.
-  const source = await named('--from', flags.from, flags.fromPrefix);
-  const target = await named('--to', flags.to, flags.toPrefix);
+  const source = await storeAt('--from', flags.from, flags.fromPrefix, root);
+  const target = await storeAt('--to', flags.to, flags.toPrefix, root);
   const from = source ?? (await storeOfSite(context));
   const to = target ?? (await storeOfSite(context));
   if (from.folder !== null && !hasStore(from.folder)) {
@@ -38,25 +28,16 @@ export async function migrate(context: CommandContext, flags: MigrateFlags): Pro
   const spillDir = from.folder && join(from.folder, 'pickup');
   const names = spillDir && existsSync(spillDir) ? readdirSync(spillDir) : [];
   const left = names.filter((name) => name.endsWith('.xml')).length;
-  const held = [
-    counted(report.jobs, 'job'),
-    counted(report.tasks, 'task'),
-    counted(report.runs, 'run'),
-  ];
-  const sourceNote =
-    report.spilled > 0
-      ? `${counted(report.spilled, 'spilled task')} first joined the source’s queue.`
-      : 'The source is unchanged.';
-  context.terminal.answer(report, () =>
-    [
-      `From: ${report.from}`,
-      `To: ${report.to}`,
-      `Copied and checked: ${held.join(', ')}. ${sourceNote}`,
-      target
-        ? 'Now point the site’s store or stateDir option at the copy, and start the site.'
-        : 'Now start the site.',
-    ].map(oneLine),
-  );
+  const held = `${counted(report.jobs, 'job')}, ${counted(report.tasks, 'task')}, ${counted(report.runs, 'run')}`;
+  const joined = `${counted(report.spilled, 'spilled task')} first joined the source’s queue.`;
+  context.terminal.answer(report, [
+    oneLine(`From: ${report.from}`),
+    oneLine(`To: ${report.to}`),
+    `Copied and checked: ${held}. ${report.spilled > 0 ? joined : 'The source is unchanged.'}`,
+    target
+      ? 'Now point the site’s store or stateDir option at the copy, and start the site.'
+      : 'Now start the site.',
+  ]);
   if (left > 0) {
     context.terminal.note(
       `${spillDir} still holds ${counted(left, 'job document')}. Set queue.pickupDir to that folder, so that the site takes them in.`,

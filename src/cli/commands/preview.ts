@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { counted, timestamp, utcOffset, wallDate } from '../../format.js';
-import type { Options } from '../../index.js';
+import type { Options, Problem } from '../../index.js';
 import {
   type CheckedJob,
   checkDefinitions,
@@ -11,8 +11,8 @@ import {
   parseMoment,
   parseScheduleText,
 } from '../../tools.js';
-import { type CommandContext, handlerHintFor } from '../context.js';
-import { problemTable, withHandlerHint } from '../listings.js';
+import type { CommandContext } from '../context.js';
+import { problemTable } from '../listings.js';
 import { findSite } from '../locate.js';
 import { table } from '../table.js';
 import { oneLine } from '../text.js';
@@ -23,29 +23,23 @@ interface PreviewFlags {
   count: number;
 }
 
-function previewOf({ timezone: named, from, count }: PreviewFlags, siteZone?: string) {
-  const timezone = checkZone(named ?? siteZone ?? hostZone());
-  return {
-    timezone,
-    count,
-    from: from === undefined ? new Date() : parseMoment(from, timezone, '--from'),
-  };
+function previewOf(flags: PreviewFlags, siteZone?: string) {
+  const timezone = checkZone(flags.timezone ?? siteZone ?? hostZone());
+  const from = flags.from === undefined ? new Date() : parseMoment(flags.from, timezone, '--from');
+  return { timezone, from, count: flags.count };
 }
 
 export function next({ terminal }: CommandContext, text: string, flags: PreviewFlags): void {
   const schedule = parseScheduleText(text);
-  const preview = previewOf(flags);
-  const slots = nextSlots(schedule, preview);
-  terminal.answer(slots, () => {
-    const { timezone } = preview;
-    const lines = slots.map((slot) => {
-      const weekday = wallDate(slot, timezone).toUTCString().slice(0, 3);
-      // The offset tells the two passes of a repeated hour apart.
-      return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
-    });
-    const end = slots.length < preview.count ? ['  No further slot.'] : [];
-    return [oneLine(`${describeSchedule(schedule)}, in ${timezone}`), ...lines, ...end];
+  const { timezone, from, count } = previewOf(flags);
+  const slots = nextSlots(schedule, { timezone, from, count });
+  const lines = slots.map((slot) => {
+    const weekday = wallDate(slot, timezone).toUTCString().slice(0, 3);
+    // The offset tells the two passes of a repeated hour apart.
+    return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
   });
+  if (slots.length < count) lines.push('  No further slot.');
+  terminal.answer(slots, [oneLine(`${describeSchedule(schedule)}, in ${timezone}`), ...lines]);
 }
 
 export async function check(
@@ -68,37 +62,28 @@ export async function check(
     findCode: flags.handlers,
   });
   const { jobs } = checked;
-  const problems = withHandlerHint(checked.problems, handlerHintFor(found));
+  const problems = checked.problems.map(context.withHandlerHint);
   if (path === undefined && !found && jobs.length + problems.length === 0) {
     throw new Error(`${siteRoot} defines no jobs. Name a file, or run "visitcron init".`);
   }
   if (problems.some(({ level }) => level === 'error')) context.terminal.exitCode = 1;
   const value = {
     jobs: jobs.map(({ schedule: _, ...job }) => job),
-    problems: problems.map(({ level, file = null, line = null, message }) => ({
-      level,
-      file,
-      line,
-      message,
-    })),
+    problems: problems.map(inJson),
   };
-  context.terminal.answer(value, () => [
-    ...checkedLines(jobs, preview.timezone),
-    '',
-    ...problemTable(problems),
-  ]);
+  const lines = [...checkedLines(jobs, preview.timezone), '', ...problemTable(problems)];
+  context.terminal.answer(value, lines);
+}
+
+function inJson({ level, file, line, message }: Problem) {
+  return { level, file: file ?? null, line: line ?? null, message };
 }
 
 function checkedLines(jobs: CheckedJob[], timezone: string): string[] {
   const times = (slots: Date[]) => slots.map((slot) => timestamp(slot, timezone)).join(', ');
-  const rows = jobs.map((job) => ({
-    cells: [
-      job.id,
-      job.enabled ? 'enabled' : 'disabled',
-      job.catchUp,
-      describeSchedule(job.schedule),
-    ],
-    notes: [job.description, `Next: ${times(job.next) || 'none'}`],
+  const rows = jobs.map(({ id, enabled, catchUp, schedule, description, next }) => ({
+    cells: [id, enabled ? 'enabled' : 'disabled', catchUp, describeSchedule(schedule)],
+    notes: [description, `Next: ${times(next) || 'none'}`],
   }));
   const lines = table(['JOB', 'STATE', 'CATCH-UP', 'SCHEDULE'], rows, 'No jobs.');
   const summary = `${counted(jobs.length, 'job')}, with times in ${timezone}.`;

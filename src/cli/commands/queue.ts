@@ -9,7 +9,7 @@ import { oneLine } from '../text.js';
 export async function list(context: CommandContext, query: TasksQuery) {
   const { cron, status } = await context.openSite();
   const tasks = await cron.tasks(query);
-  context.terminal.answer(tasks, () => taskTable(tasks, status.timezone));
+  context.terminal.answer(tasks, taskTable(tasks, status.timezone));
   const { tasks: counts } = status;
   const total = query.state ? counts[query.state] : Object.values(counts).reduce((a, b) => a + b);
   if (tasks.length === query.limit && total > tasks.length) {
@@ -21,17 +21,16 @@ export async function add(context: CommandContext, named: string | undefined, fl
   const { terminal } = context;
   const { handler = named, arg } = flags;
   if (named !== undefined && handler !== named) throw new Error('Name the handler only once.');
-  const site = await context.openSite();
-  const { cron, status } = site;
+  const { cron, status } = await context.openSite();
   const task = inputOf<TaskFor<Handlers>>(TASK_FLAGS, { ...flags, handler }, status.timezone);
   if (arg) task.args = arg;
-  context.noteUnknownHandler(site, task.handler);
+  context.noteUnknownHandler(status, task.handler);
   if (task.wait) {
     if (status.paused) terminal.note('Everything is paused, so this waits for "visitcron resume".');
     drainOnSignal(cron, terminal);
     const run = await cron.enqueue({ ...task, wait: true });
     if (run.status !== 'succeeded') terminal.exitCode = 1;
-    return terminal.answer(run, () => runTable([run], status.timezone));
+    return terminal.answer(run, runTable([run], status.timezone));
   }
   let added = false;
   cron.once('enqueued', () => {
@@ -39,7 +38,7 @@ export async function add(context: CommandContext, named: string | undefined, fl
   });
   const { id } = await cron.enqueue(task);
   const message = added ? confirmation('enqueue', id) : `Task "${id}" is in the queue already.`;
-  terminal.answer({ id, added }, () => [oneLine(message)]);
+  terminal.answer({ id, added }, [oneLine(message)]);
 }
 
 /** The command that calls this method of the cron with a task's id. */
@@ -47,6 +46,6 @@ export function change(method: 'retryTask' | 'cancelTask') {
   return async (context: CommandContext, id: string) => {
     const { cron } = await context.openSite();
     await cron[method](id);
-    context.terminal.answer({ id }, () => [oneLine(confirmation(method, id))]);
+    context.terminal.answer({ id }, [oneLine(confirmation(method, id))]);
   };
 }

@@ -1,7 +1,7 @@
 import { counted } from '../../format.js';
 import type { Cron, Problem, Run, Status } from '../../index.js';
-import type { CommandContext, OpenSite } from '../context.js';
-import { runLines, runTable, withHandlerHint } from '../listings.js';
+import type { CommandContext } from '../context.js';
+import { runLines, runTable } from '../listings.js';
 import { withProgress } from '../progress.js';
 import { drainOnSignal } from '../signals.js';
 
@@ -17,12 +17,12 @@ export async function run(context: CommandContext, job: string | undefined, { du
   if (due === (job !== undefined)) {
     throw new Error('Give either a job’s id, or --due for all that is due.');
   }
-  if (job === undefined) await runDue(context, await openLogged(context));
-  else await runOne(context, await context.openSite(), job);
+  return job === undefined ? runDue(context) : runOne(context, job);
 }
 
-async function runOne({ terminal }: CommandContext, site: OpenSite, id: string) {
-  const { cron, status, handlerHint } = site;
+async function runOne(context: CommandContext, id: string) {
+  const { cron, status } = await context.openSite();
+  const { terminal, handlerHint } = context;
   const action = (await cron.job(id))?.action;
   const needsSiteCode = action === null || action?.type === 'missing' || action?.type === 'handler';
   if (handlerHint && needsSiteCode) {
@@ -32,12 +32,14 @@ async function runOne({ terminal }: CommandContext, site: OpenSite, id: string) 
   drainOnSignal(cron, terminal);
   const run = await cron.runNow(id);
   await cron.close();
-  terminal.answer(run, () => runTable([run], status.timezone));
+  terminal.answer(run, runTable([run], status.timezone));
   if (run.status !== 'succeeded') terminal.exitCode = 1;
   if (faults[0]) throw new Error(faults[0].message);
 }
 
-async function runDue({ terminal }: CommandContext, { cron, status, handlerHint }: OpenSite) {
+async function runDue(context: CommandContext) {
+  const { cron, status } = await openLogged(context);
+  const { terminal, handlerHint } = context;
   const tally = watchRuns(cron);
   const faults = storeFaults(cron);
   const stop = drainOnSignal(cron, terminal);
@@ -45,10 +47,8 @@ async function runDue({ terminal }: CommandContext, { cron, status, handlerHint 
   const found = stop.signalled ? [] : await obstacles(cron, status);
   await cron.close();
 
-  const problems = withHandlerHint(
-    [...faults, ...found.filter(({ kind }) => kind !== 'store' || !faults[0])],
-    handlerHint,
-  );
+  const others = found.filter(({ kind }) => kind !== 'store' || !faults[0]);
+  const problems = [...faults, ...others].map(context.withHandlerHint);
   const { runs, failed, truncated } = tally;
   const ok = failed === 0 && !problems.some(({ level }) => level === 'error') && !stop.signalled;
   if (!ok) terminal.exitCode = stop.signalled ? EXIT_BY_SIGNAL : 1;
@@ -56,16 +56,14 @@ async function runDue({ terminal }: CommandContext, { cron, status, handlerHint 
   for (const { kind, file, message } of found)
     if (kind === 'handler' && !file) terminal.note(message);
   if (handlerHint && problems.some(({ kind }) => kind === 'handler')) terminal.note(handlerHint);
-  terminal.answer({ ok, paused: status.paused, failed, truncated, runs, problems }, () => {
-    if (runs.length === 0) {
-      if (status.paused) return ['Nothing ran, since everything is paused.'];
-      return [ok && problems.length === 0 ? 'Nothing was due.' : 'Nothing ran.'];
-    }
-    const total = truncated
-      ? 'More runs followed, which "visitcron log" shows'
-      : counted(runs.length, 'run');
-    return [...runTable(runs, status.timezone), '', `${total}; ${failed} failed.`];
-  });
+  const nothing = ok && problems.length === 0 ? 'Nothing was due.' : 'Nothing ran.';
+  const more = 'More runs followed, which "visitcron log" shows';
+  const total = `${truncated ? more : counted(runs.length, 'run')}; ${failed} failed.`;
+  const lines =
+    runs.length > 0
+      ? [...runTable(runs, status.timezone), '', total]
+      : [status.paused ? 'Nothing ran, since everything is paused.' : nothing];
+  terminal.answer({ ok, paused: status.paused, failed, truncated, runs, problems }, lines);
 }
 
 /** It stops listening to successes once it has enough, so that a long catch-up keeps its speed. */
@@ -119,9 +117,9 @@ async function obstacles(cron: Cron, { now, paused }: Status): Promise<Problem[]
 }
 
 export async function work(context: CommandContext, { quiet = false }) {
-  const { terminal } = context;
-  const { cron, status, handlerHint } = await openLogged(context);
-  const show = (run: Run) => terminal.event(run, () => runLines(run, status.timezone));
+  const { cron, status } = await openLogged(context);
+  const { terminal, handlerHint } = context;
+  const show = (run: Run) => terminal.event(run, runLines(run, status.timezone));
   for (const event of WENT_WRONG) cron.on(event, show);
   if (!quiet) cron.on('succeeded', show).on('skipped', show);
   drainOnSignal(cron, terminal);
