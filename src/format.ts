@@ -52,12 +52,15 @@ const CHANGES = {
   cancelTask: ['task', 'was cancelled'],
 };
 export type Change = keyof typeof CHANGES;
+export const isChange = (name: string): name is Change => Object.hasOwn(CHANGES, name);
 
 /** Such as `The job "backup" is disabled.` */
 export function confirmation(change: Change, id?: string): string {
   const [subject, result] = CHANGES[change];
   return `The ${subject}${id === undefined ? '' : ` "${id}"`} ${result}.`;
 }
+
+export const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** Such as `1,200` or, with a noun, `1,200 jobs`. */
 export function counted(count: number, noun = ''): string {

@@ -61,7 +61,7 @@ export function jobButtons(context: PageContext, job: JobInfo): Html {
   const toggle = enabled ? 'Disable' : 'Enable';
   const cancel = isRetry(job) ? 'Cancel retry' : 'Cancel run';
   const buttons = [
-    !running && (lockedBy(noRun, 'Run now') || button(context, 'run', 'Run now', id)),
+    !running && (lockedBy(noRun, 'Run now') || button(context, 'runNow', 'Run now', id)),
     (running || job.pendingRun) && button(context, 'cancelRun', cancel, id, 'danger'),
     lockedBy(noToggle, toggle) || button(context, enabled ? 'disable' : 'enable', toggle, id),
     lockedBy(noEdit, 'Edit') ||

@@ -1,4 +1,4 @@
-import { confirmation } from '../format.js';
+import { type Change, confirmation, isChange } from '../format.js';
 import { type FormValues, findJob, here, type PageContext } from './context.js';
 import { isCode, readAction, refuseCode } from './forms/action.js';
 import { readFields, TASK_FIELDS } from './forms/field-controls.js';
@@ -6,31 +6,23 @@ import { readEdit, readNewJob } from './forms/job.js';
 import { link } from './html.js';
 import { HttpError } from './types.js';
 
-/** What a button can ask for, and what the next page then says. */
+/** A button is named for the cron's method. Here is what follows those with no `confirmation`. */
 const NOTICES = {
-  run: 'The run was asked for. Its result appears in the history.',
-  enable: confirmation('enable'),
-  disable: confirmation('disable'),
-  cancelRun: confirmation('cancelRun'),
-  retryTask: confirmation('retryTask'),
-  cancelTask: confirmation('cancelTask'),
-  reset: confirmation('reset'),
-  remove: confirmation('remove'),
-  edit: confirmation('edit'),
-  add: confirmation('schedule'),
-  submit: confirmation('enqueue'),
+  runNow: 'The run was asked for. Its result appears in the history.',
   pause: '',
   resume: 'Jobs and tasks run again.',
 };
 
-export type OperationName = keyof typeof NOTICES;
+export type OperationName = Change | keyof typeof NOTICES;
 
-const isOperation = (name: string): name is OperationName => Object.hasOwn(NOTICES, name);
+const isOperation = (name: string): name is OperationName =>
+  isChange(name) || Object.hasOwn(NOTICES, name);
 
 /** The address names the operation only, so a link cannot put words on the page. */
 export function noticeOf({ query }: PageContext): string {
   const name = query.get('done') ?? '';
-  return isOperation(name) ? NOTICES[name] : '';
+  if (!isOperation(name)) return '';
+  return isChange(name) ? confirmation(name) : NOTICES[name];
 }
 
 /** Does what a form asks, and gives the link to go to. */
@@ -40,10 +32,10 @@ export async function perform(context: PageContext, values: FormValues): Promise
   if (!isOperation(name)) throw new HttpError(400, 'The form does not say what to do.');
   let next = here(context);
   if (name === 'edit') next = await edit(context, id, values);
-  else if (name === 'add') next = await add(context, values);
-  else if (name === 'submit') next = await submit(context, values);
+  else if (name === 'schedule') next = await schedule(context, values);
+  else if (name === 'enqueue') next = await enqueue(context, values);
   else if (name === 'reset') await reset(context, id);
-  else if (name === 'run') await cron.runNow(id, { wait: false });
+  else if (name === 'runNow') await cron.runNow(id, { wait: false });
   else await cron[name](id);
   return `${name === 'remove' ? link('jobs') : next}&done=${name}`;
 }
@@ -63,7 +55,7 @@ async function edit(context: PageContext, id: string, values: FormValues): Promi
   return link('job', { id });
 }
 
-async function add(context: PageContext, values: FormValues): Promise<string> {
+async function schedule(context: PageContext, values: FormValues): Promise<string> {
   const job = readNewJob(context, values);
   // `schedule` would replace it without a word.
   if (job.id && (await context.cron.job(job.id))) {
@@ -72,7 +64,7 @@ async function add(context: PageContext, values: FormValues): Promise<string> {
   return link('job', { id: (await context.cron.schedule(job)).id });
 }
 
-async function submit(context: PageContext, values: FormValues): Promise<string> {
+async function enqueue(context: PageContext, values: FormValues): Promise<string> {
   const action = readAction(context, values);
   await context.cron.enqueue({ ...action, ...readFields(context, TASK_FIELDS, values) });
   return link('queue');

@@ -76,7 +76,7 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
           health.clear();
         }
       }
-      if (posted && ['preview', 'edit', 'add', 'submit'].includes(posted.do ?? '')) {
+      if (posted && ['preview', 'edit', 'schedule', 'enqueue'].includes(posted.do ?? '')) {
         context.draft = posted;
       }
       const show = PAGES.get(context.query.get('page') ?? 'overview');

@@ -59,13 +59,9 @@ export function taskTable(tasks: QueuedTask[], timezone: string): string[] {
       task.attempt > 0 && `attempt ${task.attempt}`,
       task.state !== 'failed' && task.runAt && `not before ${timestamp(task.runAt, timezone)}`,
     );
-    return {
-      cells: [task.id, task.state, task.priority, timestamp(task.addedAt, timezone), action],
-      notes: [
-        task.description !== task.action.text && task.description,
-        task.error && `Error: ${task.error}`,
-      ],
-    };
+    const { id, state, priority, addedAt, description, error } = task;
+    const notes = [description !== task.action.text && description, error && `Error: ${error}`];
+    return { cells: [id, state, priority, timestamp(addedAt, timezone), action], notes };
   });
   return table(['TASK', 'STATE', 'PRIORITY', 'ADDED', 'ACTION'], rows, 'No tasks.');
 }

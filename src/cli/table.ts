@@ -14,6 +14,8 @@ const NARROWEST = 24;
 /** A terminal would continue a long line at its left edge, where it could pass for a row. */
 const terminalWidth = () => process.stdout.columns || Infinity;
 
+const pad = (cell: string, width: number) => cell + ' '.repeat(width - widthOf(cell));
+
 export function noteLines(notes: Row['notes'] = []): string[] {
   const room = Math.max(terminalWidth() - GUTTER.length, 1);
   return notes
@@ -33,11 +35,7 @@ export function table(heads: string[], rows: Row[], whenEmpty: string): string[]
   const room = terminalWidth() - indent;
 
   return grid.flatMap((cells, index) => {
-    const padded = widths.map((width, at) => {
-      const cell = cells[at] ?? '';
-      return cell + ' '.repeat(width - widthOf(cell)) + GAP;
-    });
-    const lead = padded.join('');
+    const lead = widths.map((width, at) => pad(cells[at] ?? '', width) + GAP).join('');
     const last = cells[widths.length] ?? '';
     const notes = rows[index - 1]?.notes ?? [];
     if (room < NARROWEST) return [lead.trimEnd(), ...noteLines([index > 0 && last, ...notes])];

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Health } from '../index.js';
 import { checkOptions } from './options.js';
 import { type AnyCron, gateOf, type Route, UNCACHEABLE } from './route.js';
@@ -49,14 +50,8 @@ function cachedHealth(cron: AnyCron): () => Promise<Health> {
   return () => {
     if (performance.now() < freshUntil) return latest;
     freshUntil = Infinity;
-    latest = new Promise((resolve) => {
-      const timer = setTimeout(resolve, TIMEOUT_MS, TIMED_OUT).unref();
-      void cron.health().then((health) => {
-        clearTimeout(timer);
-        freshUntil = performance.now() + CACHE_MS;
-        resolve(health);
-      });
-    });
+    const examined = cron.health().finally(() => (freshUntil = performance.now() + CACHE_MS));
+    latest = Promise.race([examined, setTimeout(TIMEOUT_MS, TIMED_OUT, { ref: false })]);
     return latest;
   };
 }

@@ -112,7 +112,7 @@ test('without allowCode, no form creates or changes code or a capture file', asy
     assert.equal((await post({ ...YEARLY, ...fields })).status, status, JSON.stringify(fields));
   for (const action of code) {
     const [does] = Object.keys(action);
-    for (const form of [{ do: 'add' }, { do: 'submit' }, { do: 'edit', target: 'j4' }]) {
+    for (const form of [{ do: 'schedule' }, { do: 'enqueue' }, { do: 'edit', target: 'j4' }]) {
       await refused({ ...form, ...action, does });
       await refused({ ...form, ...action, does: 'handler', handler: 'tidy' });
       await refused({ ...form, ...action, does, shown: JSON.stringify({ ...YEARLY, does }) });
@@ -123,8 +123,8 @@ test('without allowCode, no form creates or changes code or a capture file', asy
   await refused({ do: 'edit', target: 'j3', url: `${url}/other` });
   await refused({ do: 'edit', target: 'j3', capture: '' });
   await refused({ do: 'reset', target: 'j0' });
-  await refused({ do: 'add', name: 'j0', does: 'url', url }, 409);
-  await refused({ do: 'add', does: 'handler', handler: 'constructor' }, 400);
+  await refused({ do: 'schedule', name: 'j0', does: 'url', url }, 409);
+  await refused({ do: 'schedule', does: 'handler', handler: 'constructor' }, 400);
   assert.deepEqual(await cron.jobs(), before);
   assert.deepEqual(await cron.tasks(), []);
 
@@ -135,7 +135,7 @@ test('with allowCode, a command can be added, and is kept by an edit that does n
   const cron = scratchSite(t).start();
   const { post, editor } = client(cron, { allowCode: true });
   await post({
-    do: 'add',
+    do: 'schedule',
     name: 'a',
     does: 'command',
     command: 'echo one',
@@ -171,7 +171,7 @@ test("a URL's secrets are never shown, survive an edit, and stay with their orig
   assert.doesNotMatch(preview.body, /hush/);
   assert.match(preview.text, /Type this again/);
 
-  await post({ ...form, do: 'add', url: `${one.origin}/?token=hush4` });
+  await post({ ...form, do: 'schedule', url: `${one.origin}/?token=hush4` });
   await (await editor('a'))({ retries: '1', url: '' });
   const { id } = await cron.runNow('a');
   const sent = { ...basic('hush1', 'me'), key: 'hush2', body: 'hush3' };
@@ -208,7 +208,7 @@ test('a job for a time that has passed runs at once, and the page still confirms
   const { post, send } = client(cron);
   const form = { name: 'a', does: 'handler', handler: 'tidy', kind: 'at', atDate: '2020-01-01' };
   assert.match((await post({ ...form, do: 'preview' }, '?page=add')).text, /runs at once/);
-  const { headers } = await post({ ...form, do: 'add' });
+  const { headers } = await post({ ...form, do: 'schedule' });
   await cron.runDue();
   assert.equal(await cron.job('a'), null);
   assert.match((await send(headers.location)).text, /The job was added/);

@@ -1,4 +1,4 @@
-import { relativeTime } from '../../format.js';
+import { capitalized, relativeTime } from '../../format.js';
 import type { JobInfo } from '../../index.js';
 import { describeSchedule, nextSlots } from '../../tools.js';
 import { timeTag } from '../components.js';
@@ -36,7 +36,7 @@ const DAYS: Pair[] = [
 export async function scheduleControls(context: PageContext, form: Form, edit?: Edit) {
   const isBounded = ['startDate', 'endDate', 'count'].some((name) => form.values[name]);
   const months = MONTHS.split(' ').map((name, index): Pair => [`${index + 1}`, name]);
-  const days = WEEKDAYS.map((day): Pair => [day, day.replace(/./, (first) => first.toUpperCase())]);
+  const days = WEEKDAYS.map((day): Pair => [day, capitalized(day)]);
   return form.group('When it runs', [
     form.choice('kind', 'Kind of schedule', KINDS),
     form.text('every', 'Every', { when: 'every', hint: 'Such as 15m, 1h 30m or 2 days.' }),

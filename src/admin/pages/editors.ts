@@ -57,7 +57,12 @@ export async function addPage(context: PageContext): Promise<Page> {
     await scheduleControls(context, form),
     form.group('How it runs', controls(form, JOB_FIELDS)),
   ];
-  const body = editor(context, content, [submit('add', 'Add job'), preview(context)], link('jobs'));
+  const body = editor(
+    context,
+    content,
+    [submit('schedule', 'Add job'), preview(context)],
+    link('jobs'),
+  );
   return { title: 'Add a job', section: 'jobs', body };
 }
 
@@ -68,6 +73,6 @@ export async function submitPage(context: PageContext): Promise<Page> {
     form.group('About', controls(form, TASK_FIELDS, 'about')),
     form.group('How it runs', controls(form, TASK_FIELDS)),
   ];
-  const body = editor(context, content, submit('submit', 'Submit task'), link('queue'));
+  const body = editor(context, content, submit('enqueue', 'Submit task'), link('queue'));
   return { title: 'Submit a task', section: 'queue', body };
 }

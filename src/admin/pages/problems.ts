@@ -1,4 +1,4 @@
-import { counted } from '../../format.js';
+import { capitalized, counted } from '../../format.js';
 import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
 import { badge, clip, empty, type Paging, paged } from '../components.js';
@@ -6,26 +6,14 @@ import type { Page, PageContext } from '../context.js';
 import { type Html, html, link } from '../html.js';
 
 const SHOWN_OF_A_KIND = 2;
-const KINDS: Record<Problem['kind'], string> = {
-  definition: 'Definition',
-  handler: 'Handler',
-  store: 'Store',
-  overdue: 'Overdue',
-  failing: 'Failing',
-  crashed: 'Crashed',
-  traffic: 'Thin traffic',
-  clock: 'Clock',
-  exposed: 'Exposed',
-  queue: 'Queue',
-  paused: 'Paused',
-};
 
 function item(problem: Problem, most: number): Html {
   const { level, kind, jobId, file } = problem;
+  const label = kind === 'traffic' ? 'Thin traffic' : capitalized(kind);
   // A job whose definition is broken may have no page.
   const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
   const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
-  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', KINDS[kind])}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
+  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */

@@ -67,12 +67,9 @@ export async function check(
     throw new Error(`${siteRoot} defines no jobs. Name a file, or run "visitcron init".`);
   }
   if (problems.some(({ level }) => level === 'error')) context.terminal.exitCode = 1;
-  const value = {
-    jobs: jobs.map(({ schedule: _, ...job }) => job),
-    problems: problems.map(inJson),
-  };
+  const jobsInJson = jobs.map(({ schedule: _, ...job }) => job);
   const lines = [...checkedLines(jobs, preview.timezone), '', ...problemTable(problems)];
-  context.terminal.answer(value, lines);
+  context.terminal.answer({ jobs: jobsInJson, problems: problems.map(inJson) }, lines);
 }
 
 function inJson({ level, file, line, message }: Problem) {

@@ -33,9 +33,7 @@ export async function add(context: CommandContext, named: string | undefined, fl
     return terminal.answer(run, runTable([run], status.timezone));
   }
   let added = false;
-  cron.once('enqueued', () => {
-    added = true;
-  });
+  cron.once('enqueued', () => (added = true));
   const { id } = await cron.enqueue(task);
   const message = added ? confirmation('enqueue', id) : `Task "${id}" is in the queue already.`;
   terminal.answer({ id, added }, [oneLine(message)]);
