@@ -99,6 +99,7 @@ export function wallDate(at: Date | number, timeZone: string): Date {
 /** Such as `GMT+01:00`. */
 export function utcOffset(at: Date | number, timeZone: string): string {
   const ms = wallDate(at, timeZone).getTime() - Number(at);
+  if (ms === 0) return 'GMT';
   const size = new Date(Math.abs(ms)).toISOString().slice(11, 19);
   return `GMT${ms < 0 ? '-' : '+'}${size.replace(/:00$/, '')}`;
 }

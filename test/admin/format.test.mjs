@@ -8,6 +8,8 @@ test("a timestamp is the zone's wall time, whatever its offset", () => {
   assert.equal(timestamp(0, 'America/St_Johns'), '1969-12-31 20:30:00');
   assert.equal(timestamp(0, 'Africa/Monrovia'), '1969-12-31 23:15:30');
   assert.equal(utcOffset(0, 'America/St_Johns'), 'GMT-03:30');
+  assert.equal(utcOffset(0, 'Africa/Monrovia'), 'GMT-00:44:30');
+  assert.equal(utcOffset(0, 'UTC'), 'GMT');
 });
 
 test("a short time has the year and the seconds only if they say something in the site's zone", () => {
