@@ -4,7 +4,7 @@ import { chmod, chown, mkdir, realpath, rename, stat } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import type { Attempt, Capture } from '../model/action.js';
+import type { ActionCall, Capture } from '../model/action.js';
 import { withScratchPath } from './scratch.js';
 
 /** Writes the output to `sink`, if there is one, and leaves it open. Rejects if the run failed. */
@@ -13,7 +13,7 @@ type Produce = (sink?: Writable) => Promise<void>;
 /** Saves the output to the capture file, if any. Replacing it is atomic, and only on success. */
 export async function withCapture(
   capture: Capture | null,
-  { root, run }: Attempt,
+  { root, run }: ActionCall,
   produce: Produce,
 ): Promise<void> {
   if (capture === null) return produce();
@@ -54,6 +54,6 @@ async function writeOutput(
     await closed;
   }
   const cause = sink.errored;
-  if (cause)
-    throw new Error(`The output could not be saved to ${path}: ${cause.message}`, { cause });
+  if (!cause) return;
+  throw new Error(`The output could not be saved to ${path}: ${cause.message}`, { cause });
 }

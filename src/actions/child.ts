@@ -2,9 +2,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { existsSync, writeFile } from 'node:fs';
 import type { Socket } from 'node:net';
 import { getPriority, setPriority } from 'node:os';
-import type { Readable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import { messageOf } from '../model/problem.js';
 import { childEnvironment } from './environment.js';
+import { drain, splitLines } from './output.js';
 import { killTreeOnExit, stopTree } from './tree.js';
 
 export interface ChildOptions {
@@ -22,8 +23,6 @@ export interface Exit {
 
 /** A process that has a lower priority than the site, and is killed if the site dies. */
 export class Child {
-  readonly stdout: Readable;
-  readonly stderr: Readable;
   /** Rejects if the process could not be started. */
   readonly exited: Promise<Exit>;
   readonly #process: ChildProcessWithoutNullStreams;
@@ -41,8 +40,6 @@ export class Child {
       windowsVerbatimArguments: verbatim,
     });
     this.#process = child;
-    this.stdout = child.stdout;
-    this.stderr = child.stderr;
     this.exited = new Promise((resolve, reject) => {
       const fail = (cause: Error) => {
         child.kill('SIGKILL');
@@ -68,6 +65,40 @@ export class Child {
     this.#process.stdin.end();
   }
 
+  /** Passes the output on in whole lines. Resolves once the process has exited and all is read. */
+  async readLines(onOutput: (text: string) => void, onError: typeof onOutput): Promise<Exit> {
+    const { stdout, stderr } = this.#process;
+    const flushes = [splitLines(stdout, onOutput), splitLines(stderr, onError)];
+    const exit = await this.exited;
+    await Promise.all([drain(stdout), drain(stderr)]);
+    for (const flush of flushes) flush();
+    return exit;
+  }
+
+  /** Copies the standard output. A slow sink holds the process up, and a failed one stops it. */
+  copyOutput(sink: Writable): void {
+    const child = this.#process;
+    child.stdout.on('data', (chunk: Buffer) => {
+      const isRunning = child.exitCode === null && child.signalCode === null;
+      if (!sink.write(chunk) && isRunning) child.stdout.pause();
+    });
+    sink.on('drain', () => child.stdout.resume()).on('error', this.stopSoon);
+  }
+
+  /** Stops the tree when `signal` aborts. If `work` fails, the tree is gone before this rejects. */
+  async supervise(signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+    signal.addEventListener('abort', this.stopSoon);
+    try {
+      signal.throwIfAborted();
+      await work();
+    } catch (error) {
+      await this.#stop().finally(() => this.release());
+      throw error;
+    } finally {
+      signal.removeEventListener('abort', this.stopSoon);
+    }
+  }
+
   /** Whether this child keeps the site's process alive. */
   keepAlive(keeps: boolean): void {
     const child = this.#process;
@@ -77,8 +108,10 @@ export class Child {
     }
   }
 
-  /** Ends the whole tree, and resolves once it is gone. */
-  stop(): Promise<void> {
+  /** Starts to end the whole tree. */
+  readonly stopSoon = (): void => void this.#stop().catch(() => {});
+
+  #stop(): Promise<void> {
     const { pid } = this.#process;
     this.#stopped ??= pid === undefined ? Promise.resolve() : stopTree(pid);
     return this.#stopped;
@@ -88,7 +121,8 @@ export class Child {
   release(): void {
     this.#cancelKill();
     this.#cancelKill = () => {};
-    for (const stream of [this.#process.stdin, this.stdout, this.stderr]) stream.destroy();
+    this.#stopped ??= Promise.resolve();
+    for (const stream of this.#process.stdio) stream?.destroy();
   }
 }
 

@@ -1,17 +1,64 @@
 import { resolve } from 'node:path';
-import type { Attempt, CommandAction } from '../model/action.js';
+import type { Writable } from 'node:stream';
+import type { ActionCall, CommandAction } from '../model/action.js';
 import { withCapture } from './capture.js';
-import { describeExit } from './child.js';
-import { runProgram } from './program.js';
+import { Child, describeExit, type Exit } from './child.js';
 
-export function runCommand(action: CommandAction, attempt: Attempt): Promise<void> {
-  const { command, capture } = action;
-  const cwd = resolve(attempt.root, action.cwd);
-  return withCapture(capture, attempt, (sink) =>
-    runProgram({ command, cwd, sink }, attempt.run, (exit, lastError) => {
-      if (exit.code !== null) attempt.setCode(exit.code);
+const NICENESS = 10;
+
+export function runCommand(
+  { command, cwd, capture }: CommandAction,
+  call: ActionCall,
+): Promise<void> {
+  return withCapture(capture, call, (sink) =>
+    runProgram({ command, cwd, sink }, call, (exit, lastError) => {
       if (exit.code === 0) return;
       throw new Error(`The command ${describeExit(exit)}${lastError ? `: ${lastError}` : '.'}`);
     }),
   );
+}
+
+/**
+ * Runs a program to its end, with its output going to the run and to `sink`, and lets `checkExit`
+ * throw if it failed. `lastError` is its last line on stderr. What a failed program left in the
+ * background is stopped, so that no retry overlaps it.
+ */
+export async function runProgram(
+  { command, cwd, sink }: { command: string | string[]; cwd: string; sink?: Writable },
+  call: ActionCall,
+  checkExit: (exit: Exit, lastError: string) => void,
+): Promise<void> {
+  const { log, signal } = call.run;
+  signal.throwIfAborted();
+  const child = start(command, resolve(call.root, cwd));
+  if (sink) child.copyOutput(sink);
+  await child.supervise(signal, async () => {
+    let lastError = '';
+    const exit = await child.readLines(log, (text) => {
+      log(text);
+      lastError = text.trimEnd().split('\n').at(-1) || lastError;
+    });
+    signal.throwIfAborted();
+    if (sink?.errored) throw sink.errored;
+    if (exit.code !== null) call.setCode(exit.code);
+    checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'));
+  });
+  child.release();
+}
+
+function start(command: string | string[], cwd: string): Child {
+  const isLine = typeof command === 'string';
+  if (process.platform === 'win32') {
+    const shell = process.env.ComSpec ?? 'cmd.exe';
+    const argv = isLine ? [shell, '/d', '/s', '/c', `"${command}"`] : command;
+    const child = new Child(argv, { cwd, niceness: NICENESS, verbatim: isLine });
+    child.endInput();
+    return child;
+  }
+  // This shell waits for the line of input that `Child` asks for. It interprets no argument.
+  const launcher = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
+  const argv = isLine ? ['/bin/sh', '-c', command] : command;
+  const child = new Child([...launcher, ...argv], { cwd, niceness: NICENESS });
+  child.send('');
+  return child;
 }

@@ -1,11 +1,11 @@
-import type { Attempt, RunContext } from '../model/action.js';
+import type { ActionCall, RunContext } from '../model/action.js';
 import { childEnvironment } from './environment.js';
 import { openPrinter } from './in-child/printer.js';
 import { evaluateScript, serveScripts } from './in-child/script.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
 
-/** A process is kept this long for the next script, since a queue may keepAlive thousands. */
+/** A process is kept this long for the next script, since a queue may hold thousands. */
 const SPARE_MS = 2000;
 
 const spare = new Map<NodeChild, NodeJS.Timeout>();
@@ -13,22 +13,19 @@ const spare = new Map<NodeChild, NodeJS.Timeout>();
 export async function runJavaScript(
   script: string,
   args: unknown[],
-  { run, root }: Attempt,
+  { run, root }: ActionCall,
 ): Promise<void> {
   const node = (await takeSpare(run)) ?? start(root);
   await node.request({ script, args, root, env: childEnvironment() }, run);
-  node.child.keepAlive(false);
+  node.keepAlive(false);
   spare.set(node, setTimeout(retire, SPARE_MS, node).unref());
 }
 
 function start(root: string): NodeChild {
-  const program = standaloneSource(
-    serveScripts,
-    openPrinter,
-    standaloneSource(evaluateScript, openPrinter),
-  );
+  const inThread = standaloneSource(evaluateScript, openPrinter);
+  const program = standaloneSource(serveScripts, openPrinter, inThread);
   const node = new NodeChild(program, { cwd: root, niceness: 10 });
-  node.child.exited.then(
+  node.exited.then(
     () => spare.has(node) && retire(node),
     () => {},
   );
@@ -40,7 +37,7 @@ async function takeSpare(run: RunContext): Promise<NodeChild | null> {
   const node = [...spare.keys()].at(-1);
   if (!node) return null;
   forget(node);
-  node.child.keepAlive(true);
+  node.keepAlive(true);
   return node.request(null, run).then(
     () => node,
     () => null,
@@ -50,7 +47,7 @@ async function takeSpare(run: RunContext): Promise<NodeChild | null> {
 /** The process exits when its input closes. */
 function retire(node: NodeChild): void {
   forget(node);
-  node.child.release();
+  node.release();
 }
 
 function forget(node: NodeChild): void {

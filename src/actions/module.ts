@@ -1,59 +1,60 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, isAbsolute, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Attempt, Handler } from '../model/action.js';
+import { signatureOf } from '../definitions/watched.js';
+import type { ActionCall, Handler } from '../model/action.js';
 import { messageOf } from '../model/problem.js';
 import { findHandler } from './find-handler.js';
+import { type ModuleFile, serveModule } from './in-child/module.js';
+import { openPrinter } from './in-child/printer.js';
+import { NodeChild } from './node-child.js';
+import { standaloneSource } from './standalone.js';
 
-export interface ModuleFile {
-  path: string;
-  url: string;
-  /** The file's name less its endings, which a named export may share. */
-  name: string;
-}
-
-interface LoadedModule {
-  stats: Stats;
-  loading: Promise<Handler>;
-  handler: Handler | null;
-  failed: boolean;
-}
-
-const modules = new Map<string, LoadedModule>();
+/** By path, with the signature that the file had when it was loaded. */
+const modules = new Map<string, { signature: string; handler: Promise<Handler> }>();
 let reloads = 0;
 
-/** Calls a module's handler in this process. A file that has changed is loaded again. */
-export function runModule(path: string, { root, run }: Attempt): unknown {
-  const entry = moduleAt(isAbsolute(path) ? path : resolve(root, path));
-  const { handler } = entry;
-  return handler ? handler(run) : entry.loading.then((loaded) => loaded(run));
+/** Calls a module's handler in this process. A file that has changed, or failed, is loaded again. */
+export async function runModule(path: string, { run }: ActionCall): Promise<unknown> {
+  const signature = signatureOf(path, 'content');
+  const known = modules.get(path);
+  if (known?.signature === signature) return (await known.handler)(run);
+  const entry = { signature, handler: load(locateModule(path), known !== undefined) };
+  modules.set(path, entry);
+  entry.handler.catch(() => {
+    entry.signature = 'failed';
+  });
+  return (await entry.handler)(run);
 }
 
-export function locateModule(path: string): ModuleFile {
-  statModule(path);
+/** Runs a module in a process of its own: a thread that runs out of memory can end the site. */
+export async function runIsolated(path: string, { run, root }: ActionCall): Promise<void> {
+  const { id, jobId, attempt, args } = run;
+  const work = {
+    file: locateModule(path),
+    run: { id, jobId, attempt, args },
+    scheduledAt: run.scheduledAt.getTime(),
+    previousAt: run.previousAt?.getTime() ?? null,
+  };
+  const program = standaloneSource(serveModule, openPrinter, findHandler);
+  const node = new NodeChild(program, { cwd: root, niceness: 19 });
+  await node.request(work, run);
+
+  // The module's own exit listeners could keep the process from ending.
+  const timer = setTimeout(node.stopSoon, 1000);
+  await node.exited;
+  clearTimeout(timer);
+  node.release();
+}
+
+function locateModule(path: string): ModuleFile {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    throw new Error(`There is no module at ${path}. Put the file there, or correct the path.`);
+  }
   // Node remembers where a link led, and a deploy may have moved it.
   const real = realpathSync(path);
   return { path: real, url: pathToFileURL(real).href, name: basename(path).replace(/\..*/, '') };
-}
-
-function moduleAt(path: string): LoadedModule {
-  const stats = statModule(path);
-  const known = modules.get(path);
-  if (known && !known.failed && isSameFile(known.stats, stats)) return known;
-
-  const loading = load(locateModule(path), known !== undefined);
-  const entry: LoadedModule = { stats, loading, handler: null, failed: false };
-  modules.set(path, entry);
-  loading.then(
-    (handler) => {
-      entry.handler = handler;
-    },
-    () => {
-      entry.failed = true;
-    },
-  );
-  return entry;
 }
 
 /** The first load shares the app's own instance of the module. A reload bypasses Node's caches. */
@@ -67,14 +68,4 @@ async function load({ path, url, name }: ModuleFile, isReload: boolean): Promise
     throw new Error(`${path} could not be loaded: ${messageOf(cause)}`, { cause });
   });
   return findHandler(namespace, name, path);
-}
-
-function statModule(path: string): Stats {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats?.isFile()) return stats;
-  throw new Error(`There is no module at ${path}. Put the file there, or correct the path.`);
-}
-
-function isSameFile(a: Stats, b: Stats): boolean {
-  return a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino;
 }

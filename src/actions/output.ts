@@ -7,31 +7,26 @@ const LONGEST_LINE = 32 * 1024;
 const LINGER_MS = 100;
 const LINGER_BYTES = 4 * 1024 * 1024;
 
-/** Passes bytes on to a run's log as whole lines of text, in bounded memory. */
-export class LineSplitter {
-  readonly #log: (text: string) => void;
-  readonly #decoder = new StringDecoder();
-  #rest = '';
-
-  constructor(log: (text: string) => void) {
-    this.#log = log;
-  }
-
-  write(chunk: Buffer): void {
-    const text = this.#rest + this.#decoder.write(chunk);
+/**
+ * Passes a pipe's bytes on to `log` as whole lines of text, in bounded memory. The returned
+ * function passes on a last line that has no line break.
+ */
+export function splitLines(pipe: Readable, log: (text: string) => void): () => void {
+  const decoder = new StringDecoder();
+  let rest = '';
+  pipe.on('data', (chunk: Buffer) => {
+    const text = rest + decoder.write(chunk);
     const end = text.lastIndexOf('\n') + 1;
-    this.#rest = text.slice(end);
-    if (end > 0) this.#log(text.slice(0, end).replaceAll('\r\n', '\n').slice(0, -1));
-    if (this.#rest.length > 2 * LONGEST_LINE) {
-      this.#rest = this.#rest.slice(-LONGEST_LINE).replace(/^[\udc00-\udfff]/, '');
+    rest = text.slice(end);
+    if (end > 0) log(text.slice(0, end).replaceAll('\r\n', '\n').slice(0, -1));
+    if (rest.length > 2 * LONGEST_LINE) {
+      rest = rest.slice(-LONGEST_LINE).replace(/^[\udc00-\udfff]/, '');
     }
-  }
-
-  end(): void {
-    this.#rest += this.#decoder.end();
-    if (this.#rest !== '') this.#log(this.#rest);
-    this.#rest = '';
-  }
+  });
+  return () => {
+    rest += decoder.end();
+    if (rest !== '') log(rest);
+  };
 }
 
 /**

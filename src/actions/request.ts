@@ -1,6 +1,6 @@
 import { request as http, type IncomingMessage } from 'node:http';
 import { request as https } from 'node:https';
-import type { Attempt, UrlAction } from '../model/action.js';
+import type { ActionCall, UrlAction } from '../model/action.js';
 
 /** One request in a chain of redirects. */
 interface Hop {
@@ -17,8 +17,8 @@ const REDIRECTS = [301, 302, 303, 307, 308];
  * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
  * refuses some ports and gives up after five minutes. No error quotes what a server sent.
  */
-export async function requestUrl(action: UrlAction, attempt: Attempt): Promise<IncomingMessage> {
-  const { signal } = attempt.run;
+export async function requestUrl(action: UrlAction, call: ActionCall): Promise<IncomingMessage> {
+  const { signal } = call.run;
   let hop = firstHop(action);
   const origin = hop.url.origin;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -28,7 +28,7 @@ export async function requestUrl(action: UrlAction, attempt: Attempt): Promise<I
       throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
     });
     const { statusCode = 0, headers } = response;
-    attempt.setCode(statusCode);
+    call.setCode(statusCode);
     if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
     response.destroy();
     hop = redirect(hop, statusCode, headers.location, origin);

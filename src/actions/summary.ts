@@ -1,5 +1,6 @@
 import type { Action, Capture, CommandAction, UrlAction } from '../model/action.js';
-import { maskUrl } from './secrets.js';
+
+const SECRET_PARAMETER = /key|token|secret|pass|pw|auth|sig|credential|session|code|hash|jwt/i;
 
 /** What may be shown of an action. It holds no password, header value, body or script text. */
 export interface ActionSummary {
@@ -68,4 +69,11 @@ function addCapture(summary: ActionSummary, target: Capture | null): ActionSumma
   if (target === null) return summary;
   const capture = `${target.append ? '>>' : '>'}${target.path}`;
   return { ...summary, text: `${summary.text} ${capture}`, capture };
+}
+
+/** The URL as it may be shown: with `***` for the value of a parameter such as `token`. */
+export function maskUrl(url: string): string {
+  return url.replace(/([?&#])([^=?&#]*)=[^&#]+/g, (pair, mark: string, name: string) =>
+    SECRET_PARAMETER.test(name) ? `${mark}${name}=***` : pair,
+  );
 }

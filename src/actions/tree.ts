@@ -1,10 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import * as fs from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from './environment.js';
-import { type LoadBuiltin, standaloneSource } from './standalone.js';
+import { standaloneSource } from './standalone.js';
 
 // A tree is a child process and all that it started. For "stands alone", see standalone.ts.
 
@@ -20,10 +19,10 @@ export async function stopTree(pid: number): Promise<void> {
   }
   const sessions = [pid];
   const deadline = performance.now() + GRACE_MS;
-  let alive = signalTree(fs, sessions, 'SIGTERM');
+  let alive = signalTree(sessions, 'SIGTERM');
   while (alive) {
     await sleep(POLL_MS);
-    alive = signalTree(fs, sessions, performance.now() < deadline ? 0 : 'SIGKILL');
+    alive = signalTree(sessions, performance.now() < deadline ? 0 : 'SIGKILL');
   }
 }
 
@@ -57,21 +56,18 @@ kill -s KILL -- "-$1"`;
 }
 
 /** Stands alone. Freezes the tree first, so that none of it can start a process that is missed. */
-function killTree(load: LoadBuiltin, signal: typeof signalTree, pid: number): void {
+function killTree(signal: typeof signalTree, pid: number): void {
   const sessions = [pid];
-  signal(load('node:fs'), sessions, 'SIGSTOP');
-  signal(load('node:fs'), sessions, 'SIGKILL');
+  signal(sessions, 'SIGSTOP');
+  signal(sessions, 'SIGKILL');
 }
 
 /**
  * Stands alone. Signals the processes of `sessions`, and tells whether any took the signal. A session
  * that one of them started joins the list, so that it is still found once its parent is gone.
  */
-function signalTree(
-  files: Pick<typeof fs, 'readdirSync' | 'readFileSync' | 'existsSync'>,
-  sessions: number[],
-  signal: NodeJS.Signals | 0,
-): boolean {
+function signalTree(sessions: number[], signal: NodeJS.Signals | 0): boolean {
+  const files = process.getBuiltinModule('node:fs');
   const targets = new Set<number>();
   const table: { pid: number; parent: number; session: number }[] = [];
   if (files.existsSync('/proc/self/stat')) {

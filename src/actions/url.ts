@@ -2,17 +2,18 @@ import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
-import type { Attempt, UrlAction } from '../model/action.js';
+import type { ActionCall, UrlAction } from '../model/action.js';
 import { withCapture } from './capture.js';
 import { causeOf, requestUrl } from './request.js';
-import { carriesSecrets } from './secrets.js';
+import { maskUrl } from './summary.js';
 
+const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
 const EXCERPT_BYTES = 2048;
 
-export async function runUrl(action: UrlAction, attempt: Attempt): Promise<void> {
-  const { run } = attempt;
+export async function runUrl(action: UrlAction, call: ActionCall): Promise<void> {
+  const { run } = call;
   const { origin } = new URL(action.url);
-  const response = await requestUrl(action, attempt);
+  const response = await requestUrl(action, call);
   const status = response.statusCode ?? 0;
   // The server's own status text is not used: it too may echo the request.
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
@@ -25,7 +26,7 @@ export async function runUrl(action: UrlAction, attempt: Attempt): Promise<void>
       if (log) await read(response, log, undefined, EXCERPT_BYTES).catch(() => {});
       throw new Error(`${origin} answered ${answer}.`);
     }
-    await withCapture(action.capture, attempt, (sink) =>
+    await withCapture(action.capture, call, (sink) =>
       read(response, log, sink).catch((error: unknown) => {
         throw new Error(`The response of ${origin} broke off: ${causeOf(error)}.`);
       }),
@@ -61,4 +62,14 @@ async function read(
     const text = new StringDecoder().write(Buffer.concat(start)).trim();
     if (text !== '' && !text.includes('\0')) log?.(size > EXCERPT_BYTES ? `${text}…` : text);
   }
+}
+
+/** Whether the request holds anything that must not come back to us in a response. */
+function carriesSecrets({ url, auth, headers, body }: UrlAction): boolean {
+  return (
+    auth !== null ||
+    Boolean(body) ||
+    maskUrl(url) !== url ||
+    Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name))
+  );
 }

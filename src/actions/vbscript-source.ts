@@ -1,12 +1,3 @@
-export interface WrappedScript {
-  source: string;
-  /**
-   * The text that the source reads from `<script>.in`. It echoes to `<script>.out`, and leaves
-   * `<script>.started` and `<script>.finished`, since hosts exit with 0 after a script error.
-   */
-  input: string;
-}
-
 const LITERAL = '"(?:[^"\\n]|"")*"';
 const OPTION_EXPLICIT = /^((?:\s|'.*\n|rem\b.*\n)*)option[ \t]+explicit\b[ \t]*:?/i;
 /** A comment, string constant, string or `WScript.Quit`. Nothing in a comment is taken for code. */
@@ -21,8 +12,11 @@ const NOT_ASCII = /[^\0-\x7f]/;
  * Gives a script its `ScriptQ` object, in one line above it. Text never enters the source,
  * but is read from a UTF-16 file. With `asciiOnly` so are the script's own strings, for Wine reads
  * source in the locale's code page and has neither ChrW nor Execute.
+ *
+ * The source reads `input` from `<script>.in`. It echoes to `<script>.out`, and leaves
+ * `<script>.started` and `<script>.finished`, since hosts exit with 0 after a script error.
  */
-export function wrapVbScript(script: string, args: unknown[], asciiOnly: boolean): WrappedScript {
+export function wrapVbScript(script: string, args: unknown[], asciiOnly: boolean) {
   const texts: string[] = [];
   const refer = (text: string) => `VisitcronText(${texts.push(text) - 1})`;
   const values = args.map((value) => {

@@ -3,9 +3,9 @@ import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Attempt } from '../model/action.js';
+import type { ActionCall } from '../model/action.js';
 import { describeExit, type Exit } from './child.js';
-import { runProgram } from './program.js';
+import { runProgram } from './command.js';
 import { withScratchPath } from './scratch.js';
 import { wrapVbScript } from './vbscript-source.js';
 
@@ -18,10 +18,9 @@ const INSTALL =
 export async function runVbScript(
   script: string,
   args: unknown[],
-  attempt: Attempt,
+  call: ActionCall,
 ): Promise<void> {
-  const { run, root } = attempt;
-  const host = attempt.scriptHost ?? (WINDOWS ? ['cscript'] : null);
+  const host = call.scriptHost ?? (WINDOWS ? ['cscript'] : null);
   if (host === null) throw new Error(`VBScript needs Windows Script Host. ${INSTALL}`);
   const { source, input } = wrapVbScript(script, args, !WINDOWS);
 
@@ -33,19 +32,14 @@ export async function runVbScript(
     // Wine shows the root of the file system as Z:, and takes a leading slash for a switch.
     const path = WINDOWS ? file : `Z:${file.replaceAll('/', '\\')}`;
     try {
-      await runProgram(
-        { command: [...host, '//nologo', path], cwd: root },
-        run,
-        (exit, lastError) => {
-          if (exit.code !== null) attempt.setCode(exit.code);
-          const failure = failureOf(exit, file, host.join(' '));
-          if (failure)
-            throw new Error(lastError ? `${failure} The host said: ${lastError}` : failure);
-        },
-      );
+      const command = [...host, '//nologo', path];
+      await runProgram({ command, cwd: call.root }, call, (exit, lastError) => {
+        const failure = failureOf(exit, file, host.join(' '));
+        if (failure) throw new Error(failure + (lastError && ` The host said: ${lastError}`));
+      });
     } finally {
       const echoed = await readEchoes(`${file}.out`).catch(() => '');
-      if (echoed !== '') run.log(echoed.replace(/\n$/, ''));
+      if (echoed !== '') call.run.log(echoed.replace(/\n$/, ''));
     }
   });
 }

@@ -66,8 +66,8 @@ export type Action =
 /** The actions that are more than a call of the site's own function. */
 export type OutsideAction = Exclude<Action, { type: 'function' | 'handler' | 'missing' }>;
 
-/** One attempt at an outside action. */
-export interface Attempt {
+/** What `perform` is given, beside the action, for one attempt at it. */
+export interface ActionCall {
   run: RunContext;
   isolate: boolean;
   /** The site's root. */
@@ -82,4 +82,4 @@ export interface Attempt {
  * Rejects when the action failed. Once `run.signal` is aborted it stops the action, and settles
  * only when the action has really ended.
  */
-export type Perform = (action: OutsideAction, attempt: Attempt) => Promise<void>;
+export type Perform = (action: OutsideAction, call: ActionCall) => Promise<void>;

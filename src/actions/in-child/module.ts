@@ -1,10 +1,15 @@
 import type { RunContext } from '../../model/action.js';
 import type { findHandler } from '../find-handler.js';
-import type { ModuleFile } from '../module.js';
-import type { LoadBuiltin } from '../standalone.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
+
+export interface ModuleFile {
+  path: string;
+  url: string;
+  /** The file's name less its endings, which a named export may share. */
+  name: string;
+}
 
 export interface ModuleRequest extends ChildRequest {
   file: ModuleFile;
@@ -14,17 +19,13 @@ export interface ModuleRequest extends ChildRequest {
 }
 
 /** Runs one module on the main thread, where native addons work, and exits. */
-export function serveModule(
-  load: LoadBuiltin,
-  open: typeof openPrinter,
-  find: typeof findHandler,
-): void {
-  const printer = open(load);
+export function serveModule(open: typeof openPrinter, find: typeof findHandler): void {
+  const printer = open();
   printer.replaceConsole();
   const aborter = new AbortController();
   process.on('SIGTERM', () => aborter.abort());
 
-  const input = load('node:readline').createInterface({ input: process.stdin });
+  const input = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   input.once('line', async (line: string) => {
     const { delimiter, file, run, scheduledAt, previousAt }: ModuleRequest = JSON.parse(line);
     const context = Object.assign(run, {
@@ -33,7 +34,7 @@ export function serveModule(
       context: undefined,
       signal: aborter.signal,
       log(...parts: unknown[]) {
-        printer.print(`${load('node:util').format(...parts)}\n`);
+        printer.print(`${process.getBuiltinModule('node:util').format(...parts)}\n`);
       },
     });
     const failure: Failure = await new Promise((resolve, reject) => {

@@ -1,5 +1,3 @@
-import type { LoadBuiltin } from '../standalone.js';
-
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
 /** Each request is one line of JSON on the child's input. */
@@ -11,21 +9,12 @@ export interface ChildRequest {
 /** Why the work failed, or null. */
 export type Failure = string | null;
 
-interface Printer {
-  print(data: string | Uint8Array): void;
-  /** Prints an error in full, and returns its message. */
-  printError(error: unknown): string;
-  /** Prints the delimiter, then `ok`, or `failed` and the message in base64. */
-  printResult(delimiter: string, failure: Failure): void;
-  /** Sends this thread's console to `print`. */
-  replaceConsole(): void;
-}
-
 /** Output is written at once and to one pipe, so that it keeps its order and survives a kill. */
-export function openPrinter(load: LoadBuiltin): Printer {
-  const { writeSync } = load('node:fs');
-  const printer: Printer = {
-    print(data) {
+export function openPrinter() {
+  const { writeSync } = process.getBuiltinModule('node:fs');
+  const { format } = process.getBuiltinModule('node:util');
+  const printer = {
+    print(data: string | Uint8Array): void {
       const bytes = Buffer.from(data);
       for (let sent = 0; sent < bytes.length; ) {
         try {
@@ -36,18 +25,20 @@ export function openPrinter(load: LoadBuiltin): Printer {
         }
       }
     },
-    printError(error) {
-      const { format } = load('node:util');
+    /** Prints an error in full, and returns its message. */
+    printError(error: unknown): string {
       printer.print(
         `${format(error).replace(/\n +at .*(node:|\[(worker )?eval\]).*[^ {\n]/g, '')}\n`,
       );
       return (error instanceof Error ? error.message : format(error)).slice(0, 4000);
     },
-    printResult(delimiter, failure) {
+    /** Prints the delimiter, then `ok`, or `failed` and the message in base64. */
+    printResult(delimiter: string, failure: Failure): void {
       const words = failure === null ? 'ok' : `failed ${Buffer.from(failure).toString('base64')}`;
       printer.print(`${delimiter}${words}\n`);
     },
-    replaceConsole() {
+    /** Sends this thread's console to `print`. */
+    replaceConsole(): void {
       for (const stream of [process.stdout, process.stderr]) {
         Object.assign(stream, {
           write(data: string | Uint8Array, ...rest: unknown[]) {
