@@ -1,5 +1,5 @@
 import { summarizeAction } from '../actions/summary.js';
-import { PRIORITIES } from '../definitions/policy.js';
+import { PRIORITIES } from '../definitions/field-table.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import type { PriorityName } from '../model/inputs.js';
 import type { Priority } from '../model/job.js';

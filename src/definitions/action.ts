@@ -1,6 +1,7 @@
 import type { Action, CommandAction, Handler, ScriptAction } from '../model/action.js';
 import {
   FieldError,
+  fault,
   filledText,
   identifier,
   kindOf,
@@ -12,20 +13,15 @@ import { FIELDS } from './field-table.js';
 import { parseCapture, parsePath } from './paths.js';
 import { parseUrlAction } from './url-action.js';
 
-type Kind = 'run' | 'handler' | 'module' | 'url' | 'command' | 'script';
-
-/** Null for a key that names a kind of action. For one such as `method`, the kinds that take it. */
-const KINDS_OF_KEY = new Map<string, readonly string[] | null>([
-  ['run', null],
-  ...FIELDS.action.map(({ key, goesWith = null }) => [key, goesWith] as const),
-]);
+const KINDS = ['run', 'handler', 'module', 'url', 'command', 'script'] as const;
+type Kind = (typeof KINDS)[number];
 
 /** Relative paths start at `folder`. With `current`, the keys of `input` are merged over it. */
 export function parseAction(input: RawInput, folder: string, current?: Action): Action {
   switch (kindIn(input, current)) {
     case 'run':
       if (typeof input.run === 'function') return { type: 'function', run: input.run as Handler };
-      throw new FieldError('run', `run must be a function, not ${kindOf(input.run)}.`);
+      throw fault('run', `must be a function, not ${kindOf(input.run)}.`);
     case 'handler':
       return { type: 'handler', name: identifier(input.handler, 'handler') };
     case 'module':
@@ -39,53 +35,35 @@ export function parseAction(input: RawInput, folder: string, current?: Action): 
   }
 }
 
-/** Walks the few keys that were given, which costs `enqueue` less than asking for each one. */
+/** The one kind of action that `input` names, and that all its other keys must go with. */
 function kindIn(input: RawInput, current?: Action): Kind {
-  let kind: Kind | undefined;
-  let hasDetails = false;
-  for (const key in input) {
-    const kinds = KINDS_OF_KEY.get(key);
-    if (kinds === undefined || input[key] === undefined) continue;
-    if (kinds) hasDetails = true;
-    else if (kind) throw new FieldError(key, `give only one of ${kind} and ${key}.`);
-    else kind = key as Kind;
-  }
-  kind ??= current?.type as Kind | undefined;
+  const [kind = current?.type as Kind, second] = KINDS.filter((key) => input[key] !== undefined);
+  if (second) throw new FieldError(second, `give only one of ${kind} and ${second}.`);
   if (!kind) {
     throw new FieldError(
       '',
       'no action. Give one of handler, module, url, command and script, or run for a job.',
     );
   }
-  if (hasDetails) checkDetails(input, kind);
-  return kind;
-}
-
-function checkDetails(input: RawInput, kind: Kind): void {
-  for (const [key, kinds] of KINDS_OF_KEY) {
-    if (!kinds || input[key] === undefined || kinds.includes(kind)) continue;
-    throw new FieldError(key, `${key} goes only with ${kinds.join(' or ')}.`);
+  for (const { key, goesWith } of FIELDS.action) {
+    if (!goesWith || input[key] === undefined || goesWith.includes(kind)) continue;
+    throw fault(key, `goes only with ${goesWith.join(' or ')}.`);
   }
+  return kind;
 }
 
 function parseCommand(input: RawInput, folder: string, current?: CommandAction): CommandAction {
   const value = input.command ?? current?.command;
   const words = Array.isArray(value) ? Array.from(value) : [value];
   if (words.some((word) => typeof word !== 'string' || word.includes('\0'))) {
-    throw new FieldError(
-      'command',
-      'command must be a string or an array of strings, with no NUL.',
-    );
+    throw fault('command', 'must be a string or an array of strings, with no NUL.');
   }
   const first = filledText(words[0] ?? '', 'command');
   return {
     type: 'command',
     command: Array.isArray(value) ? words : first,
     cwd: current?.cwd ?? folder,
-    capture:
-      input.capture === undefined && current
-        ? current.capture
-        : parseCapture(input.capture, folder),
+    capture: parseCapture(input.capture, folder, current?.capture),
   };
 }
 
@@ -97,4 +75,13 @@ function parseScript(input: RawInput, current?: ScriptAction): ScriptAction {
   }
   if (/^(vbscript|vbs)$/i.test(written)) return { type: 'script', script, language: 'vbscript' };
   throw wrong('language', 'JavaScript or VBScript', written);
+}
+
+/** Throws if the action cannot have `isolate`. */
+export function checkIsolated({ type }: Action): void {
+  if (type !== 'function' && type !== 'handler') return;
+  throw fault(
+    'isolate',
+    `needs a module: a ${type} cannot leave the site's process. Move it to a file of its own, or drop isolate.`,
+  );
 }

@@ -1,5 +1,6 @@
 import { messageOf } from '../model/problem.js';
 import { checkKeys } from '../model/spelling.js';
+import { ScheduleError, show } from '../schedule/error.js';
 
 /** Unchecked input: an object from code, or what a reader gathered from a file. */
 export type RawInput = Readonly<Record<string, unknown>>;
@@ -16,19 +17,19 @@ export class FieldError extends Error {
 
 const MAX_NAME_LENGTH = 200;
 
-export function fieldOf(error: unknown): string | undefined {
-  const field = (error as { field?: unknown } | null)?.field;
-  return typeof field === 'string' ? field : undefined;
+/** The key that an error is about, or '' if it names none. */
+export function fieldOf(error: unknown): string {
+  return error instanceof FieldError || error instanceof ScheduleError ? (error.field ?? '') : '';
+}
+
+/** Such as `Job "backup"`, or only `Job` if it has no usable id. */
+export function nameWithId(kind: 'Job' | 'Task', id: unknown): string {
+  return typeof id === 'string' ? `${kind} ${show(id)}` : kind;
 }
 
 /** The same error, with the name of its job or task in front. */
 export function about(subject: string, error: unknown): FieldError {
-  return new FieldError(fieldOf(error) ?? '', `${subject}: ${messageOf(error)}`);
-}
-
-/** Text for a message. Never pass it what may hold a secret. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+  return new FieldError(fieldOf(error), `${subject}: ${messageOf(error)}`);
 }
 
 /** Says what a value is without showing it. */
@@ -40,10 +41,14 @@ export function kindOf(value: unknown): string {
   return name ? `an instance of ${name}` : 'an object';
 }
 
+/** An error whose message starts with the key: `fault('url', 'is missing.')`. */
+export const fault = (field: string, what: string) => new FieldError(field, `${field} ${what}`);
+
 export function wrong(field: string, wanted: string, value: unknown): FieldError {
-  const simple = typeof value === 'number' || typeof value === 'boolean';
-  const shown = typeof value === 'string' ? quote(value) : simple ? value : kindOf(value);
-  return new FieldError(field, `${field} must be ${wanted}, not ${shown}.`);
+  const shown = ['string', 'number', 'boolean'].includes(typeof value)
+    ? show(value)
+    : kindOf(value);
+  return fault(field, `must be ${wanted}, not ${shown}.`);
 }
 
 /** Also true of an object from another realm, which is what a test runner's sandbox makes. */
@@ -57,35 +62,32 @@ export function isPlain(value: unknown): value is RawInput {
   );
 }
 
-const unknownKey = (key: string, hint: string) =>
-  new FieldError(key, `unknown key ${quote(key)}.${hint}`);
-
 export function withKnownKeys(input: unknown, keys: readonly string[]): RawInput {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) {
     throw new FieldError('', `expected an object, not ${kindOf(input)}.`);
   }
-  checkKeys(input, keys, unknownKey);
+  checkKeys(input, keys, (key, hint) => new FieldError(key, `unknown key ${show(key)}.${hint}`));
   return input as RawInput;
 }
 
 export function text(value: unknown, field: string): string {
   if (typeof value === 'string') return value;
-  throw new FieldError(field, `${field} must be a string, not ${kindOf(value)}.`);
+  throw fault(field, `must be a string, not ${kindOf(value)}.`);
 }
 
 export function filledText(value: unknown, field: string): string {
-  if (text(value, field).trim() === '') throw new FieldError(field, `${field} must not be empty.`);
+  if (text(value, field).trim() === '') throw fault(field, 'must not be empty.');
   return value as string;
 }
 
 /** An id, a group or a handler's name. */
 export function identifier(value: unknown, field: string): string {
   if (text(value, field).length > MAX_NAME_LENGTH) {
-    throw new FieldError(field, `${field} must be at most ${MAX_NAME_LENGTH} characters long.`);
+    throw fault(field, `must be at most ${MAX_NAME_LENGTH} characters long.`);
   }
   // Half a surrogate pair has no UTF-8 form, so a database would give back another name.
   if (/[\p{Cc}\p{Cs}]/u.test(value as string)) {
-    throw new FieldError(field, `${field} must not hold control characters or broken Unicode.`);
+    throw fault(field, 'must not hold control characters or broken Unicode.');
   }
   return filledText(value, field);
 }

@@ -8,16 +8,12 @@ const MAX_PATHS_PER_FOLDER = 16;
 /** The file system as one load sees it. Whatever is asked about is watched from then on. */
 export class Disk {
   readonly watched: Watched = {};
-  private readonly found = new Map<string, boolean>();
-  private readonly asked = new Map<string, number>();
+  private readonly askedByFolder = new Map<string, Set<string>>();
 
   /** Call it before reading the file, so that a write during the read shows as a change. */
-  watchContent(path: string): string {
-    const known = this.watched[path];
-    if (known?.startsWith('content')) return known;
-    const signature = signatureOf(path, 'content');
-    this.watched[path] = signature;
-    return signature;
+  watchContent(path: string): void {
+    if (!this.watched[path]?.startsWith('content'))
+      this.watched[path] = signatureOf(path, 'content');
   }
 
   /** The definition files in a folder, or undefined if `path` is no folder. */
@@ -28,16 +24,17 @@ export class Disk {
   }
 
   isFile(path: string): boolean {
-    let found = this.found.get(path);
-    if (found !== undefined) return found;
     const folder = dirname(path);
-    const count = (this.asked.get(folder) ?? 0) + 1;
-    this.asked.set(folder, count);
-    if (count > MAX_PATHS_PER_FOLDER) this.watchContent(folder);
+    const asked = this.askedByFolder.get(folder) ?? new Set();
+    this.askedByFolder.set(folder, asked.add(path));
+    if (asked.size > MAX_PATHS_PER_FOLDER) this.watchContent(folder);
     else this.watched[path] ??= signatureOf(path, 'presence');
-    found = statOf(path)?.isFile() ?? false;
-    this.found.set(path, found);
-    return found;
+    return statOf(path)?.isFile() ?? false;
+  }
+
+  exists(path: string): boolean {
+    this.watchContent(path);
+    return statOf(path) !== undefined;
   }
 }
 

@@ -1,4 +1,5 @@
-import { FieldError, fieldOf, wrong } from './checks.js';
+import { FieldError, wrong } from './checks.js';
+import type { FieldType } from './field-row.js';
 import { LineError, type Report } from './report.js';
 import { flagOrText, numberOrText } from './text.js';
 import type { Element } from './xml.js';
@@ -48,9 +49,13 @@ export class Values {
     throw new FieldError(name, `<${name}> has over ${MAX_VALUE_LENGTH} characters.`);
   }
 
-  number(name: string): number | string | undefined {
+  /** The value of a one-line element, as `enqueue` or `schedule` would take it. */
+  value(name: string, type: FieldType): unknown {
+    if (type === 'boolean') return this.flag(name);
     const text = this.text(name);
-    return text === undefined ? undefined : numberOrText(text);
+    if (text === undefined) return undefined;
+    if (type === 'count' || type === 'duration' || type === 'priority') return numberOrText(text);
+    return type === 'date' ? dateOf(text, name) : text;
   }
 
   flag(name: string): boolean | undefined {
@@ -60,12 +65,17 @@ export class Values {
     throw wrong(name, '1 or 0, true or false, or yes or no', value);
   }
 
-  /** The line of the element that an error is about. `names` maps fields to elements. */
-  lineOf(error: unknown, names: (field: string) => string | undefined): number {
-    if (error instanceof LineError) return error.line;
-    const field = fieldOf(error) ?? '';
-    return (this.all(names(field) ?? field)[0] ?? this.parent).line;
+  /** The line of an error that is about the element called `name`. */
+  lineOf(error: unknown, name: string): number {
+    return (error instanceof LineError ? error : (this.all(name)[0] ?? this.parent)).line;
   }
+}
+
+function dateOf(text: string, name: string): Date {
+  // With no offset, the instant would depend on the zone of whichever process reads the file.
+  const day = /^([+\d]\d{3,6}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:\d\d)$/.exec(text)?.[1];
+  if (day && new Date(day).toJSON()?.startsWith(day)) return new Date(text);
+  throw wrong(name, 'a time with an offset, such as 2027-02-14T18:30:00Z', text);
 }
 
 export function textOf(element: Element): string {

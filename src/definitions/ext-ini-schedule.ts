@@ -1,6 +1,6 @@
 import { compileSchedule } from '../schedule/compile.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
-import { FieldError, wrong } from './checks.js';
+import { FieldError, fault, wrong } from './checks.js';
 import { numberOrText } from './text.js';
 
 type Pairs = ReadonlyMap<string, string>;
@@ -21,19 +21,16 @@ export const RECURRENCE_FIELDS = new Map([
   ['end', 'recurenddate'],
 ]);
 
-/** An unchecked schedule for the fields of one job. */
+/** An unchecked schedule for the fields of one job. A key that is undefined counts as left out. */
 export function scheduleOf(pairs: Pairs): unknown {
   const { date, time } = moment(pairs, 'at');
   if (time === undefined) {
-    throw new FieldError(
-      'at',
-      'at is missing or has no time. Write at=HH:MM or at="YYYY-MM-DD HH:MM".',
-    );
+    throw fault('at', 'is missing or has no time. Write at=HH:MM or at="YYYY-MM-DD HH:MM".');
   }
   const repeat = pairs.get('recurs')?.toLowerCase();
   const from = bound(pairs, 'recurstartdate', '00:00:00');
   if (repeat === undefined) {
-    if (!date) return defined({ repeat: 'daily', time, start: from, count: 1 });
+    if (!date) return { repeat: 'daily', time, start: from, count: 1 };
     if (!from || from <= `${date}T${time}`) return { at: `${date}T${time}` };
     throw new FieldError('start', 'the job runs once, and that is before recurstartdate.');
   }
@@ -51,7 +48,7 @@ export function scheduleOf(pairs: Pairs): unknown {
   if (date && from && from > `${date}T${time}`) {
     // The date of `at` still sets the rhythm, so the rule starts over at its first slot that may
     // run. That is found in UTC, which here stands for wall time.
-    const slots = compileSchedule(parseScheduleSpec(defined(rule)), 'UTC', 0);
+    const slots = compileSchedule(parseScheduleSpec(rule), 'UTC', 0);
     const first = slots.next(Date.parse(`${from}Z`) - 1);
     if (first === undefined) throw new FieldError('start', 'no slot follows recurstartdate.');
     rule.start = new Date(first).toISOString().slice(0, 19);
@@ -59,15 +56,7 @@ export function scheduleOf(pairs: Pairs): unknown {
     const byDay = (repeat === 'monthly' || repeat === 'yearly') && !rule.nth && !rule.weekdays;
     if (byDay) rule.day ??= Number(date.slice(8));
   }
-  return defined({
-    ...rule,
-    count: number('occurrences'),
-    end: bound(pairs, 'recurenddate', '23:59:59'),
-  });
-}
-
-function defined(fields: object): object {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return { ...rule, count: number('occurrences'), end: bound(pairs, 'recurenddate', '23:59:59') };
 }
 
 function moment(pairs: Pairs, name: string): { date?: string; time?: string } {

@@ -2,10 +2,10 @@ import { dirname } from 'node:path';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
-import { FieldError, fieldOf, type RawInput } from './checks.js';
+import { FieldError, fault, fieldOf, nameWithId, type RawInput } from './checks.js';
 import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
-import { buildJob, nameJob } from './job-input.js';
+import { buildJob } from './job-input.js';
 import { pace } from './pace.js';
 import {
   checkSchedule,
@@ -16,18 +16,15 @@ import {
   type ReadContext,
   TOO_MANY_JOBS,
 } from './parsed-file.js';
-import { LineError, type Report } from './report.js';
+import { LineError } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 
 const INI_FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
 
 /** Reads the [SCHED] section of BadBlue's EXT.INI. */
-export async function readExtIni(
-  text: string,
-  report: Report,
-  context: ReadContext,
-): Promise<ParsedFile> {
+export async function readExtIni(text: string, context: ReadContext): Promise<ParsedFile> {
+  const { report } = context;
   const parsed = emptyFile(report);
   const scheduling = { on: false, line: 0 };
   let sectionLine = 0;
@@ -61,15 +58,13 @@ export async function readExtIni(
         throw new FieldError('', `the line has over ${MAX_LINE_LENGTH} characters.`);
       // A comment after the job may be in any encoding, so the fields are what is checked.
       if (id.includes(UNREADABLE)) throw new FieldError('', `the key ${UNREADABLE_ADVICE}`);
-      if (value === '') report.warn(line, `${nameJob(id)} is empty, so it is ignored.`, id);
-      else parsed.jobs.push(readJob(id, value as string, line, report, context));
+      if (value === '')
+        report.warn(line, `${nameWithId('Job', id)} is empty, so it is ignored.`, id);
+      else parsed.jobs.push(readJob(id, value as string, line, context));
     } catch (error) {
-      const field = RECURRENCE_FIELDS.get(fieldOf(error) ?? '');
-      report.error(
-        line,
-        `${nameJob(id)}${field ? `, ${field}` : ''}: ${messageOf(error)}`,
-        id?.slice(0, 200),
-      );
+      const field = RECURRENCE_FIELDS.get(fieldOf(error));
+      const subject = nameWithId('Job', id) + (field ? `, ${field}` : '');
+      report.error(line, `${subject}: ${messageOf(error)}`, id?.slice(0, 200));
       parsed.broken.push(id);
     }
     await pace();
@@ -86,20 +81,15 @@ export async function readExtIni(
   return parsed;
 }
 
-function readJob(
-  id: string,
-  text: string,
-  line: number,
-  report: Report,
-  context: ReadContext,
-): Job {
+function readJob(id: string, text: string, line: number, context: ReadContext): Job {
+  const { report } = context;
   const pairs = new Map<string, string>();
   for (const [name, value] of pairsOf(text)) {
-    if (pairs.has(name)) throw new FieldError(name, `${name} is given twice. Keep one of them.`);
-    if (value.includes(UNREADABLE)) throw new FieldError(name, `${name} ${UNREADABLE_ADVICE}`);
+    if (pairs.has(name)) throw fault(name, 'is given twice. Keep one of them.');
+    if (value.includes(UNREADABLE)) throw fault(name, `${UNREADABLE_ADVICE}`);
     // The checks of the other fields show the value, and a URL can hold a password.
     if (name !== 'event' && INI_FIELDS.includes(name) && /@|:\/\//.test(value)) {
-      throw new FieldError(name, `${name} runs into a URL. Write that as event="...".`);
+      throw fault(name, 'runs into a URL. Write that as event="...".');
     }
     if (!INI_FIELDS.includes(name)) report.unknown(line, 'field', name, INI_FIELDS);
     else if (value !== '') pairs.set(name, value);
@@ -109,7 +99,7 @@ function readJob(
   if (useless)
     report.warn(
       line,
-      `${nameJob(id)}: without recurs it runs once, and ${useless} is ignored.`,
+      `${nameWithId('Job', id)}: without recurs it runs once, and ${useless} is ignored.`,
       id,
     );
   const input = { id, schedule: scheduleOf(pairs), ...actionOf(pairs.get('event')) };
@@ -121,11 +111,10 @@ function readJob(
 }
 
 function actionOf(event: string | undefined): RawInput {
-  if (event === undefined)
-    throw new FieldError('event', 'event is missing. Give a URL or "run COMMAND".');
+  if (event === undefined) throw fault('event', 'is missing. Give a URL or "run COMMAND".');
   const isCommand = /^run\s/i.test(event);
   if (!isCommand && !/^https?:/i.test(event)) {
-    throw new FieldError('event', 'event must be an http:// or https:// URL, or "run COMMAND".');
+    throw fault('event', 'must be an http:// or https:// URL, or "run COMMAND".');
   }
   const body = isCommand ? event.slice(4).trim() : event;
   const at = isCommand ? redirectionIn(body) : body.indexOf('>');

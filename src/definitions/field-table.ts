@@ -1,5 +1,6 @@
 // Every field of a job or a task. The checks of `enqueue`, `schedule` and `edit`, the XML readers,
 // the command line and the admin page are all made from these rows.
+
 import type * as Input from '../model/inputs.js';
 import type { RunPolicy } from '../model/job.js';
 import type { Field, Row } from './field-row.js';
@@ -8,6 +9,8 @@ import type { Field, Row } from './field-row.js';
 type Rows<Shape, Except = never> = Record<Exclude<keyof Shape, Except>, Row>;
 
 export const PRIORITY_LABELS = { low: 'Low', medium: 'Medium', high: 'High', urgent: 'Urgent' };
+/** Lowest first. A stored priority is its place in this list, counted from 1. */
+export const PRIORITIES = Object.keys(PRIORITY_LABELS);
 
 /** These are checked together, by `parseAction`. The page lays out a handler and a URL by hand. */
 const ACTION: Rows<Input.ActionInput> = {

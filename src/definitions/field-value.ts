@@ -3,18 +3,10 @@ import type { Action } from '../model/action.js';
 import type { Descriptions } from '../model/job.js';
 import { parseDuration } from '../schedule/duration.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
-import { FieldError, identifier, isPlain, type RawInput, text, wrong } from './checks.js';
+import { fault, identifier, isPlain, type RawInput, text, wrong } from './checks.js';
 import type { Field } from './field-row.js';
-import { PRIORITIES } from './policy.js';
+import { PRIORITIES } from './field-table.js';
 import { copyArgs, MAX_TASK_BYTES } from './task-args.js';
-
-type Rules = Pick<Field, 'key' | 'type' | 'default' | 'positive' | 'choices' | 'storedAs'>;
-
-/** The part of a row that checks a value. These all have one shape, which V8 reads faster. */
-export function rulesOf(field: Field): Rules {
-  const { key, type, positive, choices, storedAs } = field;
-  return { key, type, positive, choices, storedAs, default: field.default };
-}
 
 /** The checked values of these fields, with defaults filled in, under their stored names. */
 export function parseValues(fields: readonly Field[], input: RawInput, action?: Action['type']) {
@@ -23,14 +15,14 @@ export function parseValues(fields: readonly Field[], input: RawInput, action?: 
     const { key, storedAs } = field;
     const fallback = action === 'url' ? (field.urlDefault ?? field.default) : field.default;
     const value = input[key] === undefined ? fallback : input[key];
-    if (value === undefined && field.required) throw new FieldError(key, `${key} is missing.`);
+    if (value === undefined && field.required) throw fault(key, 'is missing.');
     if (storedAs) values[storedAs] = value === undefined ? undefined : parseValue(field, value);
   }
   return values;
 }
 
 /** Checks a value, and gives it in its stored form. `maxBytes` limits a JSON value's text. */
-export function parseValue(field: Rules, value: unknown, maxBytes = MAX_TASK_BYTES): unknown {
+export function parseValue(field: Field, value: unknown, maxBytes = MAX_TASK_BYTES): unknown {
   const { key } = field;
   if (value === null && field.default === null) return null;
   switch (field.type) {

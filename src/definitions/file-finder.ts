@@ -1,24 +1,17 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Problem } from '../model/problem.js';
-import { quote } from './checks.js';
+import { show } from '../schedule/error.js';
 import { type Disk, realPath } from './disk.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
-import { statOf } from './watched.js';
 
 const PACKAGE_NAME = /^(@[^/\\.][^/\\]*\/)?[^/\\.@][^/\\]*$/;
 const MANIFEST = /^package\./i;
 
-export interface FoundFile {
-  file: string;
-  owner: Owner;
-  parsed: ParsedFile;
-}
-
 /** Finds and reads the files that the site names, and the files that those name. */
 export class FileFinder {
   /** By real path, so that a file reached in two ways is loaded once. */
-  readonly files = new Map<string, FoundFile>();
+  readonly files = new Map<string, { file: string; owner: Owner; parsed: ParsedFile }>();
   /** The folders of packages whose manifest is broken, so that their files are not known. */
   readonly brokenPackages: string[] = [];
   readonly problems: Problem[] = [];
@@ -37,7 +30,10 @@ export class FileFinder {
     const { folder } = this.site;
     const names = this.disk.list(folder)?.filter((name) => !/\.ini$/i.test(name));
     if (names) await this.addFolder(folder, names);
-    else this.reportMissing(folder, 'The root folder does not exist.');
+    else {
+      this.disk.watchContent(folder);
+      this.error({ file: folder }, 'The root folder does not exist.');
+    }
   }
 
   async addPath(written: string): Promise<void> {
@@ -49,13 +45,13 @@ export class FileFinder {
         { file: path },
         'The folder holds no cronjobs.xml, cronjob.xml or EXT.INI, and declares no jobs in a package.xml or package.json.',
       );
-    } else if (this.exists(path)) {
+    } else if (this.disk.exists(path)) {
       const owner = this.ownerAt(dirname(path));
       const parsed = await this.addFile(path, owner);
       if (parsed.manifest || (parsed.failed && /package\.\w+$/i.test(path))) {
         await this.addDeclared(path, parsed);
       }
-    } else this.reportMissing(path, 'This file or folder does not exist.');
+    } else this.error({ file: path }, 'This file or folder does not exist.');
   }
 
   async addPackage(name: string): Promise<void> {
@@ -63,7 +59,7 @@ export class FileFinder {
     if (folder === undefined) {
       this.error(
         {},
-        `The package ${quote(name)} is not installed in ${this.site.folder}. Install it, or name a folder in "definitions".`,
+        `The package ${show(name)} is not installed in ${this.site.folder}. Install it, or name a folder in "definitions".`,
       );
       return;
     }
@@ -71,7 +67,7 @@ export class FileFinder {
     if (await this.addFolder(folder, manifests, name)) return;
     this.error(
       { file: join(folder, 'package.json'), line: 1 },
-      `The package ${quote(name)} declares no jobs. Add "cronjobs": "cronjobs.xml" here.`,
+      `The package ${show(name)} declares no jobs. Add "cronjobs": "cronjobs.xml" here.`,
     );
   }
 
@@ -117,7 +113,7 @@ export class FileFinder {
       : { name: name ?? manifest?.name ?? null, folder };
     if (!manifest) this.brokenPackages.push(owner.folder);
     for (const { path, line } of manifest?.files ?? []) {
-      if (this.exists(path)) await this.addFile(path, owner);
+      if (this.disk.exists(path)) await this.addFile(path, owner);
       else this.error({ file, line }, `The declared file ${path} does not exist.`);
     }
     return manifest?.files.length === 0 ? undefined : owner;
@@ -140,16 +136,6 @@ export class FileFinder {
 
   private ownerAt(folder: string): Owner {
     return isInside(this.site.folder, folder) ? this.site : { name: null, folder };
-  }
-
-  private exists(path: string): boolean {
-    this.disk.watchContent(path);
-    return statOf(path) !== undefined;
-  }
-
-  private reportMissing(path: string, message: string): void {
-    this.disk.watchContent(path);
-    this.error({ file: path }, message);
   }
 
   private error(place: Pick<Problem, 'file' | 'line'>, message: string): void {

@@ -1,12 +1,16 @@
+import { dirname, resolve } from 'node:path';
 import type { Action } from '../model/action.js';
 import type { Job } from '../model/job.js';
 import { didYouMean } from '../model/spelling.js';
-import { quote } from './checks.js';
-import { baseName, candidatesOf } from './classpath.js';
+import { show } from '../schedule/error.js';
+import { checkIsolated } from './action.js';
+import { FieldError } from './checks.js';
 import { type Disk, realPath } from './disk.js';
 import { idPrefix } from './parsed-file.js';
-import { checkPaths, isInside } from './paths.js';
-import { checkIsolated } from './policy.js';
+import { checkPaths, isInside, leadsOut } from './paths.js';
+
+const SCRIPT_ENDING = /\.[cm]?[jt]s$/i;
+const ENDING = /(\.class)?\.(php|[cm]?[jt]s)$/i;
 
 export interface CodeSearch {
   handlers: Readonly<Record<string, unknown>>;
@@ -16,15 +20,14 @@ export interface CodeSearch {
 
 /** The action that a job runs. Throws, saying why, if it cannot run here. Imports nothing. */
 export function findAction(job: Job, packageFolder: string, search: CodeSearch): Action {
-  const { action, handler, source } = job;
-  if (handler !== null && source)
-    return findClass(job, handler, source.file, packageFolder, search);
+  const { action, handler } = job;
+  if (handler !== null) return findClass(job, handler, packageFolder, search);
   if (action.type === 'missing') throw new Error(action.reason);
   checkPaths(action);
   if (!search.findCode) return action;
   if (action.type === 'handler' && !hasHandler(search, action.name)) {
     const hint = didYouMean(action.name, Object.keys(search.handlers));
-    throw new Error(`"handlers" has no function ${quote(action.name)}.${hint}`);
+    throw new Error(`"handlers" has no function ${show(action.name)}.${hint}`);
   }
   if (action.type === 'module' && !search.disk.isFile(action.path)) {
     throw new Error(
@@ -38,20 +41,14 @@ function hasHandler({ handlers }: CodeSearch, name: string): boolean {
   return Object.hasOwn(handlers, name) && typeof handlers[name] === 'function';
 }
 
-function findClass(
-  job: Job,
-  handler: string,
-  file: string,
-  folder: string,
-  search: CodeSearch,
-): Action {
+function findClass(job: Job, handler: string, folder: string, search: CodeSearch): Action {
   const name = idPrefix(job.package) + baseName(handler);
   if (hasHandler(search, name)) {
     const action: Action = { type: 'handler', name };
     if (job.settings.isolate) checkIsolated(action);
     return action;
   }
-  const candidates = candidatesOf(handler, file, folder);
+  const candidates = candidatesOf(handler, job.source?.file ?? '', folder);
   const best = candidates[0] as string;
   if (!search.findCode) return { type: 'module', path: best };
   const path = candidates.find((candidate) => search.disk.isFile(candidate));
@@ -65,4 +62,42 @@ function findClass(
     throw new Error(`${path} is a link that leads out of its package.`);
   }
   return { type: 'module', path };
+}
+
+/** `X` for `lib/X.class.php`, `jobs/X.js` and `wcf\system\cronjob\X`. */
+export function baseName(handler: string): string {
+  const start = Math.max(handler.lastIndexOf('/'), handler.lastIndexOf('\\')) + 1;
+  return handler.slice(start).replace(ENDING, '');
+}
+
+function endings(): string[] {
+  const loadsTypeScript =
+    (process.features as { typescript?: unknown }).typescript ||
+    process.versions.bun ||
+    process.versions.deno ||
+    require.extensions?.['.ts'];
+  return ['.js', '.mjs', '.cjs', '.class.js', ...(loadsTypeScript ? ['.ts'] : [])];
+}
+
+/**
+ * The path of a handler's module, from the declaring file's folder and then from the package's.
+ * Throws if it leads out of the package.
+ */
+function pathsOf(handler: string, file: string, packageFolder: string): string[] {
+  const isClassName = !handler.includes('/') && !ENDING.test(handler);
+  // A class name starts with its application, such as `wcf`, which stands for the package's lib.
+  const written = isClassName ? `lib/${handler.replace(/^\\?([^\\]*\\)?/, '')}` : handler;
+  const path = written.replaceAll('\\', '/');
+  const paths = [...new Set([dirname(file), packageFolder])]
+    .map((folder) => resolve(folder, path))
+    .filter((candidate) => isInside(packageFolder, candidate));
+  if (paths.length > 0 && !/^[a-z]:\//i.test(path)) return paths;
+  throw new FieldError('module', leadsOut(handler, packageFolder));
+}
+
+/** Where the module of a classpath or classname may be, best first. */
+export function candidatesOf(handler: string, file: string, packageFolder: string): string[] {
+  const paths = pathsOf(handler, file, packageFolder);
+  if (SCRIPT_ENDING.test(handler)) return paths;
+  return paths.flatMap((path) => endings().map((ending) => path.replace(ENDING, '') + ending));
 }

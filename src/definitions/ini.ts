@@ -1,15 +1,10 @@
 // No message here shows a value, because an event can hold a password.
-import { FieldError } from './checks.js';
+import { FieldError, fault } from './checks.js';
 
-export interface IniLine {
-  line: number;
-  /** In lower case. */
-  section: string;
-  /** The line without the space around it. Empty for a section's heading or a comment. */
-  text: string;
-}
-
-export function* iniLines(text: string): Generator<IniLine> {
+/** `section` is in lower case. `text` is trimmed, and empty for a heading or a comment. */
+export function* iniLines(
+  text: string,
+): Generator<{ line: number; section: string; text: string }> {
   let section = '';
   for (let from = 0, line = 1; from < text.length; line++) {
     const found = text.indexOf('\n', from);
@@ -43,7 +38,7 @@ export function* pairsOf(text: string): Generator<[name: string, value: string]>
     const tail = rest.slice(head.length);
     const start = tail.search(/\S|$/);
     if (/[“”„‘’]/.test(tail[start] ?? '')) {
-      throw new FieldError(name, `${name} is in curly quotes. Use straight ones: ".`);
+      throw fault(name, 'is in curly quotes. Use straight ones: ".');
     }
     const quoted = /["']/.test(tail[start] ?? '');
     const end = quoted ? endOfQuoted(tail, start, name) : tail.search(/\s(?:[\w-]+\s*=|[;#])|$/);
@@ -66,8 +61,5 @@ function endOfQuoted(text: string, start: number, name: string): number {
     if (inner % 2 === 0 && follower.test(text)) return at + 1;
     at = text.indexOf(mark, at + 1);
   }
-  throw new FieldError(
-    name,
-    `${name} must end with a quote, followed by the next field or the end of the line.`,
-  );
+  throw fault(name, 'must end with a quote, followed by the next field or the end of the line.');
 }

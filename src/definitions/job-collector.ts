@@ -1,11 +1,10 @@
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import { nameWithId } from './checks.js';
 import type { FileFinder } from './file-finder.js';
 import { type CodeSearch, findAction } from './find-code.js';
-import { nameJob } from './job-input.js';
-import { stemOf, withLastGood } from './last-good.js';
 import { pace } from './pace.js';
-import type { Owner } from './parsed-file.js';
+import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
 
 /** Gathers the jobs of all files and of code, in order, each with an id of its own. */
@@ -52,7 +51,7 @@ export class JobCollector {
   /** Adds a job with the code that it runs. A job whose code is missing is kept, and reported. */
   add(job: Job, packageFolder: string): void {
     const report = (level: Problem['level'], kind: Problem['kind'], cause: string) => {
-      const message = `${nameJob(job.id)}: ${cause}`;
+      const message = `${nameWithId('Job', job.id)}: ${cause}`;
       this.problems.push({ level, kind, message, ...job.source, jobId: job.id });
     };
     const first = this.jobs.get(job.id);
@@ -99,4 +98,33 @@ export class JobCollector {
       this.deleted.add(id);
     }
   }
+}
+
+/** An id less the part that tells apart the unnamed jobs of one class. */
+function stemOf(id: string): string {
+  return id.replace(/@[\da-f]{8}$/, '');
+}
+
+/** The jobs of a file, with the last good version in place of each one that is now broken. */
+function withLastGood(parsed: ParsedFile, before: readonly Job[]): readonly Job[] {
+  if (parsed.failed) return before;
+  if (parsed.broken.length === 0 || before.length === 0) return parsed.jobs;
+
+  const present = new Set(parsed.jobs.map(({ id }) => id));
+  const stems = new Set(parsed.jobs.map(({ id }) => stemOf(id)));
+  const broken = new Set(parsed.broken);
+  const unclaimed = new Map<string | null, number>();
+  for (const id of parsed.broken) unclaimed.set(id, (unclaimed.get(id) ?? 0) + 1);
+  const claim = (id: string | null) => {
+    const left = unclaimed.get(id) ?? 0;
+    unclaimed.set(id, left - 1);
+    return left > 0;
+  };
+  // A job that lost its schedule or its class may have lost its id too. It then stands for one
+  // that is gone, and no more than one: a job that was removed on purpose must stop.
+  const kept = before.filter(({ id }) => {
+    if (present.has(id)) return false;
+    return broken.has(id) || claim(stemOf(id)) || (!stems.has(stemOf(id)) && claim(null));
+  });
+  return [...parsed.jobs, ...kept].sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
 }

@@ -1,2 +1,198 @@
-export { readJobDocument } from './job-document-read.js';
-export { writeJobDocument } from './job-document-write.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import type { Task } from '../model/task.js';
+import { show } from '../schedule/error.js';
+import { FieldError, fault, fieldOf, type RawInput } from './checks.js';
+import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
+import type { Field, FieldType } from './field-row.js';
+import { FIELDS, PRIORITIES } from './field-table.js';
+import { parsePath } from './paths.js';
+import { LineError, Report } from './report.js';
+import { MAX_TASK_BYTES, overLimit } from './task-args.js';
+import { buildTask } from './task-input.js';
+import { decode, lineWith, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
+import { type Element, parseXml } from './xml.js';
+
+const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].filter(
+  (field): field is Field & { document: string } => field.document !== undefined,
+);
+/** The types whose elements may have any length, and may say `format="json"`. */
+const LONG_TYPES: FieldType[] = ['text', 'longText', 'name', 'path', 'json'];
+const ELEMENT_OF_KEY = new Map(DOCUMENT_FIELDS.map(({ key, document }) => [key, document]));
+const ELEMENTS = new Map(
+  [...ELEMENT_OF_KEY.values(), 'async', 'cwd', 'argument'].map((name) => [name, ['format']]),
+);
+
+const MAX_PLAIN_ARGUMENTS = 100;
+/** What XML cannot hold, or a reader would not give back as it was. */
+const NOT_PLAIN = /^\s|\s$|\]\]>|[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffc\u{10000}-\u{10ffff}]/u;
+
+/**
+ * Reads a ScriptQ job document. Relative paths start at `root`, since the document only passes
+ * through its folder. With an error among the problems there is no task.
+ */
+export async function readJobDocument(
+  bytes: Uint8Array,
+  file: string,
+  root: string,
+  maxTaskBytes = MAX_FILE_BYTES,
+): Promise<{ task: Task | null; wait: boolean; problems: Problem[] }> {
+  const report = new Report(file, 'queue');
+  let values: Values | undefined;
+  try {
+    values = new Values(await jobElement(bytes), ELEMENTS, report);
+    const wait = values.flag('async') === false;
+    return { task: readTask(values, root, maxTaskBytes, report), wait, problems: report.problems };
+  } catch (error) {
+    const field = fieldOf(error);
+    const name = ELEMENT_OF_KEY.get(field) ?? field;
+    const where = name === field ? '' : `<${name}>: `;
+    if (values) report.error(values.lineOf(error, name), where + messageOf(error));
+    else report.caught(error);
+    return { task: null, wait: false, problems: report.problems };
+  }
+}
+
+async function jobElement(bytes: Uint8Array): Promise<Element> {
+  const text = decode(bytes);
+  const job = await parseXml(text);
+  if (job.name !== 'job')
+    throw new LineError(job.line, `The root element must be <job>, not ${show(job.name)}.`);
+  const unreadable = lineWith(text, UNREADABLE);
+  if (unreadable) throw new LineError(unreadable, `This line ${UNREADABLE_ADVICE}`);
+  return job;
+}
+
+function readTask(values: Values, root: string, maxBytes: number, report: Report): Task {
+  const input: Record<string, unknown> = {};
+  const parseJson = limitedJsonParser(Math.max(maxBytes, MAX_TASK_BYTES));
+  for (const { key, type, document: name, documentDefault } of DOCUMENT_FIELDS) {
+    const value = LONG_TYPES.includes(type)
+      ? contentOf(values.one(name), type, parseJson)
+      : values.value(name, type);
+    input[key] = value === undefined ? documentDefault : value;
+  }
+
+  // ScriptQ counts this delay in seconds, assumes VBScript, and lists arguments one by one.
+  if (typeof input.retryDelay === 'number') input.retryDelay = Math.round(input.retryDelay * 1000);
+  input.language = input.script === undefined ? undefined : (input.language ?? 'vbscript');
+  const list = values.all('argument').map((argument) => argumentOf(argument, report, parseJson));
+  if (list.length > 0) {
+    if (input.args !== undefined)
+      throw new FieldError('args', 'give either <args> or <argument>, not both.');
+    input.args = list;
+  }
+
+  const task = buildTask(input, root, maxBytes);
+  const cwd = contentOf(values.one('cwd'), 'path', parseJson);
+  if (cwd === undefined) return task;
+  if (task.action.type !== 'command') throw fault('cwd', 'goes only with command.');
+  task.action.cwd = parsePath(cwd, 'cwd', root);
+  return task;
+}
+
+function contentOf(element: Element | undefined, type: FieldType, parseJson: JsonParser): unknown {
+  if (!element) return undefined;
+  const { name, line, attributes } = element;
+  const text = textOf(element);
+  const format = attributes.get('format')?.toLowerCase() ?? (type === 'json' ? 'json' : 'text');
+  if (format === 'text') return type === 'longText' ? text : text.trim();
+  if (format !== 'json')
+    throw new LineError(line, `The format of <${name}> must be "json" or "text".`);
+  return parseJson(element);
+}
+
+type JsonParser = (element: Element) => unknown;
+
+/**
+ * Refuses a document's JSON before it is parsed, when its punctuation alone is over the limit.
+ * Parsed, ten megabytes of `{},` would take hundreds.
+ */
+function limitedJsonParser(maxBytes: number): JsonParser {
+  let spent = 0;
+  return ({ name, line, text }) => {
+    let inString = false;
+    for (let index = 0; index < text.length; index++) {
+      const character = text[index] as string;
+      if (character === '"') inString = !inString;
+      else if (character === '\\') index++;
+      else if (!inString && '[]{},:'.includes(character)) spent++;
+      if (spent > maxBytes) throw new LineError(line, `<${name}> ${overLimit(maxBytes)}`);
+    }
+    try {
+      return JSON.parse(text);
+    } catch {
+      // The parser's message quotes the text, which may be a password.
+      throw new LineError(line, `<${name}> is not valid JSON.`);
+    }
+  };
+}
+
+function argumentOf(argument: Element, report: Report, parseJson: JsonParser): unknown {
+  const [value, second] = childrenNamed(argument, ['value'], report);
+  if (!value || second)
+    throw new LineError(argument.line, 'Each <argument> must hold one <value>.');
+  checkAttributes(value, ['format'], report);
+  return contentOf(value, 'longText', parseJson);
+}
+
+/** A document that `readJobDocument` reads back as the same task. */
+export function writeJobDocument(task: Task): string {
+  const input = inputOf(task);
+  const lines = DOCUMENT_FIELDS.flatMap((field) => {
+    const value = input[field.key];
+    if (value === undefined || value === (field.documentDefault ?? field.default)) return [];
+    return field.key === 'args' ? argumentLines(value) : element(field.document, value);
+  });
+  if (task.action.type === 'command') lines.push(element('cwd', task.action.cwd));
+  const body = lines.map((line) => line && `  ${line}\n`).join('');
+  const document = `<?xml version="1.0" encoding="UTF-8"?>\n<job>\n${body}</job>\n`;
+  // A document that no reader would take must not be acknowledged.
+  if (Buffer.byteLength(document) <= MAX_FILE_BYTES) return document;
+  throw new Error(
+    'The task is over the limit of 10 MB for a job document. Store its data elsewhere.',
+  );
+}
+
+/** The task by the keys of the table, with each value as a document spells it. */
+function inputOf(task: Task): RawInput {
+  const { action, retryDelay } = task;
+  const capture = 'capture' in action && action.capture;
+  return {
+    ...task,
+    ...action,
+    handler: action.type === 'handler' ? action.name : undefined,
+    module: action.type === 'module' ? action.path : undefined,
+    capture: capture ? (capture.append ? '>>' : '>') + capture.path : undefined,
+    priority: PRIORITIES[task.priority - 1],
+    retryDelay: retryDelay % 1000 ? `${retryDelay}ms` : String(retryDelay / 1000),
+    runAt: task.runAt === 0 ? undefined : new Date(task.runAt).toISOString(),
+  };
+}
+
+function argumentLines(args: unknown): string[] {
+  const plain =
+    Array.isArray(args) &&
+    args.length > 0 &&
+    args.length <= MAX_PLAIN_ARGUMENTS &&
+    args.every((value) => typeof value === 'string');
+  return plain
+    ? args.map((value) => `<argument>${element('value', value)}</argument>`)
+    : [jsonElement('args', args)];
+}
+
+function element(name: string, value: unknown): string {
+  if (value === null) return '';
+  if (typeof value === 'number') return `<${name}>${value}</${name}>`;
+  if (typeof value === 'boolean') return `<${name}>${value ? 'yes' : 'no'}</${name}>`;
+  if (typeof value !== 'string' || value === '' || NOT_PLAIN.test(value))
+    return jsonElement(name, value);
+  return `<${name}>${/[<>&]/.test(value) ? `<![CDATA[${value}]]>` : value}</${name}>`;
+}
+
+function jsonElement(name: string, value: unknown): string {
+  const text = JSON.stringify(value).replace(
+    /(?<=\]\])>|[\ufffd-\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return `<${name} format="json"><![CDATA[${text}]]></${name}>`;
+}

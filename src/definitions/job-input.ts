@@ -1,11 +1,10 @@
 import type { Action } from '../model/action.js';
 import type { Job, JobChanges } from '../model/job.js';
-import { parseAction } from './action.js';
-import { about, quote, type RawInput, withKnownKeys } from './checks.js';
+import { checkIsolated, parseAction } from './action.js';
+import { about, nameWithId, type RawInput, withKnownKeys } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
-import { checkIsolated } from './policy.js';
 
 const SETTINGS = [...FIELDS.settings, ...FIELDS.policy];
 const EDIT_KEYS = [...SETTINGS, ...FIELDS.action].map(({ key }) => key);
@@ -18,12 +17,8 @@ export function parseJob(input: unknown, root: string): Job {
     checkPaths(job.action);
     return job;
   } catch (error) {
-    throw about(nameJob((input as RawInput | null)?.id), error);
+    throw about(nameWithId('Job', (input as RawInput | null)?.id), error);
   }
-}
-
-export function nameJob(id: unknown): string {
-  return typeof id === 'string' ? `Job ${quote(id)}` : 'Job';
 }
 
 /** What code and every file reader make their jobs with. Relative paths start at `folder`. */

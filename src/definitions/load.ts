@@ -1,15 +1,16 @@
 import { resolve } from 'node:path';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
-import type { RawInput } from './checks.js';
+import { nameWithId, type RawInput } from './checks.js';
 import { Disk } from './disk.js';
 import { FileFinder } from './file-finder.js';
 import { JobCollector } from './job-collector.js';
-import { buildJob, nameJob } from './job-input.js';
+import { buildJob } from './job-input.js';
 import { pace } from './pace.js';
 import { type CacheStorage, ParseCache } from './parse-cache.js';
 import { checkSchedule } from './parsed-file.js';
 import { readFile } from './read-file.js';
+import { Report } from './report.js';
 import type { Watched } from './watched.js';
 
 export interface LoadRequest {
@@ -57,7 +58,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
   const { root, previous, seed, timezone, now, handlers, findCode } = request;
   const cache = new ParseCache(request.cache, previous && cacheOf.get(previous));
   const finder = new FileFinder(root, disk, (file, owner) =>
-    readFile(file, { owner, seed, timezone, now }, cache),
+    readFile({ report: new Report(file), owner, seed, timezone, now }, cache),
   );
   if (request.definitions === undefined) await finder.addDefaults();
   for (const path of request.definitions ?? []) await finder.addPath(path);
@@ -74,7 +75,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
     } catch (error) {
       const id = (input as RawInput | null)?.id;
       const named = typeof id === 'string';
-      const message = `${named ? nameJob(id) : `jobs[${index}]`}: ${messageOf(error)}`;
+      const message = `${named ? nameWithId('Job', id) : `jobs[${index}]`}: ${messageOf(error)}`;
       problems.push({ level: 'error', kind: 'definition', message, ...(named && { jobId: id }) });
     }
     await pace();

@@ -1,16 +1,15 @@
 import { dirname, resolve } from 'node:path';
-import { quote } from './checks.js';
-import { emptyFile, type ParsedFile } from './parsed-file.js';
-import { isInside } from './paths.js';
+import { type DeclaredFile, emptyFile, type ParsedFile } from './parsed-file.js';
+import { isInside, leadsOut } from './paths.js';
 import { LineError, type Report } from './report.js';
-import { LineCounter } from './text.js';
+import { lineCounter } from './text.js';
 import type { Element } from './xml.js';
 
 const MAX_FILES = 1000;
 
 /** Reads the `cronjobs` key of a package.json: a path, or a list of them. */
 export function readPackageJson(text: string, report: Report): ParsedFile {
-  const lineAt = (position: number) => new LineCounter(text).at(position);
+  const lineAt = lineCounter(text);
   let content: { name?: unknown; cronjobs?: unknown } | null;
   try {
     content = JSON.parse(text);
@@ -42,22 +41,15 @@ export function readPackageXml(root: Element, report: Report): ParsedFile {
   return manifestOf(root.attributes.get('name') || null, files, report);
 }
 
-function manifestOf(
-  name: string | null,
-  files: { path: string; line: number }[],
-  report: Report,
-): ParsedFile {
+function manifestOf(name: string | null, files: DeclaredFile[], report: Report): ParsedFile {
   const extra = files[MAX_FILES];
   if (extra) throw new LineError(extra.line, `A package can declare at most ${MAX_FILES} files.`);
   return { ...emptyFile(report), manifest: { name, files } };
 }
 
-function declared(written: string, line: number, report: Report): { path: string; line: number } {
+function declared(written: string, line: number, report: Report): DeclaredFile {
   const folder = dirname(report.file);
   const path = resolve(folder, written.replaceAll('\\', '/'));
   if (isInside(folder, path)) return { path, line };
-  throw new LineError(
-    line,
-    `${quote(written)} leads out of its package. Write a path inside ${folder}.`,
-  );
+  throw new LineError(line, leadsOut(written, folder));
 }

@@ -49,13 +49,9 @@ export class ParseCache {
   }
 
   /** What `parse` gives. It is not called if the same bytes were parsed in the same context. */
-  async file(
-    path: string,
-    bytes: Buffer,
-    context: ReadContext,
-    parse: () => Promise<ParsedFile>,
-  ): Promise<ParsedFile> {
-    const key = JSON.stringify([path, bytes.length, crc32(bytes), { ...context, now: null }]);
+  async file(bytes: Buffer, context: ReadContext, parse: () => Promise<ParsedFile>) {
+    const { report, owner, seed, timezone } = context;
+    const key = JSON.stringify([report.file, bytes.length, crc32(bytes), owner, seed, timezone]);
     const parsed = this.#known.get(key) ?? (await parse());
     if (!isReusable(parsed)) return parsed;
     this.#used.set(key, parsed);

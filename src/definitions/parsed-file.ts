@@ -17,6 +17,8 @@ export interface Owner {
 
 /** What a reader needs beside the file's text. */
 export interface ReadContext {
+  /** Names the file, and takes its problems. */
+  report: Report;
   owner: Owner;
   /** With a job's id, it fixes the time of a random schedule. */
   seed: string;
@@ -25,6 +27,9 @@ export interface ReadContext {
   now: number;
 }
 
+/** A file that a manifest names, with the line that names it. */
+export type DeclaredFile = { path: string; line: number };
+
 /** What one file declares. It is plain JSON. */
 export interface ParsedFile {
   jobs: Job[];
@@ -32,7 +37,7 @@ export interface ParsedFile {
   broken: (string | null)[];
   deleted: string[];
   /** For a package.xml or a package.json: the package's name, and the files that hold its jobs. */
-  manifest?: { name: string | null; files: { path: string; line: number }[] };
+  manifest?: { name: string | null; files: DeclaredFile[] };
   /** The file as a whole could not be read. */
   failed?: boolean;
   problems: Problem[];
@@ -47,13 +52,10 @@ export function idPrefix(packageName: string | null): string {
 }
 
 /** Throws if the job's schedule or zone is not usable. */
-export function checkSchedule(
-  { settings }: Job,
-  site: Pick<ReadContext, 'timezone' | 'now'>,
-): void {
+export function checkSchedule({ settings }: Job, site: { timezone: string; now: number }): void {
   try {
     compileSchedule(settings.schedule, settings.timezone ?? site.timezone, site.now);
   } catch (error) {
-    throw new FieldError(fieldOf(error) ?? 'schedule', messageOf(error));
+    throw new FieldError(fieldOf(error) || 'schedule', messageOf(error));
   }
 }

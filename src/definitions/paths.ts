@@ -1,6 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Action, Capture } from '../model/action.js';
-import { FieldError, filledText, quote } from './checks.js';
+import { show } from '../schedule/error.js';
+import { fault, filledText } from './checks.js';
 
 const onWindows = process.platform === 'win32';
 
@@ -12,19 +13,21 @@ function isWindowsPath(path: string): boolean {
 export function parsePath(value: unknown, field: string, folder: string): string {
   const path = filledText(value, field);
   if (/\p{Cc}/u.test(path)) {
-    throw new FieldError(field, `${field} must not hold control characters.`);
+    throw fault(field, 'must not hold control characters.');
   }
   return isWindowsPath(path) ? path : resolve(folder, path);
 }
 
-export function parseCapture(value: unknown, folder: string): Capture | null {
-  if (value === undefined || value === null) return null;
+/** Null removes the `current` capture file, and undefined keeps it. */
+export function parseCapture(value: unknown, folder: string, current: Capture | null = null) {
+  if (value === undefined) return current;
+  if (value === null) return null;
   const written = filledText(value, 'capture').trim();
   const path = written.replace(/^>>?/, '').trim();
   // Replacing the null device with a file would break every program that uses it.
   if (/^(\/dev\/null|nul)$/i.test(path)) return null;
   if (path === '' || path.startsWith('>') || path.endsWith('/')) {
-    throw new FieldError('capture', 'capture must name a file, as ">file" or ">>file".');
+    throw fault('capture', 'must name a file, as ">file" or ">>file".');
   }
   return { path: parsePath(path, 'capture', folder), append: written.startsWith('>>') };
 }
@@ -50,9 +53,9 @@ export function checkPaths(action: Action): void {
 
 function refuseWindowsPath(path: string, field: string): void {
   if (!isWindowsPath(path)) return;
-  throw new FieldError(
+  throw fault(
     field,
-    `${field} has the Windows path ${quote(path).replaceAll('\\\\', '\\')}, but this system is ${process.platform}. Write a path of this system.`,
+    `has the Windows path ${show(path).replaceAll('\\\\', '\\')}, but this system is ${process.platform}. Write a path of this system.`,
   );
 }
 
@@ -60,3 +63,6 @@ export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
+
+export const leadsOut = (written: string, folder: string): string =>
+  `${show(written)} leads out of its package. Write a path inside ${folder}.`;

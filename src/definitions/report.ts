@@ -1,6 +1,6 @@
 import { messageOf, type Problem, type ProblemKind } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
-import { quote } from './checks.js';
+import { show } from '../schedule/error.js';
 
 const MAX_PROBLEMS = 100;
 
@@ -24,10 +24,6 @@ export class Report {
     private readonly kind: ProblemKind = 'definition',
   ) {}
 
-  get failed(): boolean {
-    return this.counts.error > 0;
-  }
-
   error(line: number, message: string, jobId?: string): void {
     this.add('error', line, message, jobId);
   }
@@ -36,22 +32,20 @@ export class Report {
     this.add('warning', line, message, jobId);
   }
 
-  caught(error: unknown, line = 1): void {
-    this.error(error instanceof LineError ? error.line : line, messageOf(error));
+  caught(error: unknown): void {
+    this.error(error instanceof LineError ? error.line : 1, messageOf(error));
   }
 
   unknown(line: number, what: string, name: string, known: Iterable<string>): void {
     if (this.counts.warning > MAX_PROBLEMS) return;
-    this.warn(line, `Unknown ${what} ${quote(name)} is ignored.${didYouMean(name, [...known])}`);
+    this.warn(line, `Unknown ${what} ${show(name)} is ignored.${didYouMean(name, [...known])}`);
   }
 
   private add(level: Problem['level'], line: number, message: string, jobId?: string): void {
     const count = ++this.counts[level];
     const place = { level, kind: this.kind, file: this.file, line };
     if (count <= MAX_PROBLEMS) {
-      this.problems.push(
-        jobId === undefined ? { ...place, message } : { ...place, message, jobId },
-      );
+      this.problems.push({ ...place, message, ...(jobId !== undefined && { jobId }) });
     } else if (count === MAX_PROBLEMS + 1) {
       this.problems.push({ ...place, message: `Further ${level}s in this file are not listed.` });
     }

@@ -1,23 +1,16 @@
 import type { Task } from '../model/task.js';
-import { parseAction } from './action.js';
-import { about, FieldError, isPlain, quote, type RawInput, withKnownKeys } from './checks.js';
+import { checkIsolated, parseAction } from './action.js';
+import { about, fault, isPlain, nameWithId, type RawInput, withKnownKeys } from './checks.js';
 import { FIELDS } from './field-table.js';
-import { parseValue, parseValues, rulesOf } from './field-value.js';
+import { parseValue, parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
-import { checkIsolated } from './policy.js';
+import { MAX_FILE_BYTES } from './text.js';
 
 export { MAX_TASK_BYTES } from './task-args.js';
 
-/** As much as a job document can hold. */
-const MAX_TEXT_BYTES = 10 * 1024 * 1024;
-
 const OWN_FIELDS = [...FIELDS.task, ...FIELDS.policy];
 const TASK_KEYS = [...FIELDS.action, ...OWN_FIELDS].map(({ key }) => key);
-/** Null for the keys of an action, which are checked together. */
-const FIELD_OF_KEY = new Map([
-  ...FIELDS.action.map(({ key }) => [key, null] as const),
-  ...OWN_FIELDS.map((field) => [field.key, rulesOf(field)] as const),
-]);
+const FIELD_OF_KEY = new Map(OWN_FIELDS.map((field) => [field.key, field]));
 
 // `enqueue` is a hot path, so a task starts as a copy of its defaults, and only the given keys are
 // read. The defaults have every property, since adding one to a copy costs more than all the rest.
@@ -29,23 +22,21 @@ export function parseTask(input: unknown, root: string, maxBytes: number): Task 
   try {
     return buildTask(input, root, maxBytes);
   } catch (error) {
-    const id = (input as RawInput | null)?.id;
-    throw about(typeof id === 'string' ? `Task ${quote(id)}` : 'Task', error);
+    throw about(nameWithId('Task', (input as RawInput | null)?.id), error);
   }
 }
 
 /** What code and job documents make their tasks with. Relative paths start at `folder`. */
 export function buildTask(input: unknown, folder: string, maxBytes: number): Task {
-  const given = isPlain(input) ? input : plainCopy(withKnownKeys(input, TASK_KEYS));
+  const known = withKnownKeys(input, TASK_KEYS);
+  // An instance of a class may have getters, which a loop over its keys would miss.
+  const given = isPlain(input) ? known : Object.fromEntries(TASK_KEYS.map((k) => [k, known[k]]));
   const task: Record<string, unknown> = { ...(given.url === undefined ? DEFAULTS : URL_DEFAULTS) };
   for (const key in given) {
     const field = FIELD_OF_KEY.get(key);
-    // This throws, with the likely spelling.
-    if (field === undefined) withKnownKeys(given, TASK_KEYS);
-    const value = given[key];
-    if (typeof value === 'string' && key !== 'args') checkLength(value, key);
-    if (!field || value === undefined) continue;
-    const parsed = parseValue(field, value, maxBytes);
+    if (key !== 'args') checkLength(given[key], key);
+    if (!field || given[key] === undefined) continue;
+    const parsed = parseValue(field, given[key], maxBytes);
     if (field.storedAs) task[field.storedAs] = parsed;
   }
   const action = parseAction(given, folder);
@@ -55,13 +46,8 @@ export function buildTask(input: unknown, folder: string, maxBytes: number): Tas
   return task as unknown as Task;
 }
 
-/** An instance of a class may have getters, which a loop over its keys would miss. */
-function plainCopy(instance: RawInput): RawInput {
-  return Object.fromEntries(TASK_KEYS.map((key) => [key, instance[key]]));
-}
-
-function checkLength(text: string, key: string): void {
-  // No character takes more than three bytes for each unit of length.
-  if (text.length * 3 <= MAX_TEXT_BYTES || Buffer.byteLength(text) <= MAX_TEXT_BYTES) return;
-  throw new FieldError(key, `${key} is over the limit of 10 MB. Store the data elsewhere.`);
+/** No text may be longer than a job document can hold. */
+function checkLength(value: unknown, key: string): void {
+  if (typeof value !== 'string' || Buffer.byteLength(value) <= MAX_FILE_BYTES) return;
+  throw fault(key, 'is over the limit of 10 MB. Store the data elsewhere.');
 }

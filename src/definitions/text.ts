@@ -20,35 +20,25 @@ export function decode(bytes: Uint8Array): string {
   const maxBytes = Math.min(Math.max(buffer.indexOf('>') + 1, 8), 1024);
   const text = decodeBuffer(buffer, { defaultEncoding: 'utf-8', maxBytes });
   if (text.trim() === '') throw new LineError(1, 'The file is empty. Was its upload cut off?');
-  const lines = new LineCounter(text);
-  if (text.includes('\0')) {
-    throw new LineError(
-      lines.at(text.indexOf('\0')),
-      'The file holds NUL bytes. Save it as UTF-8 text.',
-    );
-  }
+  const withNul = lineWith(text, '\0');
+  if (withNul) throw new LineError(withNul, 'The file holds NUL bytes. Save it as UTF-8 text.');
   return text.includes('\r') ? text.split(/\r\n?/).join('\n') : text;
 }
 
-/** Line numbers for positions that are asked for in rising order, in one pass over the text. */
-export class LineCounter {
-  private nextBreak: number;
-
-  constructor(
-    private readonly text: string,
-    private line = 1,
-  ) {
-    this.nextBreak = text.indexOf('\n');
-  }
-
-  at(position: number): number {
-    while (this.nextBreak !== -1 && this.nextBreak < position) {
-      this.line++;
-      this.nextBreak = this.text.indexOf('\n', this.nextBreak + 1);
-    }
-    return this.line;
-  }
+/** Gives line numbers for positions that are asked for in rising order, in one pass over the text. */
+export function lineCounter(text: string, firstLine = 1): (position: number) => number {
+  let line = firstLine;
+  let nextBreak = text.indexOf('\n');
+  return (position) => {
+    for (; nextBreak !== -1 && nextBreak < position; line++)
+      nextBreak = text.indexOf('\n', nextBreak + 1);
+    return line;
+  };
 }
+
+/** The line on which `character` first stands, or 0 if the text does not hold it. */
+export const lineWith = (text: string, character: string): number =>
+  text.includes(character) ? lineCounter(text)(text.indexOf(character)) : 0;
 
 /** What a file writes for true or false, or else the text itself, for the checks to refuse. */
 export function flagOrText(text: string): boolean | string {

@@ -1,7 +1,8 @@
 // No message here shows a URL, a password or a header's value.
 import { unescape as percentDecode } from 'node:querystring';
 import type { UrlAction } from '../model/action.js';
-import { FieldError, isPlain, kindOf, quote, type RawInput, text } from './checks.js';
+import { show } from '../schedule/error.js';
+import { FieldError, fault, isPlain, kindOf, type RawInput, text } from './checks.js';
 import { parseCapture } from './paths.js';
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -22,22 +23,19 @@ export function parseUrlAction(input: RawInput, folder: string, current?: UrlAct
     headers: input.headers === undefined ? (secrets?.headers ?? {}) : parseHeaders(input.headers),
     body,
     auth: input.auth === undefined ? (written ?? secrets?.auth ?? null) : parseAuth(input.auth),
-    capture:
-      input.capture === undefined && current
-        ? current.capture
-        : parseCapture(input.capture, folder),
+    capture: parseCapture(input.capture, folder, current?.capture),
   };
 }
 
 function parseUrl(value: unknown): URL {
   const written = value instanceof URL ? value.href : text(value, 'url').trim();
   if (!/^https?:\/\//i.test(written)) {
-    throw new FieldError('url', 'url must start with http:// or https://.');
+    throw fault('url', 'must start with http:// or https://.');
   }
   if (URL.canParse(written)) return new URL(written);
-  throw new FieldError(
+  throw fault(
     'url',
-    'url is not valid. Check its host and port, and percent-encode any / ? or # in its password.',
+    'is not valid. Check its host and port, and percent-encode any / ? or # in its password.',
   );
 }
 
@@ -54,7 +52,7 @@ function parseMethod(value: unknown, body: string | null, current?: UrlAction): 
   const implied = kept === 'GET' && body !== null ? 'POST' : kept;
   const method = value === undefined ? implied : text(value, 'method').toUpperCase();
   if (!TOKEN.test(method) || method === 'CONNECT') {
-    throw new FieldError('method', `method ${quote(method)} is not usable. Try GET or POST.`);
+    throw fault('method', `${show(method)} is not usable. Try GET or POST.`);
   }
   if (body !== null && (method === 'GET' || method === 'HEAD')) {
     throw new FieldError('body', `a ${method} request has no body. Use POST, or drop body.`);
@@ -65,7 +63,7 @@ function parseMethod(value: unknown, body: string | null, current?: UrlAction): 
 function parseHeaders(value: unknown): Record<string, string> {
   if (value === null) return {};
   if (!isPlain(value)) {
-    throw new FieldError('headers', `headers must be a plain object, not ${kindOf(value)}.`);
+    throw fault('headers', `must be a plain object, not ${kindOf(value)}.`);
   }
   const headers = Object.entries(value).map(([name, content], index) => {
     // A bad name is not shown: it may be a whole "Name: secret" line.
@@ -76,7 +74,7 @@ function parseHeaders(value: unknown): Record<string, string> {
       );
     }
     if (typeof content === 'string' && HEADER_VALUE.test(content)) return [name, content];
-    throw new FieldError('headers', `header ${quote(name)} must be one line of Latin-1 text.`);
+    throw new FieldError('headers', `header ${show(name)} must be one line of Latin-1 text.`);
   });
   return Object.fromEntries(headers);
 }
@@ -85,7 +83,7 @@ function parseAuth(value: unknown): UrlAction['auth'] {
   if (value === null) return null;
   const { username, password } = value as RawInput;
   if (typeof username !== 'string' || typeof password !== 'string') {
-    throw new FieldError('auth', 'auth must be { username, password }, both of them strings.');
+    throw fault('auth', 'must be { username, password }, both of them strings.');
   }
   if (username.includes(':')) {
     throw new FieldError('auth', 'auth.username cannot hold a colon in Basic authentication.');

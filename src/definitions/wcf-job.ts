@@ -1,9 +1,8 @@
 import type { Descriptions, Job } from '../model/job.js';
 import { FieldError } from './checks.js';
-import { candidatesOf } from './classpath.js';
 import { textOf, type Values } from './elements.js';
-import { shortValue } from './field-element.js';
 import { FIELDS } from './field-table.js';
+import { candidatesOf } from './find-code.js';
 import { buildJob } from './job-input.js';
 import { checkSchedule, type ReadContext } from './parsed-file.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
@@ -27,8 +26,9 @@ export const JOB_ELEMENTS = new Map<string, string[]>([
   ['description', ['language']],
 ]);
 
-export function readJob(id: string, values: Values, file: string, context: ReadContext): Job {
+export function readJob(id: string, values: Values, context: ReadContext): Job {
   const { owner, seed } = context;
+  const { file } = context.report;
   const classpath = values.text('classpath');
   const classname = values.text('classname');
   const handler = classpath ?? classname;
@@ -51,7 +51,7 @@ export function readJob(id: string, values: Values, file: string, context: ReadC
     canBeDisabled: classpath === undefined,
   };
   for (const [key, { element, type }] of WCF_FIELDS) {
-    input[key] = shortValue(values, element, type) ?? input[key];
+    input[key] = values.value(element, type) ?? input[key];
   }
   const job = buildJob(input, owner.folder);
   job.options = values.text('options')?.match(/[^\s,]+/g) ?? [];

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { FieldError, quote } from './checks.js';
+import { show } from '../schedule/error.js';
+import { FieldError } from './checks.js';
 import type { Values } from './elements.js';
 
 /** The elements that hold the five cron fields, by the field's name. */
@@ -15,10 +16,7 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 
 /** Drops the spaces that people put inside a field, as in `1, 15`. */
 function tidy(text: string): string {
-  return text
-    .split(/\s+/)
-    .join(' ')
-    .replace(/ ?([,/-]) ?/g, '$1');
+  return text.replace(/\s+/g, ' ').replace(/ ?([,/-]) ?/g, '$1');
 }
 
 /** The cron expression as written. A random one is `random @daily` until `pickTime` fixes it. */
@@ -34,13 +32,13 @@ export function writtenSchedule(values: Values): string {
   if (type)
     throw new FieldError(
       'expression',
-      `the type of <expression> can only be "random", not ${quote(type)}.`,
+      `the type of <expression> can only be "random", not ${show(type)}.`,
     );
   const written = tidy(expression);
   if (written.startsWith('@') || written.split(' ').length === 5) return written;
   throw new FieldError(
     'expression',
-    `<expression> must have five fields or be a nickname such as @daily, not ${quote(written)}.`,
+    `<expression> must have five fields or be a nickname such as @daily, not ${show(written)}.`,
   );
 }
 
@@ -57,7 +55,7 @@ function cronField(values: Values, name: string): string {
   if (field.includes(' '))
     throw new FieldError(
       name,
-      `<${name}> has a space in ${quote(field)}. Separate values with commas.`,
+      `<${name}> has a space in ${show(field)}. Separate values with commas.`,
     );
   return field;
 }
@@ -75,7 +73,7 @@ export function pickTime(schedule: string, key: string): string {
   if (nickname === '@monthly') return `${minute} ${hour} ${pick(2, 28) + 1} * *`;
   throw new FieldError(
     'expression',
-    `a random <expression> must be @hourly, @daily, @weekly or @monthly, not ${quote(nickname)}.`,
+    `a random <expression> must be @hourly, @daily, @weekly or @monthly, not ${show(nickname)}.`,
   );
 }
 

@@ -1,8 +1,8 @@
 import { messageOf } from '../model/problem.js';
-import { fieldOf, quote } from './checks.js';
-import { baseName } from './classpath.js';
+import { show } from '../schedule/error.js';
+import { fieldOf, nameWithId } from './checks.js';
 import { checkAttributes, childrenNamed, Values } from './elements.js';
-import { nameJob } from './job-input.js';
+import { baseName } from './find-code.js';
 import { pace } from './pace.js';
 import {
   emptyFile,
@@ -18,11 +18,8 @@ import { idBySchedule } from './wcf-schedule.js';
 import type { Element } from './xml.js';
 
 /** Reads WCF 1.x cronjobs.xml and WoltLab Suite cronjob.xml, whose root is `data`. */
-export async function readWcf(
-  data: Element,
-  report: Report,
-  context: ReadContext,
-): Promise<ParsedFile> {
+export async function readWcf(data: Element, context: ReadContext): Promise<ParsedFile> {
+  const { report } = context;
   const misplaced = data.children.find(({ name }) => name === 'cronjob');
   if (misplaced)
     throw new LineError(misplaced.line, '<cronjob> belongs inside <import> or <delete>.');
@@ -53,7 +50,7 @@ export async function readWcf(
     let id = plainId(entry, prefix);
     try {
       if (id !== null && !nameOf(entry) && (uses.get(id) as number) > 1) {
-        const shared = quote(id);
+        const shared = show(id);
         id = idBySchedule(id, values);
         report.warn(
           entry.line,
@@ -61,13 +58,17 @@ export async function readWcf(
           id,
         );
       }
-      parsed.jobs.push(readJob(id ?? '', values, report.file, context));
+      parsed.jobs.push(readJob(id ?? '', values, context));
     } catch (error) {
-      const line = values.lineOf(error, (field) => elementOf(field, values));
-      const field = fieldOf(error) ?? '';
+      const field = fieldOf(error);
       const element = elementOf(field, values);
       const where = element === field ? '' : `, <${element}>`;
-      report.error(line, `${nameJob(id)}${where}: ${messageOf(error)}`, id?.slice(0, 200));
+      const line = values.lineOf(error, element);
+      report.error(
+        line,
+        `${nameWithId('Job', id)}${where}: ${messageOf(error)}`,
+        id?.slice(0, 200),
+      );
       parsed.broken.push(id);
     }
     await pace();

@@ -1,6 +1,6 @@
 import { XMLValidator } from 'fast-xml-parser';
 import { LineError } from './report.js';
-import { LineCounter } from './text.js';
+import { lineCounter } from './text.js';
 
 const CUT_OFF = 'Was the file cut off?';
 const ADVICE = [
@@ -36,12 +36,12 @@ export function checkWellFormed(xml: string, firstLine: number): void {
 
 /** For elements that are still open at the end, the validator gives neither the line nor the cause. */
 function endsEarly(xml: string, firstLine: number, element: string): LineError {
-  const lines = new LineCounter(xml, firstLine);
+  const lineAt = lineCounter(xml, firstLine);
   for (const [start, end, what] of SECTIONS) {
     const at = xml.indexOf(start, xml.lastIndexOf(end));
-    if (at !== -1) return new LineError(lines.at(at), `${what} is not closed. ${CUT_OFF}`);
+    if (at !== -1) return new LineError(lineAt(at), `${what} is not closed. ${CUT_OFF}`);
   }
   const isInTag = xml.lastIndexOf('<') > xml.lastIndexOf('>');
   const where = isInTag ? 'inside a tag' : `before </${element.slice(0, 200)}>`;
-  return new LineError(lines.at(xml.length), `The file ends ${where}. ${CUT_OFF}`);
+  return new LineError(lineAt(xml.length), `The file ends ${where}. ${CUT_OFF}`);
 }

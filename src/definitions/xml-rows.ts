@@ -1,8 +1,8 @@
 import { XMLParser } from 'fast-xml-parser';
 import { messageOf } from '../model/problem.js';
-import { quote } from './checks.js';
+import { show } from '../schedule/error.js';
 import { LineError } from './report.js';
-import { LineCounter } from './text.js';
+import { lineCounter } from './text.js';
 import { checkWellFormed } from './xml-check.js';
 
 /** An element without its children. A list of these can pass between threads in parts. */
@@ -41,10 +41,10 @@ const OPTIONS = {
 
 /** The elements of a document, parents first. Throws a LineError unless it is well-formed and whole. */
 export function listElements(text: string): Row[] {
-  const lines = new LineCounter(text);
+  const lineAt = lineCounter(text);
   const start = PROLOG.exec(text)?.[0].length ?? 0;
   const xml = text.slice(start).trimEnd();
-  const firstLine = lines.at(start);
+  const firstLine = lineAt(start);
   checkWellFormed(xml, firstLine);
 
   const rows: Row[] = [];
@@ -72,7 +72,7 @@ export function listElements(text: string): Row[] {
       const [name = '#'] = Object.keys(node);
       if (name.startsWith('#')) continue;
       const position = offset + (node[metadata] as { startIndex: number }).startIndex;
-      const line = lines.at(position);
+      const line = lineAt(position);
       if (depth === 0 && rows.length > 0)
         throw new LineError(line, 'The file has a second root element.');
       checkTag(name, node, depth, line);
@@ -142,7 +142,7 @@ function resolveReferences(text: string, line: number): string {
     if (character !== undefined) return character;
     throw new LineError(
       line,
-      `${quote(reference)} is not one of XML's own entities. Write the character itself.`,
+      `${show(reference)} is not one of XML's own entities. Write the character itself.`,
     );
   });
 }

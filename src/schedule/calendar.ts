@@ -23,7 +23,7 @@ export function compileCalendar(spec: CalendarSpec, zone: Zone, anchor: number):
   });
 }
 
-const isByMonth = ({ repeat }: CalendarSpec) => repeat === 'monthly' || repeat === 'yearly';
+export const isByMonth = ({ repeat }: CalendarSpec) => repeat === 'monthly' || repeat === 'yearly';
 
 function checkCombination(spec: CalendarSpec): void {
   const { repeat, weekdays, day, nth, month } = spec;

@@ -29,24 +29,12 @@ export function monthOf(day: number): number {
 export const firstDayOfMonth = (month: number): number =>
   Date.UTC(Math.floor(month / 12), month % 12, 1) / DAY;
 
-// These two run at each step of a recurrence, which going through `Date` would make twice as slow.
-export function firstDayOfYear(year: number): number {
-  const past = year - 1;
-  const leapDays = Math.floor(past / 4) - Math.floor(past / 100) + Math.floor(past / 400);
-  return past * 365 + leapDays - 719_162;
-}
-
-export function yearOf(day: number): number {
-  const atMost = 1970 + Math.floor((day + 2) / 365.2425);
-  return day < firstDayOfYear(atMost) ? atMost - 1 : atMost;
-}
+export const firstDayOfYear = (year: number): number => Date.UTC(year, 0, 1) / DAY;
+export const yearOf = (day: number): number => new Date(day * DAY).getUTCFullYear();
 
 /** The whole numbers from `first` to `last`, inclusive. */
-export function range(first: number, last: number): number[] {
-  const values = [];
-  for (let value = first; value <= last; value++) values.push(value);
-  return values;
-}
+export const range = (first: number, last: number): number[] =>
+  Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 export const sortedSet = (values: Iterable<number>): number[] =>
   [...new Set(values)].sort((a, b) => a - b);

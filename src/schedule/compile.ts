@@ -8,6 +8,7 @@ import { parseScheduleSpec } from './spec.js';
 import type { Schedule, ScheduleSpec } from './types.js';
 import { type Zone, zoneNamed } from './zone.js';
 
+/** Jobs with the same expression and zone share one schedule, which saves memory. */
 const crons = new Cache<string, Schedule>(16_384);
 
 /**

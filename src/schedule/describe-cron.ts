@@ -1,6 +1,5 @@
 import cronstrue from 'cronstrue';
-import { type CronExpression, isBare, parseCron } from './cron-expression.js';
-import type { CronField } from './cron-field.js';
+import { type CronExpression, type CronField, isBare, parseCron } from './cron-expression.js';
 import {
   atTimes,
   list,

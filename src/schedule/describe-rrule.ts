@@ -1,23 +1,13 @@
 // rrule-temporal's own wording uses a 12-hour clock, and calls every negative position "last".
-import { parseRrule } from './rrule-text.js';
-import { DAY_CODES, type Frequency, type Rule } from './rule.js';
+import { parseRrule } from './rrule.js';
+import { DAY_CODES, PERIOD_NAMES, type Rule } from './rule.js';
 import type { RruleSpec } from './types.js';
 import * as words from './words.js';
-
-const UNITS: Record<Frequency, string> = {
-  SECONDLY: 'second',
-  MINUTELY: 'minute',
-  HOURLY: 'hour',
-  DAILY: 'day',
-  WEEKLY: 'week',
-  MONTHLY: 'month',
-  YEARLY: 'year',
-};
 
 export function describeRrule(spec: RruleSpec): string {
   const { rule, bounds, timezone } = parseRrule(spec);
   const { byDay, byMonth, byMonthDay, byYearDay, byWeekNo, bySetPos, wkst } = rule;
-  const unit = UNITS[rule.freq];
+  const unit = PERIOD_NAMES[rule.freq];
   const selection = words.phrase(
     words.every(rule.interval, unit),
     byDay && `on ${weekdays(byDay)}`,

@@ -1,12 +1,12 @@
+import { isByMonth } from './calendar.js';
 import { WEEKDAYS } from './civil.js';
 import { describeCron } from './describe-cron.js';
 import { describeRrule } from './describe-rrule.js';
 import { parseDuration, periodInWords } from './duration.js';
+import { type Frequency, PERIOD_NAMES } from './rule.js';
 import { parseScheduleSpec } from './spec.js';
 import type { CalendarSpec, IntervalSpec, ScheduleSpec } from './types.js';
 import * as words from './words.js';
-
-const UNITS = { daily: 'day', weekly: 'week', monthly: 'month', yearly: 'year' };
 
 /** The schedule in plain English, with 24-hour times. Throws if it is malformed. */
 export function describeSchedule(given: ScheduleSpec): string {
@@ -30,13 +30,13 @@ function interval({ every, windows, weekdays }: IntervalSpec): string {
 }
 
 function calendar(spec: CalendarSpec): string {
-  const byMonth = spec.repeat === 'monthly' || spec.repeat === 'yearly';
+  const byMonth = isByMonth(spec);
   const time = spec.time && `at ${spec.time}`;
   if (spec.weekdays && !byMonth && !spec.interval) {
     return words.phrase(`Every ${words.weekdayRanges(numbers(spec.weekdays))}`, time);
   }
   return words.phrase(
-    words.every(spec.interval ?? 1, UNITS[spec.repeat]),
+    words.every(spec.interval ?? 1, PERIOD_NAMES[spec.repeat.toUpperCase() as Frequency]),
     byMonth ? dayInMonth(spec) : onWeekdays(spec.weekdays),
     time,
   );

@@ -9,7 +9,7 @@ export class ScheduleError extends Error {
   }
 }
 
-/** A user's value, short enough for a message whatever was passed. */
+/** A user's value, short enough for a message. Never pass it what may hold a secret. */
 export function show(value: unknown): string {
   if (typeof value === 'string') {
     return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);

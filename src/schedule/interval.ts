@@ -7,36 +7,22 @@ import type { IntervalSpec, Schedule } from './types.js';
 import type { Zone } from './zone.js';
 
 /** The slots `origin + k * every` that lie from `from` to `to`, inclusive. */
-class Segment implements CountableSchedule {
-  constructor(
-    readonly origin: number,
-    readonly every: number,
-    readonly from: number,
-    readonly to: number,
-  ) {}
-
-  next(after: number): number | undefined {
-    const slot = this.#floor(Math.max(after, this.from - 1)) + this.every;
-    return slot <= this.to ? slot : undefined;
-  }
-
-  last(upTo: number): number | undefined {
-    const slot = this.#floor(Math.min(upTo, this.to));
-    return slot >= this.from ? slot : undefined;
-  }
-
-  count(from: number, to: number): number {
-    const span = this.#floor(Math.min(to, this.to)) - this.#floor(Math.max(from, this.from) - 1);
-    return Math.max(0, span / this.every);
-  }
-
-  countAtMost(from: number, to: number): number {
-    return this.count(from, to);
-  }
-
-  #floor(time: number): number {
-    return this.origin + Math.floor((time - this.origin) / this.every) * this.every;
-  }
+function segment(origin: number, every: number, from: number, to: number): CountableSchedule {
+  const floor = (time: number) => origin + Math.floor((time - origin) / every) * every;
+  const count = (first: number, last: number) =>
+    Math.max(0, (floor(Math.min(last, to)) - floor(Math.max(first, from) - 1)) / every);
+  return {
+    next(after) {
+      const slot = floor(Math.max(after, from - 1)) + every;
+      return slot <= to ? slot : undefined;
+    },
+    last(upTo) {
+      const slot = floor(Math.min(upTo, to));
+      return slot >= from ? slot : undefined;
+    },
+    count,
+    countAtMost: count,
+  };
 }
 
 export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number): Schedule {
@@ -47,15 +33,15 @@ export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number):
   const windows = spec.windows?.map(parseWindow);
   if (windows) checkWindows(windows, weekdays, spec);
 
-  function segmentsOn(day: number): Segment[] {
+  function segmentsOn(day: number): CountableSchedule[] {
     if (!weekdays[weekdayOf(day)]) return [];
     const at = (second: number) => zone.toInstant(day * DAY + second * SECOND);
-    if (!windows) return [new Segment(start, every, at(0), at(DAY_SECONDS) - 1)];
-    return windows.map(({ open, close }) => new Segment(at(open), every, at(open) + 1, at(close)));
+    if (!windows) return [segment(start, every, at(0), at(DAY_SECONDS) - 1)];
+    return windows.map(({ open, close }) => segment(at(open), every, at(open) + 1, at(close)));
   }
 
-  const plain = new Segment(start, every, start, Infinity);
-  const slots = windows || spec.weekdays ? dayByDay(segmentsOn, plain, zone) : plain;
+  const plain = segment(start, every, start, Infinity);
+  const slots = windows || spec.weekdays ? dayByDay(segmentsOn, start, every, zone) : plain;
   return withinBounds(slots, bounds, () => {
     const advice = `the schedule never fires, as no slot every ${spec.every} falls on those days.`;
     return invalid('weekdays', spec.weekdays?.join(), advice);
@@ -66,30 +52,28 @@ export function compileInterval(spec: IntervalSpec, zone: Zone, anchor: number):
 const SEARCH_DAYS = 36_600;
 
 function dayByDay(
-  segmentsOn: (day: number) => Segment[],
-  plain: Segment,
+  segmentsOn: (day: number) => CountableSchedule[],
+  start: number,
+  every: number,
   zone: Zone,
 ): CountableSchedule {
   const dayAt = (instant: number) => dayOf(zone.reached(instant));
   // A window can run on past midnight, and past two where the zone skipped a day.
   const earliestDay = (instant: number) => dayAt(instant) - 2;
-  let recent: Segment | undefined;
   return {
     next(after) {
-      const soon = recent && after >= recent.from ? recent.next(after) : undefined;
-      if (soon !== undefined) return soon;
       for (let day = earliestDay(after), end = day + SEARCH_DAYS; day < end; day++) {
-        for (recent of segmentsOn(day)) {
-          const slot = recent.next(after);
+        for (const part of segmentsOn(day)) {
+          const slot = part.next(after);
           if (slot !== undefined) return slot;
         }
       }
       return undefined;
     },
     last(upTo) {
-      for (let day = dayAt(upTo), end = earliestDay(plain.from); day >= end; day--) {
-        for (const segment of segmentsOn(day).reverse()) {
-          const slot = segment.last(upTo);
+      for (let day = dayAt(upTo), end = earliestDay(start); day >= end; day--) {
+        for (const part of segmentsOn(day).reverse()) {
+          const slot = part.last(upTo);
           if (slot !== undefined) return slot;
         }
       }
@@ -98,11 +82,11 @@ function dayByDay(
     count(from, to) {
       let total = 0;
       for (let day = earliestDay(from), end = dayAt(to); day <= end; day++) {
-        for (const segment of segmentsOn(day)) total += segment.count(from, to);
+        for (const part of segmentsOn(day)) total += part.count(from, to);
       }
       return total;
     },
-    countAtMost: (from, to) => Math.floor((to - from) / plain.every) + 1,
+    countAtMost: (from, to) => Math.floor((to - from) / every) + 1,
   };
 }
 

@@ -15,17 +15,19 @@ export interface Rule {
   wkst?: string;
 }
 
-export const FREQUENCIES = [
-  'SECONDLY',
-  'MINUTELY',
-  'HOURLY',
-  'DAILY',
-  'WEEKLY',
-  'MONTHLY',
-  'YEARLY',
-] as const;
+/** The period of each frequency, shortest first. */
+export const PERIOD_NAMES = {
+  SECONDLY: 'second',
+  MINUTELY: 'minute',
+  HOURLY: 'hour',
+  DAILY: 'day',
+  WEEKLY: 'week',
+  MONTHLY: 'month',
+  YEARLY: 'year',
+};
 
-export type Frequency = (typeof FREQUENCIES)[number];
+export type Frequency = keyof typeof PERIOD_NAMES;
+export const FREQUENCIES = Object.keys(PERIOD_NAMES) as Frequency[];
 
 /** The length of a period in seconds, for the frequencies whose periods fit in a day. */
 export const PERIOD_SECONDS: Partial<Record<Frequency, number>> = {

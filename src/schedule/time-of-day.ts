@@ -6,24 +6,16 @@ export const DAY_SECONDS = 86_400;
 /** Times of day in rising order, in seconds from midnight. */
 export type Times = readonly number[];
 
-export type TimeParts = [
-  hours: readonly number[],
-  minutes: readonly number[],
-  seconds: readonly number[],
-];
+export type TimeParts = [hours: Numbers, minutes: Numbers, seconds: Numbers];
+type Numbers = readonly number[];
 
 const combinations = new Cache<string, Times>(1024);
 
 /** Every combination of sorted hours, minutes and seconds. Schedules share the list: it can be long. */
 export function combineTimes(...[hours, minutes, seconds]: TimeParts): Times {
   return combinations.get(`${hours} ${minutes} ${seconds}`, () => {
-    const times = [];
-    for (const hour of hours) {
-      for (const minute of minutes) {
-        for (const second of seconds) times.push(hour * 3600 + minute * 60 + second);
-      }
-    }
-    return times;
+    const starts = hours.flatMap((hour) => minutes.map((minute) => hour * 3600 + minute * 60));
+    return starts.flatMap((start) => seconds.map((second) => start + second));
   });
 }
 

@@ -52,11 +52,8 @@ export function ordinal(position: number): string {
   return ORDINALS[position - 1] ?? `${position}${suffix || 'th'}`;
 }
 
-export const quantity = (amount: number, unit: string): string =>
-  `${amount} ${unit}${amount === 1 ? '' : 's'}`;
-
 export const every = (amount: number, unit: string): string =>
-  `Every ${amount === 1 ? unit : quantity(amount, unit)}`;
+  `Every ${amount === 1 ? unit : `${amount} ${unit}s`}`;
 
 /** "day 1", or "days 1 and 15". */
 export const numbered = (unit: string, values: readonly number[]): string =>

@@ -30,7 +30,8 @@ const NO_OFFSET: Offsets = { before: 0, change: Infinity, after: 0 };
 export class Zone {
   readonly #buckets = new Cache<number, Offsets>(8192);
   #format: Intl.DateTimeFormat | undefined;
-  #table: OffsetTable | undefined;
+  /** Offsets that an earlier process looked up. */
+  table: OffsetTable | undefined;
 
   constructor(readonly name: string) {}
 
@@ -70,13 +71,9 @@ export class Zone {
   tableAround(now: number): OffsetTable {
     const year = new Date(now).getUTCFullYear();
     const [from, to] = [Date.UTC(year - 1, 0), Date.UTC(year + 2, 0)];
-    if (this.#table?.from === from) return this.#table;
+    if (this.table?.from === from) return this.table;
     const first = this.toWall(from) - from;
     return { name: this.name, from, to, first, changes: [...this.changes(from, to)] };
-  }
-
-  useTable(table: OffsetTable): void {
-    this.#table = table;
   }
 
   readonly #survey = (bucket: number): Offsets => {
@@ -94,7 +91,7 @@ export class Zone {
   };
 
   #lookUp(instant: number): number {
-    const table = this.#table;
+    const table = this.table;
     if (table && instant >= table.from && instant <= table.to) {
       return table.changes.findLast(({ change }) => change <= instant)?.after ?? table.first;
     }
@@ -127,7 +124,7 @@ export function zoneNamed(name: string): Zone {
 
 /** Takes the table that the zone called `name` gave in an earlier process. */
 export function restoreZone(name: string, table: OffsetTable): void {
-  for (const key of [table.name, name]) zones.get(key, () => new Zone(table.name)).useTable(table);
+  for (const key of [table.name, name]) zones.get(key, () => new Zone(table.name)).table = table;
 }
 
 let listed: readonly string[] | undefined;
