@@ -149,7 +149,7 @@ describe('the admin page takes each field that names a control', () => {
       const { body } = await send(page);
       for (const kind of KINDS) {
         const fields = fitting(all, kind).filter(hasControl);
-        const values = { do: FORMS[method], target: 'a', does: kind, kind: 'cron', cron: '@daily' };
+        const values = { do: method, target: 'a', does: kind, kind: 'cron', cron: '@daily' };
         for (const field of fields) {
           const name = field.form?.name ?? field.key;
           assert.ok(body.includes(`id="f-${name}" name="${name}"`), name);
