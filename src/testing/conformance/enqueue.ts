@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict';
 import { ALL, becomes, end, ids, NOW, range, task } from './samples.js';
-import { add, type Cases, claim, claimOne, finish } from './scene.js';
+import { add, type Cases, claim, claimOne, complete, finish } from './scene.js';
+
+const countAdded = async (calls: Promise<string>[]) =>
+  (await Promise.all(calls)).filter((answer) => answer === 'added').length;
 
 export const enqueueCases: Cases = {
   async 'a task comes back as it was added'({ a, b }) {
-    const record = task('one', {
-      priority: 4,
-      group: 'g',
-      runAt: 8.64e15,
-      awaited: true,
-      body: '{"b": 1,  "a":[]}',
-    });
+    const body = '{"b": 1,  "a":[]}';
+    const record = task('one', { priority: 4, group: 'g', runAt: 8.64e15, awaited: true, body });
     assert.equal(await a.enqueue(record), 'added');
     assert.deepEqual(await b.tasks(ALL), [record]);
   },
@@ -37,16 +35,12 @@ export const enqueueCases: Cases = {
   },
 
   async 'an id that waits or runs is a duplicate, and one that is done is free'({ a, b }) {
-    const results = await Promise.all([
-      a.enqueue(task('x')),
-      a.enqueue(task('one')),
-      a.enqueue(task('one', { body: '2' })),
-    ]);
+    const results = await add(a, task('x'), task('one'), task('one', { body: '2' }));
     assert.deepEqual(results, ['added', 'added', 'duplicate']);
     assert.deepEqual(await b.tasks({ ...ALL, id: 'one' }), [task('one')]);
     const running = await claim(a);
     assert.equal(await b.enqueue(task('one')), 'duplicate');
-    await finish(a, ...running.map((claimed) => end(claimed)));
+    await complete(a, running);
     assert.equal(await b.enqueue(task('one')), 'added');
   },
 
@@ -59,13 +53,12 @@ export const enqueueCases: Cases = {
 
   async 'of racing calls with one id or one receipt, one adds'({ a, b }) {
     const race = (call: (by: typeof a, n: number) => Promise<string>) =>
-      Promise.all(range(40).flatMap((n) => [call(a, n), call(b, 39 - n)]));
+      countAdded(range(40).flatMap((n) => [call(a, n), call(b, 39 - n)]));
     const byId = await race((by, n) => by.enqueue(task(`t${n}`)));
     const byReceipt = await race((by, n) =>
-      by.enqueue(task(`${by === a}${n}`), { receipt: `r${n}` }),
+      by.enqueue(task(`${by === a}${n}`), { receipt: `${n}` }),
     );
-    for (const results of [byId, byReceipt])
-      assert.equal(results.filter((result) => result === 'added').length, 40);
+    assert.deepEqual([byId, byReceipt], [40, 40]);
     assert.equal((await a.tasks(ALL)).length, 80);
   },
 
@@ -82,10 +75,8 @@ export const enqueueCases: Cases = {
   },
 
   async 'racing calls never pass the limit'({ a, b }) {
-    const results = await Promise.all(
-      range(60).map((n) => (n % 2 ? a : b).enqueue(task(`t${n}`), { limit: 25 })),
-    );
-    assert.equal(results.filter((result) => result === 'added').length, 25);
+    const calls = range(60).map((n) => (n % 2 ? a : b).enqueue(task(`t${n}`), { limit: 25 }));
+    assert.equal(await countAdded(calls), 25);
     assert.equal((await a.tasks(ALL)).length, 25);
   },
 
@@ -105,9 +96,8 @@ export const enqueueCases: Cases = {
 
   async 'tasks are listed by state and by page, and counted'({ a, b }) {
     await add(a, task('failed', { kind: 'url' }), task('running', { kind: 'script' }));
-    const [failing] = await claim(a, 2, { kinds: ['url', 'script'] });
-    assert.ok(failing);
-    await finish(a, end(failing, becomes('failed')));
+    await finish(a, end(await claimOne(a, { kinds: ['url'] }), becomes('failed')));
+    await claimOne(a, { kinds: ['script'] });
     await add(a, task('w1'), task('w2', { priority: 4, kind: 'module', runAt: NOW }), task('w3'));
     assert.deepEqual(ids(await b.tasks({ limit: 2, offset: 1 })), ['running', 'w1']);
     assert.deepEqual(ids(await b.tasks({ limit: 9, offset: 1, state: 'waiting' })), ['w2', 'w3']);

@@ -1,25 +1,29 @@
 import assert from 'node:assert/strict';
 import type { TaskRecord } from '../../store/contract.js';
 import { ALL, becomes, end, ids, NOW, range, task } from './samples.js';
-import { add, type Cases, cancel, claim, claimOne, finish } from './scene.js';
+import {
+  add,
+  type Cases,
+  cancel,
+  claim,
+  claimOne,
+  complete,
+  finish,
+  repeatDuring,
+} from './scene.js';
 
 const member = (id: string, fields: Partial<TaskRecord> = {}) =>
   task(id, { group: 'g', ...fields });
 
 export const groupCases: Cases = {
   async 'a group runs one task at a time in the order added, whatever the priorities'({ a, b }) {
-    await add(
-      a,
-      member('g1', { priority: 1 }),
-      member('g2', { priority: 4 }),
-      task('h1', { group: 'h' }),
-      task('free'),
-    );
+    await add(a, member('g1', { priority: 1 }), member('g2', { priority: 4 }));
+    await add(a, task('h1', { group: 'h' }), task('free'));
     const first = await claim(a);
     assert.deepEqual(ids(first), ['h1', 'free', 'g1']);
     await add(b, member('g3'));
     assert.deepEqual(await claim(b), []);
-    await finish(a, ...first.map((claimed) => end(claimed)));
+    await complete(a, first);
     assert.ok((await b.poll()).nextTaskAt <= NOW);
     assert.deepEqual(ids(await claim(b)), ['g2']);
   },
@@ -27,8 +31,7 @@ export const groupCases: Cases = {
   async 'a group waits for its first task, be it delayed, unknown or due for a retry'({ a, b }) {
     await add(a, member('g1', { runAt: NOW + 1, kind: 'url' }), member('g2'));
     assert.deepEqual(await claim(b, 9, { now: NOW + 1 }), []);
-    const [first] = await claim(b, 9, { now: NOW + 1, kinds: ['url'] });
-    assert.ok(first);
+    const first = await claimOne(b, { now: NOW + 1, kinds: ['url'] });
     await finish(b, end(first, becomes('running')));
     assert.deepEqual(await claim(a), []);
     await finish(b, end(first, becomes('waiting', NOW + 5)));
@@ -58,7 +61,7 @@ export const groupCases: Cases = {
     await cancel(b, 'g4');
     for (const id of ['g3', 'g5', 'g2', 'g1']) {
       assert.deepEqual([...ids(held), ...ids(await claim(b))], [id]);
-      await finish(a, ...held.map((claimed) => end(claimed)));
+      await complete(a, held);
       held = await claim(a);
     }
     await add(b, member('g6'));
@@ -76,45 +79,34 @@ export const groupCases: Cases = {
     assert.deepEqual(ids(await claim(b)), ['g2']);
   },
 
-  async 'groups neither overlap nor stall while enqueues, ends and cancels race'({
-    a,
-    b,
-    connect,
-  }) {
+  async 'groups neither overlap nor stall as enqueues, ends and cancels race'({ a, b, connect }) {
     const running = new Set<string | null>();
     const latest = new Map<string, number>();
     const done = new Set<string>();
-    let adding = true;
-    const adders = Promise.all(
-      [a, b].map(async (by, source) => {
-        for (const n of range(60)) {
-          const id = `${source}.${n}`;
-          await by.enqueue(task(id, { group: `g${n % 2}` }));
-          if (n % 5 === 0 && (await cancel(by, id)) === 'waiting') done.add(id);
-        }
-      }),
-    ).finally(() => {
-      adding = false;
-    });
-    const workers = [a, b, await connect('c')].map(async (by) => {
-      for (let more = true; more; await new Promise(setImmediate)) {
-        more = adding;
-        const claimed = await claim(by, 2);
-        for (const { id, group } of claimed) {
-          assert.ok(!running.has(group), `two tasks of ${group} ran at once`);
-          running.add(group);
-          const [source, n] = id.split('.');
-          assert.ok(Number(n) > (latest.get(`${source}${group}`) ?? -1), `${id} ran out of turn`);
-          latest.set(`${source}${group}`, Number(n));
-          done.add(id);
-        }
-        await by.tasks({ limit: 1 });
-        for (const { group } of claimed) running.delete(group);
-        await finish(by, ...claimed.map((one) => end(one)));
-        more ||= claimed.length > 0;
+    const workers = [a, b, await connect('c')];
+    const adders = [a, b].map(async (by, source) => {
+      for (const n of range(60)) {
+        const id = `${source}.${n}`;
+        await by.enqueue(task(id, { group: `g${n % 2}` }));
+        if (n % 5 === 0 && (await cancel(by, id)) === 'waiting') done.add(id);
       }
     });
-    await Promise.all([adders, ...workers]);
+    const work = async (by: typeof a) => {
+      const claimed = await claim(by, 2);
+      for (const { id, group } of claimed) {
+        assert.ok(!running.has(group), `two tasks of ${group} ran at once`);
+        running.add(group);
+        const [source, n] = id.split('.');
+        assert.ok(Number(n) > (latest.get(`${source}${group}`) ?? -1), `${id} ran out of turn`);
+        latest.set(`${source}${group}`, Number(n));
+        done.add(id);
+      }
+      await by.tasks({ limit: 1 });
+      for (const { group } of claimed) running.delete(group);
+      await finish(by, ...claimed.map((one) => end(one)));
+      return claimed.length > 0;
+    };
+    await Promise.all(workers.map((by) => repeatDuring(Promise.all(adders), () => work(by))));
     assert.deepEqual(await a.tasks(ALL), []);
     assert.equal(done.size, 120);
   },

@@ -11,11 +11,8 @@ export const handOverCases: Cases = {
     assert.deepEqual(await claim(b), [expected]);
     assert.deepEqual(await a.tasks(ALL), [expected]);
     assert.deepEqual(await claim(a), []);
-    for (const by of [a, a, b]) {
-      assert.deepEqual((await by.poll()).claims, [
-        { id: 'one', attempt: 1, cancelling: false, owner: 'b' },
-      ]);
-    }
+    const claims = [{ id: 'one', attempt: 1, cancelling: false, owner: 'b' }];
+    for (const by of [a, a, b]) assert.deepEqual((await by.poll()).claims, claims);
     await finish(b, end(expected));
     assert.deepEqual((await a.poll()).claims, []);
   },
@@ -62,12 +59,8 @@ export const handOverCases: Cases = {
   async 'an end counts once, from any member, and only with the right owner and attempt'({ a, b }) {
     await add(a, task('one'), task('waiting'));
     const right = end(await claimOne(a), null, run('one', null));
-    const wrong = [
-      { ...right, owner: 'b' },
-      { ...right, attempt: 2 },
-      { ...right, id: 'waiting' },
-      { ...right, id: 'none' },
-    ];
+    const mistakes = [{ owner: 'b' }, { attempt: 2 }, { id: 'waiting' }, { id: 'none' }];
+    const wrong = mistakes.map((mistake) => ({ ...right, ...mistake }));
     assert.deepEqual(await finish(b, ...wrong), [false, false, false, false]);
     assert.deepEqual(await b.runs(ALL), []);
     assert.deepEqual(await finish(b, { ...right, attempt: 0 }, right, right), [false, true, false]);
@@ -115,20 +108,14 @@ export const handOverCases: Cases = {
     const tasks = range(400).map((n) => task(`t${n}`));
     await add(a, ...tasks);
     const seen: string[] = [];
-    await Promise.all(
-      [a, b, await connect('c'), a].map(async (by) => {
-        let held: TaskRecord[] = [];
-        do {
-          const { accepted, claimed } = await by.handOver(
-            held.map((one) => end(one)),
-            want(7),
-          );
-          assert.ok(accepted.every(Boolean) && claimed.length <= 7);
-          held = claimed;
-          seen.push(...ids(held));
-        } while (held.length > 0);
-      }),
-    );
+    const drain = async (by: typeof a, held: TaskRecord[] = []): Promise<void> => {
+      const ends = held.map((one) => end(one));
+      const { accepted, claimed } = await by.handOver(ends, want(7));
+      assert.ok(accepted.every(Boolean) && claimed.length <= 7);
+      seen.push(...ids(claimed));
+      if (claimed.length > 0) await drain(by, claimed);
+    };
+    await Promise.all([a, b, await connect('c'), a].map((by) => drain(by)));
     assert.deepEqual(seen.sort(), ids(tasks).sort());
     assert.deepEqual(await a.tasks(ALL), []);
   },

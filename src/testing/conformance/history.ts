@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import type { Connection } from '../../store/contract.js';
 import { RETENTION } from '../../store/retention.js';
-import { ALL, end, ids, newJob, range, run, task } from './samples.js';
-import { add, type Cases, claim, claimOne, finish, write } from './scene.js';
+import { ALL, ids, newJob, range, run, task } from './samples.js';
+import { add, type Cases, claim, complete, write } from './scene.js';
 
 /** "About twice" the stated numbers. */
 const SLACK = 2.5;
@@ -13,43 +13,37 @@ const runsOf = (jobId: string, count: number, from = 0) =>
 async function runTasks(by: Connection, name: string, count: number, awaited: boolean) {
   for (let from = 0; from < count; from += 250) {
     await add(by, ...range(250).map((n) => task(`${name}.${from + n}`, { awaited })));
-    await finish(by, ...(await claim(by, 250)).map((one) => end(one, null, run(one.id, null))));
+    await complete(by, await claim(by, 250));
   }
 }
 
 /** The bucket has at least the newest `keep` of `total` runs, and not far more. */
 function assertBucket(kept: string[], name: string, total: number, keep: number) {
   const found = kept.filter((id) => id.startsWith(`${name}.`));
-  assert.deepEqual(
-    found.slice(0, keep),
-    range(keep).map((n) => `${name}.${total - 1 - n}`),
-  );
-  assert.ok(found.length <= keep * SLACK, `${found.length} runs of ${name} are kept`);
+  const newest = range(keep).map((n) => `${name}.${total - 1 - n}`);
+  assert.deepEqual(found.slice(0, keep), newest);
+  assertBounded(found, keep);
+}
+
+function assertBounded({ length }: unknown[], limit: number, atLeast = limit) {
+  assert.ok(length >= atLeast && length <= limit * SLACK, `${length} runs are kept for ${limit}`);
 }
 
 export const historyCases: Cases = {
   async 'runs are listed last recorded first, by id, job, status and page'({ a, b }) {
-    const failed = run('x1', 'x', {
-      status: 'failed',
-      error: 'boom',
-      output: 'out',
-      code: 500,
-      caughtUp: true,
-      endedAt: 9e12,
-    });
+    const result = { status: 'failed', error: 'boom', output: 'out', code: 500 } as const;
+    const failed = run('x1', 'x', { ...result, caughtUp: true, endedAt: 9e12 });
     const version = await write(a, newJob('x', { runs: [failed] }));
     await add(a, task('t'));
-    await finish(b, end(await claimOne(b), null, run('t', null)));
+    await complete(b, await claim(b));
     await write(a, newJob('y', { runs: runsOf('y', 2) }));
-    await write(b, { id: 'x', version, runs: [run('x1', 'x', { attempt: 2, endedAt: 1 })] });
+    const retry = run('x1', 'x', { attempt: 2, endedAt: 1 });
+    await write(b, { id: 'x', version, runs: [retry] });
     assert.deepEqual(ids(await a.runs(ALL)), ['x1', 'y.1', 'y.0', 't', 'x1']);
     assert.deepEqual(ids(await a.runs({ limit: 2, offset: 2 })), ['y.0', 't']);
     assert.deepEqual(ids(await a.runs({ ...ALL, jobId: null })), ['t']);
     assert.deepEqual(ids(await a.runs({ limit: 1, offset: 1, jobId: 'y' })), ['y.0']);
-    assert.deepEqual(
-      (await a.runs({ ...ALL, id: 'x1' })).map(({ attempt }) => attempt),
-      [2, 1],
-    );
+    assert.deepEqual(await a.runs({ ...ALL, id: 'x1' }), [retry, failed]);
     assert.deepEqual(await b.runs({ limit: 1, status: 'failed' }), [failed]);
     assert.deepEqual(await b.runs({ ...ALL, status: 'failed', jobId: 'y' }), []);
   },
@@ -77,10 +71,7 @@ export const historyCases: Cases = {
     await write(a, newJob('quiet', { runs: runsOf('quiet', 3) }));
     for (const n of range(75)) await write(a, newJob(`job${n}`, { runs: runsOf(`job${n}`, 400) }));
     const kept = await b.runs(ALL);
-    assert.ok(
-      kept.length > RETENTION.allJobs * 0.9 && kept.length <= RETENTION.allJobs * SLACK,
-      `${kept.length} are kept`,
-    );
+    assertBounded(kept, RETENTION.allJobs, RETENTION.allJobs * 0.9 + 1);
     const found = new Set(ids(kept));
     for (const id of [...ids(runsOf('quiet', 3)), ...range(75).map((n) => `job${n}.399`)])
       assert.ok(found.has(id), id);
@@ -92,10 +83,7 @@ export const historyCases: Cases = {
       await write(a, { id: `job${n}`, version, remove: true });
     }
     const kept = ids(await b.runs(ALL));
-    assert.ok(
-      kept.length >= RETENTION.removedJobs && kept.length <= RETENTION.removedJobs * SLACK,
-      `${kept.length} are kept`,
-    );
+    assertBounded(kept, RETENTION.removedJobs);
     assert.equal(kept[0], 'job49.99');
   },
 

@@ -1,48 +1,27 @@
 import assert from 'node:assert/strict';
+import type { JobRecord, JobUpdate } from '../../store/contract.js';
 import { ALL, ids, newJob, range, run, setup } from './samples.js';
-import { type Cases, follow, write } from './scene.js';
+import { type Cases, follow, repeatDuring, wins, write } from './scene.js';
 
 export const jobCases: Cases = {
   async 'an update changes only the parts that it names'({ a, b }) {
-    const first = await write(a, newJob('job'));
-    assert.ok(first > 0);
     const known = await follow(b);
-    const job = {
-      id: 'job',
-      version: first,
-      setup: setup(),
-      progress: { cursor: 0 },
-      lastRun: null,
-    };
-    assert.deepEqual(known.get('job'), job);
-
+    let job = { id: 'job', version: 0, lastRun: null } as JobRecord;
     const runs = [run('one', 'job'), run('two', 'job')];
-    const second = await write(a, {
-      id: 'job',
-      version: first,
-      progress: { cursor: 5, owner: 'a' },
-      runs,
-    });
-    const third = await write(a, { id: 'job', version: second, setup: setup('new'), runs: [] });
-    assert.ok(first < second && second < third);
-    const changed = { ...job, version: third, setup: setup('new'), lastRun: runs[1] };
-    assert.deepEqual((await follow(b, known)).get('job'), {
-      ...changed,
-      progress: { cursor: 5, owner: 'a' },
-    });
-
-    const version = await write(a, { id: 'job', version: third, progress: { cursor: 6 } });
-    assert.deepEqual((await follow(b, known)).get('job'), {
-      ...changed,
-      version,
-      progress: { cursor: 6 },
-    });
+    for (const { runs: added, ...parts } of [
+      { setup: setup(), progress: { cursor: 0 } },
+      { progress: { cursor: 5, owner: 'a' }, runs },
+      { setup: setup('new'), runs: [] },
+      { progress: { cursor: 6 } },
+    ] as Partial<JobUpdate>[]) {
+      const version = await write(a, { id: 'job', version: job.version, ...parts, runs: added });
+      assert.ok(version > job.version);
+      job = { ...job, ...parts, version, lastRun: added?.at(-1) ?? job.lastRun };
+      assert.deepEqual((await follow(b, known)).get('job'), job);
+    }
   },
 
-  async 'an update that lost writes nothing, and the others of its call still apply'({
-    a,
-    connect,
-  }) {
+  async 'an update that lost writes nothing, and the rest of its call applies'({ a, connect }) {
     const stale = await write(a, newJob('job'));
     const version = await write(a, { id: 'job', version: stale, progress: { cursor: 1 } });
     const lost = { progress: { cursor: 9 }, runs: [run('lost', 'job')] };
@@ -56,14 +35,8 @@ export const jobCases: Cases = {
     ]) {
       assert.deepEqual(await a.updateJobs([update], true), [null]);
     }
-    const results = await a.updateJobs(
-      [newJob('x'), { id: 'job', version: stale, ...lost }, newJob('y')],
-      true,
-    );
-    assert.deepEqual(
-      results.map((result) => result !== null),
-      [true, false, true],
-    );
+    const mixed = [newJob('x'), { id: 'job', version: stale, ...lost }, newJob('y')];
+    assert.deepEqual(await wins(a, ...mixed), [true, false, true]);
     const known = await follow(await connect('c'));
     assert.deepEqual([...known.keys()].sort(), ['job', 'x', 'y']);
     assert.deepEqual(known.get('job')?.progress, { cursor: 1 });
@@ -77,12 +50,8 @@ export const jobCases: Cases = {
       const version = await write(a, newJob('job'));
       assert.ok(version > highest);
       assert.equal((await follow(b, known)).get('job')?.version, version);
-      highest = await write(a, {
-        id: 'job',
-        version,
-        remove: true,
-        runs: [run(`r${round}`, 'job')],
-      });
+      const runs = [run(`r${round}`, 'job')];
+      highest = await write(a, { id: 'job', version, remove: true, runs });
       assert.ok(highest > version);
       assert.equal((await follow(b, known)).size, 0);
       assert.deepEqual(await b.updateJobs([newJob('job', { version })], false), [null]);
@@ -95,19 +64,11 @@ export const jobCases: Cases = {
     const first = await write(a, newJob('job'));
     const gone = await write(a, newJob('gone'));
     const known = await follow(b);
-    await a.updateJobs(
-      [
-        { id: 'job', version: first, remove: true },
-        { id: 'gone', version: gone, remove: true },
-      ],
-      false,
-    );
+    const removal = (id: string, version: number) => ({ id, version, remove: true });
+    await a.updateJobs([removal('job', first), removal('gone', gone)], false);
     const version = await write(a, newJob('job'));
-    await follow(b, known);
-    assert.deepEqual(
-      [...known.values()].map((job) => [job.id, job.version]),
-      [['job', version]],
-    );
+    assert.deepEqual([...(await follow(b, known)).keys()], ['job']);
+    assert.equal(known.get('job')?.version, version);
     const { complete, jobs } = await (await connect('c')).poll();
     assert.deepEqual([complete, ids(jobs)], [true, ['job']]);
   },
@@ -125,8 +86,7 @@ export const jobCases: Cases = {
 
   async 'overlapping calls on one connection each get their own answers'({ a }) {
     const calls = [[newJob('x'), newJob('y')], [newJob('z')], [newJob('y'), newJob('w')]];
-    const answers = await Promise.all(calls.map((updates) => a.updateJobs(updates, false)));
-    const won = answers.map((versions) => versions.map((version) => version !== null));
+    const won = await Promise.all(calls.map((updates) => wins(a, ...updates)));
     assert.deepEqual([won[0]?.[0], won[1], won[2]?.[1]], [true, [true], true]);
     assert.notEqual(won[0]?.[1], won[2]?.[0]);
   },
@@ -135,12 +95,8 @@ export const jobCases: Cases = {
     const racers = [a, b, await connect('c'), a, b];
     let version = 0;
     for (const round of range(20)) {
-      const results = await Promise.all(
-        racers.map((racer, n) => {
-          const runs = [run(`${round}.${n}`, 'job')];
-          return racer.updateJobs([newJob('job', { version, runs })], false);
-        }),
-      );
+      const update = (n: number) => newJob('job', { version, runs: [run(`${round}.${n}`, 'job')] });
+      const results = await Promise.all(racers.map((by, n) => by.updateJobs([update(n)], false)));
       const winners = results.flat().filter((result) => result !== null);
       assert.equal(winners.length, 1);
       const winner = results.findIndex(([result]) => result !== null);
@@ -151,10 +107,8 @@ export const jobCases: Cases = {
   },
 
   async 'in a call that changes several jobs, each update wins or loses alone'({ a, b }) {
-    const versions = await a.updateJobs(
-      range(3).map((n) => newJob(`job${n}`)),
-      true,
-    );
+    const jobs = range(3).map((n) => newJob(`job${n}`));
+    const versions = await a.updateJobs(jobs, true);
     const steps = versions.map((version, n) => ({
       id: `job${n}`,
       version: version ?? 0,
@@ -164,51 +118,32 @@ export const jobCases: Cases = {
     const results = await a.updateJobs(steps, false);
     const known = await follow(b);
     assert.deepEqual(results, [known.get('job0')?.version, null, known.get('job2')?.version]);
-    assert.deepEqual(
-      ids(await b.runs(ALL)),
-      [2, 0, 1].flatMap((n) => [`${n}.second`, `${n}.first`]),
-    );
+    const newestFirst = [2, 0, 1].flatMap((n) => [`${n}.second`, `${n}.first`]);
+    assert.deepEqual(ids(await b.runs(ALL)), newestFirst);
   },
 
   async 'batches that race in opposite orders give each job one winner'({ a, b }) {
     const batch = range(200).map((n) => newJob(`job${n}`));
-    const [up, down] = await Promise.all([
-      a.updateJobs(batch, true),
-      b.updateJobs(batch.toReversed(), true),
-    ]);
-    for (const [n, result] of down.toReversed().entries())
-      assert.notEqual(result === null, up[n] === null);
+    const [up, down] = await Promise.all([wins(a, ...batch), wins(b, ...batch.toReversed())]);
+    for (const [n, won] of down.toReversed().entries()) assert.notEqual(won, up[n]);
   },
 
-  async 'a poll has every write that resolved before it, however writes overlap'({
-    a,
-    b,
-    connect,
-  }) {
+  async 'a poll has every write that had resolved, however writes overlap'({ a, b, connect }) {
     const watcher = await connect('watcher');
     const known = await follow(watcher);
     const written = new Map<string, number>();
-    let writing = true;
-    const writers = Promise.all(
-      [a, b, a, b].map(async (writer, n) => {
-        const id = `job${n}`;
-        for (const cursor of range(40)) {
-          const update = newJob(id, { version: written.get(id) ?? 0, progress: { cursor } });
-          written.set(id, await write(writer, update));
-        }
-      }),
-    ).finally(() => {
-      writing = false;
-    });
-    const watching = (async () => {
-      for (let last = false; !last; await new Promise(setImmediate)) {
-        last = !writing;
-        const before = [...written];
-        await follow(watcher, known);
-        for (const [id, version] of before) assert.ok((known.get(id)?.version ?? 0) >= version);
+    const writers = [a, b, a, b].map(async (writer, n) => {
+      const id = `job${n}`;
+      for (const cursor of range(40)) {
+        const update = newJob(id, { version: written.get(id) ?? 0, progress: { cursor } });
+        written.set(id, await write(writer, update));
       }
-    })();
-    await Promise.all([writers, watching]);
+    });
+    await repeatDuring(Promise.all(writers), async () => {
+      const before = [...written];
+      await follow(watcher, known);
+      for (const [id, version] of before) assert.ok((known.get(id)?.version ?? 0) >= version);
+    });
   },
 
   async 'ten thousand jobs are registered in one call'({ a, b }) {

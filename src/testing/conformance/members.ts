@@ -6,7 +6,6 @@ import { add, type Cases, claim, follow, write } from './scene.js';
 
 async function members(connection: Connection) {
   return (await connection.members())
-
     .map(({ id, catalog, expired }) => `${id} "${catalog}"${expired ? ' expired' : ''}`)
     .sort();
 }
@@ -85,16 +84,10 @@ export const memberCases: Cases = {
       b.configure({ lastTrigger: { at: 1, by: 'visit' } }, true),
     ]);
     await a.poll();
-    await b.configure({ paused: false, lastTrigger: { at: 2, by: 'cli' } }, false);
+    const patch = { paused: false, lastTrigger: { at: 2, by: 'cli' } } as const;
+    await b.configure(patch, false);
     await b.configure({}, false);
-    const expected = {
-      paused: false,
-      timezone: 'Europe/Berlin',
-      seed: 'seed',
-      lastTrigger: { at: 2, by: 'cli' },
-    };
-    assert.deepEqual((await a.poll()).settings, expected);
-    assert.deepEqual((await a.poll()).settings, expected);
-    assert.deepEqual((await b.poll()).settings, expected);
+    const expected = { ...patch, timezone: 'Europe/Berlin', seed: 'seed' };
+    for (const by of [a, a, b]) assert.deepEqual((await by.poll()).settings, expected);
   },
 };

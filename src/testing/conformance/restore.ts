@@ -6,12 +6,8 @@ export const restoreCases: Cases = {
   async 'restored jobs, runs and receipts are as they were given'({ a, b }) {
     const before = await write(a, newJob('job'));
     const known = await follow(b);
-    const job = {
-      id: 'job',
-      setup: setup('copied'),
-      progress: { cursor: 7 },
-      lastRun: run('last', 'job'),
-    };
+    const lastRun = run('last', 'job');
+    const job = { id: 'job', setup: setup('copied'), progress: { cursor: 7 }, lastRun };
     const runs = [run('one', 'job'), run('two', null), run('three', 'removed')];
     await a.restore({ jobs: [job], runs, receipts: ['r', '\ud800'] });
     const { version = 0, ...rest } = (await follow(b, known)).get('job') ?? {};
@@ -25,14 +21,8 @@ export const restoreCases: Cases = {
   },
 
   async 'restored tasks keep their state, order and groups'({ a, b }) {
-    const running = task('g2', {
-      group: 'g',
-      state: 'running',
-      owner: 'gone',
-      attempt: 2,
-      startedAt: NOW,
-      cancelling: true,
-    });
+    const claimed = { state: 'running', owner: 'gone', attempt: 2, startedAt: NOW } as const;
+    const running = task('g2', { group: 'g', ...claimed, cancelling: true });
     const tasks = [
       task('g1', { group: 'g', state: 'failed', failures: 3 }),
       running,

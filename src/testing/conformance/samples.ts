@@ -5,6 +5,8 @@ import type { JobSetup } from '../../store/job-state.js';
 
 // Records for conformance cases, in which a case names only the fields that matter to it.
 
+type Next = NonNullable<TaskEnd['next']>;
+
 export const NOW = Date.UTC(2030, 0, 1);
 export const KIND = 'handler:work';
 export const ALL = { limit: 100_000 };
@@ -80,21 +82,12 @@ export function task(id: string, fields: Partial<TaskRecord> = {}): TaskRecord {
   };
 }
 
-export function end(
-  claimed: TaskRecord,
-  next: TaskEnd['next'] = null,
-  record: RunRecord | null = null,
-): TaskEnd {
-  return {
-    id: claimed.id,
-    owner: claimed.owner ?? '',
-    attempt: claimed.attempt,
-    run: record,
-    next,
-  };
+export function end(claimed: TaskRecord, next: Next | null = null, record?: RunRecord): TaskEnd {
+  const { id, owner, attempt } = claimed;
+  return { id, owner: owner ?? '', attempt, run: record ?? null, next };
 }
 
-export function becomes(state: TaskRecord['state'], runAt = 0): NonNullable<TaskEnd['next']> {
+export function becomes(state: TaskRecord['state'], runAt = 0): Next {
   return { state, runAt, failures: 1, interruptions: 2 };
 }
 

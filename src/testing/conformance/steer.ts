@@ -23,9 +23,8 @@ export const steerCases: Cases = {
     await add(a, task('one'), task('two'));
     await finish(a, end(await claimOne(a), becomes('waiting', NOW + 9)));
     assert.equal(await b.steerTask('one', RETRY), 'waiting');
-    assert.deepEqual(await a.tasks({ limit: 1 }), [
-      task('one', { ...becomes('waiting'), attempt: 1 }),
-    ]);
+    const hastened = task('one', { ...becomes('waiting'), attempt: 1 });
+    assert.deepEqual(await a.tasks({ limit: 1 }), [hastened]);
     const claimed = await claimOne(a);
     assert.equal(await b.steerTask('one', RETRY), 'running');
     assert.deepEqual(await a.tasks({ limit: 1 }), [claimed]);
@@ -37,10 +36,8 @@ export const steerCases: Cases = {
     assert.equal(await cancel(b, 'failed'), 'failed');
     assert.equal(await cancel(b, 'waiting'), 'waiting');
     assert.deepEqual(await a.tasks(ALL), []);
-    assert.deepEqual(
-      await a.runs(ALL),
-      ['waiting', 'failed'].map((id) => run(id, null, { status: 'cancelled' })),
-    );
+    const cancelled = ['waiting', 'failed'].map((id) => run(id, null, { status: 'cancelled' }));
+    assert.deepEqual(await a.runs(ALL), cancelled);
   },
 
   async 'cancel only marks a running task, which goes when it would wait or fail'({ a, b }) {

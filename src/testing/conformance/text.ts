@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { ALL, end, ids, newJob, run, setup, task } from './samples.js';
-import { add, type Cases, cancel, claim, finish, follow, write } from './scene.js';
+import { ALL, end, ids, newJob, range, run, setup, task } from './samples.js';
+import { add, type Cases, cancel, claim, complete, finish, follow, write } from './scene.js';
 
 /** Names that a careless encoding, collation, query or lookup table would confuse or break on. */
 const NAMES = [
@@ -15,21 +15,14 @@ const TEXT = NAMES.join('');
 export const textCases: Cases = {
   async 'job ids are compared exactly, and any text survives in jobs and runs'({ a, b }) {
     const record = (id: string) => run(id, id, { error: TEXT, output: TEXT, description: TEXT });
-    const versions = await a.updateJobs(
-      NAMES.map((id) => newJob(id, { setup: setup(TEXT), runs: [record(id)] })),
-      true,
-    );
+    const parts = { setup: setup(TEXT), progress: { cursor: 0 } };
+    const jobs = NAMES.map((id) => newJob(id, { ...parts, runs: [record(id)] }));
+    const versions = await a.updateJobs(jobs, true);
     const known = await follow(b);
     assert.equal(known.size, NAMES.length);
     for (const [n, id] of NAMES.entries()) {
       const version = versions[n] ?? 0;
-      assert.deepEqual(known.get(id), {
-        id,
-        version,
-        setup: setup(TEXT),
-        progress: { cursor: 0 },
-        lastRun: record(id),
-      });
+      assert.deepEqual(known.get(id), { id, version, ...parts, lastRun: record(id) });
       assert.deepEqual(await b.runs({ ...ALL, jobId: id }), [record(id)]);
       assert.deepEqual(await b.runs({ ...ALL, id }), [record(id)]);
       await write(a, { id, version, remove: true });
@@ -48,14 +41,13 @@ export const textCases: Cases = {
       assert.equal(await cancel(a, id), 'running');
     }
     assert.deepEqual(ids((await a.poll()).claims).sort(), NAMES.toSorted());
-    await finish(b, ...(await b.tasks(ALL)).map((one) => end(one, null, run(one.id, null))));
+    await complete(b, await b.tasks(ALL));
     assert.deepEqual(ids(await a.runs(ALL)), NAMES.toReversed());
-    await a.forgetReceipts(['a', '\ud800']);
+    const forgotten = ['a', '\ud800'];
+    await a.forgetReceipts(forgotten);
     for (const id of NAMES) {
-      assert.equal(
-        await b.enqueue(task(id), { receipt: id }),
-        id === 'a' || id === '\ud800' ? 'added' : 'duplicate',
-      );
+      const expected = forgotten.includes(id) ? 'added' : 'duplicate';
+      assert.equal(await b.enqueue(task(id), { receipt: id }), expected);
     }
   },
 
@@ -68,9 +60,7 @@ export const textCases: Cases = {
 
   async 'texts of a megabyte survive, also many at once'({ a, b }) {
     const text = 'aé"\\語😀\n'.repeat(80_000);
-    const tasks = [...'abcdefghijklmnopqrst'].map((id) =>
-      task(id, { body: JSON.stringify(id + text) }),
-    );
+    const tasks = range(20).map((n) => task(`t${n}`, { body: JSON.stringify(n + text) }));
     await add(a, ...tasks);
     const claimed = await claim(b);
     assert.ok(claimed.length === 20 && claimed.every(({ body }, n) => body === tasks[n]?.body));
