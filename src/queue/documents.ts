@@ -21,7 +21,7 @@ export interface DocumentRules {
   maxTaskBytes: number;
 }
 
-export interface Reading {
+interface JobFile {
   task: Task | null;
   problems: Problem[];
   /** False if its writer may still be at work. A document that parses is whole, so it need not wait. */
@@ -33,9 +33,9 @@ export async function readDocument(
   path: string,
   shownAs: string,
   { root, maxTaskBytes }: DocumentRules,
-): Promise<Reading | null> {
+): Promise<JobFile | null> {
   let age = 0;
-  const refused = (message: string, settled: boolean): Reading => ({
+  const refused = (message: string, settled: boolean): JobFile => ({
     task: null,
     problems: [{ level: 'error', kind: 'queue', file: shownAs, message }],
     settled,
@@ -43,7 +43,7 @@ export async function readDocument(
   try {
     const { size, mtimeMs, ctimeMs } = await stat(path);
     age = Date.now() - Math.min(mtimeMs, ctimeMs);
-    // More of an upload could not mend this.
+    // More of an upload could not put this right.
     if (size > MAX_FILE_BYTES) return refused('It is larger than the limit of 10 MB', true);
     const bytes = await readFile(path);
     // A spilled task was acknowledged, under the limit of whichever process took it.

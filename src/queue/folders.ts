@@ -9,7 +9,7 @@ import type { TaskRecord } from '../store/contract.js';
 import { namesIn } from '../store/file/names.js';
 import { type DocumentRules, readDocument } from './documents.js';
 import { Pickup } from './pickup.js';
-import { keyOf, Spill, spilledAt } from './spill.js';
+import { keyOf, spilledAt } from './spill.js';
 
 /** Between triggers, a folder's listing is trusted for this long. */
 const LISTING_MS = 1000;
@@ -30,7 +30,6 @@ export class Folders {
   private readonly pickup: Pickup | null;
   private readonly priority: Pickup | null;
   private readonly former: Pickup | null;
-  private readonly spill: Spill | null;
   private fault: Problem | null = null;
   private retry: NodeJS.Timeout | undefined;
 
@@ -38,38 +37,27 @@ export class Folders {
     private readonly engine: Engine,
     private readonly setup: FoldersSetup,
   ) {
-    const { pickupDir, priorityDir } = setup;
-    const open = (dir: string | null) => {
-      if (dir === null) return null;
-      const spill = new Spill(dir);
-      return new Pickup(
-        engine,
-        dir,
-        setup,
-        (name) => spill.forget(name),
-        (id) => this.isSpilled(id),
-      );
-    };
-    this.spill = pickupDir === null ? null : new Spill(pickupDir);
-    this.pickup = open(pickupDir);
-    this.priority = open(priorityDir);
+    const open = (dir: string | null) =>
+      dir === null ? null : new Pickup(engine, dir, setup, () => this.pickup);
+    this.pickup = open(setup.pickupDir);
+    this.priority = open(setup.priorityDir);
     this.former = open(setup.formerDir);
     engine.onRecorded(({ retryIn }) => retryIn === null && this.roomMade());
   }
 
   /** Adds the task to the queue, or spills it. It is `needed` if a task in the queue waits for it. */
   async admit(task: Task, record: TaskRecord, needed: boolean): Promise<'added' | 'duplicate'> {
-    const { pickup, spill } = this;
+    const { pickup } = this;
     const enter = (limit?: number) =>
       this.engine.enqueue(record, limit === undefined ? undefined : { limit }, false);
-    if (!pickup || !spill) return (await enter()) as 'added' | 'duplicate';
-    const { inbox } = pickup;
+    if (!pickup) return (await enter()) as 'added' | 'duplicate';
+    const { inbox, spill } = pickup;
     const alwaysEnters =
       needed || task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
     // Another process may have begun to spill.
     await inbox.refresh(alwaysEnters || inbox.spilled.size > 0 ? LISTING_MS : 0);
     if (task.id !== null && spill.holds(task.id)) {
-      if (!(await pickup.hasDelivered(task.id))) return 'duplicate';
+      if (await pickup.isSpilled(task.id)) return 'duplicate';
       spill.release(task.id);
     }
     // It may not overtake those that were spilled before it. A limit of 0 still finds a duplicate.
@@ -86,22 +74,23 @@ export class Folders {
   }
 
   async holds(id: string): Promise<boolean> {
-    return this.spill?.holds(id) ?? false;
+    return this.pickup?.spill.holds(id) ?? false;
   }
 
   /** Looks into the folders, and takes what may enter. */
   scan(): Promise<void> {
     this.pickup?.inbox.expire();
     this.priority?.inbox.expire();
-    return this.begin();
+    return this.startPass();
   }
 
+  /** Call when a task has left the queue, so that a file may take its place. */
   roomMade(): void {
     const inbox = this.pickup?.inbox;
     if (!inbox || (inbox.size === 0 && this.setup.sizeLimit === Infinity)) return;
     // What another process has spilled would otherwise wait for a visit.
     if (inbox.size === 0) inbox.expire();
-    void this.begin();
+    void this.startPass();
   }
 
   async count(): Promise<number> {
@@ -141,11 +130,8 @@ export class Folders {
     return this.fault ? [this.fault, ...rejections] : rejections;
   }
 
-  private async isSpilled(id: string): Promise<boolean> {
-    return (await this.holds(id)) && !(await this.pickup?.hasDelivered(id));
-  }
-
-  private begin(): Promise<void> {
+  /** Starts a pass over the folders, or joins the one that is next. */
+  private startPass(): Promise<void> {
     const pass = this.engine.options.detached(this.collect);
     if (pass === this.collecting) return pass;
     this.collecting = pass;
@@ -177,7 +163,7 @@ export class Folders {
         reporter.problem(this.fault, folder.inbox.dir);
         // Files that we have begun to take hold up every process, and no visit may come to this one.
         clearTimeout(this.retry);
-        this.retry = setTimeout(() => this.begin(), RETRY_MS).unref();
+        this.retry = setTimeout(() => this.startPass(), RETRY_MS).unref();
       }
     }
   });

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import { lstat, readdir, rename, rm } from 'node:fs/promises';
+import { renameSync } from 'node:fs';
+import { lstat, readdir, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { codeOf, makePrivateFolder } from '../store/file/folder.js';
+import { makePrivateFolder, unless } from '../store/file/folder.js';
 import { shortName } from './documents.js';
 import { isSpill } from './spill.js';
 
@@ -14,11 +15,12 @@ const DRAFT_LIFE_MS = 3600_000;
 /** The files that wait in one folder: spilled tasks in their order, then others, oldest first. */
 export class Inbox {
   spilled = new Set<string>();
+  /** Files that people or other programs put there, with the time at which each was written. */
   dropped = new Map<string, number>();
   lastSpilled: string | undefined;
   private listedAt = -Infinity;
   /** The listing under way may have missed the files for whose sake it was expired. */
-  private overtaken = false;
+  private listingIsStale = false;
   private listing: Promise<void> | null = null;
 
   constructor(readonly dir: string) {}
@@ -42,16 +44,18 @@ export class Inbox {
     this.dropped.delete(name);
   }
 
+  /** Makes the next `refresh` list the folder. */
   expire(): void {
     this.listedAt = -Infinity;
-    this.overtaken = true;
+    this.listingIsStale = true;
   }
 
   /** Lists the folder, unless that was done in the last `maxAge` milliseconds. */
   refresh(maxAge: number): Promise<void> {
     if (this.listing === null && performance.now() - this.listedAt < maxAge)
       return Promise.resolve();
-    if (this.listing !== null && this.overtaken) return this.listing.then(() => this.listOnce());
+    if (this.listing !== null && this.listingIsStale)
+      return this.listing.then(() => this.listOnce());
     return this.listOnce();
   }
 
@@ -63,12 +67,12 @@ export class Inbox {
   }
 
   private async list(): Promise<void> {
-    this.overtaken = false;
+    this.listingIsStale = false;
     makePrivateFolder(this.dir);
     const known = new Set(this.spilled);
     const entries = await readdir(this.dir, { withFileTypes: true });
     const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
-    if (names.some((name) => name.includes('\ufffd')) && (await this.mendNames()))
+    if (names.some((name) => name.includes('\ufffd')) && (await this.repairNames()))
       return this.list();
     const dropped: [string, number][] = [];
     for (const name of names.sort()) {
@@ -84,23 +88,20 @@ export class Inbox {
     this.spilled = new Set(spilled);
     this.lastSpilled = spilled.at(-1);
     this.dropped = new Map(dropped.sort((a, b) => a[1] - b[1]));
-    this.listedAt = this.overtaken ? -Infinity : performance.now();
+    this.listedAt = this.listingIsStale ? -Infinity : performance.now();
   }
 
   /** Renames the files whose names are not UTF-8, as old FTP clients send them: no string opens one. */
-  private async mendNames(): Promise<boolean> {
-    let mended = false;
+  private async repairNames(): Promise<boolean> {
+    let renamed = false;
     for (const bytes of await readdir(this.dir, 'buffer')) {
       const name = bytes.toString('latin1');
       if (isUtf8(bytes) || TEMPORARY.test(name)) continue;
       const from = Buffer.concat([Buffer.from(this.dir + sep), bytes]);
-      try {
-        await rename(from, join(this.dir, `${randomUUID().slice(0, 8)}-${shortName(name)}`));
-      } catch (error) {
-        if (codeOf(error) !== 'ENOENT') throw error;
-      }
-      mended = true;
+      const to = join(this.dir, `${randomUUID().slice(0, 8)}-${shortName(name)}`);
+      unless(['ENOENT'], () => renameSync(from, to));
+      renamed = true;
     }
-    return mended;
+    return renamed;
   }
 }

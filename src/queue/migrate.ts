@@ -4,7 +4,6 @@ import type { Connection, Store } from '../store/contract.js';
 import { livingMembers } from '../store/migrate/checks.js';
 import { type CopyReport, migrate as copy } from '../store/migrate.js';
 import { Pickup, type Taker } from './pickup.js';
-import { Spill } from './spill.js';
 
 export interface MigrationReport extends CopyReport {
   /** How many of the tasks had spilled into the source's folder. */
@@ -39,9 +38,7 @@ async function takeSpilled(store: Connection, me: string): Promise<number> {
     // A file that is rejected gets a note of its own.
     reporter: { problem() {}, emit() {} },
   };
-  const spill = new Spill(dir);
-  const rules = { root: process.cwd(), maxTaskBytes: Infinity };
-  const pickup = new Pickup(taker, dir, rules, (name) => spill.forget(name));
+  const pickup = new Pickup(taker, dir, { root: process.cwd(), maxTaskBytes: Infinity });
   const { inbox } = pickup;
   await inbox.refresh(0);
   // Other documents are read by the site, which has their root and their limit.

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import type { Reporter } from '../engine/reporter.js';
 import { newTaskRecord } from '../engine/tasks/records.js';
 import type { Connection } from '../store/contract.js';
-import { makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
+import { makePrivateFolder, succeeds, syncFolder } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
 import { type DocumentRules, readDocument, reject, shortName } from './documents.js';
 import { Inbox } from './inbox.js';
-import { isSpill, keyOf } from './spill.js';
+import { isSpill, keyOf, Spill } from './spill.js';
 
 const BATCH = 50;
 
@@ -37,6 +37,7 @@ interface Taken {
  */
 export class Pickup {
   readonly inbox: Inbox;
+  readonly spill: Spill;
   private readonly taking: string;
   /** The receipts of the files that this process is adding now. */
   private readonly admitting = new Set<string>();
@@ -45,12 +46,11 @@ export class Pickup {
     private readonly engine: Taker,
     private readonly dir: string,
     private readonly rules: DocumentRules,
-    /** Told of each file that has become a task. */
-    private readonly removed: (name: string) => void,
-    /** Whether a task of this id waits outside the store, which so cannot tell a duplicate. */
-    private readonly isSpilled: (id: string) => Promise<boolean> = async () => false,
+    /** The folder that tasks spill into. The store cannot tell a duplicate of those. */
+    private readonly overflow: () => Pickup | null = () => null,
   ) {
     this.inbox = new Inbox(dir);
+    this.spill = new Spill(dir);
     this.taking = join(dir, '.taking');
   }
 
@@ -59,11 +59,11 @@ export class Pickup {
     return this.taken().some(({ name }) => isSpill(name));
   }
 
-  /** Whether the store has had this spilled task, which may have run before its file is deleted. */
-  async hasDelivered(id: string): Promise<boolean> {
+  /** False once the store has had the task, which may have run before its file is deleted. */
+  async isSpilled(id: string): Promise<boolean> {
+    if (!this.spill.holds(id)) return false;
     const file = this.taken().find(({ name }) => name.endsWith(`${keyOf(id)}.xml`));
-    if (file === undefined) return false;
-    return (await this.engine.store.receipts()).includes(file.receipt);
+    return !file || !(await this.engine.store.receipts()).includes(file.receipt);
   }
 
   /** Takes the first files, at most `room`. Gives how many tasks that made. */
@@ -85,6 +85,7 @@ export class Pickup {
     await this.admit(this.take([name]));
   }
 
+  /** The next files that can be taken. Those still being written are added to `passed`. */
   private async choose(count: number, passed: Set<string>): Promise<string[]> {
     const names: string[] = [];
     for (const name of this.inbox.names()) {
@@ -105,26 +106,21 @@ export class Pickup {
       const receipt = `${batch}-${String(index).padStart(2, '0')}`;
       const claim = this.claim(join(this.dir, name), receipt, shortName(name));
       this.inbox.delete(name);
-      if (claim) taken.push(claim);
-      else return this.afterMiss(taken);
+      if (claim === undefined) break;
+      taken.push(claim);
     }
+    // Another process was faster, so what we know of the folder is out of date.
+    if (taken.length < names.length) this.inbox.expire();
     return taken;
   }
 
-  /** Another process was faster, so what we know of the folder is out of date. */
-  private afterMiss(taken: Taken[]): Taken[] {
-    this.inbox.expire();
-    return taken;
-  }
-
+  /** Moves a file into `.taking` under our name. Undefined if another process has moved it. */
   private claim(from: string, receipt: string, name: string): Taken | undefined {
     makePrivateFolder(this.taking);
     const member = this.engine.me;
     const path = join(this.taking, `${receipt}~${member}~${name}`);
-    return unless(['ENOENT'], () => {
-      renameSync(from, path);
-      return { receipt, name, path, member };
-    });
+    const moved = succeeds(['ENOENT'], () => renameSync(from, path));
+    return moved ? { receipt, name, path, member } : undefined;
   }
 
   /** Finishes what a dead process, or an earlier attempt of ours, has left. */
@@ -146,7 +142,7 @@ export class Pickup {
     return this.admit(taken);
   }
 
-  /** Of all processes. */
+  /** The files that any process has moved into `.taking`, in the order taken. */
   private taken(): Taken[] {
     return namesIn(this.taking)
       .sort()
@@ -159,28 +155,27 @@ export class Pickup {
   private async admit(taken: Taken[]): Promise<number> {
     if (taken.length === 0) return 0;
     for (const { receipt } of taken) this.admitting.add(receipt);
-    try {
-      return await this.deliver(taken);
-    } finally {
+    return this.deliver(taken).finally(() => {
       for (const { receipt } of taken) this.admitting.delete(receipt);
-    }
+    });
   }
 
+  /** Enqueues the files that are good and deletes them, and rejects the rest. */
   private async deliver(taken: Taken[]): Promise<number> {
     const { store, reporter, now } = this.engine;
     await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
     const good = [];
     for (const file of taken) {
-      const reading = await readDocument(file.path, join(this.dir, file.name), this.rules);
-      if (reading === null) continue;
-      for (const problem of reading.problems) reporter.problem({ ...problem, kind: 'queue' });
+      const document = await readDocument(file.path, join(this.dir, file.name), this.rules);
+      if (document === null) continue;
+      for (const problem of document.problems) reporter.problem({ ...problem, kind: 'queue' });
       // A spilled task may have someone waiting for it.
-      if (reading.task)
-        good.push({ ...file, task: newTaskRecord(reading.task, isSpill(file.name), now()) });
-      else reject(file.path, this.dir, file.name, reading.problems);
+      const task = document.task && newTaskRecord(document.task, isSpill(file.name), now());
+      if (task) good.push({ ...file, task });
+      else reject(file.path, this.dir, file.name, document.problems);
     }
     const repeats = await Promise.all(
-      good.map(({ name, task }) => !isSpill(name) && this.isSpilled(task.id)),
+      good.map(({ name, task }) => !isSpill(name) && this.overflow()?.isSpilled(task.id)),
     );
     const admissions = await Promise.all(
       good.map(({ task, receipt }, index) =>
@@ -189,7 +184,7 @@ export class Pickup {
     );
     for (const [index, { path, name, task }] of good.entries()) {
       rmSync(path, { force: true });
-      this.removed(name);
+      this.spill.forget(name);
       if (!isSpill(name) && admissions[index] === 'added')
         reporter.emit('enqueued', { id: task.id });
     }

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Batcher, nextTick } from '../store/batcher.js';
 import {
-  codeOf,
   createPrivateFile,
   makePrivateFolder,
+  succeeds,
   syncFolder,
   unless,
 } from '../store/file/folder.js';
@@ -29,6 +29,7 @@ export function spilledAt(name: string): number {
   return Math.floor(Number(NAME.exec(name)?.[1]) / 1000);
 }
 
+/** Stands for a task's id in the names of files. */
 export function keyOf(id: string): string {
   return createHash('sha256').update(id, 'utf16le').digest('hex').slice(0, 32);
 }
@@ -62,12 +63,12 @@ export class Spill {
     return this.writes.add({ id, document });
   }
 
-  /** For when the store has had the task, though its file is still there. */
+  /** Frees the id of a task that the store has had, though its file is still there. */
   release(id: string): void {
     fs.rmSync(this.markOf(keyOf(id)), { force: true });
   }
 
-  /** For when the file of this name has been removed. */
+  /** Frees the id of a file that was removed, unless a later task has spilled with that id. */
   forget(name: string): void {
     const key = NAME.exec(name)?.[2];
     const stats = key && fs.statSync(this.markOf(key), { throwIfNoEntry: false });
@@ -86,9 +87,7 @@ export class Spill {
       return { id, document, name, path: join(this.dir, `.${name}.${process.pid}.tmp`) };
     });
     try {
-      const saved = await Promise.allSettled(
-        drafts.map((draft) => save(draft.path, draft.document)),
-      );
+      const saved = await Promise.allSettled(drafts.map(save));
       for (const result of saved) if (result.status === 'rejected') throw result.reason;
       const names = drafts.map(({ id, name, path }) => {
         if (this.holds(id)) return null;
@@ -96,15 +95,11 @@ export class Spill {
         // The mark comes second, so that a crash cannot leave one that stands for no task.
         fs.renameSync(path, target);
         this.forget(name);
-        try {
-          unless(['ENOENT'], () => fs.linkSync(target, mark));
-          return name;
-        } catch (error) {
-          if (codeOf(error) !== 'EEXIST') throw error;
-          // Another process has spilled the same id in this instant.
-          fs.rmSync(target, { force: true });
-          return null;
-        }
+        const link = () => unless(['ENOENT'], () => fs.linkSync(target, mark));
+        if (succeeds(['EEXIST'], link)) return name;
+        // Another process has spilled the same id in this instant.
+        fs.rmSync(target, { force: true });
+        return null;
       });
       await syncFolder(this.dir);
       return names;
@@ -114,10 +109,10 @@ export class Spill {
   }
 }
 
-async function save(path: string, text: string): Promise<void> {
+async function save({ path, document }: { path: string; document: string }): Promise<void> {
   const fd = createPrivateFile(path);
   try {
-    fs.writeFileSync(fd, text);
+    fs.writeFileSync(fd, document);
     await fdatasync(fd);
   } finally {
     fs.closeSync(fd);

@@ -4,16 +4,14 @@ import { dirname, join } from 'node:path';
 
 const GUARDS = {
   '.gitignore': '*\n',
-  '.htaccess': [
-    '<IfModule mod_authz_core.c>',
-    '  Require all denied',
-    '</IfModule>',
-    '<IfModule !mod_authz_core.c>',
-    '  Order allow,deny',
-    '  Deny from all',
-    '</IfModule>',
-    '',
-  ].join('\n'),
+  '.htaccess': `<IfModule mod_authz_core.c>
+  Require all denied
+</IfModule>
+<IfModule !mod_authz_core.c>
+  Order allow,deny
+  Deny from all
+</IfModule>
+`,
 };
 
 export function codeOf(error: unknown): string | undefined {
@@ -28,6 +26,11 @@ export function unless<T>(codes: readonly string[], operation: () => T): T | und
     if (codes.includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
+}
+
+/** Runs a file operation, and gives false if it fails with one of these codes. */
+export function succeeds(codes: readonly string[], operation: () => unknown): boolean {
+  return unless(codes, () => [operation()]) !== undefined;
 }
 
 /** What root makes in a user's folder is given to that user, or their site could not open it. */
