@@ -1,14 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { portions } from './batcher.js';
 import type { Connection, Store } from './contract.js';
-import {
-  difference,
-  jobChangedInTarget,
-  livingMembers,
-  MIGRATOR,
-  runInProgress,
-} from './migrate/checks.js';
-import { matchRuns, matchTasks, PAGE, Reader, same } from './migrate/contents.js';
+import * as checks from './migrate/checks.js';
+import { contentsOf, matchRuns, matchTasks, PAGE, same, taskPages } from './migrate/contents.js';
 
 export interface CopyReport {
   from: string;
@@ -30,78 +24,71 @@ export type Prepare = (source: Connection, member: string) => Promise<void>;
  * interruption, calling it again goes on from what the target has.
  */
 export async function migrate(from: Store, to: Store, prepare?: Prepare): Promise<CopyReport> {
-  const id = MIGRATOR + randomUUID();
-  const source = await from.connect({ id: `${id}.from` });
+  const [me, meInTarget] = [checks.MIGRATOR + randomUUID(), checks.MIGRATOR + randomUUID()];
+  const source = await from.connect({ id: me });
+  let target: Connection | undefined;
   try {
-    const target = await to.connect({ id: `${id}.to` });
-    try {
-      if ((await target.members()).some((member) => member.id === `${id}.from`)) {
-        throw new Error(`The source and the target are the same store: ${source.location}.`);
-      }
-      return await copy(new Reader(source), new Reader(target), async () =>
-        prepare?.(source, `${id}.from`),
-      );
-    } finally {
-      // A membership that cannot be ended expires, and must not hide the cause of a failure.
-      await target.close().catch(() => {});
-    }
+    target = await to.connect({ id: meInTarget });
+    if ((await target.members()).some(({ id }) => id === me))
+      throw new Error(`The source and the target are the same store: ${source.location}.`);
+    return await copy(source, target, () => prepare?.(source, me));
   } finally {
-    await source.close().catch(() => {});
+    // A membership that cannot be ended expires, and must not hide the cause of a failure.
+    await Promise.allSettled([target?.close(), source.close()]);
   }
 }
 
-async function copy(from: Reader, to: Reader, prepare: () => Promise<void>): Promise<CopyReport> {
-  const locations = { from: from.connection.location, to: to.connection.location };
-  const [source, target] = [await from.contents(), await to.contents()];
-  const living = await livingMembers(from.connection);
-  const running = runInProgress(source, living);
+async function copy(from: Connection, to: Connection, prepare: () => unknown): Promise<CopyReport> {
+  const [source, target] = [await contentsOf(from), await contentsOf(to)];
+  const living = await checks.livingMembers(from);
+  const running = checks.runInProgress(source, living);
   if (running)
     throw new Error(
-      `A process is running ${running} from ${locations.from}. Stop the site and its workers, then migrate again.`,
+      `A process is running ${running} from ${from.location}. Stop the site and its workers, then migrate again.`,
     );
-  if ((await livingMembers(to.connection)).size > 0)
-    throw new Error(`A process is using ${locations.to}. Stop it, then migrate again.`);
+  if ((await checks.livingMembers(to)).size > 0)
+    throw new Error(`A process is using ${to.location}. Stop it, then migrate again.`);
 
   const refuse = (what: string | undefined) => {
     if (what === undefined) return;
     throw new Error(
-      `${locations.to} has state of its own: ${what} is not as in ${locations.from}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
+      `${to.location} has state of its own: ${what} is not as in ${from.location}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
     );
   };
   // Settings are copied last, so a target with the source's seed once was a whole copy.
   if (source.settings.seed !== undefined && source.settings.seed === target.settings.seed) {
-    refuse(await difference(from, to, source, target));
+    refuse(await checks.difference(source, target));
     if (!source.settings.paused !== !target.settings.paused) refuse('the pause');
   }
   const tasks = await matchTasks(from, to);
   const runs = matchRuns(source.runs, target.runs);
-  refuse(jobChangedInTarget(source, target) ?? tasks.mismatch ?? runs.mismatch);
+  refuse(checks.jobChangedInTarget(source, target) ?? tasks.mismatch ?? runs.mismatch);
   await prepare();
 
   const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
   const receipts = [...source.receipts].filter((receipt) => !target.receipts.has(receipt));
-  for (const page of pages(jobs)) await to.connection.restore({ jobs: page });
-  for (const page of pages(receipts)) await to.connection.restore({ receipts: page });
-  for (const page of pages(source.runs.slice(runs.reached)))
-    await to.connection.restore({ runs: page });
-  for await (const page of from.taskPages(tasks.last)) {
-    await to.connection.restore({ tasks: page });
+  for (const page of pages(jobs)) await to.restore({ jobs: page });
+  for (const page of pages(receipts)) await to.restore({ receipts: page });
+  for (const page of pages(source.runs.slice(runs.reached))) await to.restore({ runs: page });
+  for await (const page of taskPages(from, tasks.last)) {
+    await to.restore({ tasks: page });
     tasks.count += page.length;
   }
 
-  const [latest, copied] = [await from.contents(), await to.contents()];
-  const wrong = await difference(from, to, latest, copied);
+  const [latest, copied] = [await contentsOf(from), await contentsOf(to)];
+  const wrong = await checks.difference(latest, copied);
   if (wrong)
     throw new Error(
-      `The copy in ${locations.to} differs from ${locations.from} in ${wrong}. Stop every process that uses either store, then migrate again.`,
+      `The copy in ${to.location} differs from ${from.location} in ${wrong}. Stop every process that uses either store, then migrate again.`,
     );
-  await to.connection.configure(latest.settings, true);
-  const { settings } = await to.connection.poll();
+  await to.configure(latest.settings, true);
+  const { settings } = await to.poll();
   if (!same(settings, { ...settings, ...latest.settings }))
-    throw new Error(`${locations.to} did not keep the settings. Migrate again.`);
+    throw new Error(`${to.location} did not keep the settings. Migrate again.`);
 
   return {
-    ...locations,
+    from: from.location,
+    to: to.location,
     jobs: copied.jobs.size,
     tasks: tasks.count,
     receipts: copied.receipts.size,

@@ -1,7 +1,7 @@
 import { type Cron, createCron, type Options, type Run } from '../index.js';
 import type { Connection, Store } from '../store/contract.js';
 import { memoryStore } from '../store/memory.js';
-import { Reader } from '../store/migrate/contents.js';
+import { contentsOf } from '../store/migrate/contents.js';
 
 /** A member that is on no host and holds no lease, which is how a store sees a dead one. */
 const DEAD = 'crashed';
@@ -69,7 +69,7 @@ export class Process {
     const store = memoryStore();
     const from = await this.store.connect({ id: DEAD });
     const to = await store.connect({ id: DEAD });
-    const { settings, jobs, receipts, runs } = await new Reader(from).contents();
+    const { settings, jobs, receipts, runs } = await contentsOf(from);
     const tasks = await from.tasks({ limit: Infinity });
     const records = { jobs: [...jobs.values()], tasks, receipts: [...receipts], runs };
     await to.restore(JSON.parse(JSON.stringify(records).replaceAll(this.member, DEAD)));

@@ -1,17 +1,13 @@
 import type { Connection } from '../contract.js';
 import { livesHere } from '../member.js';
-import { type Contents, matchRuns, matchTasks, type Reader, same } from './contents.js';
+import { type Contents, matchRuns, matchTasks, same } from './contents.js';
 
 /** Starts the member id of a migration, so that one which was killed does not hold up the next. */
 export const MIGRATOR = 'migrate.';
 
 export async function livingMembers(connection: Connection): Promise<Set<string>> {
-  const members = await connection.members();
-  return new Set(
-    members
-      .filter(({ id, expired }) => !id.startsWith(MIGRATOR) && (livesHere(id) ?? !expired))
-      .map(({ id }) => id),
-  );
+  const others = (await connection.members()).filter(({ id }) => !id.startsWith(MIGRATOR));
+  return new Set(others.flatMap(({ id, expired }) => ((livesHere(id) ?? !expired) ? id : [])));
 }
 
 export function runInProgress({ jobs, claims }: Contents, living: Set<string>): string | undefined {
@@ -34,20 +30,15 @@ export function jobChangedInTarget(source: Contents, target: Contents): string |
 }
 
 /** Names the first thing of the source that the copy lacks or has wrong. Settings are not compared. */
-export async function difference(
-  from: Reader,
-  to: Reader,
-  source: Contents,
-  copy: Contents,
-): Promise<string | undefined> {
+export async function difference(source: Contents, copy: Contents): Promise<string | undefined> {
   for (const job of source.jobs.values())
     if (!same(job, copy.jobs.get(job.id))) return `job "${job.id}"`;
   for (const receipt of source.receipts)
     if (!copy.receipts.has(receipt)) return `receipt "${receipt}"`;
 
-  const { last, mismatch } = await matchTasks(from, to);
+  const { last, mismatch } = await matchTasks(source.connection, copy.connection);
   if (mismatch) return mismatch;
-  const [missing] = await from.connection.tasks({ limit: 1, after: last });
+  const [missing] = await source.connection.tasks({ limit: 1, after: last });
   if (missing) return `task "${missing.id}"`;
 
   // No retention drops the newest run of a job, or the newest of all tasks.

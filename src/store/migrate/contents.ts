@@ -7,6 +7,7 @@ export const PAGE = 200;
 
 /** All of a store but its tasks, which may be too many to hold. */
 export interface Contents {
+  connection: Connection;
   settings: Settings;
   jobs: Map<string, Omit<JobRecord, 'version'>>;
   claims: TaskClaim[];
@@ -15,29 +16,19 @@ export interface Contents {
   runs: RunRecord[];
 }
 
-/** Follows one store, so that its contents can be read more than once. */
-export class Reader {
-  private jobs: Contents['jobs'] = new Map();
+export async function contentsOf(connection: Connection): Promise<Contents> {
+  const { jobs: all, settings, claims } = await connection.poll(true);
+  const jobs = new Map(all.map(({ version: _, ...job }) => [job.id, job]));
+  const receipts = new Set(await connection.receipts());
+  const runs = (await connection.runs({ limit: Infinity })).toReversed();
+  return { connection, settings, jobs, claims, receipts, runs };
+}
 
-  constructor(readonly connection: Connection) {}
-
-  async contents(): Promise<Contents> {
-    const { complete, jobs, removedJobs, settings, claims } = await this.connection.poll();
-    this.jobs = new Map(complete ? [] : this.jobs);
-    for (const id of removedJobs) this.jobs.delete(id);
-    for (const { id, setup, progress, lastRun } of jobs)
-      this.jobs.set(id, { id, setup, progress, lastRun });
-    const receipts = new Set(await this.connection.receipts());
-    const runs = (await this.connection.runs({ limit: Infinity })).toReversed();
-    return { settings, jobs: this.jobs, claims, receipts, runs };
-  }
-
-  async *taskPages(after?: string): AsyncGenerator<TaskRecord[]> {
-    let page = await this.connection.tasks({ limit: PAGE, after });
-    while (page.length > 0) {
-      yield page;
-      page = await this.connection.tasks({ limit: PAGE, after: page.at(-1)?.id });
-    }
+export async function* taskPages(from: Connection, after?: string): AsyncGenerator<TaskRecord[]> {
+  let page = await from.tasks({ limit: PAGE, after });
+  while (page.length > 0) {
+    yield page;
+    page = await from.tasks({ limit: PAGE, after: page.at(-1)?.id });
   }
 }
 
@@ -48,14 +39,11 @@ export function same(a: unknown, b: unknown): boolean {
 }
 
 /** Walks the copy's tasks. They should be the first of the source's, in the same order. */
-export async function matchTasks(
-  source: Reader,
-  copy: Reader,
-): Promise<{ count: number; last?: string; mismatch?: string }> {
+export async function matchTasks(source: Connection, copy: Connection) {
   let count = 0;
   let last: string | undefined;
-  for await (const page of copy.taskPages()) {
-    const originals = await source.connection.tasks({ limit: page.length, after: last });
+  for await (const page of taskPages(copy)) {
+    const originals = await source.tasks({ limit: page.length, after: last });
     const mismatch = page.find((task, index) => !same(task, originals[index]));
     if (mismatch) return { count, mismatch: `task "${mismatch.id}"` };
     count += page.length;
@@ -68,10 +56,7 @@ export async function matchTasks(
  * The copy's runs should be among the source's, in the same order. Retention may have dropped some,
  * or their output. `reached` is how far into the source's they go.
  */
-export function matchRuns(
-  source: readonly RunRecord[],
-  copy: readonly RunRecord[],
-): { reached: number; mismatch?: string } {
+export function matchRuns(source: readonly RunRecord[], copy: readonly RunRecord[]) {
   const matches = (a: RunRecord, b: RunRecord) =>
     a.id === b.id &&
     (same(a, b) || (b.output === '' && same({ ...a, output: '', error: b.error }, b)));
