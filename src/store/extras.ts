@@ -1,12 +1,12 @@
-import type { TaskRecord } from './contract.js';
-
 // A stored record has a fixed position or column for each of its common fields. All others, its
 // extras, are kept together as one JSON object, so that a new field needs no new format.
 
-/** Makes a function that gives a record's fields beyond `fixed`, or undefined if it has none. */
-export function extrasBeyond<T extends object>(
-  fixed: readonly (keyof T)[],
-): (record: T) => Partial<T> | undefined {
+/**
+ * Makes a function that gives a record's extras, or undefined if it has none. The fixed fields are
+ * those of `blank`, which is what the store's own decoder makes of an empty row.
+ */
+export function extrasBeyond<T extends object>(blank: T): (record: T) => Partial<T> | undefined {
+  const fixed = Object.keys(blank);
   const isFixed = new Set(fixed);
   return (record) => {
     let extras: Partial<T> | undefined;
@@ -20,21 +20,3 @@ export function extrasBeyond<T extends object>(
     return extras;
   };
 }
-
-export const taskExtras = extrasBeyond<TaskRecord>([
-  'id',
-  'kind',
-  'priority',
-  'group',
-  'addedAt',
-  'runAt',
-  'state',
-  'attempt',
-  'failures',
-  'interruptions',
-  'owner',
-  'startedAt',
-  'cancelling',
-  'awaited',
-  'body',
-]);

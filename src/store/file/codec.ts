@@ -1,49 +1,18 @@
 import type { RunRecord } from '../../model/run.js';
 import type { JobUpdate, TaskEnd, TaskRecord } from '../contract.js';
-import { extrasBeyond, taskExtras } from '../extras.js';
+import { extrasBeyond } from '../extras.js';
 import type { JobProgress, OpenRun } from '../job-state.js';
-import type { Entry } from '../ledger/entry.js';
+import type { Entry } from '../ledger/ledger.js';
 
 // Turns ledger entries into the JSON of journal lines and back. The records that every run writes
 // are arrays, since small hosts allow about 1 MB of writes a second, and a run's times are given
 // as distances, which are shorter. A record that has fields with no position of their own ends in
 // an object that holds them. Every line of format 1 is also a line of format 2.
 
-const runExtras = extrasBeyond<RunRecord>([
-  'id',
-  'jobId',
-  'scheduledAt',
-  'dueAt',
-  'startedAt',
-  'endedAt',
-  'attempt',
-  'status',
-  'trigger',
-  'caughtUp',
-  'error',
-  'output',
-  'code',
-  'description',
-]);
-const openRunExtras = extrasBeyond<OpenRun>([
-  'id',
-  'scheduledAt',
-  'dueAt',
-  'caughtUp',
-  'trigger',
-  'attempt',
-  'failures',
-  'interruptions',
-  'startedAt',
-]);
-const progressExtras = extrasBeyond<JobProgress>(['cursor', 'previousAt', 'owner', 'run']);
-const endExtras = extrasBeyond<TaskEnd>(['id', 'owner', 'attempt', 'run', 'next']);
-
-function packExtras<const Row extends readonly unknown[], Extras>(
-  row: Row,
-  extras: Extras | undefined,
-): readonly [...Row, Extras?] {
-  return extras === undefined ? (row as readonly unknown[] as [...Row]) : [...row, extras];
+/** A row's last place is for the extras, and is left off if there are none. */
+function trimmed<const Row extends unknown[]>(row: Row): Row {
+  if (row.at(-1) === undefined) row.pop();
+  return row;
 }
 
 function unpackExtras<T extends object>(extras: Partial<T> | undefined, record: T): T {
@@ -51,25 +20,23 @@ function unpackExtras<T extends object>(extras: Partial<T> | undefined, record: 
 }
 
 const packRun = (run: RunRecord) =>
-  packExtras(
-    [
-      run.id,
-      run.jobId,
-      run.scheduledAt,
-      run.scheduledAt - run.dueAt,
-      run.startedAt - run.scheduledAt,
-      run.endedAt - run.startedAt,
-      run.attempt,
-      run.status,
-      run.trigger,
-      run.caughtUp,
-      run.error,
-      run.output,
-      run.code,
-      run.description,
-    ],
+  trimmed([
+    run.id,
+    run.jobId,
+    run.scheduledAt,
+    run.scheduledAt - run.dueAt,
+    run.startedAt - run.scheduledAt,
+    run.endedAt - run.startedAt,
+    run.attempt,
+    run.status,
+    run.trigger,
+    run.caughtUp,
+    run.error,
+    run.output,
+    run.code,
+    run.description,
     runExtras(run),
-  );
+  ]);
 
 const unpackRun = (row: ReturnType<typeof packRun>): RunRecord =>
   unpackExtras(row[14], {
@@ -90,26 +57,24 @@ const unpackRun = (row: ReturnType<typeof packRun>): RunRecord =>
   });
 
 const packTask = (task: TaskRecord) =>
-  packExtras(
-    [
-      task.id,
-      task.kind,
-      task.priority,
-      task.group,
-      task.addedAt,
-      task.runAt,
-      task.state,
-      task.attempt,
-      task.failures,
-      task.interruptions,
-      task.owner,
-      task.startedAt,
-      task.cancelling,
-      task.awaited,
-      task.body,
-    ],
+  trimmed([
+    task.id,
+    task.kind,
+    task.priority,
+    task.group,
+    task.addedAt,
+    task.runAt,
+    task.state,
+    task.attempt,
+    task.failures,
+    task.interruptions,
+    task.owner,
+    task.startedAt,
+    task.cancelling,
+    task.awaited,
+    task.body,
     taskExtras(task),
-  );
+  ]);
 
 const unpackTask = (row: ReturnType<typeof packTask>): TaskRecord =>
   unpackExtras(row[15], {
@@ -131,31 +96,29 @@ const unpackTask = (row: ReturnType<typeof packTask>): TaskRecord =>
   });
 
 const packOpenRun = (run: OpenRun, cursor: number) =>
-  packExtras(
-    [
-      run.id,
-      cursor - run.scheduledAt,
-      run.scheduledAt - run.dueAt,
-      run.startedAt,
-      run.attempt,
-      run.failures,
-      run.interruptions,
-      run.caughtUp,
-      run.trigger,
-    ],
+  trimmed([
+    run.id,
+    cursor - run.scheduledAt,
+    run.scheduledAt - run.dueAt,
+    run.startedAt,
+    run.attempt,
+    run.failures,
+    run.interruptions,
+    run.caughtUp,
+    run.trigger,
     openRunExtras(run),
-  );
+  ]);
 
 const unpackOpenRun = (row: ReturnType<typeof packOpenRun>, cursor: number): OpenRun => ({
   id: row[0],
   scheduledAt: cursor - row[1],
   dueAt: cursor - row[1] - row[2],
-  startedAt: row[3],
+  caughtUp: row[7],
+  trigger: row[8],
   attempt: row[4],
   failures: row[5],
   interruptions: row[6],
-  caughtUp: row[7],
-  trigger: row[8],
+  startedAt: row[3],
   ...row[9],
 });
 
@@ -163,7 +126,7 @@ function packProgress(progress: JobProgress) {
   const { cursor, previousAt, owner, run } = progress;
   const previous = previousAt === undefined ? null : cursor - previousAt;
   const open = run ? packOpenRun(run, cursor) : null;
-  return packExtras([cursor, previous, owner ?? null, open], progressExtras(progress));
+  return trimmed([cursor, previous, owner ?? null, open, progressExtras(progress)]);
 }
 
 function unpackProgress([cursor, previous, owner, run, extras]: ReturnType<typeof packProgress>) {
@@ -194,13 +157,18 @@ const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
 });
 
 const packEnd = (end: TaskEnd) =>
-  packExtras(
-    [end.id, end.owner, end.attempt, end.run && packRun(end.run), end.next],
-    endExtras(end),
-  );
+  trimmed([end.id, end.owner, end.attempt, end.run && packRun(end.run), end.next, endExtras(end)]);
 
 const unpackEnd = ([id, owner, attempt, run, next, extras]: ReturnType<typeof packEnd>): TaskEnd =>
   unpackExtras(extras, { id, owner, attempt, run: run && unpackRun(run), next });
+
+type Extras<T> = (record: T) => Partial<T> | undefined;
+
+const runExtras: Extras<RunRecord> = extrasBeyond(unpackRun([] as never));
+const taskExtras: Extras<TaskRecord> = extrasBeyond(unpackTask([] as never));
+const openRunExtras: Extras<OpenRun> = extrasBeyond(unpackOpenRun([] as never, 0));
+const progressExtras: Extras<JobProgress> = extrasBeyond(unpackProgress([0, 0, '', []] as never));
+const endExtras: Extras<TaskEnd> = extrasBeyond(unpackEnd([] as never));
 
 export function pack(entry: Entry) {
   switch (entry.type) {
@@ -225,19 +193,14 @@ export function unpack(row: Packed): Entry {
   switch (row[0]) {
     case 'jobs':
       return { type: 'jobs', updates: row[1].map(unpackUpdate) };
-    case 'add':
-      return {
-        type: 'add',
-        additions: row[1].map(([task, terms]) => ({ task: unpackTask(task), terms })),
-      };
-    case 'hand':
-      return {
-        type: 'hand',
-        ends: row[1].map(unpackEnd),
-        owner: row[2],
-        now: row[3],
-        claims: row[4],
-      };
+    case 'add': {
+      const additions = row[1].map(([task, terms]) => ({ task: unpackTask(task), terms }));
+      return { type: 'add', additions };
+    }
+    case 'hand': {
+      const [type, ends, owner, now, claims] = row;
+      return { type, ends: ends.map(unpackEnd), owner, now, claims };
+    }
     case 'task':
       return { type: 'task', task: unpackTask(row[1]) };
     case 'run':

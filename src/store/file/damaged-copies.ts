@@ -32,16 +32,12 @@ export function keepDamagedCopy(dir: string, file: JournalFile): void {
 }
 
 export function damageReports(dir: string): Problem[] {
-  return damagedCopies(dir)
-    .filter(({ at }) => Date.now() - at < REPORTED_MS)
-    .map(({ path, torn }) => ({
-      level: torn ? 'warning' : 'error',
-      kind: 'store',
-      file: path,
-      message: `${
-        torn
-          ? 'A write to the journal was cut short, as on a full disk.'
-          : 'The journal was damaged, and what its bad lines held is lost.'
-      } Work goes on from all whole lines. This is the file as it was; delete it to clear this report.`,
-    }));
+  const recent = damagedCopies(dir).filter(({ at }) => Date.now() - at < REPORTED_MS);
+  return recent.map(({ path, torn }) => {
+    const cause = torn
+      ? 'A write to the journal was cut short, as on a full disk.'
+      : 'The journal was damaged, and what its bad lines held is lost.';
+    const message = `${cause} Work goes on from all whole lines. This is the file as it was; delete it to clear this report.`;
+    return { level: torn ? 'warning' : 'error', kind: 'store', file: path, message };
+  });
 }

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
-import type { Entry, Outcome } from '../ledger/entry.js';
-import { Ledger } from '../ledger/ledger.js';
+import { promisify } from 'node:util';
+import { type Entry, Ledger, type Outcome } from '../ledger/ledger.js';
 import { type Packed, pack, unpack } from './codec.js';
 import { syncFolder } from './folder.js';
 import * as lines from './lines.js';
@@ -107,21 +107,17 @@ export class JournalFile {
     return buffer;
   }
 
-  sync(): Promise<void> {
+  async sync(): Promise<void> {
     // The file's name has to be as durable as its content.
     this.folderSynced ??= syncFolder(dirname(this.path)).catch((error) => {
       this.folderSynced = null;
       throw error;
     });
-    const data = new Promise<void>((resolve, reject) => {
-      fs.fdatasync(this.fd, (error) => {
-        this.syncs.delete(data);
-        if (error) reject(error);
-        else resolve();
-      });
-    });
+    const data: Promise<void> = promisify(fs.fdatasync)(this.fd).finally(() =>
+      this.syncs.delete(data),
+    );
     this.syncs.add(data);
-    return Promise.all([data, this.folderSynced]).then(() => undefined);
+    await Promise.all([data, this.folderSynced]);
   }
 
   async close(): Promise<void> {

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { backOff, MAX_TRIES } from '../backoff.js';
-import type { Entry, Outcome } from '../ledger/entry.js';
-import { Ledger } from '../ledger/ledger.js';
+import { type Entry, Ledger, type Outcome } from '../ledger/ledger.js';
 import { keepDamagedCopy } from './damaged-copies.js';
 import { prepareFolder, unless } from './folder.js';
 import { DISCARDED, JournalFile } from './journal-file.js';
@@ -179,13 +178,10 @@ export class Journal {
     if (this.compacting || file.offset < 2 * this.scale * file.ledger.estimatedBytes) return;
     // If this attempt is put off or fails, the next comes after a little more growth.
     this.compactAfter = file.offset + MIN_GROWTH / 8;
-    this.compacting = this.compact(file)
-      .catch(() => {
-        // The journal is whole without it, and a lasting fault shows at the next write.
-      })
-      .finally(() => {
-        this.compacting = null;
-      });
+    // The journal is whole if it fails, and a lasting fault shows at the next write.
+    this.compacting = Promise.allSettled([this.compact(file)]).then(() => {
+      this.compacting = null;
+    });
   }
 
   /**

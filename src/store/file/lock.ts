@@ -1,7 +1,7 @@
 import { mkdirSync, rmdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { unless } from './folder.js';
+import { succeeds } from './folder.js';
 
 /** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
@@ -81,12 +81,9 @@ export class Lock {
   }
 
   private makeFolder(): boolean {
-    const make = () => {
-      mkdirSync(this.path);
-      this.madeAt = performance.now();
-      return true;
-    };
-    return unless(['EEXIST', 'ENOENT'], make) ?? false;
+    const made = succeeds(['EEXIST', 'ENOENT'], () => mkdirSync(this.path));
+    if (made) this.madeAt = performance.now();
+    return made;
   }
 
   private removeFolder(): void {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { dirname, join } from 'node:path';
 import { LEASE_MS, type MemberState } from '../contract.js';
 import { livesHere } from '../member.js';
-import { makePrivateFolder, replaceFile, unless } from './folder.js';
+import { makePrivateFolder, replaceFile, succeeds, unless } from './folder.js';
 import { namesIn } from './names.js';
 
 const FORGET_MS = 24 * 3600_000;
@@ -19,11 +19,8 @@ export class Presence {
   }
 
   renew(catalog: string): void {
-    const touch = () => {
-      utimesSync(this.path, new Date(), new Date());
-      return true;
-    };
-    if (catalog === this.written && unless(['ENOENT'], touch)) return;
+    const touch = () => utimesSync(this.path, new Date(), new Date());
+    if (catalog === this.written && succeeds(['ENOENT'], touch)) return;
     // A folder that someone is deleting comes back only with a trigger, and then with its state.
     if (!existsSync(dirname(this.folder))) return;
     makePrivateFolder(this.folder);

@@ -4,9 +4,7 @@ import type { Problem } from '../../model/problem.js';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Member, MemberState, Store } from '../contract.js';
 import { LedgerConnection } from '../ledger/connection.js';
-import type { Entry, Outcome } from '../ledger/entry.js';
-import type { Ledger } from '../ledger/ledger.js';
-import type { LedgerStorage } from '../ledger/storage.js';
+import type { Entry, Ledger, Outcome } from '../ledger/ledger.js';
 import { damageReports } from './damaged-copies.js';
 import { Journal } from './journal.js';
 import { DISCARDED } from './journal-file.js';
@@ -20,32 +18,16 @@ const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html
 /** A store in a folder, which any number of processes on one machine may share. */
 export function fileStore(dir: string, report: (problem: Problem) => void = () => {}): Store {
   const location = resolve(dir);
-  return {
-    async connect(member) {
-      const storage = new FileStorage(location, member, report);
-      try {
-        await storage.refresh();
-        await storage.renew('');
-        await storage.members();
-      } catch (error) {
-        await storage.close().catch(() => {});
-        throw error;
-      }
-      return new LedgerConnection(storage, member);
-    },
-  };
+  return { connect: (member) => new FileConnection(location, member, report).open() };
 }
 
-class FileStorage implements LedgerStorage {
+class FileConnection extends LedgerConnection {
   private readonly journal: Journal;
   private readonly lock: Lock;
   private readonly presence: Presence;
 
-  constructor(
-    readonly location: string,
-    member: Member,
-    report: (problem: Problem) => void,
-  ) {
+  constructor(location: string, member: Member, report: (problem: Problem) => void) {
+    super(location, member);
     this.journal = new Journal(location, () => {
       for (const problem of this.problems()) if (problem.kind === 'store') report(problem);
     });
@@ -53,23 +35,32 @@ class FileStorage implements LedgerStorage {
     this.presence = new Presence(location, member.id);
   }
 
-  get ledger(): Ledger {
+  async open(): Promise<this> {
+    try {
+      await this.read();
+      await this.renew('');
+      await this.members();
+      return this;
+    } catch (error) {
+      await this.close().catch(() => {});
+      throw error;
+    }
+  }
+
+  protected async read(): Promise<Ledger> {
+    await this.journal.refresh();
     return this.journal.ledger;
   }
 
-  refresh(): Promise<void> | undefined {
-    return this.journal.refresh();
-  }
-
-  commit<E extends Entry>(make: (ledger: Ledger) => E | null, locked: boolean) {
+  protected commit<E extends Entry>(make: (ledger: Ledger) => E | null, locked: boolean) {
     // Within a turn under the lock, the journal was read when the turn began and after each write.
     const ready = locked ? this.lock.held && this.journal.isOpen : this.journal.catchUp();
-    const outcome = ready ? this.write(make) : DISCARDED;
+    const outcome = ready ? this.append(make) : DISCARDED;
     // That there is nothing to write is believed only straight after a read.
     return outcome === DISCARDED || outcome === null ? this.commitWhenReady(make, locked) : outcome;
   }
 
-  sync(): Promise<void> {
+  protected override sync(): Promise<void> {
     return this.journal.sync();
   }
 
@@ -81,7 +72,7 @@ class FileStorage implements LedgerStorage {
     return this.presence.members();
   }
 
-  problems(): Problem[] {
+  protected override problems(): Problem[] {
     const problems = damageReports(this.location);
     const note = (kind: Problem['kind'], message: string) =>
       problems.push({ level: 'warning', kind, file: this.location, message });
@@ -102,13 +93,14 @@ class FileStorage implements LedgerStorage {
     return problems;
   }
 
-  async close(): Promise<void> {
+  override async close(): Promise<void> {
+    await super.close();
     await this.journal.close();
     this.lock.drop();
     this.presence.leave();
   }
 
-  private write<E extends Entry>(make: (ledger: Ledger) => E | null) {
+  private append<E extends Entry>(make: (ledger: Ledger) => E | null) {
     const entry = make(this.journal.ledger);
     return entry && this.journal.append(entry);
   }
@@ -121,7 +113,7 @@ class FileStorage implements LedgerStorage {
       await this.journal.refresh();
       // While we wait for the lock, busy writers may add more than can be read at once.
       if (locked && tries <= LOCKED_TRIES) await this.lock.take();
-      const outcome = this.journal.catchUp() ? this.write(make) : DISCARDED;
+      const outcome = this.journal.catchUp() ? this.append(make) : DISCARDED;
       if (outcome !== DISCARDED) return outcome;
       if (tries > 1) await backOff(tries);
     }

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { Entry } from '../ledger/entry.js';
+import type { Entry } from '../ledger/ledger.js';
 import { pack } from './codec.js';
 import { createPrivateFile, syncFolder, unless } from './folder.js';
 import { FORMAT_VERSION, frame, frameHeader, HEADER_BYTES } from './lines.js';

@@ -1,18 +1,16 @@
+import type { Problem } from '../../model/problem.js';
 import type { RunRecord } from '../../model/run.js';
 import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import type { Admission } from '../transitions.js';
-import type { Addition, Entry, Outcome } from './entry.js';
-import type { Ledger } from './ledger.js';
-import type { LedgerStorage } from './storage.js';
+import type { Addition, Entry, Ledger, Outcome } from './ledger.js';
 
 /** An entry is one line of the journal, which is the most that one bad byte can cost. */
 const ENTRY_LIMITS = { items: 100, characters: 256 * 1024 };
 const TASKS_PER_SYNC = 1000;
 
-/** A connection to the memory store or the file store, which both keep their state in a ledger. */
-export class LedgerConnection implements contract.Connection {
-  readonly location: string;
+/** The contract's operations on a ledger. The memory and file stores add where its entries go. */
+export abstract class LedgerConnection implements contract.Connection {
   private readonly enqueues = new Batcher<Addition, Admission>({
     gather: nextTick,
     size: () => TASKS_PER_SYNC,
@@ -23,10 +21,31 @@ export class LedgerConnection implements contract.Connection {
   private watched: Ledger | null = null;
 
   constructor(
-    private readonly storage: LedgerStorage,
-    private readonly member: contract.Member,
-  ) {
-    this.location = storage.location;
+    readonly location: string,
+    protected readonly member: contract.Member,
+  ) {}
+
+  abstract renew(catalog: string): Promise<void>;
+  abstract members(): Promise<contract.MemberState[]>;
+
+  /** The ledger, brought up to date. It is another one when the state had to be read afresh. */
+  protected abstract read(): Promise<Ledger>;
+
+  /**
+   * Makes an entry from an up-to-date ledger, then writes and applies it. `make` may be called
+   * more than once. If it gives null, nothing is written. With `locked`, processes take turns,
+   * which is for entries that would often lose a race. Gives a promise only if it must wait.
+   */
+  protected abstract commit<E extends Entry>(
+    make: (ledger: Ledger) => E | null,
+    locked: boolean,
+  ): Promise<Outcome<E> | null> | Outcome<E> | null;
+
+  /** Resolves when all that was committed is on disk. */
+  protected async sync(): Promise<void> {}
+
+  protected problems(): Problem[] {
+    return [];
   }
 
   async poll(all = false): Promise<contract.Changes> {
@@ -41,24 +60,21 @@ export class LedgerConnection implements contract.Connection {
       jobs: ids.flatMap((id) => ledger.jobs.get(id) ?? []),
       removedJobs: ids.filter((id) => !ledger.jobs.has(id)),
       settings: ledger.settings,
-      claims: Array.from(ledger.tasks.running, ({ task }) => ({
-        id: task.id,
-        attempt: task.attempt,
-        cancelling: task.cancelling,
-        owner: task.owner as string,
-      })),
+      claims: Array.from(ledger.tasks.running, ({ task: { id, attempt, cancelling, owner } }) => {
+        return { id, attempt, cancelling, owner: owner as string };
+      }),
       nextTaskAt: ledger.tasks.ready.nextAt(),
     };
   }
 
   async updateJobs(all: readonly contract.JobUpdate[], durable: boolean) {
     let updates = all;
-    const outcome = this.storage.commit((ledger) => {
+    const outcome = this.commit((ledger) => {
       updates = all.filter(({ id, version }) => version === (ledger.jobs.get(id)?.version ?? 0));
       return updates.length > 0 ? { type: 'jobs', updates } : null;
     }, true);
     const versions = (outcome instanceof Promise ? await outcome : outcome) ?? [];
-    if (durable) await this.storage.sync();
+    if (durable) await this.sync();
     if (updates.length === all.length) return versions;
     let index = 0;
     return all.map((update) => (update === updates[index] ? (versions[index++] ?? null) : null));
@@ -69,7 +85,7 @@ export class LedgerConnection implements contract.Connection {
   }
 
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
-    const outcome = this.storage.commit((ledger) => {
+    const outcome = this.commit((ledger) => {
       const picked = want ? ledger.tasks.ready.pick(want) : [];
       if (picked.length === 0 && ends.length === 0) return null;
       const claims = picked.map(({ task }) => [task.id, task.attempt] as const);
@@ -98,14 +114,6 @@ export class LedgerConnection implements contract.Connection {
     await this.write({ type: 'set', patch }, durable);
   }
 
-  renew(catalog: string): Promise<void> {
-    return this.storage.renew(catalog);
-  }
-
-  members(): Promise<contract.MemberState[]> {
-    return this.storage.members();
-  }
-
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
     return (await this.read()).tasks.find(query);
   }
@@ -116,37 +124,28 @@ export class LedgerConnection implements contract.Connection {
 
   async inspect(): Promise<contract.Inspection> {
     const { tasks } = await this.read();
-    return {
-      tasks: { ...tasks.counts },
-      waitingKinds: [...tasks.waitingKinds.keys()],
-      problems: this.storage.problems(),
-    };
+    const waitingKinds = [...tasks.waitingKinds.keys()];
+    return { tasks: { ...tasks.counts }, waitingKinds, problems: this.problems() };
   }
 
   async close(): Promise<void> {
     await this.enqueues.idle();
     this.watched?.watchers.delete(this.changed);
-    await this.storage.close();
   }
 
   private async addTasks(batch: Addition[]): Promise<Admission[]> {
     const admissions: Admission[] = [];
     for (const additions of portions(batch, ENTRY_LIMITS, ({ task }) => task.body.length)) {
-      const outcome = await this.storage.commit(() => ({ type: 'add', additions }), false);
+      const outcome = await this.commit(() => ({ type: 'add', additions }), false);
       admissions.push(...(outcome as Admission[]));
     }
-    await this.storage.sync();
+    await this.sync();
     return admissions;
   }
 
-  private async read(): Promise<Ledger> {
-    await this.storage.refresh();
-    return this.storage.ledger;
-  }
-
   private async write<E extends Entry>(entry: E, durable: boolean): Promise<Outcome<E> | null> {
-    const outcome = await this.storage.commit(() => entry, false);
-    if (durable) await this.storage.sync();
+    const outcome = await this.commit(() => entry, false);
+    if (durable) await this.sync();
     return outcome;
   }
 }

@@ -1,4 +1,6 @@
+import type { RunRecord } from '../../model/run.js';
 import type {
+  EnqueueTerms,
   HandOver,
   JobRecord,
   JobUpdate,
@@ -6,14 +8,54 @@ import type {
   Settings,
   TaskEnd,
   TaskOrder,
+  TaskRecord,
   TaskState,
 } from '../contract.js';
 import { type Admission, acceptsEnd, admit, afterEnd, afterOrder } from '../transitions.js';
-import type { Addition, Entry, Outcome } from './entry.js';
 import { History } from './history.js';
 import { TaskTable } from './task-table.js';
 
 const JOB_BYTES = 800;
+
+export type Addition = { task: TaskRecord; terms: EnqueueTerms | undefined };
+
+/**
+ * One change to a ledger. Each carries its own condition, so all who apply the same entries in
+ * the same order agree on which of two racing ones won.
+ */
+export type Entry =
+  | { type: 'jobs'; updates: readonly JobUpdate[] }
+  | { type: 'add'; additions: readonly Addition[] }
+  | {
+      /** A `handOver`. */
+      type: 'hand';
+      ends: readonly TaskEnd[];
+      owner: string;
+      now: number;
+      /** Each task's id, and the attempts that it had when it was picked. */
+      claims: readonly (readonly [string, number])[];
+    }
+  | { type: 'steer'; id: string; order: TaskOrder }
+  | { type: 'forget'; receipts: readonly string[] }
+  | { type: 'set'; patch: Settings }
+  | { type: 'restore'; records: Records }
+  // The rest make up a snapshot.
+  | { type: 'base'; version: number; settings: Settings; receipts: readonly string[] }
+  | { type: 'job'; job: JobRecord }
+  | { type: 'task'; task: TaskRecord }
+  | { type: 'run'; run: RunRecord; awaited: boolean };
+
+interface Outcomes {
+  jobs: (number | null)[];
+  add: Admission[];
+  hand: HandOver;
+  steer: TaskState | null;
+}
+
+/** What applying an entry gives. */
+export type Outcome<E extends Entry> = E['type'] extends keyof Outcomes
+  ? Outcomes[E['type']]
+  : undefined;
 
 /** The whole state, in memory. The memory store is one of these; the file store replays into one. */
 export class Ledger {
@@ -121,11 +163,8 @@ export class Ledger {
     const { receipt, limit = Infinity } = terms ?? {};
     const { waiting, running } = this.tasks.counts;
     const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
-    const admission = admit(
-      receiptIsKept,
-      this.tasks.get(task.id)?.state,
-      limit - waiting - running,
-    );
+    const existing = this.tasks.get(task.id)?.state;
+    const admission = admit(receiptIsKept, existing, limit - waiting - running);
     if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
     if (admission === 'added') this.tasks.add(task);
     return admission;

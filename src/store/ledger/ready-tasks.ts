@@ -84,11 +84,8 @@ export class ReadyTasks {
   private markDue(entry: HeapEntry): void {
     if (entry.node === null) return;
     const { kind } = entry.node.task;
-    let heap = this.byKind.get(kind);
-    if (heap === undefined) {
-      heap = new Heap();
-      this.byKind.set(kind, heap);
-    }
+    const heap = this.byKind.get(kind) ?? new Heap();
+    if (heap.top === undefined) this.byKind.set(kind, heap);
     heap.push(entry.node.rank, entry);
   }
 }

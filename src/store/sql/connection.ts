@@ -2,16 +2,17 @@ import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
 import type { Database } from './database.js';
-import type { HandOverCall } from './dialect.js';
 import { enqueueBatcher } from './enqueue.js';
-import { everySoManyRecords, listRuns, Trimmer } from './history.js';
-import { forgetRemovals, jobBatcher } from './jobs.js';
+import { listRuns } from './history.js';
+import type { HotPaths } from './hot-paths.js';
+import { jobBatcher } from './jobs.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { selectTasks, stateOf, toTask } from './rows.js';
 import { migrateSchema } from './schema.js';
 import { steerTask } from './tasks.js';
+import { Trimmer } from './trimmer.js';
 
 const DAY_MS = 86_400_000;
 /** Enough for a million delayed tasks that come due at once. */
@@ -23,39 +24,33 @@ export class SqlConnection implements contract.Connection {
   readonly remote = true;
   private readonly enqueues;
   private readonly jobWrites;
-  private readonly endAndClaim: HandOverCall;
-  /** These two are told how many records were written, and trim history from time to time. */
-  private readonly wroteJobs: (records: number) => Promise<void>;
-  private readonly endedTasks: (records: number) => Promise<void>;
+  private readonly endAndClaim;
+  private readonly trimmer;
   private revision: number | null = null;
   private polling: Promise<unknown> = Promise.resolve();
   /** What the last poll saw, kept only for the turn of the event loop in which it resolved. */
   private polledMembers: contract.MemberState[] | null = null;
 
-  static async open(database: Database, member: string): Promise<contract.Connection> {
-    await migrateSchema(database);
-    const longAgo = raw<number>`${database.now} - ${DAY_MS}`;
-    await database.transaction(async ({ sql, write }) =>
-      write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
-    );
-    const connection = new SqlConnection(database, member);
-    await connection.renew('');
-    return connection;
-  }
-
-  private constructor(
+  constructor(
     private readonly database: Database,
+    hotPaths: HotPaths,
     private readonly member: string,
   ) {
     this.location = `${database.dialect.name} tables ${database.prefix}*`;
     this.enqueues = enqueueBatcher(database);
-    this.jobWrites = jobBatcher(database);
-    this.endAndClaim = database.dialect.handOver(database, member);
-    const trimmer = new Trimmer(database);
-    this.endedTasks = everySoManyRecords(750, () => trimmer.trimTasks());
-    this.wroteJobs = everySoManyRecords(400, () =>
-      trimmer.trimJobs().then(() => forgetRemovals(database)),
+    this.jobWrites = jobBatcher(database, hotPaths);
+    this.endAndClaim = hotPaths.handOver(database, member);
+    this.trimmer = new Trimmer(database);
+  }
+
+  async open(): Promise<this> {
+    await migrateSchema(this.database);
+    const longAgo = raw<number>`${this.database.dialect.now} - ${DAY_MS}`;
+    await this.database.transaction(async ({ sql, write }) =>
+      write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
     );
+    await this.renew('');
+    return this;
   }
 
   poll(all = false): Promise<contract.Changes> {
@@ -76,9 +71,9 @@ export class SqlConnection implements contract.Connection {
   async updateJobs(updates: readonly contract.JobUpdate[]) {
     if (updates.length === 0) return [];
     const versions = await this.jobWrites.add(updates);
-    await this.wroteJobs(
-      updates.reduce((sum, { runs, remove }) => sum + (runs?.length ?? 0) + (remove ? 20 : 0), 0),
-    );
+    const weights = updates.map(({ runs, remove }) => (runs?.length ?? 0) + (remove ? 20 : 0));
+    const records = weights.reduce((sum, weight) => sum + weight);
+    await this.trimmer.wrote('jobs', records);
     return versions;
   }
 
@@ -86,10 +81,7 @@ export class SqlConnection implements contract.Connection {
     return this.enqueues.add({ task, terms, idIsNew });
   }
 
-  async handOver(
-    ends: readonly contract.TaskEnd[],
-    want: contract.TaskWant | null,
-  ): Promise<contract.HandOver> {
+  async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
     let { accepted, claimed } = await this.endAndClaim(ends, wanted);
@@ -101,7 +93,7 @@ export class SqlConnection implements contract.Connection {
         );
       ({ claimed } = await this.endAndClaim([], wanted));
     }
-    await this.endedTasks(ends.length);
+    await this.trimmer.wrote('tasks', ends.length);
     return { accepted, claimed };
   }
 
@@ -109,7 +101,7 @@ export class SqlConnection implements contract.Connection {
     const state = await this.database.transaction((transaction) =>
       steerTask(transaction, id, order),
     );
-    await this.endedTasks(1);
+    await this.trimmer.wrote('tasks', 1);
     return state;
   }
 
@@ -118,10 +110,8 @@ export class SqlConnection implements contract.Connection {
   }
 
   async receipts() {
-    const rows = await this.database.query(
-      this.database.sql.selectFrom('receipts').select('receipt'),
-    );
-    return rows.map(({ receipt }) => receipt);
+    const all = this.database.sql.selectFrom('receipts').select('receipt');
+    return (await this.database.query(all)).map(({ receipt }) => receipt);
   }
 
   restore(records: contract.Records) {
@@ -129,29 +119,16 @@ export class SqlConnection implements contract.Connection {
   }
 
   async configure(patch: contract.Settings) {
-    const { sql, dialect } = this.database;
     const rows = Object.entries(patch).flatMap(([id, value]) =>
       value === undefined ? [] : { id, json: JSON.stringify(value) },
     );
-    if (rows.length === 0) return;
-    await this.database.query(
-      dialect.upsert(sql.insertInto('settings').values(rows), (offered) => ({
-        json: offered('json'),
-      })),
-    );
+    if (rows.length > 0) await this.database.query(this.database.upsert('settings', rows, 'json'));
   }
 
   async renew(catalog: string) {
-    const { sql, dialect } = this.database;
-    const lease = sql
-      .insertInto('members')
-      .values({ id: this.member, catalog, expires_at: raw`${dialect.now} + ${LEASE_MS}` });
-    await this.database.query(
-      dialect.upsert(lease, (offered) => ({
-        catalog: offered('catalog'),
-        expires_at: offered('expires_at'),
-      })),
-    );
+    const { database, member: id } = this;
+    const lease = { id, catalog, expires_at: raw<number>`${database.dialect.now} + ${LEASE_MS}` };
+    await database.query(database.upsert('members', [lease], 'catalog', 'expires_at'));
   }
 
   async members() {
@@ -182,8 +159,7 @@ export class SqlConnection implements contract.Connection {
 
   async close() {
     await this.enqueues.idle();
-    await this.database.query(
-      this.database.sql.deleteFrom('members').where('id', '=', this.member),
-    );
+    const { database, member } = this;
+    await database.query(database.sql.deleteFrom('members').where('id', '=', member));
   }
 }

@@ -1,13 +1,7 @@
-import type {
-  DefaultQueryCompiler,
-  Expression,
-  InsertQueryBuilder,
-  InsertResult,
-  RawBuilder,
-} from 'kysely';
-import type { JobUpdate, TaskEnd, TaskRecord, TaskWant } from '../contract.js';
-import type { Queries, Row } from './queries.js';
+import type { DefaultQueryCompiler, Expression, InsertQueryBuilder, RawBuilder } from 'kysely';
 import type { Tables } from './tables.js';
+
+export type Row = Record<string, string | number | null>;
 
 /** A host that freezes inside a transaction loses its locks after this long. */
 export const FROZEN_SECONDS = 5;
@@ -26,18 +20,9 @@ export interface Session {
 /** A statement, or one that is left out if the query `unless` gives a row. */
 export type MigrationStep = string | { statement: string; unless: string };
 
-export type Insert<T extends keyof Tables> = InsertQueryBuilder<Tables, T, InsertResult>;
+export type Insert = InsertQueryBuilder<Tables, keyof Tables, unknown>;
 
-/**
- * One member's `handOver`. A claim is the hot path, so each database has its own. `claimed` is null
- * if it stopped at `PROMOTE_LIMIT` before claiming: the ends are recorded, so ask again.
- */
-export type HandOverCall = (
-  ends: readonly TaskEnd[],
-  want: TaskWant | null,
-) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | null }>;
-
-/** All that differs between the databases. */
+/** How one kind of database is spoken to. */
 export interface Dialect {
   name: string;
   Compiler: new () => DefaultQueryCompiler;
@@ -46,18 +31,14 @@ export interface Dialect {
   isConflict(error: unknown): boolean;
   /** Epoch milliseconds on the server's clock. */
   now: RawBuilder<number>;
-  /** On a clash of ids, sets the columns that `set` gives. `offered` is the new row's value. */
-  upsert<T extends keyof Tables>(
-    insert: Insert<T>,
-    set: (offered: (column: string) => Expression<unknown>) => Record<string, Expression<unknown>>,
-  ): Insert<T>;
+  /** Makes an insert set these columns instead, if there is a row with its id. */
+  onClash(insert: Insert, columns: Record<string, Expression<unknown>>): Insert;
+  /** For `onClash`: the value that the insert has for this column. */
+  offered(column: string): Expression<unknown>;
   /** Gives a row if the table exists. */
   findTable(name: string): string;
   /** Statements between which only one host at a time migrates. */
   migrationLock(prefix: string): { take: string; free: string[] };
   /** The statements that lead to each version of the tables. */
   migrations(prefix: string): MigrationStep[][];
-  /** A quicker `updateJobs`. It gives null for updates that it does not take. */
-  advanceJobs?(database: Queries, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
-  handOver(database: Queries, member: string): HandOverCall;
 }

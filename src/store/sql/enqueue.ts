@@ -2,21 +2,21 @@ import { setImmediate } from 'node:timers/promises';
 import { Batcher } from '../batcher.js';
 import type { EnqueueTerms, TaskRecord } from '../contract.js';
 import { type Admission, admit } from '../transitions.js';
+import type { Database, Transaction } from './database.js';
 import { advanceGroups, groupsOf, lockGroups, takeLocks } from './groups.js';
-import type { Queries, Transaction } from './queries.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
 import { stateOf, toRow } from './rows.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { perStatement } from './text.js';
 
-export interface EnqueueCall {
+interface EnqueueCall {
   task: TaskRecord;
   terms: EnqueueTerms | undefined;
   idIsNew: boolean;
 }
 
 /** Writes overlapping calls together, one transaction at a time, which keeps their order. */
-export function enqueueBatcher(database: Queries): Batcher<EnqueueCall, Admission> {
+export function enqueueBatcher(database: Database): Batcher<EnqueueCall, Admission> {
   return new Batcher({
     gather: setImmediate,
     size(calls) {
@@ -92,13 +92,8 @@ export async function insertTasks(
 }
 
 async function countUpTo({ sql, read }: Transaction, limit: number): Promise<number> {
-  const live = sql
-    .selectFrom('tasks')
-    .select('stage')
-    .where('stage', '<', Stage.failed)
-    .limit(Math.ceil(limit));
-  const [row] = await read(
-    sql.selectFrom(live.as('live')).select(sql.fn.countAll<number>().as('n')),
-  );
+  const live = sql.selectFrom('tasks').select('stage').where('stage', '<', Stage.failed);
+  const counted = sql.selectFrom(live.limit(Math.ceil(limit)).as('live'));
+  const [row] = await read(counted.select(sql.fn.countAll<number>().as('n')));
   return row?.n ?? 0;
 }

@@ -5,7 +5,7 @@
  * task rows, and in ascending order.
  */
 import type { TaskRecord } from '../contract.js';
-import type { Transaction } from './queries.js';
+import type { Transaction } from './database.js';
 import { lockOf, moveTo, stageOf } from './rows.js';
 import { Stage } from './tables.js';
 import { perStatement } from './text.js';
@@ -42,20 +42,11 @@ export async function advanceGroups(
   groups: readonly (string | null)[],
 ): Promise<void> {
   // A range, not an equality, leaves the planner no index but that of lines for this order.
-  const headOf = (group: string) =>
-    sql
-      .selectFrom(
-        sql
-          .selectFrom('tasks')
-          .select(['id', 'stage', 'run_at'])
-          .where('line', '>=', group)
-          .where('line', '<=', group)
-          .orderBy('line')
-          .orderBy('seq')
-          .limit(1)
-          .as('head'),
-      )
-      .selectAll();
+  const tasks = sql.selectFrom('tasks').select(['id', 'stage', 'run_at']);
+  const headOf = (group: string) => {
+    const line = tasks.where('line', '>=', group).where('line', '<=', group);
+    return sql.selectFrom(line.orderBy('line').orderBy('seq').limit(1).as('head')).selectAll();
+  };
   for (const batch of perStatement([...new Set(groups)].filter((group) => group !== null))) {
     const heads = await read(batch.map(headOf).reduce((all, one) => all.unionAll(one)));
     const blocked = heads.filter(({ stage }) => stage === Stage.blocked);

@@ -3,12 +3,9 @@ import { sql as raw } from 'kysely';
 import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
-import { insertRuns, jobBucket, REMOVED_BUCKET } from './history.js';
-import type { Queries } from './queries.js';
+import { insertRuns, jobBucket, REMOVED_BUCKET, runRow } from './history.js';
+import type { HotPaths } from './hot-paths.js';
 import { perStatement } from './text.js';
-
-/** A member that has missed more removals than this reads all jobs afresh. */
-const REMOVALS_KEPT = 1000;
 
 /** Keeps a shared transaction short, and so the wait of every other host. */
 const UPDATES_PER_COMMIT = 100;
@@ -19,14 +16,13 @@ type Write = Omit<JobUpdate, 'version'> & Partial<Pick<JobRecord, 'version' | 'l
 const json = (part: unknown) => (part === undefined ? null : JSON.stringify(part));
 
 /** Writes to jobs commit one after another in any case, so overlapping calls share one commit. */
-export function jobBatcher(database: Database): Batcher<readonly JobUpdate[], (number | null)[]> {
-  return new Batcher({
+export function jobBatcher(database: Database, { advanceJobs }: HotPaths) {
+  return new Batcher<readonly JobUpdate[], (number | null)[]>({
     gather: setImmediate,
     size: callsThatFit,
     async write(calls) {
       const all = calls.flat();
-      const versions = await (database.dialect.advanceJobs?.(database, all) ??
-        updateJobs(database, all));
+      const versions = await (advanceJobs?.(database, all) ?? updateJobs(database, all));
       return calls.map((updates) => versions.splice(0, updates.length));
     },
   });
@@ -48,10 +44,10 @@ function callsThatFit(calls: readonly (readonly JobUpdate[])[]): number {
  * would otherwise give their versions out again, and a host that had seen one would overwrite
  * whatever now has it.
  */
-export function raiseRevision({ sql, now }: Queries) {
+export function raiseRevision({ sql, dialect }: Database) {
   return sql
     .updateTable('counters')
-    .set({ n: raw<number>`greatest(n + 1, floor(${now} * 1000))` })
+    .set({ n: raw<number>`greatest(n + 1, floor(${dialect.now} * 1000))` })
     .where('id', '=', 'revision');
 }
 
@@ -59,10 +55,7 @@ export function raiseRevision({ sql, now }: Queries) {
  * Raising the revision locks its row until the commit. So the versions read next cannot change,
  * and revisions become visible in order, which lets a poll ask only for what is above its last.
  */
-export function updateJobs(
-  database: Database,
-  updates: readonly Write[],
-): Promise<(number | null)[]> {
+export function updateJobs(database: Database, updates: readonly Write[]) {
   return database.transaction(async (transaction) => {
     const { sql, read, write } = transaction;
     write(raiseRevision(database));
@@ -72,11 +65,8 @@ export function updateJobs(
       .where('id', '=', 'revision');
     const versions = new Map<string | null, number>();
     for (const ids of perStatement(updates.map(({ id }) => id))) {
-      const rows = await read(
-        revision.unionAll(
-          sql.selectFrom('jobs').select(['id', 'version', 'removed']).where('id', 'in', ids),
-        ),
-      );
+      const jobs = sql.selectFrom('jobs').select(['id', 'version', 'removed']);
+      const rows = await read(revision.unionAll(jobs.where('id', 'in', ids)));
       for (const { id, version, removed } of rows) if (!removed) versions.set(id, version);
     }
     const version = versions.get(null) ?? 0;
@@ -92,28 +82,15 @@ export function updateJobs(
       progress: json(progress),
       last_run: json(lastRun),
     }));
-    for (const batch of perStatement(
-      rows,
-      (row) => (row.setup?.length ?? 0) + (row.last_run?.length ?? 0),
-    )) {
-      write(
-        database.dialect.upsert(sql.insertInto('jobs').values(batch), (offered) => {
-          const part = (column: string) =>
-            raw`coalesce(${offered(column)}, ${raw.ref(`jobs.${column}`)})`;
-          return {
-            version: offered('version'),
-            removed: offered('removed'),
-            setup: part('setup'),
-            progress: part('progress'),
-            last_run: part('last_run'),
-          };
-        }),
-      );
-    }
-    insertRuns(
-      transaction,
-      winners.flatMap(({ id, runs = [] }) => runs.map((run) => ({ run, bucket: jobBucket(id) }))),
+    const columns = ['version', 'removed', 'setup', 'progress', 'last_run'] as const;
+    const sizeOf = (row: (typeof rows)[0]) =>
+      (row.setup?.length ?? 0) + (row.last_run?.length ?? 0);
+    for (const batch of perStatement(rows, sizeOf))
+      write(database.upsert('jobs', batch, ...columns));
+    const history = winners.flatMap(({ id, runs = [] }) =>
+      runs.map((run) => runRow(run, jobBucket(id))),
     );
+    insertRuns(transaction, history);
     for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
       const emptied = { setup: null, progress: null, last_run: null };
       const buckets = ids.map(jobBucket);
@@ -121,28 +98,5 @@ export function updateJobs(
       write(sql.updateTable('runs').set({ shelf: REMOVED_BUCKET }).where('shelf', 'in', buckets));
     }
     return updates.map((update) => (wins(update) ? version : null));
-  });
-}
-
-export async function forgetRemovals(database: Database): Promise<void> {
-  const [last] = await database.query(
-    database.sql
-      .selectFrom('jobs')
-      .select('version')
-      .where('removed', '=', 1)
-      .orderBy('version', 'desc')
-      .limit(1)
-      .offset(REMOVALS_KEPT),
-  );
-  if (!last) return;
-  await database.transaction(async ({ sql, write }) => {
-    write(
-      sql
-        .updateTable('counters')
-        .set({ n: last.version })
-        .where('id', '=', 'forgotten')
-        .where('n', '<', last.version),
-    );
-    write(sql.deleteFrom('jobs').where('removed', '=', 1).where('version', '<=', last.version));
   });
 }

@@ -17,25 +17,18 @@ interface Part {
   c: string | null;
 }
 
-export interface Polled {
-  changes: Changes;
-  members: MemberState[];
-  revision: number;
-}
-
 const selectMembers = ({ dialect }: Database) =>
   raw`select 'member' as part, id, expires_at - ${dialect.now} as n, catalog as a, null as b, null as c from ${raw.table('members')}`;
 
 const toMember = ({ id, a, n }: Part): MemberState => ({ id, catalog: a, expired: n <= 0 });
 
 export async function listMembers(database: Database): Promise<MemberState[]> {
-  return (await database.query<Part>(selectMembers(database).compile(database.sql).sql)).map(
-    toMember,
-  );
+  const rows = await database.query<Part>(selectMembers(database).compile(database.sql).sql);
+  return rows.map(toMember);
 }
 
 /** One statement, so one snapshot. `since` is the revision of the last poll, or null for all jobs. */
-export async function poll(database: Database, since: number | null): Promise<Polled> {
+export async function poll(database: Database, since: number | null) {
   const [jobs, tasks] = [raw.table('jobs'), raw.table('tasks')];
   const query = raw`
     select 'job' as part, id, version as n, setup as a, progress as b, last_run as c

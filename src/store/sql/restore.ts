@@ -2,15 +2,13 @@ import type { Records } from '../contract.js';
 import type { Database } from './database.js';
 import { insertTasks } from './enqueue.js';
 import { lockGroups } from './groups.js';
-import { insertRuns, jobBucket, REMOVED_BUCKET, taskBucket } from './history.js';
+import { insertRuns, jobBucket, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
 import { perStatement } from './text.js';
 
-export async function restore(
-  database: Database,
-  { jobs = [], tasks = [], receipts = [], runs = [] }: Records,
-): Promise<void> {
+export async function restore(database: Database, records: Records): Promise<void> {
+  const { jobs = [], tasks = [], receipts = [], runs = [] } = records;
   const unconditional = jobs.map((job) => ({ ...job, version: undefined }));
   if (jobs.length > 0) await updateJobs(database, unconditional);
   await database.transaction(async (transaction) => {
@@ -19,15 +17,14 @@ export async function restore(
     insertReceipts(transaction, receipts);
 
     const present = new Set<string>();
+    const all = database.sql.selectFrom('jobs').select(['id', 'removed']);
     for (const ids of perStatement(runs.flatMap(({ jobId }) => jobId ?? []))) {
-      const rows = await transaction.read(
-        transaction.sql.selectFrom('jobs').select(['id', 'removed']).where('id', 'in', ids),
-      );
+      const rows = await transaction.read(all.where('id', 'in', ids));
       for (const { id, removed } of rows) if (!removed) present.add(id);
     }
     const bucketOf = (jobId: string | null) =>
       jobId === null ? taskBucket(false) : present.has(jobId) ? jobBucket(jobId) : REMOVED_BUCKET;
-    const bucketed = runs.map((run) => ({ run, bucket: bucketOf(run.jobId) }));
+    const bucketed = runs.map((run) => runRow(run, bucketOf(run.jobId)));
     insertRuns(transaction, bucketed);
   });
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Insertable, type Kysely, sql } from 'kysely';
 import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
-import { taskExtras } from '../extras.js';
+import { extrasBeyond } from '../extras.js';
 import { heldGroup } from '../transitions.js';
 import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
 
@@ -23,6 +23,8 @@ export const moveTo = (stage: number) => ({ stage, readied_by: sql<number>`defau
 
 export const lockOf = (group: string): number =>
   createHash('sha256').update(group).digest().readUInt16BE() % GROUP_LOCKS;
+
+const taskExtras = extrasBeyond(toTask({ extras: null } as TaskRow));
 
 /** A waiting task of a group starts blocked, until `advanceGroups` finds it first in line. */
 export function toRow(task: TaskRecord): Insertable<Tables['tasks']> {

@@ -1,6 +1,4 @@
-import type { Database } from './database.js';
-import type { Dialect } from './dialect.js';
-import type { Transaction } from './queries.js';
+import type { Database, Transaction } from './database.js';
 import { LIMIT_LOCK } from './tables.js';
 
 /** Brings the tables up to date. When they are, it needs no lock and no right to create. */
@@ -15,8 +13,7 @@ export async function migrateSchema(database: Database): Promise<void> {
   };
   if ((await versionIn((query) => database.query(query))) === migrations.length) return;
 
-  await database.transaction(async (transaction) => {
-    const { read, write } = transaction;
+  await database.transaction(async ({ read, write }) => {
     const { take, free } = dialect.migrationLock(prefix);
     const [lock] = await read(take);
     if (lock?.taken !== 1)
@@ -27,18 +24,17 @@ export async function migrateSchema(database: Database): Promise<void> {
       else if ((await read(step.unless)).length === 0) write(step.statement);
     }
     // Tables in use have these rows, and writing them again could deadlock with their users.
-    if (version === 0) insertFixedRows(transaction, dialect);
+    if (version === 0) for (const insert of fixedRows(database)) write(insert);
     write(sql.updateTable('counters').set({ n: migrations.length }).where('id', '=', 'schema'));
     for (const statement of free) write(statement);
   });
 }
 
 /** An interrupted migration on MySQL may have left some of them. */
-function insertFixedRows({ sql, write }: Transaction, { upsert }: Dialect): void {
+function fixedRows(database: Database) {
   const locks = Array.from({ length: LIMIT_LOCK + 1 }, (_, id) => ({ id }));
   const counters = (['schema', 'revision', 'forgotten'] as const).map((id) => ({ id, n: 0 }));
-  write(upsert(sql.insertInto('locks').values(locks), (offered) => ({ id: offered('id') })));
-  write(upsert(sql.insertInto('counters').values(counters), (offered) => ({ id: offered('id') })));
+  return [database.upsert('locks', locks, 'id'), database.upsert('counters', counters, 'id')];
 }
 
 export function refuseNewer({ dialect, prefix }: Database, version: number): void {

@@ -1,13 +1,14 @@
 import { checkKeys } from '../../model/spelling.js';
 import type { Store } from '../contract.js';
 import type { Dialect } from './dialect.js';
+import type { HotPaths } from './hot-paths.js';
 import type { SqlStoreOptions } from './options.js';
 
 /** The dialect, and kysely with it, is loaded at the first connection and not as the site starts. */
 export function sqlStore(
   name: string,
   options: SqlStoreOptions,
-  load: () => Promise<Dialect>,
+  load: () => Promise<Dialect & HotPaths>,
 ): Store {
   const { prefix = 'visitcron_', timeout = 15_000 } = options;
   const unknown = (key: string, hint: string) =>
@@ -28,7 +29,7 @@ export function sqlStore(
       const dialect = await load();
       const { Database } = await import('./database.js');
       const { SqlConnection } = await import('./connection.js');
-      return SqlConnection.open(new Database(dialect, prefix, timeout), member.id);
+      return new SqlConnection(new Database(dialect, prefix, timeout), dialect, member.id).open();
     },
   };
 }

@@ -1,8 +1,9 @@
 import type { EventEmitter } from 'node:events';
+import { promisify } from 'node:util';
 import { MysqlQueryCompiler, sql } from 'kysely';
-import { type Dialect, FROZEN_SECONDS, type Session } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Row, type Session } from '../dialect.js';
+import type { HotPaths } from '../hot-paths.js';
 import type { MysqlPool } from '../options.js';
-import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
 import { mysqlHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
@@ -31,23 +32,14 @@ const CONFLICTS = new Set<unknown>([1213, 1062]);
 const ignore = () => {};
 
 async function borrow(pool: MysqlPool): Promise<Session> {
-  const client = await new Promise<Client>((resolve, reject) => {
-    pool.getConnection((error, connection) =>
-      error ? reject(error) : resolve(connection as Client),
-    );
-  });
+  const client = (await promisify(pool.getConnection).call(pool)) as Client;
+  const query = promisify(client.query).bind(client);
   // The pool listens for a connection's first error only, and a dying one may raise two.
   if (!client.listeners('error').includes(ignore)) client.on('error', ignore);
 
   async function send(statements: readonly string[]): Promise<Row[]> {
     let rows: unknown;
-    for (const statement of statements) {
-      rows = await new Promise((resolve, reject) => {
-        client.query({ sql: statement, ...PLAIN_ROWS }, (error, result) =>
-          error ? reject(error) : resolve(result),
-        );
-      });
-    }
+    for (const statement of statements) rows = await query({ sql: statement, ...PLAIN_ROWS });
     return Array.isArray(rows) ? rows : [];
   }
 
@@ -83,15 +75,15 @@ async function borrow(pool: MysqlPool): Promise<Session> {
   };
 }
 
-export function mysqlDialect(pool: MysqlPool): Dialect {
+export function mysqlDialect(pool: MysqlPool): Dialect & HotPaths {
   return {
     name: 'MySQL',
     Compiler: MysqlQueryCompiler,
     borrow: () => borrow(pool),
     isConflict: (error) => CONFLICTS.has((error as { errno?: unknown }).errno),
     now: sql`(timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) div 1000)`,
-    upsert: (insert, set) =>
-      insert.onDuplicateKeyUpdate(set((column) => sql`values(${sql.id(column)})`) as never),
+    onClash: (insert, columns) => insert.onDuplicateKeyUpdate(columns),
+    offered: (column) => sql`values(${sql.id(column)})`,
     findTable: (name) =>
       `select 1 from information_schema.tables where table_schema = database() and table_name = ${literal(name)}`,
     migrationLock(prefix) {

@@ -1,12 +1,12 @@
 import { sql as raw } from 'kysely';
 import type { TaskRecord, TaskWant } from '../../contract.js';
-import type { HandOverCall } from '../dialect.js';
-import type { Queries, Transaction } from '../queries.js';
+import type { Database, Transaction } from '../database.js';
+import type { HandOverCall } from '../hot-paths.js';
 import { moveTo, toTask } from '../rows.js';
-import { PROMOTE_LIMIT, Stage, type Tables } from '../tables.js';
+import { PROMOTE_LIMIT, Stage } from '../tables.js';
 import { endTasks } from '../tasks.js';
 
-export function mysqlHandOver(database: Queries, member: string): HandOverCall {
+export function mysqlHandOver(database: Database, member: string): HandOverCall {
   return (ends, want) =>
     database.transaction(async (transaction) => ({
       accepted: ends.length > 0 ? await endTasks(transaction, ends) : [],
@@ -24,7 +24,7 @@ async function claimTasks(
   const due = (stage: number, index: string) =>
     raw`select seq, priority from ${raw.table('tasks')} force index (${raw.id(index)}) where stage = ${stage} and run_at <= ${now}`;
   const keys = (query: ReturnType<typeof due>) =>
-    read<Pick<Tables['tasks'], 'priority'> & { seq: number }>(query.compile(sql).sql);
+    read<{ seq: number; priority: number }>(query.compile(sql).sql);
 
   const timers = raw`${due(Stage.delayed, 'timers')} limit ${PROMOTE_LIMIT} for update skip locked`;
   const promoted = (await keys(timers)).map(({ seq }) => seq);
@@ -41,17 +41,8 @@ async function claimTasks(
     .slice(0, limit)
     .map(({ seq }) => seq);
   if (seqs.length === 0) return [];
-  write(
-    sql
-      .updateTable('tasks')
-      .set((task) => ({
-        stage: Stage.running,
-        owner,
-        started_at: now,
-        attempt: task('attempt', '+', 1),
-      }))
-      .where('seq', 'in', seqs),
-  );
+  const claim = { stage: Stage.running, owner, started_at: now, attempt: raw<number>`attempt + 1` };
+  write(sql.updateTable('tasks').set(claim).where('seq', 'in', seqs));
   const claimed = sql.selectFrom('tasks').selectAll().where('seq', 'in', seqs);
   return (await read(claimed.orderBy('priority', 'desc').orderBy('seq'))).map(toTask);
 }

@@ -1,7 +1,7 @@
 import type { JobUpdate } from '../../contract.js';
-import { jobBucket } from '../history.js';
+import type { Database } from '../database.js';
+import { jobBucket, runRow } from '../history.js';
 import { raiseRevision } from '../jobs.js';
-import type { Queries } from '../queries.js';
 import { literal } from '../text.js';
 
 /** Each update is a statement of its own, so more than these are quicker in bulk. */
@@ -12,14 +12,11 @@ const MOST_UPDATES = 16;
  * server waits for this process, whose event loop a job may be blocking.
  */
 export function advanceJobs(
-  database: Queries,
+  database: Database,
   updates: readonly JobUpdate[],
 ): Promise<(number | null)[]> | null {
-  if (
-    updates.length > MOST_UPDATES ||
-    updates.some(({ version, remove }) => version === 0 || remove)
-  )
-    return null;
+  const addsOrRemoves = updates.some(({ version, remove }) => version === 0 || remove);
+  if (addsOrRemoves || updates.length > MOST_UPDATES) return null;
   const p = database.prefix;
   const revision = `(select n from ${p}counters where id = 'revision')`;
 
@@ -31,13 +28,14 @@ export function advanceJobs(
     const update = `update ${p}jobs set version = ${revision}${parts.join('')}
       where id = ${literal(id)} and version + 0 = ${literal(version)} and removed + 0 = 0`;
     if (runs.length === 0) return update;
-    const rows = runs.map(
-      (run) =>
-        `(${[jobBucket(id), run.id, run.jobId, run.status, JSON.stringify(run)].map(literal).join()})`,
+    const rows = runs.map((run) =>
+      Object.values(runRow(run, jobBucket(id)))
+        .map(literal)
+        .join(),
     );
     return `with won as (${update} returning 1)
       insert into ${p}runs (shelf, id, job_id, status, json)
-      select * from (values ${rows.join()}) given where exists (select from won)`;
+      select * from (values (${rows.join('),(')})) given where exists (select from won)`;
   });
 
   const statements = [

@@ -1,8 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import { PostgresQueryCompiler, sql } from 'kysely';
-import { type Dialect, FROZEN_SECONDS, type Session } from '../dialect.js';
+import { type Dialect, FROZEN_SECONDS, type Row, type Session } from '../dialect.js';
+import type { HotPaths } from '../hot-paths.js';
 import type { PostgresPool } from '../options.js';
-import type { Row } from '../queries.js';
 import { decode, literal } from '../text.js';
 import { advanceJobs } from './advance-jobs.js';
 import { postgresHandOver } from './hand-over.js';
@@ -69,7 +69,7 @@ async function borrow(pool: PostgresPool, timeout: number): Promise<Session> {
   };
 }
 
-export function postgresDialect(pool: PostgresPool): Dialect {
+export function postgresDialect(pool: PostgresPool): Dialect & HotPaths {
   // A pool with no listener ends the process when an idle connection drops.
   if (!guarded.has(pool)) pool.on('error', ignore);
   guarded.add(pool);
@@ -79,12 +79,8 @@ export function postgresDialect(pool: PostgresPool): Dialect {
     borrow: (timeout) => borrow(pool, timeout),
     isConflict: (error) => CONFLICTS.has((error as { code?: unknown }).code),
     now: sql`(extract(epoch from clock_timestamp()) * 1000)::float8`,
-    upsert: (insert, set) =>
-      insert.onConflict((clash) =>
-        clash
-          .column('id' as never)
-          .doUpdateSet(set((column) => sql`excluded.${sql.id(column)}`) as never),
-      ),
+    onClash: (insert, columns) => insert.onConflict((on) => on.column('id').doUpdateSet(columns)),
+    offered: (column) => sql`excluded.${sql.id(column)}`,
     findTable: (name) =>
       `select 1 from pg_class where relname = ${literal(name)} and pg_table_is_visible(oid)`,
     migrationLock: (prefix) => ({

@@ -1,6 +1,6 @@
 import type { TaskEnd, TaskWant } from '../../contract.js';
-import type { HandOverCall } from '../dialect.js';
-import type { Queries } from '../queries.js';
+import type { Database } from '../database.js';
+import type { HandOverCall } from '../hot-paths.js';
 import { toTask } from '../rows.js';
 import type { TaskRow } from '../tables.js';
 import { endTasks } from '../tasks.js';
@@ -10,12 +10,7 @@ import { literal } from '../text.js';
 const BOOKMARK_MS = 5000;
 
 /** Where the SQL function `hand_over` found the first ready tasks, and starts next time. */
-type Bookmark = [
-  snapshot: string | null,
-  kinds: string[] | null,
-  priorities: number[] | null,
-  starts: number[] | null,
-];
+type Bookmark = [snapshot?: string, kinds?: string[], priorities?: number[], starts?: number[]];
 
 interface Answer {
   /** Positions among the ends, from 1. */
@@ -25,13 +20,11 @@ interface Answer {
   bookmark?: Bookmark;
 }
 
-const NO_BOOKMARK: Bookmark = [null, null, null, null];
-
-const list = (values: readonly unknown[] | null, type = 'text') =>
+const list = (values?: readonly unknown[] | null, type = 'text') =>
   `array[${values?.map(literal).join() ?? ''}]::${type}[]`;
 
-export function postgresHandOver(database: Queries, member: string): HandOverCall {
-  let last = { bookmark: NO_BOOKMARK, kinds: '', until: 0 };
+export function postgresHandOver(database: Database, member: string): HandOverCall {
+  let last = { bookmark: [] as Bookmark, kinds: '', until: 0 };
 
   async function call(ends: readonly TaskEnd[], want: TaskWant | null): Promise<Answer> {
     const kinds = list(want?.kinds ?? []);
@@ -39,8 +32,8 @@ export function postgresHandOver(database: Queries, member: string): HandOverCal
     const from =
       last.kinds === kinds && now < last.until
         ? last
-        : { bookmark: NO_BOOKMARK, kinds, until: now + BOOKMARK_MS };
-    const [snapshot, laneKinds, priorities, starts] = from.bookmark;
+        : { bookmark: [] as Bookmark, kinds, until: now + BOOKMARK_MS };
+    const [snapshot = null, laneKinds, priorities, starts] = from.bookmark;
     const values = [
       list(ends.map(({ id }) => id)),
       list(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),

@@ -1,0 +1,82 @@
+import { sql as raw } from 'kysely';
+import { jobQuota, RETENTION } from '../retention.js';
+import type { Database } from './database.js';
+import { jobBucket, REMOVED_BUCKET } from './history.js';
+import { perStatement } from './text.js';
+
+const RECORDS_BETWEEN_TRIMS = { tasks: 750, jobs: 400 };
+/** A member that has missed more removals than this reads all jobs afresh. */
+const REMOVALS_KEPT = 1000;
+
+/** Deletes the runs that are beyond what `RETENTION` keeps, and the rows of long-removed jobs. */
+export class Trimmer {
+  /** The first record already leads to a trim: a process may not live to write many. */
+  private readonly untilNext = { tasks: 1, jobs: 1 };
+  /** Where each bucket of tasks was cut last. Starting there passes over the dead rows below. */
+  private readonly cuts = { tasks: 0, awaited: 0 };
+
+  constructor(private readonly database: Database) {}
+
+  /** Counts records that were just written, and trims from time to time. */
+  async wrote(kind: 'tasks' | 'jobs', records: number): Promise<void> {
+    this.untilNext[kind] -= records;
+    if (this.untilNext[kind] > 0) return;
+    this.untilNext[kind] = RECORDS_BETWEEN_TRIMS[kind];
+    // The write before it has succeeded, and the next trim makes up for one that fails.
+    await (kind === 'tasks' ? this.trimTasks() : this.trimJobs()).catch(() => {});
+  }
+
+  private async trimTasks(): Promise<void> {
+    for (const bucket of ['tasks', 'awaited'] as const)
+      this.cuts[bucket] = await this.cut(bucket, this.cuts[bucket]);
+  }
+
+  private async trimJobs(): Promise<void> {
+    const { database } = this;
+    const { sql } = database;
+    await this.cut(REMOVED_BUCKET, 0);
+    const ofJobs = sql.selectFrom('runs').where('shelf', '>=', jobBucket(''));
+    const count = raw<number>`count(*)`.as('n');
+    const buckets = await database.query(ofJobs.select(['shelf', count]).groupBy('shelf'));
+    const quota = jobQuota(buckets.map(({ n }) => n));
+    const overfull = buckets.filter(({ n }) => n > quota).map(({ shelf }) => shelf);
+    const age = raw<number>`row_number() over (partition by shelf order by seq desc)`.as('age');
+    for (const some of perStatement(overfull)) {
+      const aged = sql
+        .selectFrom('runs')
+        .select(['seq', age])
+        .where('shelf', 'in', some)
+        .as('aged');
+      const old = await database.query(sql.selectFrom(aged).select('seq').where('age', '>', quota));
+      for (const seqs of perStatement(old.map(({ seq }) => seq)))
+        await database.query(sql.deleteFrom('runs').where('seq', 'in', seqs));
+    }
+    await this.forgetRemovals();
+  }
+
+  /** Deletes a bucket's surplus runs above the `seq` given, and gives the last `seq` deleted. */
+  private cut(bucket: 'tasks' | 'awaited' | 'removedJobs', from: number): Promise<number> {
+    return this.database.transaction(async ({ sql, read, write }) => {
+      const above = raw<boolean>`shelf = ${bucket} and seq > ${from}`;
+      const newest = sql.selectFrom('runs').select('seq').where(above).orderBy('seq', 'desc');
+      const [last] = await read(newest.limit(1).offset(RETENTION[bucket]));
+      if (last) write(sql.deleteFrom('runs').where(above).where('seq', '<=', last.seq));
+      return last?.seq ?? from;
+    });
+  }
+
+  private async forgetRemovals(): Promise<void> {
+    const removals = this.database.sql
+      .selectFrom('jobs')
+      .select('version')
+      .where('removed', '=', 1);
+    const newest = removals.orderBy('version', 'desc');
+    const [last] = await this.database.query(newest.limit(1).offset(REMOVALS_KEPT));
+    if (!last) return;
+    await this.database.transaction(async ({ sql, write }) => {
+      const forgotten = sql.updateTable('counters').where('id', '=', 'forgotten');
+      write(forgotten.set({ n: last.version }).where('n', '<', last.version));
+      write(sql.deleteFrom('jobs').where('removed', '=', 1).where('version', '<=', last.version));
+    });
+  }
+}
