@@ -38,7 +38,10 @@ test('the lock is held for one turn, and keeps out the lock of version 0.1.0', a
   const options = { lockfilePath: path, realpath: false, stale: 2000 };
   assert.throws(() => lockfile.lockSync(path, options), { code: 'ELOCKED' });
   await setImmediate();
-  assert.deepEqual([lock.held, existsSync(path)], [false, false]);
+  assert.equal(lock.held, false);
+  // The folder outlasts the turn by one more, in case that one wants it too.
+  await setImmediate();
+  assert.equal(existsSync(path), false);
 });
 
 test('a lock that another holds is waited for', async (t) => {
@@ -65,6 +68,7 @@ for (const [when, fromNow] of Object.entries({ past: -3000, future: 3600_000 }))
     const { lock, path } = scratchLock(t);
     dated(path, fromNow);
     assert.equal(lock.take(), undefined);
+    await setImmediate();
     await setImmediate();
     assert.equal(existsSync(path), false);
   });
