@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
-import type * as api from './api/types.js';
+import type * as Shape from './api/types.js';
 import { Gate } from './gate.js';
 import type { EditInput, ScheduleInput, TaskInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
@@ -25,7 +25,7 @@ const cannotStart = (error: unknown) => `Nothing can start for now: ${messageOf(
 export class Cron<
   Context = unknown,
   Named extends Handlers<Context> = Handlers<Context>,
-> extends EventEmitter<api.Events> {
+> extends EventEmitter<Shape.Events> {
   /** For adapters. */
   readonly gate: Gate;
   /** What it was made with, for tools. Reading them opens no store. */
@@ -34,7 +34,6 @@ export class Cron<
   private loading: Promise<Runtime> | undefined;
   /** Enqueues that are waiting for the store to open, which later ones must not overtake. */
   private early = 0;
-  private opening: Promise<Api> | undefined;
   private lastFailure = '';
 
   /** @internal */
@@ -47,54 +46,54 @@ export class Cron<
 
   /** Loads and registers the definitions. Rejects with every error found. Calling it is optional. */
   async ready(): Promise<void> {
-    return (await this.api()).ready();
+    return this.use((api) => api.ready());
   }
 
   /** A trigger. Resolves when nothing is due or running in this process. */
-  runDue(): Promise<void> {
-    return this.loaded?.runDue() ?? this.runtime().then((runtime) => runtime.runDue());
+  async runDue(): Promise<void> {
+    return this.withRuntime((runtime) => runtime.runDue());
   }
 
   /** Runs whatever comes due, and keeps the process alive, until `close()`. */
   async work(): Promise<void> {
-    return (await this.runtime()).work();
+    return this.withRuntime((runtime) => runtime.work());
   }
 
-  async jobs(query: api.JobQuery = {}): Promise<api.JobInfo[]> {
-    return (await this.api()).jobs.find(query);
+  async jobs(query: Shape.JobQuery = {}): Promise<Shape.JobInfo[]> {
+    return this.use((api) => api.jobs.find(query));
   }
 
   /** Null if there is no such job. */
-  async job(id: string): Promise<api.JobInfo | null> {
-    return (await this.api()).jobs.get(id);
+  async job(id: string): Promise<Shape.JobInfo | null> {
+    return this.use((api) => api.jobs.get(id));
   }
 
   /** The job's coming slots, disabled or not. With `apart`, those closer together are left out. */
-  async upcoming(id: string, query: api.UpcomingQuery = {}): Promise<Date[]> {
-    return (await this.api()).jobs.upcoming(id, query);
+  async upcoming(id: string, query: Shape.UpcomingQuery = {}): Promise<Date[]> {
+    return this.use((api) => api.jobs.upcoming(id, query));
   }
 
   /** Runs in progress, then history, newest first. */
-  async runs(query: api.RunsQuery = {}): Promise<Run[]> {
-    return (await this.api()).runs(query);
+  async runs(query: Shape.RunsQuery = {}): Promise<Run[]> {
+    return this.use((api) => api.runs(query));
   }
 
   async enable(id: string): Promise<void> {
-    return (await this.api()).control.toggle(id, true);
+    return this.use((api) => api.control.toggle(id, true));
   }
 
   async disable(id: string): Promise<void> {
-    return (await this.api()).control.toggle(id, false);
+    return this.use((api) => api.control.toggle(id, false));
   }
 
   /** Overrides the given settings until `reset`. */
   async edit(id: string, changes: EditInput): Promise<void> {
-    return (await this.api()).control.edit(id, changes);
+    return this.use((api) => api.control.edit(id, changes));
   }
 
   /** Drops the job's edits and its toggle. */
   async reset(id: string): Promise<void> {
-    return (await this.api()).control.reset(id);
+    return this.use((api) => api.control.reset(id));
   }
 
   /** Runs the job once, even if it is disabled, and resolves with that attempt. No slot is used up. */
@@ -102,76 +101,79 @@ export class Cron<
   /** Resolves as soon as the request is on disk. */
   runNow(id: string, how: { wait: false }): Promise<{ id: string }>;
   async runNow(id: string, how?: { wait: boolean }): Promise<{ id: string }> {
-    return (await this.api()).control.runNow(id, how?.wait ?? true);
+    return this.use((api) => api.control.runNow(id, how?.wait ?? true));
   }
 
   /** Aborts the job's present run, and drops any retry of it. */
   async cancelRun(id: string): Promise<void> {
-    return (await this.api()).control.cancelRun(id);
+    return this.use((api) => api.control.cancelRun(id));
   }
 
   /** Makes a job that is kept in the store. It is also a trigger. */
   async schedule(job: ScheduleInput<Context>): Promise<{ id: string }> {
-    return (await this.api()).control.schedule(job as ScheduleInput);
+    return this.use((api) => api.control.schedule(job as ScheduleInput));
   }
 
   /** Removes a job that `schedule` made. A run in progress finishes. */
   async remove(id: string): Promise<void> {
-    return (await this.api()).control.remove(id);
+    return this.use((api) => api.control.remove(id));
   }
 
   /** Resolves with the task's last run. */
-  enqueue(task: api.TaskFor<Named> & { wait: true }): Promise<Run>;
+  enqueue(task: Shape.TaskFor<Named> & { wait: true }): Promise<Run>;
   /** Resolves once the task is on disk. */
-  enqueue(task: api.TaskFor<Named>): Promise<{ id: string }>;
+  enqueue(task: Shape.TaskFor<Named>): Promise<{ id: string }>;
   async enqueue(task: TaskInput): Promise<{ id: string }> {
     const open = this.early === 0 && this.loaded?.openApi;
     if (open) return open.tasks.enqueue(task);
     // The caller may change the task while the store is being opened.
     const copy = snapshot(task);
-    if (this.early++ === 0) this.opening = this.api();
-    let opened: Api;
-    try {
-      opened = await (this.opening as Promise<Api>);
-    } finally {
-      this.early--;
-    }
-    return opened.tasks.enqueue(copy);
+    this.early++;
+    let isEarly = true;
+    const arrive = () => {
+      if (isEarly) this.early--;
+      isEarly = false;
+    };
+    const add = (api: Api) => {
+      arrive();
+      return api.tasks.enqueue(copy);
+    };
+    return this.use(add).finally(arrive);
   }
 
   /** In the order added, with spilled tasks last. */
-  async tasks(query: api.TasksQuery = {}): Promise<api.QueuedTask[]> {
-    return (await this.api()).tasks.find(query);
+  async tasks(query: Shape.TasksQuery = {}): Promise<Shape.QueuedTask[]> {
+    return this.use((api) => api.tasks.find(query));
   }
 
   /** Queues a failed task again, or makes a delayed one due now. */
   async retryTask(id: string): Promise<void> {
-    return (await this.api()).tasks.retry(id);
+    return this.use((api) => api.tasks.retry(id));
   }
 
   /** Removes a task, and aborts it if it is running. */
   async cancelTask(id: string): Promise<void> {
-    return (await this.api()).tasks.cancel(id);
+    return this.use((api) => api.tasks.cancel(id));
   }
 
   /** No process starts a job or task until `resume`. Runs in progress finish. */
   async pause(): Promise<void> {
-    return (await this.api()).pause(true);
+    return this.use((api) => api.pause(true));
   }
 
   async resume(): Promise<void> {
-    return (await this.api()).pause(false);
+    return this.use((api) => api.pause(false));
   }
 
   /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
-  async status(how: { countsMaxAge?: number } = {}): Promise<api.Status> {
-    return (await this.api()).status(how.countsMaxAge ?? 0);
+  async status(how: { countsMaxAge?: number } = {}): Promise<Shape.Status> {
+    return this.use((api) => api.status(how.countsMaxAge ?? 0));
   }
 
   /** `ok` is false if any problem's level is `error`. It never rejects. */
-  async health(): Promise<api.Health> {
+  async health(): Promise<Shape.Health> {
     try {
-      return await (await this.runtime()).health();
+      return await this.withRuntime((runtime) => runtime.health());
     } catch (error) {
       const message = cannotStart(error);
       return { ok: false, problems: [{ level: 'error', kind: 'store', message }] };
@@ -180,20 +182,22 @@ export class Cron<
 
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
   async sign(text: string): Promise<string> {
-    return (await this.api()).sign(text);
+    return this.use((api) => api.sign(text));
   }
 
   /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */
-  close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
-    return this.loaded?.close(timeout) ?? this.runtime().then((runtime) => runtime.close(timeout));
+  async close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
+    return this.withRuntime((runtime) => runtime.close(timeout));
   }
 
   /** Never rejects, though a deploy may have taken away the files that are still to be loaded. */
-  private async wake(by: Trigger, budget: number | undefined): Promise<void> {
+  private wake(by: Trigger, budget: number | undefined): Promise<void> {
     // Until the runtime has looked, further visitors have nothing to add.
     this.gate.setDueAt(Infinity);
-    const runtime = this.loaded ?? (await this.runtime().catch((error) => this.report(error)));
-    await runtime?.wake(by, budget);
+    return this.withRuntime(
+      (runtime) => runtime.wake(by, budget),
+      (error) => this.report(error),
+    );
   }
 
   /** With the `timer` option, the runtime has to be loaded though nobody calls. */
@@ -205,14 +209,22 @@ export class Cron<
     setTimeout(() => this.runtime().catch(tryAgain), ms).unref();
   }
 
-  private report(error: unknown): undefined {
+  private report(error: unknown): void {
     const message = cannotStart(error);
     if (message !== this.lastFailure) logLine(this.options.logger ?? console, 'error', message);
     this.lastFailure = message;
   }
 
-  private api(): Promise<Api> {
-    return this.loaded?.api() ?? this.runtime().then((runtime) => runtime.api());
+  private use<T>(call: (api: Api) => Promise<T>): Promise<T> {
+    return this.withRuntime((runtime) => runtime.use(call));
+  }
+
+  /** Once the runtime is loaded, the call is made at once. */
+  private withRuntime<T>(
+    call: (runtime: Runtime) => Promise<T>,
+    cannotLoad?: (error: unknown) => T,
+  ): Promise<T> {
+    return this.loaded ? call(this.loaded) : this.runtime().then(call, cannotLoad);
   }
 
   /** All callers share one promise, so their calls keep their order. A failure is not kept. */
@@ -220,13 +232,18 @@ export class Cron<
     const load = async () => {
       const { Runtime } = await import('./runtime/runtime.js');
       const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
-      this.loaded = new Runtime({ options: this.options, gate: this.gate, events: this, detached });
-      return this.loaded;
+      return new Runtime({ options: this.options, gate: this.gate, events: this, detached });
     };
-    this.loading ??= load().catch((error) => {
-      this.loading = undefined;
-      throw error;
-    });
+    if (this.loading) return this.loading;
+    this.loading = load();
+    this.loading.then(
+      (runtime) => {
+        this.loaded = runtime;
+      },
+      () => {
+        this.loading = undefined;
+      },
+    );
     return this.loading;
   }
 }

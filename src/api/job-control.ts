@@ -114,15 +114,11 @@ export class JobControl {
       const { owner, run } = record?.progress ?? {};
       return owner ? { ...state, progress: { ...state.progress, owner, run } } : state;
     };
-    await engine.jobs.update([id], transition, true);
     const local = persist ? null : { job, declared: null, json: '' };
-    if (engine.jobs.get(id)?.record) engine.jobs.define(id, local);
+    const define = () => engine.jobs.get(id)?.record && engine.jobs.define(id, local);
+    await engine.jobs.update([id], transition, true, define);
     engine.reporter.emit('job', { id, change: 'scheduled' });
-    if (this.startsWork()) {
-      // The caller's response may be on its way before the engine has looked.
-      const started = engine.dispatcher.expectWork();
-      engine.options.detached(() => engine.startDue('api').then(started, started));
-    }
+    if (this.startsWork()) engine.startDueSoon();
     return { id };
   }
 
@@ -139,11 +135,14 @@ export class JobControl {
     });
     const { id, attempt } = (change.progress as JobProgress).run as OpenRun;
     engine.slots.ask(jobId);
-    const ended = wait
-      ? engine.dispatcher.permits.lend(caller, this.attemptAfter(jobId, id, attempt))
-      : null;
+    if (!wait) {
+      engine.dispatch();
+      return { id };
+    }
+    const forgetWait = caller && engine.cycles.add(caller, id);
+    const ended = engine.dispatcher.permits.lend(caller, this.attemptAfter(jobId, id, attempt));
     engine.dispatch();
-    return ended ? viewRun(await ended) : { id };
+    return viewRun(await ended.finally(forgetWait));
   }
 
   /** Stops the job's present run, and drops any retry. Later slots are not touched. */
@@ -176,9 +175,16 @@ export class JobControl {
       id,
       accepts: (run) => run.jobId === jobId && run.attempt > attempts,
       async find() {
-        await engine.refresh();
-        const record = engine.jobs.get(jobId)?.record;
-        const [run] = await engine.store.runs({ id, jobId, limit: 1 });
+        const read = async () => {
+          await engine.refresh();
+          const record = engine.jobs.get(jobId)?.record;
+          return { record, runs: await engine.store.runs({ id, jobId, limit: 1 }) };
+        };
+        // The request is stored, so a fault of the store only makes the wait longer.
+        const found = await read().catch(() => null);
+        if (found === null) return undefined;
+        const { record } = found;
+        const [run] = found.runs;
         if (run && (run.attempt > attempts || run.status === 'cancelled')) return run;
         if (!record) throw refusal('unknown', `Job "${jobId}" was removed before it ran`);
         if (record.progress.run?.id !== id) {
@@ -204,10 +210,13 @@ export class JobControl {
       const ids = list.all().map((known) => known.id);
       throw refusal('unknown', `There is no job "${id}".${didYouMean(String(id), ids)}`);
     };
-    const written = await engine.jobs.update([id], transition, true);
+    let written: Change = {};
+    await engine.jobs.update([id], transition, true, (change) => {
+      written = change;
+    });
     if (event) engine.reporter.emit('job', { id, change: event });
     engine.dispatch();
-    return written.get(id) as Change;
+    return written;
   }
 }
 

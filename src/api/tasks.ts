@@ -10,7 +10,6 @@ import type { TaskRecord } from '../store/contract.js';
 import { checkQuery } from './query.js';
 import { viewTask } from './task-view.js';
 import type { QueuedTask, TasksQuery } from './types.js';
-import { WaitCycles } from './wait-cycles.js';
 
 export interface TasksOptions {
   /** Null unless there is a size limit, a pickup folder or a priority folder. */
@@ -22,8 +21,6 @@ export interface TasksOptions {
 
 /** What callers do to tasks. */
 export class Tasks {
-  private readonly cycles = new WaitCycles();
-
   constructor(
     private readonly engine: Engine,
     private readonly options: TasksOptions,
@@ -35,13 +32,13 @@ export class Tasks {
     const task = parseTask(input, engine.options.root, maxTaskBytes);
     const wait = input.wait === true;
     const caller = wait ? engine.executor.caller : undefined;
-    if (caller) this.cycles.check(caller, task);
+    if (caller) engine.cycles.check(caller, task);
     const record = newTaskRecord(task, wait, engine.now());
     const { id } = record;
     // A task that waits fills the queue too, so room for the one that it needs might never come.
     const isNeeded = caller?.claim.jobId === null;
     // The task may start before the store has confirmed it.
-    const forgetWait = caller && this.cycles.add(caller, id);
+    const forgetWait = caller && engine.cycles.add(caller, id);
     try {
       const admission = await (folders?.admit(task, record, isNeeded) ??
         engine.enqueue(record, undefined, task.id === null));

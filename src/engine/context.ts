@@ -15,4 +15,6 @@ export interface EngineContext {
   readonly members: Members;
   readonly executor: Executor;
   readonly reporter: Reporter;
+  /** Runs the function in an async context that no visitor has touched. */
+  detached<T>(work: () => T): T;
 }

@@ -1,6 +1,6 @@
 import { Pacer } from './pacer.js';
 import { Permits } from './permits.js';
-import type { Supervisor, Worker } from './worker.js';
+import type { Worker, WorkerHost } from './worker.js';
 
 const HOLD_OFF_MS = 500;
 
@@ -8,14 +8,17 @@ export interface DispatcherOptions {
   concurrency: number;
   /** Whether a request has come since the last call. */
   wasVisited(): boolean;
-  /** False while the site is paused, its store is failing, or this process only enqueues. */
+  /** False while the site is paused, or if this process only enqueues. */
   isWilling(): boolean;
+  isStoreFailing(): boolean;
+  /** Whether a caller is waiting for a run, which no budget may then hold back. */
+  isAwaited(): boolean;
   /** Told whenever all that can start has started, with when a trigger would find more. */
   dispatched(dueAt: number, isIdle: boolean): void;
 }
 
 /** Decides when work may start in this process, and shares the permits between its workers. */
-export class Dispatcher implements Supervisor {
+export class Dispatcher implements WorkerHost {
   readonly permits: Permits;
   private phase: 'open' | 'draining' | 'aborted' = 'open';
   private readonly workers: Worker<unknown>[] = [];
@@ -25,7 +28,7 @@ export class Dispatcher implements Supervisor {
   /** Triggers that have been promised, and have not looked for work yet. */
   private expected = 0;
   /** On the clock of `performance.now()`. Nothing new is claimed after it. */
-  private deadline = Infinity;
+  private deadline: number | undefined;
   private idlers: (() => void)[] = [];
 
   constructor(private readonly options: DispatcherOptions) {
@@ -34,8 +37,16 @@ export class Dispatcher implements Supervisor {
   }
 
   get isIdle(): boolean {
-    if (!this.permits.areAllFree || this.pacer.isResting || this.expected > 0) return false;
-    return !this.workers.some((worker) => worker.isBusy);
+    return this.permits.areAllFree && !this.isStarting;
+  }
+
+  /** More attempts may be about to start, or ends to be recorded. */
+  get isStarting(): boolean {
+    return this.pacer.isResting || this.expected > 0 || this.workers.some(({ isBusy }) => isBusy);
+  }
+
+  get isClosing(): boolean {
+    return this.phase !== 'open';
   }
 
   get hasAborted(): boolean {
@@ -67,11 +78,10 @@ export class Dispatcher implements Supervisor {
 
   /** Claims nothing after `deadline`, or after a later one that work under way has been given. */
   claimUntil(deadline: number): void {
-    const isLimited = this.deadline < Infinity && !this.isIdle;
-    this.deadline = isLimited ? Math.max(this.deadline, deadline) : deadline;
+    this.deadline = Math.max(this.deadline ?? 0, deadline);
   }
 
-  /** From now on, claims only what a run in progress may be waiting for. */
+  /** From now on, claims only while a run in progress is waiting for another. */
   drain(): void {
     if (this.phase === 'open') this.phase = 'draining';
   }
@@ -96,30 +106,37 @@ export class Dispatcher implements Supervisor {
   }
 
   dispatch(): void {
-    const { workers, permits, isOpen } = this;
+    const { workers, permits, options, isOpen } = this;
     while (isOpen && this.holds === 0 && permits.free > 0) {
-      const ready = workers.filter(({ source }) => source.hasWork());
-      // Workers take turns, so that neither jobs nor tasks can starve the other.
-      const next = ready.find((worker) => worker !== this.lastServed) ?? ready[0];
+      let next: Worker<unknown> | undefined;
+      let ready = 0;
+      for (const worker of workers) {
+        if (!worker.source.hasWork()) continue;
+        // Workers take turns, so that neither jobs nor tasks can starve the other.
+        if (ready++ === 0 || next === this.lastServed) next = worker;
+      }
       if (next === undefined || !this.pacer.allows()) break;
       this.lastServed = next;
-      next.claim(ready.length > 1 ? 1 : permits.free);
+      next.claim(ready > 1 ? 1 : permits.free);
     }
+    const isFailing = options.isStoreFailing();
     let dueAt = Infinity;
     for (const { source } of workers) {
-      if (!isOpen) source.cancelTrigger();
-      // A source that has work goes on by itself, and needs no trigger.
+      // A trigger outlasts an outage, so that begun work goes on without another visit.
+      if (!isOpen && !isFailing) source.cancelTrigger();
+      // A source that has work goes on by itself.
       if (!source.hasWork()) dueAt = Math.min(dueAt, source.dueAt);
     }
     const { isIdle } = this;
-    if (isIdle) this.deadline = Infinity;
-    this.options.dispatched(this.options.isWilling() ? dueAt : Infinity, isIdle);
+    if (isIdle) this.deadline = undefined;
+    options.dispatched(options.isWilling() && !isFailing ? dueAt : Infinity, isIdle);
     if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
   }
 
   private get isOpen(): boolean {
-    const { phase, deadline } = this;
+    const { phase, options, deadline = Infinity } = this;
     if (phase !== 'open' && !(phase === 'draining' && this.permits.areAnyLent)) return false;
-    return this.options.isWilling() && (deadline === Infinity || performance.now() < deadline);
+    if (!options.isWilling() || options.isStoreFailing()) return false;
+    return deadline === Infinity || performance.now() < deadline || options.isAwaited();
   }
 }

@@ -17,6 +17,7 @@ import { serial } from './serial.js';
 import type { Outcome, Source } from './source.js';
 import type { StoreFault } from './store-fault.js';
 import { TaskSource } from './tasks/source.js';
+import { WaitCycles } from './wait-cycles.js';
 import { Waits } from './waits.js';
 import { Worker } from './worker.js';
 
@@ -38,8 +39,7 @@ export interface EngineOptions extends ExecutorOptions {
   wasVisited(): boolean;
   /** Told when a trigger would next find work, and whether any is under way. */
   dispatched(dueAt: number, isIdle: boolean): void;
-  /** Runs the function in an async context that no visitor has touched. */
-  detached<T>(work: () => T): T;
+  detached: EngineContext['detached'];
 }
 
 /** Keeps up with one store, and has the work in it done when triggered. */
@@ -47,6 +47,7 @@ export class Engine implements EngineContext {
   readonly me: string;
   readonly now: () => number;
   readonly reporter: Reporter;
+  readonly detached: EngineContext['detached'];
   readonly poller: Poller;
   readonly members: Members;
   readonly executor: Executor;
@@ -60,8 +61,9 @@ export class Engine implements EngineContext {
   readonly tasks: TaskSource;
   readonly workers: readonly Worker<unknown>[];
   readonly waits = new Waits();
+  readonly cycles = new WaitCycles();
   private readonly recordListeners: ((outcome: Outcome) => void)[] = [];
-  /** When the last refresh began, on the clock of `performance.now()`. */
+  /** When the last refresh that was answered began, on the clock of `performance.now()`. */
   private refreshedAt = -Infinity;
   private willStartTasks = false;
 
@@ -69,7 +71,7 @@ export class Engine implements EngineContext {
     readonly store: Connection,
     readonly options: Readonly<EngineOptions>,
   ) {
-    ({ me: this.me, now: this.now, reporter: this.reporter } = options);
+    ({ me: this.me, now: this.now, reporter: this.reporter, detached: this.detached } = options);
     this.poller = new Poller(store);
     this.members = new Members(store, this.poller, this.me);
     this.executor = new Executor(options);
@@ -82,13 +84,15 @@ export class Engine implements EngineContext {
     this.dispatcher = new Dispatcher({
       concurrency: options.concurrency,
       wasVisited: options.wasVisited,
-      isWilling: () => options.executes() && !options.fault.problem && !this.poller.settings.paused,
+      isWilling: () => options.executes() && !this.poller.settings.paused,
+      isStoreFailing: () => options.fault.problem !== null,
+      isAwaited: () => !this.waits.isEmpty,
       dispatched: (dueAt, isIdle) => {
-        if (isIdle) this.executor.rest();
+        if (isIdle) this.executor.stopTracing();
         options.dispatched(dueAt, isIdle);
       },
     });
-    this.workers = [this.employ(this.slots), this.employ(this.tasks)];
+    this.workers = [this.addWorker(this.slots), this.addWorker(this.tasks)];
     this.poller.subscribe(() => this.supervise());
     this.heartbeat = new Heartbeat({
       renew: () => store.renew(this.registry.catalog),
@@ -114,7 +118,7 @@ export class Engine implements EngineContext {
 
   /** Reads the store and the definitions, and reconciles them. It rejects only if it cannot read. */
   refresh(): Promise<void> {
-    return this.options.detached(this.refreshInTurn);
+    return this.detached(this.refreshInTurn);
   }
 
   /** Starts the jobs and tasks that are due. After `budget` milliseconds, it claims no more. */
@@ -127,9 +131,16 @@ export class Engine implements EngineContext {
     this.dispatch();
   }
 
+  /** The same for a caller who does not wait, and whose response may be on its way before then. */
+  startDueSoon(): void {
+    if (this.dispatcher.isClosing) return;
+    const started = this.dispatcher.expectWork();
+    this.detached(() => this.startDue('api').then(started, started));
+  }
+
   /** Starts due tasks in the next turn, but no jobs: the caller's response may still be to come. */
   startTasks(): void {
-    const { executes, fault, detached } = this.options;
+    const { executes, fault } = this.options;
     if (this.willStartTasks || !executes() || this.dispatcher.hasAborted) return;
     this.willStartTasks = true;
     const started = this.dispatcher.expectWork();
@@ -140,7 +151,7 @@ export class Engine implements EngineContext {
       this.tasks.seek('enqueue');
       started();
     };
-    detached(() => setImmediate(start));
+    this.detached(() => setImmediate(start));
   }
 
   /** Adds a task to the store. A failure there is an outage, and stops claims until it is over. */
@@ -150,7 +161,7 @@ export class Engine implements EngineContext {
 
   /** Acts on a change that this process has made to the store. */
   dispatch(): void {
-    this.options.detached(() => {
+    this.detached(() => {
       this.supervise();
       this.dispatcher.dispatch();
     });
@@ -160,7 +171,7 @@ export class Engine implements EngineContext {
     this.recordListeners.push(listener);
   }
 
-  private employ<Stored>(source: Source<Stored>): Worker<unknown> {
+  private addWorker<Stored>(source: Source<Stored>): Worker<unknown> {
     const worker = new Worker<unknown>(this, source, this.dispatcher, {
       keepLease: () => this.heartbeat.keepLease(),
       failed: (error) => this.options.fault.set(error),
@@ -184,8 +195,9 @@ export class Engine implements EngineContext {
 
   private readonly refreshInTurn = serial(async () => {
     const { fault } = this.options;
-    this.refreshedAt = performance.now();
+    const at = performance.now();
     await this.poller.poll().catch(this.failed);
+    this.refreshedAt = at;
     await this.registry.load();
     await this.reconcile().catch((error) => fault.set(error));
     this.dispatcher.dispatch();
@@ -210,8 +222,8 @@ export class Engine implements EngineContext {
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
   private watch(): void {
-    const hasUnsaved = this.workers.some((worker) => worker.hasUnsaved);
-    if (!this.dispatcher.isIdle || hasUnsaved || this.clock.hasStaleNote) {
+    const isHeldUp = this.workers.some((worker) => worker.hasUnsaved || worker.source.hasWork());
+    if (!this.dispatcher.isIdle || isHeldUp || this.clock.hasStaleNote) {
       this.refresh().catch(() => {});
     }
   }

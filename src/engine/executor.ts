@@ -74,13 +74,13 @@ export class Executor {
   }
 
   /** Following `caller` slows every promise in the process, so it stops while nothing runs. */
-  rest(): void {
+  stopTracing(): void {
     this.current.disable();
   }
 
   close(): void {
     clearTimeout(this.timer);
-    this.rest();
+    this.stopTracing();
   }
 
   private handler(name: string): Handler | undefined {

@@ -17,7 +17,7 @@ export function outcomeOf(
   const run = runRecord(claim, result, now);
   const crashed = result.status === 'interrupted';
   if (result.status === 'failed' || result.status === 'timedOut') {
-    if (failures < policy.retries) retryIn = backOff(policy.retryDelay, failures, HOUR);
+    if (failures < policy.retries) retryIn = doubled(policy.retryDelay, failures, HOUR);
     failures++;
   } else if (crashed && policy.retryInterrupted) {
     if (++interruptions < MAX_INTERRUPTIONS) retryIn = 0;
@@ -31,9 +31,9 @@ export function outcomeOf(
 
 /** How long a job waits once it has taken this many processes down in a row. */
 export function restAfterCrashes(crashes: number): number {
-  return crashes < MAX_INTERRUPTIONS ? 0 : backOff(60_000, crashes - MAX_INTERRUPTIONS, 24 * HOUR);
+  return crashes < MAX_INTERRUPTIONS ? 0 : doubled(60_000, crashes - MAX_INTERRUPTIONS, 24 * HOUR);
 }
 
-function backOff(first: number, doublings: number, most: number): number {
+function doubled(first: number, doublings: number, most: number): number {
   return Math.max(first, Math.min(first * 2 ** Math.min(doublings, 40), most));
 }

@@ -20,6 +20,10 @@ export class Permits {
     return this.lenders.size > 0;
   }
 
+  isLent(attempt: Attempt): boolean {
+    return this.lenders.has(attempt);
+  }
+
   take(count: number): void {
     this.taken += count;
   }

@@ -7,6 +7,7 @@ import type { RunFacts, RunRecord, Trigger } from '../model/run.js';
  * store takes a write for the claim only while all three are still those of the run.
  */
 export interface Claim<Stored = unknown> extends RunFacts {
+  /** The member that holds it. */
   owner: string;
   /** Of the earlier attempts of this run. */
   failures: number;
@@ -52,7 +53,7 @@ export interface Exchanged<Stored> {
 export interface OpenClaim<Stored> {
   id: string;
   owner: string;
-  /** An owner has asked for it to stop. */
+  /** Someone has asked for it to stop. */
   cancelling: boolean;
   /** Null if the claim has ended since, or is for work that this process does not know. */
   read(): Promise<Claim<Stored> | null>;
@@ -69,7 +70,7 @@ export interface Source<Stored> {
   /** Work starts only on a trigger. This one holds until nothing more is due. */
   trigger(by: Trigger): void;
 
-  /** Forgets the trigger, as nothing may start for now. */
+  /** Forgets the trigger, so that work waits for another. */
   cancelTrigger(): void;
 
   /** Whether an `exchange` might claim something. */
@@ -84,7 +85,7 @@ export interface Source<Stored> {
    */
   exchange(ends: readonly End<Stored>[], limit: number): Promise<Exchanged<Stored>>;
 
-  /** As it is now: an owner may edit a job while it runs. */
+  /** As it is now: a job may be edited while it runs. */
   policy(claim: Claim<Stored>): Omit<RunPolicy, 'priority'>;
 
   /** What has become of one of our claims, as far as this process knows. */

@@ -14,6 +14,7 @@ const ADVICE: Record<string, string> = {
 /** Whether the store is working. Nothing is claimed while there is a `problem`. */
 export class StoreFault {
   problem: Problem | null = null;
+  private isClosed = false;
 
   constructor(
     private readonly reporter: Reporter,
@@ -37,8 +38,13 @@ export class StoreFault {
 
   set(error: unknown): Problem {
     this.problem = this.describe(error);
-    this.reporter.problem(this.problem, 'store');
+    if (!this.isClosed) this.reporter.problem(this.problem, 'store');
     return this.problem;
+  }
+
+  /** A call that comes too late fails on the closed store, which is no outage. */
+  close(): void {
+    this.isClosed = true;
   }
 
   clear(): void {

@@ -21,6 +21,10 @@ export class Waits {
   private readonly byId = new Map<string, Set<Wait>>();
   private refusal: unknown = null;
 
+  get isEmpty(): boolean {
+    return this.byId.size === 0;
+  }
+
   until(awaited: Awaited): Promise<RunRecord> {
     if (this.refusal) return Promise.reject(this.refusal);
     const waits = this.byId.get(awaited.id) ?? new Set();
@@ -47,7 +51,7 @@ export class Waits {
   }
 
   recorded(run: RunRecord, isLast: boolean): void {
-    if (this.byId.size === 0) return;
+    if (this.isEmpty) return;
     for (const wait of this.byId.get(run.id) ?? [])
       if (wait.accepts(run, isLast)) wait.resolve(run);
   }

@@ -8,7 +8,7 @@ import type { Claim, End, Exchanged, Outcome, Source } from './source.js';
 const DIED = resultOf('interrupted', 'Its process ended during the run');
 
 /** What a worker needs of the dispatcher that feeds it. */
-export interface Supervisor {
+export interface WorkerHost {
   readonly permits: Permits;
   /** Whether new work may be claimed now. */
   readonly mayClaim: boolean;
@@ -54,7 +54,7 @@ export class Worker<Stored> {
   constructor(
     private readonly context: EngineContext,
     readonly source: Source<Stored>,
-    private readonly supervisor: Supervisor,
+    private readonly host: WorkerHost,
     private readonly hooks: WorkerHooks,
   ) {}
 
@@ -69,12 +69,12 @@ export class Worker<Stored> {
 
   /** Claims and starts up to `count` attempts. */
   claim(count: number): void {
-    this.supervisor.permits.take(count);
+    this.host.permits.take(count);
     this.reserved += count;
     this.write();
   }
 
-  /** Stops the attempts that an owner has cancelled, or that another process has taken over. */
+  /** Stops the attempts that someone has cancelled, or that another process has taken over. */
   supervise(): void {
     for (const [claim, attempt] of this.attempts) this.check(claim, attempt);
   }
@@ -83,12 +83,12 @@ export class Worker<Stored> {
   async rescue(): Promise<void> {
     const { me, members, poller } = this.context;
     // Only a poll that no round has overtaken shows a claim of ours whose confirmation was lost.
-    const isCurrent = () => !this.isWriting && this.pollsAtRound < poller.answered;
+    const isCurrent = !this.isWriting && this.pollsAtRound < poller.answered;
     const known = new Set([...this.held, ...this.ends.map(({ claim }) => claim)].map(keyOf));
+    const unknown = this.source.openClaims().filter((open) => !known.has(keyOf(open)));
     const rescued: End<Stored>[] = [];
-    for (const open of this.source.openClaims()) {
-      if (known.has(keyOf(open))) continue;
-      if (open.owner === me ? !isCurrent() : await members.isAlive(open.owner)) continue;
+    for (const open of unknown) {
+      if (open.owner === me ? !isCurrent : await members.isAlive(open.owner)) continue;
       const claim = await open.read();
       if (claim === null) continue;
       // A claim of our own never started, so it costs no attempt unless it was cancelled meanwhile.
@@ -97,7 +97,9 @@ export class Worker<Stored> {
         rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, result) });
       } else rescued.push({ type: 'release', claim, outcome: null });
     }
-    if (this.source.dueAt > this.context.now() && !this.hasUnsaved) this.lastingError = null;
+    if (!this.hasUnsaved && !this.source.hasWork() && this.source.dueAt > this.context.now()) {
+      this.lastingError = null;
+    }
     this.ends.push(...rescued);
     if (rescued.length > 0) await this.save();
   }
@@ -115,11 +117,11 @@ export class Worker<Stored> {
   private write(): void {
     if (this.isWriting) return;
     this.isWriting = true;
-    void this.writeRounds();
+    void this.context.detached(() => this.writeRounds());
   }
 
   private async writeRounds(): Promise<void> {
-    const { supervisor } = this;
+    const { host } = this;
     let ends: End<Stored>[] = [];
     let waiters: (() => void)[] = [];
     try {
@@ -129,43 +131,47 @@ export class Worker<Stored> {
         ends = this.takeEnds();
         if (this.afterRound.length > 0) waiters = this.afterRound.splice(0);
         const { reserved } = this;
-        const exchanged = await this.source.exchange(ends, supervisor.mayClaim ? reserved : 0);
+        const exchanged = await this.source.exchange(ends, host.mayClaim ? reserved : 0);
         this.reserved -= reserved;
-        supervisor.permits.giveBack(reserved - exchanged.claimed.length);
+        host.permits.giveBack(reserved - exchanged.claimed.length);
         this.failedRounds = 0;
         this.lastingError = null;
-        this.settle(ends.splice(0), exchanged);
-        if (waiters.length > 0) for (const written of waiters.splice(0)) written();
-        supervisor.dispatch();
+        const written = ends;
+        ends = [];
+        this.settle(written, exchanged);
+        if (waiters.length > 0) for (const resolve of waiters.splice(0)) resolve();
+        host.dispatch();
       } while (this.ends.length > 0 || this.reserved > 0 || this.afterRound.length > 0);
     } catch (error) {
       this.ends.unshift(...ends);
-      supervisor.permits.giveBack(this.reserved);
+      host.permits.giveBack(this.reserved);
       this.reserved = 0;
       if (++this.failedRounds > 1) this.lastingError = error;
       this.hooks.failed(error);
-      for (const written of [...waiters, ...this.afterRound.splice(0)]) written();
+      for (const resolve of [...waiters, ...this.afterRound.splice(0)]) resolve();
     }
     this.isWriting = false;
     this.pollsAtRound = this.context.poller.begun;
-    supervisor.dispatch();
+    host.dispatch();
   }
 
-  /** A store takes one end for a claim in each call, so a release waits for its overrun's round. */
+  /** A store takes one end for a job or task in each call, so a second waits for the next round. */
   private takeEnds(): End<Stored>[] {
     const { ends } = this;
-    const repeat = ends.findIndex(
-      ({ type, claim }, index) =>
-        type === 'release' && ends.findIndex((end) => end.claim === claim) < index,
-    );
-    return ends.splice(0, repeat < 0 ? ends.length : repeat);
+    this.ends = [];
+    if (ends.length < 2) return ends;
+    const seen = new Set<string>();
+    const repeat = ends.findIndex(({ claim }, index) => seen.add(subjectOf(claim)).size === index);
+    if (repeat >= 0) this.ends = ends.splice(repeat);
+    return ends;
   }
 
   private settle(ends: End<Stored>[], { accepted, claimed, skipped }: Exchanged<Stored>): void {
     const { reporter } = this.context;
-    for (const [index, end] of ends.entries()) {
+    let index = 0;
+    for (const end of ends) {
       if (end.type !== 'overrun') this.held.delete(end.claim);
-      if (end.type === 'release' || !accepted[index]) continue;
+      if (!accepted[index++] || end.type === 'release') continue;
       reporter.run(end.outcome.run);
       this.hooks.recorded(end.outcome);
     }
@@ -177,15 +183,15 @@ export class Worker<Stored> {
 
   private start(claim: Claim<Stored>): void {
     const { executor, reporter } = this.context;
-    const { supervisor } = this;
+    const { host } = this;
     this.held.add(claim);
-    if (supervisor.hasAborted) {
-      supervisor.permits.giveBack(1);
+    if (host.hasAborted) {
+      host.permits.giveBack(1);
       this.ends.push({ type: 'release', claim, outcome: null });
       return;
     }
     // A run that has ended its process before must not keep taking others with it.
-    const goOn = claim.interruptions > 0 ? supervisor.holdOff() : undefined;
+    const goOn = claim.interruptions > 0 ? host.holdOff() : undefined;
     if (reporter.wants('running')) reporter.run(runRecord(claim, RUNNING, claim.startedAt));
     const attempt = executor.start(claim, this.source.policy(claim), (ended, result) => {
       goOn?.();
@@ -210,10 +216,10 @@ export class Worker<Stored> {
     this.ends.push({ type: overrun ? 'overrun' : 'finish', claim, outcome });
     if (overrun) this.releaseAfter(overrun, claim, outcome);
     this.source.ended(claim);
-    this.supervisor.permits.release(attempt);
+    this.host.permits.release(attempt);
     if (this.isStarting) return;
     this.write();
-    this.supervisor.dispatch();
+    this.host.dispatch();
   }
 
   private releaseAfter(overrun: Promise<void>, claim: Claim<Stored>, outcome: Outcome): void {
@@ -230,7 +236,8 @@ export class Worker<Stored> {
   }
 }
 
-/** A job has one claim at a time, whatever its run's id, and so does a task. */
-function keyOf(claim: { id: string; owner: string; jobId?: string | null }): string {
-  return `${claim.owner} ${claim.jobId ?? claim.id}`;
-}
+type Named = { id: string; owner: string; jobId?: string | null };
+
+/** The job or the task, which has one claim at a time. */
+const subjectOf = ({ id, jobId }: Named) => jobId ?? id;
+const keyOf = (claim: Named) => `${claim.owner} ${subjectOf(claim)}`;

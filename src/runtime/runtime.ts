@@ -41,6 +41,12 @@ export class Runtime {
   private timer: WakeTimer | null = null;
   /** What `work()` gave, once it has been called. */
   private working: Promise<void> | null = null;
+  private readonly calls = new Set<Promise<unknown>>();
+  private readonly looks = new Set<Promise<unknown>>();
+  private triggers = 0;
+  private idle: Promise<void> | null = null;
+  /** What the site's clock showed at the last look. */
+  private lookedAt: number | undefined;
   private readonly onClosed: (() => void)[] = [];
 
   constructor(private readonly host: Host) {
@@ -61,34 +67,30 @@ export class Runtime {
     return this.site?.api ?? null;
   }
 
-  async api(): Promise<Api> {
-    return (await this.open()).api;
+  /** Calls the API, once the store is open. `close()` waits for such calls. */
+  use<T>(call: (api: Api) => Promise<T>): Promise<T> {
+    return track(
+      this.calls,
+      this.open().then(({ api }) => call(api)),
+    );
   }
 
-  /** Does what is due. It resolves when nothing is due or running here, and never rejects. */
+  /**
+   * Does what is due. It resolves when nothing is due or running here, and never rejects. Triggers
+   * that come meanwhile get the same promise, so a process that is never idle does not collect them.
+   */
   wake(by: Trigger, budget?: number): Promise<void> {
-    // Until the engine has looked, further visitors have nothing to add.
-    this.host.gate.setDueAt(Infinity);
-    return this.host.detached(async () => {
-      // The response's own listeners, and its last bytes, come first.
-      if (by === 'visit' || by === 'beacon') await setImmediate();
-      if (this.isClosing) return;
-      try {
-        const at = this.now();
-        this.host.gate.noteLook(at);
-        const maySleep = this.state.name === 'asleep' && !this.host.options.guest;
-        const dueAt = maySleep ? this.idleCache?.dueAt({ at, by }) : undefined;
-        if (dueAt === undefined) await (await this.open()).runDue(by, budget);
-        else this.setWakeTime(dueAt, false);
-      } catch (error) {
-        if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
-      }
+    return this.host.detached(() => {
+      this.triggers++;
+      void track(this.looks, this.look(by, budget));
+      this.idle ??= this.untilIdle();
+      return this.idle;
     });
   }
 
   runDue(): Promise<void> {
     const done = keepingAlive(this.wake(this.host.options.guest ? 'cli' : 'api'));
-    return this.site?.unlessCalledByRun('runDue', done) ?? done;
+    return this.site?.exceptForCaller(done) ?? done;
   }
 
   work(): Promise<void> {
@@ -100,30 +102,24 @@ export class Runtime {
 
   async health(): Promise<Health> {
     let failure: Problem | undefined;
-    const found = await this.api()
-      .then((api) => api.problems())
-      .catch((error) => {
-        failure = { level: 'error', kind: 'store', message: messageOf(error) };
-        return [];
-      });
+    const found = await this.use((api) => api.problems()).catch((error) => {
+      failure = { level: 'error', kind: 'store', message: messageOf(error) };
+      return [];
+    });
     const ofStore = this.site?.engine.storeProblem ?? this.fault.problem ?? failure;
     const problems = ofStore ? [ofStore, ...found] : found;
     return { ok: problems.every(({ level }) => level !== 'error'), problems };
   }
 
   close(timeout: Duration | undefined): Promise<void> {
-    let limit = Infinity;
-    try {
-      if (timeout !== undefined) limit = timeout === 0 ? 0 : parseDuration(timeout, 'timeout');
-    } catch (error) {
-      return Promise.reject(error);
-    }
+    const limit =
+      timeout === undefined ? Infinity : timeout === 0 ? 0 : parseDuration(timeout, 'timeout');
     if (this.state.name === 'closed') return Promise.resolve();
     const { opened, closed, site } =
       this.state.name === 'closing' ? this.state : this.beginClosing();
     // Each call counts, since a second may be in more of a hurry than the first.
     void opened.then((open) => open?.abortAfter(limit));
-    return site?.unlessCalledByRun('close', closed) ?? closed;
+    return site?.exceptForCaller(closed) ?? closed;
   }
 
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
@@ -138,6 +134,33 @@ export class Runtime {
 
   private get isClosing(): boolean {
     return this.state.name === 'closing' || this.state.name === 'closed';
+  }
+
+  private async look(by: Trigger, budget: number | undefined): Promise<void> {
+    const { gate, options } = this.host;
+    // The response's own listeners, and its last bytes, come first.
+    if (by === 'visit' || by === 'beacon') await setImmediate();
+    if (this.isClosing) return;
+    try {
+      const at = this.now();
+      gate.noteLook(at);
+      this.lookedAt = at;
+      const maySleep = this.state.name === 'asleep' && !options.guest;
+      const dueAt = maySleep ? this.idleCache?.dueAt({ at, by }) : undefined;
+      if (dueAt === undefined) await (await this.open()).startDue(by, budget);
+      else this.setWakeTime(dueAt, false);
+    } catch (error) {
+      if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
+    }
+  }
+
+  private async untilIdle(): Promise<void> {
+    for (let seen = -1; seen !== this.triggers; ) {
+      seen = this.triggers;
+      await Promise.all(this.looks);
+      await this.site?.idle();
+    }
+    this.idle = null;
   }
 
   private open(): Promise<Site> {
@@ -160,7 +183,7 @@ export class Runtime {
       await setImmediate();
       const site = await Site.open({
         ...{ host, me, now, stateDir, idleCache, reporter, fault },
-        isWorker: () => this.working !== null,
+        workWasCalled: () => this.working !== null,
         dispatched: (dueAt, isIdle) => this.setWakeTime(dueAt, !isIdle),
       });
       if (site.engine.store.remote) host.gate.lookLessOften();
@@ -184,7 +207,7 @@ export class Runtime {
     site?.engine.dispatcher.drain();
     const shutDown = async () => {
       const open = await opened;
-      if (open) await open.close();
+      if (open) await open.close(() => Promise.allSettled(this.calls));
       else this.idleCache?.leave();
     };
     const closed = this.host.detached(() => shutDown().finally(() => this.finishClosing()));
@@ -211,7 +234,11 @@ export class Runtime {
   private setWakeTime(dueAt: number, busy: boolean): void {
     this.host.gate.setDueAt(this.isClosing ? Infinity : dueAt);
     this.host.gate.setBusy(busy);
-    if (dueAt < Infinity) this.timer?.within(dueAt - this.now());
+    if (this.timer === null || dueAt === Infinity) return;
+    const now = this.now();
+    // A clock of the user's own may stand still, just before the wake time.
+    const standsStill = this.host.options.now !== undefined && now === this.lookedAt;
+    this.timer.within(Math.max(dueAt - now, standsStill && dueAt > now ? 50 : 0));
   }
 }
 
@@ -226,6 +253,14 @@ function clockOf({ now }: SiteOptions): () => number {
     throw new TypeError(`The option "now" must give milliseconds, but gave ${String(time)}`);
   }
   return () => Number(now());
+}
+
+/** Keeps `work` in the set until it has settled. */
+function track<T>(pending: Set<Promise<unknown>>, work: Promise<T>): Promise<T> {
+  const forget = () => pending.delete(work);
+  pending.add(work);
+  work.then(forget, forget);
+  return work;
 }
 
 /** Someone awaits this, so the process must not end as if it had nothing left to do. */

@@ -25,7 +25,7 @@ export class Shutdown {
 
   /** `lastWrites` are made once all runs are recorded, while the store is still open. */
   async run(lastWrites: () => Promise<void>): Promise<void> {
-    const { dispatcher, executor, waits } = this.engine;
+    const { dispatcher, executor, waits, options } = this.engine;
     dispatcher.drain();
     this.engine.dispatch();
     await within(Infinity, Promise.race([dispatcher.idle(), this.timedOut]));
@@ -35,9 +35,13 @@ export class Shutdown {
     this.abort();
     await within(STOP_GRACE_MS, dispatcher.idle());
     if (aborts) await within(STOP_GRACE_MS, this.overrunsSettled());
-    await within(RELEASE_MS, this.reporting(this.release().then(lastWrites)));
+    await within(RELEASE_MS, Promise.all(this.engine.workers.map((worker) => worker.save())));
     waits.close(
       refusal('closed', 'The cron was closed before the run ended. It is still to be run.'),
+    );
+    await within(
+      RELEASE_MS,
+      lastWrites().catch((error) => options.fault.set(error)),
     );
     executor.close();
 
@@ -68,20 +72,12 @@ export class Shutdown {
     await this.engine.dispatcher.idle();
   }
 
-  private async release(): Promise<void> {
-    const { workers, janitor, me } = this.engine;
-    for (const worker of workers) await worker.save();
-    await janitor.removeMadeBy(me);
-  }
-
   private async leave(): Promise<void> {
     const { me, heartbeat, store } = this.engine;
     endMember(me);
     await heartbeat.stop();
-    await this.reporting(store.close());
-  }
-
-  private reporting(work: Promise<void>): Promise<unknown> {
-    return work.catch((error) => this.engine.options.fault.set(error));
+    this.engine.options.fault.close();
+    // A membership that cannot be ended runs out with its lease.
+    await store.close().catch(() => {});
   }
 }

@@ -2,11 +2,11 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { perform } from '../actions/perform.js';
 import { Api } from '../api/api.js';
+import type { Attempt } from '../engine/attempt.js';
 import { Engine } from '../engine/engine.js';
 import type { Reporter } from '../engine/reporter.js';
 import type { StoreFault } from '../engine/store-fault.js';
 import type { Problem } from '../model/problem.js';
-import { refusal } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
 import type { Folders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
@@ -20,8 +20,8 @@ import { jsonFile } from './json-file.js';
 import { RunLog } from './run-log.js';
 import { Shutdown } from './shutdown.js';
 
-/** A run that is still going this long after it called `close()` or `runDue()` is awaiting it. */
-const CALLER_MS = 100;
+/** A run that is still going this long after it called `close()` or `runDue()` may be awaiting it. */
+const CALLER_MS = 500;
 
 export interface SiteSetup {
   host: Host;
@@ -32,8 +32,7 @@ export interface SiteSetup {
   idleCache: IdleCache | null;
   reporter: Reporter;
   fault: StoreFault;
-  /** Whether `work()` has been called. */
-  isWorker(): boolean;
+  workWasCalled(): boolean;
   dispatched(dueAt: number, isIdle: boolean): void;
 }
 
@@ -45,6 +44,8 @@ export class Site {
   private readonly idleWriter: IdleWriter | null;
   private readonly runLog: RunLog | null = null;
   private readonly shutdown: Shutdown;
+  /** The runs that are waiting for `close()` or `runDue()`. */
+  private readonly callers = new Set<Attempt>();
 
   static async open(setup: SiteSetup): Promise<Site> {
     const { connection, problems } = await connect(setup);
@@ -57,7 +58,7 @@ export class Site {
   }
 
   private constructor(setup: SiteSetup, store: Connection, openingProblems: Problem[]) {
-    const { host, me, now, stateDir, idleCache, reporter, fault, isWorker } = setup;
+    const { host, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
     const { options, gate } = host;
     const { root, guest = false, runLog } = options;
     const cached = idleCache?.handOver();
@@ -76,7 +77,7 @@ export class Site {
       context: options.context,
       scriptHost: options.scriptHost ?? null,
       concurrency: options.concurrency ?? 4,
-      executes: () => guest || options.execute !== false || isWorker(),
+      executes: () => guest || options.execute !== false || workWasCalled(),
       wasVisited: () => gate.wasVisited(),
       dispatched: setup.dispatched,
       detached: host.detached,
@@ -88,7 +89,7 @@ export class Site {
     this.api = new Api(engine, {
       folders: this.folders,
       maxTaskBytes: options.queue?.maxTaskBytes,
-      startsWork: () => !guest || isWorker(),
+      startsWork: () => !guest || workWasCalled(),
       openingProblems,
     });
     // A site with queue folders has to look into them at every trigger, so it never sleeps.
@@ -103,11 +104,14 @@ export class Site {
     for (const problem of openingProblems) reporter.problem(problem);
   }
 
-  /** Resolves when nothing is due or running in this process. */
-  async runDue(by: Trigger, budget?: number): Promise<void> {
+  async startDue(by: Trigger, budget?: number): Promise<void> {
+    await this.engine.startDue(by, budget);
+    void this.folders?.scan();
+  }
+
+  /** Resolves when nothing that was triggered is left to do in this process. */
+  async idle(): Promise<void> {
     const { engine, folders } = this;
-    await engine.startDue(by, budget);
-    void folders?.scan();
     do {
       await folders?.collecting;
       await engine.dispatcher.idle();
@@ -116,23 +120,35 @@ export class Site {
   }
 
   /**
-   * `done` waits for all runs, so a run that waits for it would hang until its timeout. That run
-   * gets a refusal. One that only makes the call is not harmed: the rejection counts as handled.
+   * `done` waits for every run, so a handler that awaited it would hang until its timeout. If the
+   * call comes from a handler that has not ended soon after, it waits only for the other runs.
    */
-  unlessCalledByRun(method: string, done: Promise<void>): Promise<void> {
-    const { caller } = this.engine.executor;
+  exceptForCaller(done: Promise<void>): Promise<void> {
+    const { executor, dispatcher } = this.engine;
+    const { caller } = executor;
     if (caller === undefined) return done;
-    const answer = sleep(CALLER_MS).then(() => {
+    const isWaiting = (run: Attempt) => this.callers.has(run) || dispatcher.permits.isLent(run);
+    const othersEnded = async () => {
+      this.engine.dispatch();
+      while (dispatcher.isStarting || ![...executor.active].every(isWaiting)) await sleep(20);
+    };
+    const unblock = async () => {
+      await sleep(CALLER_MS, null, { ref: false });
       if (caller.result !== null) return done;
-      const message = `A handler cannot wait for ${method}(), which waits for the handler. The call goes ahead: leave out the await`;
-      throw refusal('conflict', message);
-    });
-    answer.catch(() => {});
-    return answer;
+      this.callers.add(caller);
+      // Work that is due may need the caller's permit.
+      const lender = dispatcher.isClosing ? undefined : caller;
+      await dispatcher.permits.lend(lender, sleep(0).then(othersEnded));
+      this.callers.delete(caller);
+    };
+    return Promise.race([done, unblock()]);
   }
 
-  async close(): Promise<void> {
+  /** `calls` resolves once the calls of the API that are under way have settled. */
+  async close(calls: () => Promise<unknown>): Promise<void> {
     await this.shutdown.run(async () => {
+      await calls();
+      await this.engine.janitor.removeMadeBy(this.engine.me);
       await this.folders?.collecting;
       await this.idleWriter?.end();
     });

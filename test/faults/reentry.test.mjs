@@ -31,19 +31,13 @@ const CALLERS = {
   }),
 };
 
-/** Working and being refused are both right. A refusal names the method. */
-const worksOrRefuses = (cron, method) =>
-  cron[method]().catch((error) => {
-    assert.ok(error.code && error.message.includes(method), error);
-  });
-
 for (const method of ['close', 'runDue']) {
-  describe(`${method}() works or is refused when it is awaited by`, { concurrency: true }, () => {
+  describe(`${method}() works when it is awaited by`, { concurrency: true }, () => {
     for (const [caller, optionsWith] of Object.entries(CALLERS)) {
       test(caller, async (t) => {
         const site = scratchSite(t);
         const returned = latch();
-        const call = () => worksOrRefuses(cron, method).finally(returned.resolve);
+        const call = () => cron[method]().finally(returned.resolve);
         const options = optionsWith(call, () => cron);
         const cron = site.start(options);
         await cron.ready();
@@ -62,7 +56,7 @@ for (const method of ['close', 'runDue']) {
       test(`a listener of ${event}`, async (t) => {
         const cron = scratchSite(t).start({ handlers: { first: () => sleep(5) } });
         const called = latch();
-        cron.once(event, () => called.resolve(worksOrRefuses(cron, method)));
+        cron.once(event, () => called.resolve(cron[method]()));
         await cron.enqueue({ handler: 'first' });
         await settled(called, `${method}()`, PATIENCE_MS);
       });

@@ -12,7 +12,7 @@ export function steered(store = memoryStore()) {
     },
     async connect(member) {
       const connection = await store.connect(member);
-      for (const name of ['poll', 'updateJobs', 'enqueue', 'handOver', 'renew']) {
+      for (const name of ['poll', 'updateJobs', 'enqueue', 'handOver', 'renew', 'members']) {
         const real = connection[name].bind(connection);
         connection[name] = (...args) => {
           const index = waiting.findIndex((call) => call.name === name && call.matches(...args));

@@ -78,31 +78,34 @@ export class JobCache {
 
   /**
    * Applies the transition to each job, and again to the newer state wherever another process was
-   * faster. Gives the changes that were written, by job.
+   * faster. `written` is told of each change as it is confirmed, before the job's next update.
    */
   async update(
     ids: readonly string[],
     transition: Transition,
     durable: boolean,
-  ): Promise<Map<string, Change>> {
-    const written = new Map<string, Change>();
+    written?: (change: Change) => void,
+  ): Promise<void> {
     for (let left = ids, tries = 1, unexplained = 0; ; tries++) {
       for (let turn = this.turnOf(left); turn; turn = this.turnOf(left)) await turn;
       const writes = this.begin(left, transition);
-      if (writes.length === 0) return written;
+      if (writes.length === 0) return;
       const lost: Write[] = [];
       try {
         const versions = await this.store.updateJobs(writes.map(updateOf), durable);
-        for (const [index, write] of writes.entries()) {
-          const version = versions[index];
-          if (version) written.set(write.id, this.confirm(write, version));
-          else lost.push(write);
+        let index = 0;
+        for (const write of writes) {
+          const version = versions[index++];
+          if (version) {
+            this.confirm(write, version);
+            written?.(write.change);
+          } else lost.push(write);
         }
       } finally {
         for (const write of writes) this.end(write);
       }
-      if (lost.length === 0) return written;
-      if (await this.catchUp(lost, tries)) unexplained++;
+      if (lost.length === 0) return;
+      if (await this.isUnexplained(lost, tries)) unexplained++;
       left = lost.map(({ id }) => id);
       if (tries === MAX_TRIES || unexplained === MAX_UNEXPLAINED) {
         throw new Error(`it refused ${tries} updates of job "${left[0]}" in a row`);
@@ -145,7 +148,7 @@ export class JobCache {
     if (next) for (const resolve of next) resolve();
   }
 
-  private confirm(write: Write, version: number): Change {
+  private confirm(write: Write, version: number): void {
     const { id, before, change } = write;
     const { begun, answered } = this.poller;
     if (begun > answered) {
@@ -154,18 +157,17 @@ export class JobCache {
       this.overtaken.set(id, { poll: begun, version, created });
     }
     // The job existed when our update was applied, so a removal that a poll saw came after it.
-    if (write.polledVersion >= version || (write.polledRemoval && before)) return change;
+    if (write.polledVersion >= version || (write.polledRemoval && before)) return;
     // Nothing tells whether that removal was of the job that we made, or of one before it.
     if (write.polledRemoval) this.poller.distrust();
     const { setup = before?.setup, progress = before?.progress, runs } = change;
     const lastRun = runs?.at(-1) ?? before?.lastRun ?? null;
     const stays = !change.remove && setup && progress;
     this.set(id, stays ? { id, version, setup, progress, lastRun } : null);
-    return change;
   }
 
-  /** Reads the state that made the updates lose. True if it had to read everything to find any. */
-  private async catchUp(lost: Write[], tries: number): Promise<boolean> {
+  /** Reads the state that made the updates lose. True if even a full read shows no cause. */
+  private async isUnexplained(lost: Write[], tries: number): Promise<boolean> {
     // Every other try follows at once, while this process still has its turn at the file lock.
     if (tries % 2 === 0) await setTimeout(Math.random() * Math.min(tries, 20));
     await this.poller.poll();

@@ -11,7 +11,7 @@ import { claim as claimNext, finish, openRun, release, type Step } from './progr
 /** What one round does to one job. */
 interface Turn {
   end: End<JobEntry> | null;
-  /** What the job may be claimed for: its due slot, or only the run that an owner has asked for. */
+  /** What the job may be claimed for: its due slot, or only the run that someone has asked for. */
   claims: 'due' | 'asked' | null;
   /** These are set anew each time that the job's update is computed. */
   accepted: boolean;
@@ -54,7 +54,7 @@ export class JobSource implements Source<JobEntry> {
     return (!maker || maker === this.context.me) && this.context.executor.canRun(action);
   }
 
-  /** Starts the run that an owner has asked of this job, and no other. */
+  /** Starts the run that someone has asked of this job, and no other. */
   ask(id: string): void {
     this.asked.add(id);
   }
@@ -62,6 +62,8 @@ export class JobSource implements Source<JobEntry> {
   trigger(by: Trigger): void {
     this.by = by;
     this.isTriggered = true;
+    // A job that is busy with a run that was asked for takes its due slot afterwards.
+    for (const id of this.ours.keys()) this.ours.set(id, 'due');
   }
 
   cancelTrigger(): void {

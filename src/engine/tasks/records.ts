@@ -3,7 +3,7 @@ import type { RunPolicy } from '../../model/job.js';
 import type { RunFacts, Trigger } from '../../model/run.js';
 import type { Task } from '../../model/task.js';
 import type { TaskEnd, TaskRecord } from '../../store/contract.js';
-import type { End, Outcome } from '../source.js';
+import type { Claim, End, Outcome } from '../source.js';
 
 /** What a task record's `body` holds. */
 export interface TaskBody extends Omit<RunPolicy, 'priority'> {
@@ -93,13 +93,17 @@ export function factsOf(task: TaskRecord, body: TaskBody, trigger: Trigger): Run
   };
 }
 
-export function endOf({ type, claim, outcome }: End<unknown>, task: TaskRecord): TaskEnd {
+/** Gives a running task up with nothing to record. An attempt that never began is not counted. */
+export function releaseOf(task: TaskRecord): TaskEnd {
+  const { id, attempt, runAt, failures, interruptions } = task;
+  const state = task.overrun ? 'failed' : 'waiting';
+  const begun = task.startedAt > 0 ? attempt - 1 : attempt;
+  const next = { state, runAt, failures, interruptions, attempt: begun } as const;
+  return { id, owner: task.owner as string, attempt, run: null, next };
+}
+
+export function endOf(type: End<unknown>['type'], claim: Claim, outcome: Outcome): TaskEnd {
   const { id, owner, attempt } = claim;
-  if (outcome === null) {
-    const { runAt, failures, interruptions } = task;
-    const state = task.overrun ? 'failed' : 'waiting';
-    return { id, owner, attempt, run: null, next: { state, runAt, failures, interruptions } };
-  }
   const run = type === 'release' ? null : outcome.run;
   const { status } = outcome.run;
   const isGone = type !== 'overrun' && (status === 'succeeded' || status === 'cancelled');

@@ -2,7 +2,7 @@ import type { Trigger } from '../../model/run.js';
 import type { Changes, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
-import { bodyOf, endOf, factsOf, kindsOf, type TaskBody } from './records.js';
+import { bodyOf, endOf, factsOf, kindsOf, releaseOf, type TaskBody } from './records.js';
 
 interface Stored {
   task: TaskRecord;
@@ -26,8 +26,8 @@ export class TaskSource implements Source<Stored> {
   private emptyAt = -Infinity;
   /** The earliest delay that this process has set itself. A task of another kind can hide it. */
   private ownAt = Infinity;
-  /** So many of the next tasks may have been interrupted before, and are claimed one by one. */
-  private suspects = 1;
+  /** So many of the next tasks are claimed one by one, as some were interrupted before. */
+  private singles = 0;
 
   constructor(private readonly context: EngineContext) {
     this.kinds = kindsOf(context.executor.handlerNames);
@@ -69,19 +69,29 @@ export class TaskSource implements Source<Stored> {
 
   async exchange(ends: readonly End<Stored>[], room: number): Promise<Exchanged<Stored>> {
     const { store, now } = this.context;
-    const written = ends.map((end) => endOf(end, end.claim.stored.task));
+    const written = ends.map((end) =>
+      end.outcome ? endOf(end.type, end.claim, end.outcome) : releaseOf(end.claim.stored.task),
+    );
     const frees = ends.some(({ claim }, i) => claim.group !== null || isWaiting(written[i]));
     // A task that these ends make ready may be the best one, so claiming waits for the next round.
-    const limit = frees ? 0 : this.suspects > 0 ? Math.min(room, 1) : room;
+    const limit = frees ? 0 : this.singles > 0 ? Math.min(room, 1) : room;
     if (limit === 0 && ends.length === 0) return { accepted: [], claimed: [], skipped: [] };
     const { hints, kinds } = this;
     const want = limit > 0 ? { limit, kinds, now: now() } : null;
     const { accepted, claimed } = await store.handOver(written, want);
 
-    for (const [index, end] of ends.entries()) {
-      if (accepted[index]) this.noteEnd(end, written[index] as TaskEnd);
+    if (frees) {
+      for (const [index, end] of ends.entries()) {
+        if (accepted[index]) this.noteEnd(end, written[index] as TaskEnd);
+      }
     }
-    if (want && this.suspects > 0) this.noteSuspect(claimed[0]);
+    if (want && this.singles > 0) this.singles--;
+    if (claimed.length > 1 && claimed.some((task) => task.interruptions > 0)) {
+      // Only the claim shows this, so all are put back before any can take the process down.
+      await store.handOver(claimed.map(releaseOf), null);
+      this.singles = claimed.length;
+      return { accepted, claimed: [], skipped: [] };
+    }
     if (want && claimed.length < limit && hints === this.hints) this.foundNoMore(want.now);
     return { accepted, claimed: claimed.map((task) => this.claimOf(task)), skipped: [] };
   }
@@ -122,19 +132,13 @@ export class TaskSource implements Source<Stored> {
     if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;
   }
 
-  private noteEnd({ type, claim, outcome }: End<Stored>, written: TaskEnd): void {
+  private noteEnd({ claim, outcome }: End<Stored>, written: TaskEnd): void {
     const isOwnAttempt = claim.owner === this.context.me && outcome !== null;
     if (isWaiting(written)) this.expect(written.next?.runAt ?? 0);
     else if (claim.group !== null) this.expect(0);
     else return;
     // What a rescue has put back waits for a trigger, as the rescuer may be a mere listing.
     if (isOwnAttempt || this.isSeeking) this.seek();
-    if (type === 'finish' && outcome.crashed) this.suspects++;
-  }
-
-  private noteSuspect(task: TaskRecord | undefined): void {
-    // After one interrupted task, the next is suspect too, whoever put it back.
-    this.suspects = task ? Math.max(this.suspects - 1, Math.sign(task.interruptions)) : 0;
   }
 
   private foundNoMore(now: number): void {

@@ -1,19 +1,19 @@
-import type { Attempt } from '../engine/attempt.js';
 import { refusal } from '../model/refusal.js';
 import type { Task } from '../model/task.js';
+import type { Attempt } from './attempt.js';
 
-/** Which of this process's runs wait for which tasks, to refuse a wait that could never end. */
+/** Which of this process's runs wait for which others, to refuse a wait that could never end. */
 export class WaitCycles {
-  private readonly byTask = new Map<string, Set<{ caller: Attempt }>>();
+  private readonly byRun = new Map<string, Set<{ caller: Attempt }>>();
 
   /** Gives a function that ends the wait. */
   add(caller: Attempt, id: string): () => void {
     const wait = { caller };
-    const waits = this.byTask.get(id) ?? new Set();
-    this.byTask.set(id, waits.add(wait));
+    const waits = this.byRun.get(id) ?? new Set();
+    this.byRun.set(id, waits.add(wait));
     return () => {
       waits.delete(wait);
-      if (waits.size === 0) this.byTask.delete(id);
+      if (waits.size === 0) this.byRun.delete(id);
     };
   }
 
@@ -22,17 +22,17 @@ export class WaitCycles {
     // It grows as it is walked, by the runs that cannot end before the caller does.
     const held = new Set([caller]);
     for (const { claim, result } of held) {
-      if (claim.jobId !== null || result !== null) continue;
+      if (result !== null) continue;
       if (task.group !== null && claim.group === task.group) {
         throw refusal(
           'conflict',
           `A task of group "${task.group}" cannot wait for another of that group, which would start only after it has ended`,
         );
       }
-      if (claim.id === task.id) {
+      if (claim.jobId === null && claim.id === task.id) {
         throw refusal('conflict', `Task "${task.id}" cannot wait for itself. Use another id`);
       }
-      for (const wait of this.byTask.get(claim.id) ?? []) held.add(wait.caller);
+      for (const wait of this.byRun.get(claim.id) ?? []) held.add(wait.caller);
     }
   }
 }
