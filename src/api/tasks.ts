@@ -115,7 +115,7 @@ export class Tasks {
         return true;
       }
       const [task] = await engine.store.tasks({ id, limit: 1 });
-      return task !== undefined && task.state !== 'failed' && !task.overrun;
+      return task !== undefined && task.state !== 'failed' && !(task.overrun && !task.successor);
     };
     return engine.waits.until({
       id,

@@ -56,7 +56,8 @@ export interface Connection {
 
   /**
    * Durable. Tasks keep the order of the calls, even if these overlap. The same id waiting or
-   * running, or a receipt that is already kept, is a `duplicate`; a failed task is replaced.
+   * running, or a receipt that is already kept, is a `duplicate`; a failed task is replaced,
+   * and one that overruns gets the new task as its `successor`, unless it has one.
    * With `idIsNew` the caller has just generated the id, so a store need not look for it.
    */
   enqueue(
@@ -213,6 +214,8 @@ export interface TaskRecord {
    * beside that code, and no longer holds a place in its group.
    */
   overrun?: boolean;
+  /** What was enqueued with its id during the overrun. It is added when the overrun ends. */
+  successor?: TaskRecord;
 }
 
 /** Plain JSON that the engine carries from attempt to attempt. A store decides nothing from it. */
@@ -241,11 +244,11 @@ export interface TaskEnd {
    * keeps its place in the order. It keeps its owner only if it stays `running`. A `cancelling`
    * task that would wait or fail is removed. Its `notes` stay unless new ones are given.
    */
-  next: Pick<
-    TaskRecord,
-    'state' | 'runAt' | 'failures' | 'interruptions' | 'notes' | 'overrun'
-  > | null;
+  next: TaskChange | null;
 }
+
+type TaskChange = Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions'> &
+  Partial<Pick<TaskRecord, 'attempt' | 'notes' | 'overrun'>>;
 
 export interface TaskWant {
   limit: number;

@@ -1,20 +1,23 @@
-import type { TaskEnd, TaskOrder, TaskRecord, TaskState } from './contract.js';
+import type { TaskEnd, TaskOrder, TaskRecord } from './contract.js';
 
 // What each operation of the contract does to one task. A store finds the task, asks here, and
 // writes the answer in the same atomic step.
 
 export type Admission = 'added' | 'duplicate' | 'full';
+export type Existing = Pick<TaskRecord, 'state' | 'overrun' | 'successor'>;
 
 /**
- * The answer to an enqueue. `existing` is the state of the task that has the same id, if there is
- * one, and `room` the queue's limit less its waiting and running tasks.
+ * The answer to an enqueue. `existing` is the task that has the same id, if there is one, and
+ * `room` the queue's limit less its waiting and running tasks.
  */
 export function admit(
   receiptIsKept: boolean,
-  existing: TaskState | undefined,
+  existing: Existing | undefined,
   room: number,
 ): Admission {
-  if (receiptIsKept || existing === 'waiting' || existing === 'running') return 'duplicate';
+  const isOver =
+    !existing || existing.state === 'failed' || (existing.overrun && !existing.successor);
+  if (receiptIsKept || !isOver) return 'duplicate';
   return room > 0 ? 'added' : 'full';
 }
 
@@ -23,9 +26,10 @@ export function acceptsEnd(task: TaskRecord, { owner, attempt }: TaskEnd): boole
   return task.state === 'running' && task.owner === owner && task.attempt === attempt;
 }
 
-/** The task after an accepted end, or null if it is removed. */
+/** The task after an accepted end, or null if it is removed. A successor goes last. */
 export function afterEnd(task: TaskRecord, { next }: TaskEnd): TaskRecord | null {
   const staysRunning = next?.state === 'running';
+  if (task.successor && !staysRunning) return task.successor;
   if (next === null || (task.cancelling && !staysRunning)) return null;
   const given = Object.entries(next).filter(([, value]) => value !== undefined);
   const owner = staysRunning ? task.owner : null;
@@ -40,7 +44,8 @@ export function heldGroup({ group, state, overrun }: TaskRecord): string | null 
 
 /** The task after a retry or a cancel, or null if it is removed. One that had failed goes last. */
 export function afterOrder(task: TaskRecord, { type }: TaskOrder): TaskRecord | null {
-  if (type === 'cancel') return task.state === 'running' ? { ...task, cancelling: true } : null;
+  const { successor: _, ...own } = task;
+  if (type === 'cancel') return task.state === 'running' ? { ...own, cancelling: true } : null;
   if (task.state === 'running') return task;
   if (task.state === 'waiting') return { ...task, runAt: 0 };
   return { ...task, state: 'waiting', runAt: 0, failures: 0, interruptions: 0 };

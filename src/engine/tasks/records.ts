@@ -106,7 +106,8 @@ export function endOf(type: End<unknown>['type'], claim: Claim, outcome: Outcome
   const { id, owner, attempt } = claim;
   const run = type === 'release' ? null : outcome.run;
   const { status } = outcome.run;
-  const isGone = type !== 'overrun' && (status === 'succeeded' || status === 'cancelled');
+  // A cancelled task that is released goes because it is `cancelling`, and leaves any successor.
+  const isGone = type === 'finish' && (status === 'succeeded' || status === 'cancelled');
   return { id, owner, attempt, run, next: isGone ? null : nextOf(outcome, type === 'overrun') };
 }
 

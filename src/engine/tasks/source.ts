@@ -72,7 +72,9 @@ export class TaskSource implements Source<Stored> {
     const written = ends.map((end) =>
       end.outcome ? endOf(end.type, end.claim, end.outcome) : releaseOf(end.claim.stored.task),
     );
-    const frees = ends.some(({ claim }, i) => claim.group !== null || isWaiting(written[i]));
+    const frees = ends.some(
+      ({ type, claim }, i) => claim.group !== null || type === 'release' || isWaiting(written[i]),
+    );
     // A task that these ends make ready may be the best one, so claiming waits for the next round.
     const limit = frees ? 0 : this.singles > 0 ? Math.min(room, 1) : room;
     if (limit === 0 && ends.length === 0) return { accepted: [], claimed: [], skipped: [] };
@@ -132,10 +134,10 @@ export class TaskSource implements Source<Stored> {
     if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;
   }
 
-  private noteEnd({ claim, outcome }: End<Stored>, written: TaskEnd): void {
+  private noteEnd({ type, claim, outcome }: End<Stored>, written: TaskEnd): void {
     const isOwnAttempt = claim.owner === this.context.me && outcome !== null;
     if (isWaiting(written)) this.expect(written.next?.runAt ?? 0);
-    else if (claim.group !== null) this.expect(0);
+    else if (claim.group !== null || type === 'release') this.expect(0);
     else return;
     // What a rescue has put back waits for a trigger, as the rescuer may be a mere listing.
     if (isOwnAttempt || this.isSeeking) this.seek();

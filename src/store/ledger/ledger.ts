@@ -163,10 +163,12 @@ export class Ledger {
     const { receipt, limit = Infinity } = terms ?? {};
     const { waiting, running } = this.tasks.counts;
     const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
-    const existing = this.tasks.get(task.id)?.state;
+    const existing = this.tasks.get(task.id);
     const admission = admit(receiptIsKept, existing, limit - waiting - running);
     if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
-    if (admission === 'added') this.tasks.add(task);
+    if (admission !== 'added') return admission;
+    if (existing?.overrun) this.tasks.replace({ ...existing, successor: task });
+    else this.tasks.add(task);
     return admission;
   }
 
@@ -175,6 +177,7 @@ export class Ledger {
     if (task === undefined || !acceptsEnd(task, end)) return false;
     const next = afterEnd(task, end);
     if (next === null) this.tasks.remove(end.id);
+    else if (next === task.successor) this.tasks.add(next);
     else this.tasks.replace(next);
     if (end.run) this.history.add(end.run, task.awaited);
     return true;

@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { Batcher } from '../batcher.js';
 import type { EnqueueTerms, TaskRecord } from '../contract.js';
-import { type Admission, admit } from '../transitions.js';
+import { type Admission, admit, type Existing } from '../transitions.js';
 import type { Database, Transaction } from './database.js';
-import { advanceGroups, groupsOf, lockGroups, takeLocks } from './groups.js';
+import { advanceGroups, groupsOf, lockGroups, lockTasks, takeLocks } from './groups.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
-import { stateOf, toRow } from './rows.js';
+import { moveTo, stateOf, toRow, toTask } from './rows.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { perStatement } from './text.js';
 
@@ -49,8 +49,18 @@ async function admitAll(
   const offered = calls.flatMap(({ terms }) => terms?.receipt ?? []);
   const kept = await keptReceipts(transaction, offered);
   const ids = tasks.map(({ id }) => id);
-  const found = await read(sql.selectFrom('tasks').select(['id', 'stage']).where('id', 'in', ids));
-  const states = new Map(found.map(({ id, stage }) => [id, stateOf(stage)]));
+  const columns = sql.selectFrom('tasks').select(['id', 'stage', 'started_at']);
+  const found = await read(columns.where('id', 'in', ids));
+  const states = new Map<string, Existing>(
+    found.map((row) => [row.id, { state: stateOf(row.stage) }]),
+  );
+  // A running task with no open attempt may be an overrun, whose row is about to be changed.
+  const held = found
+    .filter((row) => row.stage === Stage.running && !row.started_at)
+    .map(({ id }) => id);
+  for (const id of held) states.delete(id);
+  if (held.length > 0)
+    for (const row of await lockTasks(transaction, held)) states.set(row.id, toTask(row));
 
   const added: TaskRecord[] = [];
   const replaced: string[] = [];
@@ -64,12 +74,12 @@ async function admitAll(
       kept.add(receipt);
       receipts.push(receipt);
     }
-    if (admission === 'added') {
-      if (existing === 'failed') replaced.push(task.id);
-      states.set(task.id, 'waiting');
-      added.push(task);
-      size++;
-    }
+    if (admission !== 'added') return admission;
+    if (existing?.state === 'failed') replaced.push(task.id);
+    if (!existing?.overrun) added.push(task);
+    else updateTask(transaction, { ...(existing as TaskRecord), successor: task }, Stage.running);
+    states.set(task.id, task);
+    size++;
     return admission;
   });
 
@@ -89,6 +99,19 @@ export async function insertTasks(
     transaction.write(transaction.sql.insertInto('tasks').values(batch.map(toRow)));
   }
   await advanceGroups(transaction, groupsOf(tasks));
+}
+
+/** Writes all but the body, which never changes. */
+export function updateTask({ sql, write }: Transaction, task: TaskRecord, stage: number): void {
+  // An update would pass over `extras` if it were undefined, and leave the old ones in place.
+  const { extras = null, ...row } = toRow(task);
+  const { id, body: _, ...columns } = row;
+  write(
+    sql
+      .updateTable('tasks')
+      .set({ ...columns, extras, ...moveTo(stage) })
+      .where('id', '=', id),
+  );
 }
 
 async function countUpTo({ sql, read }: Transaction, limit: number): Promise<number> {

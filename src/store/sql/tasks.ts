@@ -1,10 +1,10 @@
 import type { TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
 import { acceptsEnd, afterEnd, afterOrder } from '../transitions.js';
 import type { Transaction } from './database.js';
-import { insertTasks } from './enqueue.js';
-import { advanceGroups, lockTasks } from './groups.js';
+import { insertTasks, updateTask } from './enqueue.js';
+import { advanceGroups, lockGroups, lockTasks } from './groups.js';
 import { insertRuns, type RunRow, runRow, taskBucket } from './history.js';
-import { moveTo, stageOf, toRow, toTask } from './rows.js';
+import { stageOf, toTask } from './rows.js';
 import { Stage } from './tables.js';
 
 /** Gives, for each end, whether it was accepted. */
@@ -13,13 +13,15 @@ export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[
   const rows = await lockTasks(transaction, ids);
   const tasks = new Map<string, TaskRecord | null>(rows.map((row) => [row.id, toTask(row)]));
   const removed: string[] = [];
+  const successors: TaskRecord[] = [];
   const runs: RunRow[] = [];
   const accepted = ends.map((end) => {
     const task = tasks.get(end.id);
     if (!task || !acceptsEnd(task, end)) return false;
     const next = afterEnd(task, end);
     tasks.set(end.id, next);
-    if (next === null) removed.push(end.id);
+    if (task.successor && next === task.successor) successors.push(next);
+    if (next === null || next === task.successor) removed.push(end.id);
     else updateTask(transaction, next, stageOf(next));
     if (end.run) runs.push(runRow(end.run, taskBucket(task.awaited)));
     return true;
@@ -28,6 +30,8 @@ export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[
   insertRuns(transaction, runs);
   const groups = rows.map(({ line }) => line);
   await advanceGroups(transaction, groups);
+  lockGroups(transaction, successors);
+  await insertTasks(transaction, successors);
   return accepted;
 }
 
@@ -48,15 +52,6 @@ export async function steerTask(transaction: Transaction, id: string, order: Tas
     await insertTasks(transaction, [next]);
   } else updateTask(transaction, next, row.stage === Stage.blocked ? row.stage : stageOf(next));
   return task.state;
-}
-
-/** Writes the columns that an end or an order can change. */
-function updateTask({ sql, write }: Transaction, task: TaskRecord, stage: number): void {
-  // An update would pass over `extras` if it were undefined, and leave the old ones in place.
-  const { extras = null, ...row } = toRow(task);
-  const { run_at, failures, interruptions, line, owner, started_at, cancelling } = row;
-  const columns = { run_at, failures, interruptions, line, owner, started_at, cancelling, extras };
-  write(sql.updateTable('tasks').set(columns).set(moveTo(stage)).where('id', '=', task.id));
 }
 
 function deleteTasks({ sql, write }: Transaction, ids: readonly string[]): void {

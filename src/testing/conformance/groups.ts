@@ -51,6 +51,20 @@ export const groupCases: Cases = {
     assert.equal((await b.tasks({ state: 'failed', limit: 9 }))[0]?.overrun, undefined);
   },
 
+  async 'an id that is added during an overrun waits for it, and then goes last'({ a, b }) {
+    await add(a, task('t'));
+    const first = await claimOne(a);
+    await finish(a, end(first, { ...becomes('running'), overrun: true }));
+    assert.equal(await b.enqueue(member('t', { body: 'new' })), 'added');
+    assert.equal(await b.enqueue(member('t')), 'duplicate');
+    assert.deepEqual(await claim(b), []);
+    await finish(a, end(first, becomes('failed')));
+    const second = await claimOne(b);
+    assert.deepEqual([second.body, second.attempt], ['new', 1]);
+    await finish(b, end(second, { ...becomes('waiting'), attempt: 0 }));
+    assert.equal((await claimOne(b)).attempt, 1);
+  },
+
   async 'a failed task frees its group, and rejoins it last'({ a, b }) {
     await add(a, member('g1'), member('g2'), member('g3'), member('g4'), member('g5'));
     await finish(a, end(await claimOne(a), becomes('failed')));
