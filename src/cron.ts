@@ -33,7 +33,7 @@ export class Cron<
   private loaded: Runtime | undefined;
   private loading: Promise<Runtime> | undefined;
   /** Enqueues that are waiting for the store to open, which later ones must not overtake. */
-  private early = 0;
+  private readonly early = new Set<unknown>();
   private lastFailure = '';
 
   /** @internal */
@@ -124,21 +124,16 @@ export class Cron<
   /** Resolves once the task is on disk. */
   enqueue(task: Shape.TaskFor<Named>): Promise<{ id: string }>;
   async enqueue(task: TaskInput): Promise<{ id: string }> {
-    const open = this.early === 0 && this.loaded?.openApi;
+    const open = this.early.size === 0 && this.loaded?.openApi;
     if (open) return open.tasks.enqueue(task);
     // The caller may change the task while the store is being opened.
     const copy = snapshot(task);
-    this.early++;
-    let isEarly = true;
-    const arrive = () => {
-      if (isEarly) this.early--;
-      isEarly = false;
-    };
     const add = (api: Api) => {
-      arrive();
+      this.early.delete(add);
       return api.tasks.enqueue(copy);
     };
-    return this.use(add).finally(arrive);
+    this.early.add(add);
+    return this.use(add).finally(() => this.early.delete(add));
   }
 
   /** In the order added, with spilled tasks last. */

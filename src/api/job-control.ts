@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { checkIsolated } from '../definitions/action.js';
 import { parseEdit, parseJob } from '../definitions/job-input.js';
 import type { Engine } from '../engine/engine.js';
 import type { Change } from '../engine/jobs/cache.js';
@@ -32,16 +33,10 @@ export class JobControl {
     await this.order(id, on ? 'enabled' : 'disabled', (record) => {
       const { declared } = record.setup;
       if (!on && !declared.canBeDisabled) {
-        throw refusal(
-          'locked',
-          `Job "${id}" cannot be disabled: its definition sets canBeDisabled to false`,
-        );
+        throw locked(id, 'cannot be disabled: its definition sets canBeDisabled to false');
       }
       if (on && declared.switchedOff) {
-        throw refusal(
-          'locked',
-          `Job "${id}" cannot be enabled: the site has none of its options on`,
-        );
+        throw locked(id, 'cannot be enabled: the site has none of its options on');
       }
       return this.revised(record, { toggle: on });
     });
@@ -51,10 +46,7 @@ export class JobControl {
     await this.order(id, 'edited', (record, entry) => {
       const { declared, override, made } = record.setup;
       if (!declared.canBeEdited) {
-        throw refusal(
-          'locked',
-          `Job "${id}" cannot be edited: its definition sets canBeEdited to false`,
-        );
+        throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
       }
       const present = entry.action ?? { type: 'missing', reason: 'Only the site knows it' };
       const changes = naming(id, () => parseEdit(input, this.engine.options.root, present));
@@ -63,14 +55,7 @@ export class JobControl {
       }
       const settings = { ...override?.settings, ...changes.settings };
       const action = changes.action ?? override?.action;
-      if (
-        settings.isolate &&
-        ['function', 'handler'].includes((action ?? entry.action)?.type ?? '')
-      ) {
-        throw new Error(
-          `Job "${id}": isolate needs a module, since a function cannot leave its process`,
-        );
-      }
+      if (settings.isolate) naming(id, () => checkIsolated(action ?? present));
       return this.revised(record, { override: { settings, ...(action && { action }) } });
     });
   }
@@ -84,10 +69,7 @@ export class JobControl {
   async remove(id: string): Promise<void> {
     await this.order(id, 'removed', (record) => {
       if (record.setup.made) return removal(record);
-      throw refusal(
-        'locked',
-        `Job "${id}" was not made at run time. Disable it, or remove its definition`,
-      );
+      throw locked(id, 'was not made at run time. Disable it, or remove its definition');
     });
   }
 
@@ -135,13 +117,10 @@ export class JobControl {
     });
     const { id, attempt } = (change.progress as JobProgress).run as OpenRun;
     engine.slots.ask(jobId);
-    if (!wait) {
-      engine.dispatch();
-      return { id };
-    }
+    engine.dispatch();
+    if (!wait) return { id };
     const forgetWait = caller && engine.cycles.add(caller, id);
     const ended = engine.dispatcher.permits.lend(caller, this.attemptAfter(jobId, id, attempt));
-    engine.dispatch();
     return viewRun(await ended.finally(forgetWait));
   }
 
@@ -234,6 +213,8 @@ function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persi
   }
   return { job, persist };
 }
+
+const locked = (id: string, why: string) => refusal('locked', `Job "${id}" ${why}`);
 
 /** Puts the job's id in front of an error that does not have it. */
 function naming<T>(id: string, work: () => T): T {

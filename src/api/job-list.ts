@@ -1,15 +1,12 @@
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 
-/** The lower-case ids and descriptions of all jobs in one text, and where each job's part ends. */
-interface Index {
-  text: string;
-  ends: number[];
-}
-
 /** Which jobs an owner is shown. */
 export class JobList {
-  private cached: { key: string; entries: JobEntry[]; index?: Index } = { key: '', entries: [] };
+  private cached: { key: string; entries: JobEntry[]; texts?: string[][] } = {
+    key: '',
+    entries: [],
+  };
 
   constructor(private readonly engine: Engine) {}
 
@@ -30,30 +27,14 @@ export class JobList {
     return this.cached.entries;
   }
 
-  /** The first `most` jobs with the words in their id or a description, in any case. */
-  search(words: string, most: number): JobEntry[] {
+  /** The jobs with the words in their id or a description, in any case. */
+  search(words: string): JobEntry[] {
     const entries = this.all();
-    this.cached.index ??= indexOf(entries);
-    const { text, ends } = this.cached.index;
-    const needle = searchable(words);
-    const found: JobEntry[] = [];
-    let job = 0;
-    for (let at = text.indexOf(needle); at >= 0 && found.length < most; ) {
-      while ((ends[job] as number) <= at) job++;
-      found.push(entries[job] as JobEntry);
-      at = text.indexOf(needle, ends[job]);
-    }
-    return found;
+    this.cached.texts ??= entries.map(({ id, settings }) =>
+      [id, ...Object.values(settings.descriptions)].map((text) => text.toLowerCase()),
+    );
+    const { texts } = this.cached;
+    const needle = words.toLowerCase();
+    return entries.filter((_, index) => texts[index]?.some((text) => text.includes(needle)));
   }
-}
-
-/** NUL parts the texts of the index, so no match spans two. */
-const searchable = (text: string) => text.toLowerCase().replaceAll('\0', '\ufffd');
-
-function indexOf(entries: readonly JobEntry[]): Index {
-  const parts = entries.map(({ id, settings }) =>
-    [id, ...Object.values(settings.descriptions), ''].map(searchable).join('\0'),
-  );
-  let end = 0;
-  return { text: parts.join(''), ends: parts.map(({ length }) => (end += length)) };
 }

@@ -1,9 +1,10 @@
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import type { JobList } from './job-list.js';
-import { viewJob } from './job-view.js';
+import { slotsAfter } from './preview.js';
 import { checkQuery } from './query.js';
 import type { JobInfo, JobQuery, UpcomingQuery } from './types.js';
+import { viewJob } from './views.js';
 
 /** What callers read of jobs. */
 export class Jobs {
@@ -15,7 +16,7 @@ export class Jobs {
   async find(query: JobQuery): Promise<JobInfo[]> {
     const { search, offset, limit } = checkQuery(query, ['search'], Infinity);
     await this.engine.refresh();
-    const all = search ? this.list.search(search, offset + limit) : this.list.all();
+    const all = search ? this.list.search(search) : this.list.all();
     const now = this.engine.now();
     return all.slice(offset, offset + limit).map((entry) => viewJob(entry, now));
   }
@@ -29,14 +30,7 @@ export class Jobs {
     if (!(count >= 0 && count <= 10_000)) throw new TypeError('"count" must be from 0 to 10,000');
     if (!Number.isFinite(apart)) throw new TypeError('"apart" must be a number of milliseconds');
     const entry = await this.shown(id);
-    const slots: Date[] = [];
-    for (let after = this.engine.now(); slots.length < count; ) {
-      const at = entry?.schedule.next(after);
-      if (at === undefined) break;
-      slots.push(new Date(at));
-      after = at + Math.max(0, apart - 1);
-    }
-    return slots;
+    return entry ? slotsAfter(entry.schedule, this.engine.now(), count, apart) : [];
   }
 
   private async shown(id: string): Promise<JobEntry | null> {

@@ -6,7 +6,7 @@ import type { Options } from '../options.js';
 import { compileSchedule } from '../schedule/compile.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
-import type { ScheduleSpec } from '../schedule/types.js';
+import type { Schedule, ScheduleSpec } from '../schedule/types.js';
 import { checkZone, hostZone, zoneNamed } from '../schedule/zone.js';
 import { siteKey } from '../store/file/location.js';
 
@@ -36,10 +36,15 @@ export interface CheckedJob {
 export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
   const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
   const schedule = compileSchedule(parseScheduleSpec(spec), checkZone(timezone), from.getTime());
+  return slotsAfter(schedule, from.getTime(), count, 0);
+}
+
+/** Slots that are less than `apart` milliseconds after the one before are left out. */
+export function slotsAfter(schedule: Schedule, from: number, count: number, apart: number): Date[] {
   const slots: Date[] = [];
-  for (let at = schedule.next(from.getTime()); at !== undefined && slots.length < count; ) {
+  for (let at = schedule.next(from); at !== undefined && slots.length < count; ) {
     slots.push(new Date(at));
-    at = schedule.next(at);
+    at = schedule.next(at + Math.max(0, apart - 1));
   }
   return slots;
 }
@@ -59,22 +64,13 @@ export async function checkDefinitions(
   what: string | Pick<Options, 'definitions' | 'packages' | 'jobs'>,
   how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
 ): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
-  const { from = new Date(), count, handlers = {}, findCode = true } = how;
+  const { from = new Date(), count, handlers, findCode } = how;
   const timezone = checkZone(how.timezone ?? hostZone());
   const isPath = typeof what === 'string';
   const named = isPath ? { definitions: resolve(what) } : what;
   const root = resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.'));
-  const { jobs, problems } = await loadDefinitions({
-    root,
-    definitions: typeof named.definitions === 'string' ? [named.definitions] : named.definitions,
-    packages: named.packages ?? [],
-    jobs: named.jobs ?? [],
-    handlers,
-    timezone,
-    seed: siteKey(root),
-    now: from.getTime(),
-    findCode,
-  });
+  const context = { root, handlers, findCode, timezone, seed: siteKey(root), now: from.getTime() };
+  const { jobs, problems } = await loadDefinitions({ ...named, ...context });
   return {
     jobs: jobs.map(({ id, handler, settings, canBeEdited, canBeDisabled, enabled }) => ({
       id,

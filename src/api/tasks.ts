@@ -8,8 +8,8 @@ import { type Run, viewRun } from '../model/run-view.js';
 import type { Folders } from '../queue/folders.js';
 import type { TaskRecord } from '../store/contract.js';
 import { checkQuery } from './query.js';
-import { viewTask } from './task-view.js';
 import type { QueuedTask, TasksQuery } from './types.js';
+import { viewTask } from './views.js';
 
 export interface TasksOptions {
   /** Null unless there is a size limit, a pickup folder or a priority folder. */
@@ -69,7 +69,7 @@ export class Tasks {
 
   async retry(id: string): Promise<void> {
     const { folders, startsWork } = this.options;
-    if (await folders?.holds(id)) await folders?.recall(id);
+    if (folders?.holds(id)) await folders.recall(id);
     const state = await this.engine.store.steerTask(id, { type: 'retry' });
     if (state === null) throw unknown(id);
     if (state === 'running') throw refusal('conflict', `Task "${id}" is running already`);
@@ -110,8 +110,8 @@ export class Tasks {
     const { folders } = this.options;
     const isPending = async () => {
       // In this order, a task that moves on meanwhile is still found at its next station.
-      if (await folders?.holds(id)) {
-        if (isNeeded) await folders?.recall(id);
+      if (folders?.holds(id)) {
+        if (isNeeded) await folders.recall(id);
         return true;
       }
       const [task] = await engine.store.tasks({ id, limit: 1 });

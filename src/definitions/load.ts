@@ -16,16 +16,16 @@ import type { Watched } from './watched.js';
 export interface LoadRequest {
   root: string;
   /** Undefined asks for the default files of `root`. */
-  definitions: readonly string[] | undefined;
-  packages: readonly string[];
-  jobs: readonly unknown[];
-  handlers: Readonly<Record<string, unknown>>;
+  definitions?: string | readonly string[];
+  packages?: readonly string[];
+  jobs?: readonly unknown[];
+  handlers?: Readonly<Record<string, unknown>>;
   timezone: string;
   /** With a job's id, it fixes the time of a random schedule. */
   seed: string;
   now: number;
   /** False skips the search for handlers and modules. */
-  findCode: boolean;
+  findCode?: boolean;
   /** Its jobs stand in for those that are now broken. */
   previous?: Definitions;
   /** Where to keep what was parsed for the next process. It can hold a URL's password. */
@@ -55,19 +55,19 @@ export async function loadDefinitions(request: LoadRequest): Promise<Definitions
 }
 
 async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
-  const { root, previous, seed, timezone, now, handlers, findCode } = request;
+  const { root, previous, seed, timezone, now, handlers = {}, findCode = true } = request;
   const cache = new ParseCache(request.cache, previous && cacheOf.get(previous));
   const finder = new FileFinder(root, disk, (file, owner) =>
     readFile({ report: new Report(file), owner, seed, timezone, now }, cache),
   );
   if (request.definitions === undefined) await finder.addDefaults();
-  for (const path of request.definitions ?? []) await finder.addPath(path);
-  for (const name of request.packages) await finder.addPackage(name);
+  for (const path of [request.definitions ?? []].flat()) await finder.addPath(path);
+  for (const name of request.packages ?? []) await finder.addPackage(name);
 
   const collector = new JobCollector({ handlers, findCode, disk });
   const { problems } = collector;
   await collector.addFiles(finder, previous?.jobs ?? []);
-  for (const [index, input] of request.jobs.entries()) {
+  for (const [index, input] of (request.jobs ?? []).entries()) {
     try {
       const job = buildJob(input, root);
       checkSchedule(job, request);

@@ -20,7 +20,6 @@ const PAGE = 1000;
 export class ClockGuard {
   /** This process's. The store has that of all processes, to within a minute. */
   lastTrigger: Settings['lastTrigger'];
-  private readonly unchecked = new Set<JobEntry>();
   private latest = -Infinity;
   private disagreement: Problem | null = null;
   private rewound: { at: number; problem: Problem } | null = null;
@@ -28,9 +27,7 @@ export class ClockGuard {
   constructor(
     private readonly context: EngineContext,
     private readonly jobs: JobCache,
-  ) {
-    jobs.subscribe((entry) => this.unchecked[entry.record ? 'add' : 'delete'](entry));
-  }
+  ) {}
 
   /** Our own clock has gone back, and other processes take our note for a living host's. */
   get hasStaleNote(): boolean {
@@ -47,7 +44,8 @@ export class ClockGuard {
     return rewound && performance.now() - rewound.at < REPORTED_MS ? [rewound.problem] : [];
   }
 
-  async reconcile(): Promise<void> {
+  /** `changed` are the jobs that have changed since the last call. */
+  async reconcile(changed: readonly JobEntry[]): Promise<void> {
     const { poller, reporter, now, me } = this.context;
     const ahead = this.noteFromTheFuture();
     const wasDisputed = this.disagreement !== null;
@@ -56,8 +54,7 @@ export class ClockGuard {
 
     const wentBack = wasDisputed || now() < this.latest;
     this.latest = now();
-    await this.rewindJobs(wentBack ? this.jobs.all() : this.unchecked);
-    this.unchecked.clear();
+    await this.rewindJobs(wentBack ? this.jobs.all() : changed);
 
     const { lastTrigger } = this;
     if (ahead && (lastTrigger || ahead.member === me)) {

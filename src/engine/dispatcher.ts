@@ -1,6 +1,9 @@
+import type { EngineContext } from './context.js';
+import type { Heartbeat } from './heartbeat.js';
 import { Pacer } from './pacer.js';
 import { Permits } from './permits.js';
-import type { Worker, WorkerHost } from './worker.js';
+import type { Source } from './source.js';
+import { Worker, type WorkerHost } from './worker.js';
 
 const HOLD_OFF_MS = 500;
 
@@ -8,11 +11,8 @@ export interface DispatcherOptions {
   concurrency: number;
   /** Whether a request has come since the last call. */
   wasVisited(): boolean;
-  /** False while the site is paused, or if this process only enqueues. */
-  isWilling(): boolean;
-  isStoreFailing(): boolean;
-  /** Whether a caller is waiting for a run, which no budget may then hold back. */
-  isAwaited(): boolean;
+  /** False for a process that only enqueues and steers. */
+  executes(): boolean;
   /** Told whenever all that can start has started, with when a trigger would find more. */
   dispatched(dueAt: number, isIdle: boolean): void;
 }
@@ -20,29 +20,35 @@ export interface DispatcherOptions {
 /** Decides when work may start in this process, and shares the permits between its workers. */
 export class Dispatcher implements WorkerHost {
   readonly permits: Permits;
+  readonly workers: readonly Worker<unknown>[];
   private phase: 'open' | 'draining' | 'aborted' = 'open';
-  private readonly workers: Worker<unknown>[] = [];
   private readonly pacer: Pacer;
   private lastServed: Worker<unknown> | undefined;
-  private holds = 0;
+  private readonly holds = new Set<NodeJS.Timeout>();
   /** Triggers that have been promised, and have not looked for work yet. */
   private expected = 0;
   /** On the clock of `performance.now()`. Nothing new is claimed after it. */
   private deadline: number | undefined;
   private idlers: (() => void)[] = [];
 
-  constructor(private readonly options: DispatcherOptions) {
+  constructor(
+    private readonly context: EngineContext,
+    private readonly options: DispatcherOptions,
+    heartbeat: Heartbeat,
+    sources: Source<unknown>[],
+  ) {
+    this.workers = sources.map((source) => new Worker(context, source, this, heartbeat));
     this.permits = new Permits(options.concurrency);
     this.pacer = new Pacer(options.wasVisited, () => this.dispatch());
   }
 
   get isIdle(): boolean {
-    return this.permits.areAllFree && !this.isStarting;
+    return this.permits.taken === 0 && !this.isStarting;
   }
 
   /** More attempts may be about to start, or ends to be recorded. */
   get isStarting(): boolean {
-    return this.pacer.isResting || this.expected > 0 || this.workers.some(({ isBusy }) => isBusy);
+    return this.pacer.isResting || this.expected > 0 || this.workers.some((w) => w.isWriting);
   }
 
   get isClosing(): boolean {
@@ -54,11 +60,7 @@ export class Dispatcher implements WorkerHost {
   }
 
   get mayClaim(): boolean {
-    return this.holds === 0 && this.isOpen;
-  }
-
-  add(worker: Worker<unknown>): void {
-    this.workers.push(worker);
+    return this.holds.size === 0 && this.isOpen;
   }
 
   idle(): Promise<void> {
@@ -91,23 +93,15 @@ export class Dispatcher implements WorkerHost {
   }
 
   holdOff(): () => void {
-    let isOver = false;
-    const end = () => {
-      clearTimeout(timer);
-      if (!isOver) this.holds--;
-      isOver = true;
-    };
-    const timer = setTimeout(() => {
-      end();
-      this.dispatch();
-    }, HOLD_OFF_MS).unref();
-    this.holds++;
-    return end;
+    const goOn = () => this.holds.delete(timer) && this.dispatch();
+    const timer: NodeJS.Timeout = setTimeout(goOn, HOLD_OFF_MS).unref();
+    this.holds.add(timer);
+    return () => this.holds.delete(timer);
   }
 
   dispatch(): void {
     const { workers, permits, options, isOpen } = this;
-    while (isOpen && this.holds === 0 && permits.free > 0) {
+    while (isOpen && this.holds.size === 0 && permits.free > 0) {
       let next: Worker<unknown> | undefined;
       let ready = 0;
       for (const worker of workers) {
@@ -119,7 +113,7 @@ export class Dispatcher implements WorkerHost {
       this.lastServed = next;
       next.claim(ready > 1 ? 1 : permits.free);
     }
-    const isFailing = options.isStoreFailing();
+    const isFailing = this.context.fault.problem !== null;
     let dueAt = Infinity;
     for (const { source } of workers) {
       // A trigger outlasts an outage, so that begun work goes on without another visit.
@@ -129,14 +123,21 @@ export class Dispatcher implements WorkerHost {
     }
     const { isIdle } = this;
     if (isIdle) this.deadline = undefined;
-    options.dispatched(options.isWilling() && !isFailing ? dueAt : Infinity, isIdle);
+    if (isIdle) this.context.executor.stopTracing();
+    options.dispatched(this.isWilling ? dueAt : Infinity, isIdle);
     if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
   }
 
   private get isOpen(): boolean {
-    const { phase, options, deadline = Infinity } = this;
-    if (phase !== 'open' && !(phase === 'draining' && this.permits.areAnyLent)) return false;
-    if (!options.isWilling() || options.isStoreFailing()) return false;
-    return deadline === Infinity || performance.now() < deadline || options.isAwaited();
+    const { phase, deadline = Infinity } = this;
+    if (phase !== 'open' && !(phase === 'draining' && this.permits.lenders.size > 0)) return false;
+    if (!this.isWilling) return false;
+    // No budget may hold back a run that a caller is waiting for.
+    return deadline === Infinity || performance.now() < deadline || !this.context.waits.isEmpty;
+  }
+
+  private get isWilling(): boolean {
+    const { fault, poller } = this.context;
+    return this.options.executes() && fault.problem === null && !poller.settings.paused;
   }
 }

@@ -2,8 +2,8 @@ import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
 import type { Connection, EnqueueTerms, TaskRecord } from '../store/contract.js';
 import { ClockGuard } from './clock-guard.js';
-import type { EngineContext } from './context.js';
-import { Dispatcher } from './dispatcher.js';
+import type { EngineContext, Services } from './context.js';
+import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
 import { Executor, type ExecutorOptions } from './executor.js';
 import { Heartbeat } from './heartbeat.js';
 import { JobCache } from './jobs/cache.js';
@@ -14,32 +14,19 @@ import { Members } from './members.js';
 import { Poller } from './poller.js';
 import type { Reporter } from './reporter.js';
 import { serial } from './serial.js';
-import type { Outcome, Source } from './source.js';
 import type { StoreFault } from './store-fault.js';
 import { TaskSource } from './tasks/source.js';
 import { WaitCycles } from './wait-cycles.js';
 import { Waits } from './waits.js';
-import { Worker } from './worker.js';
+import type { Worker } from './worker.js';
 
 /** A new task is started on what the last refresh saw, unless that is older than this. */
 const FRESH_MS = 1000;
 
-export interface EngineOptions extends ExecutorOptions {
-  me: string;
-  now(): number;
-  concurrency: number;
+export interface EngineOptions extends Services, ExecutorOptions, DispatcherOptions {
   /** A tool beside the site, such as the CLI. */
   guest: boolean;
   definitions: DefinitionLoader;
-  reporter: Reporter;
-  fault: StoreFault;
-  /** False for a process that only enqueues and steers. */
-  executes(): boolean;
-  /** Whether a request has come since the last call. */
-  wasVisited(): boolean;
-  /** Told when a trigger would next find work, and whether any is under way. */
-  dispatched(dueAt: number, isIdle: boolean): void;
-  detached: EngineContext['detached'];
 }
 
 /** Keeps up with one store, and has the work in it done when triggered. */
@@ -47,6 +34,7 @@ export class Engine implements EngineContext {
   readonly me: string;
   readonly now: () => number;
   readonly reporter: Reporter;
+  readonly fault: StoreFault;
   readonly detached: EngineContext['detached'];
   readonly poller: Poller;
   readonly members: Members;
@@ -62,7 +50,6 @@ export class Engine implements EngineContext {
   readonly workers: readonly Worker<unknown>[];
   readonly waits = new Waits();
   readonly cycles = new WaitCycles();
-  private readonly recordListeners: ((outcome: Outcome) => void)[] = [];
   /** When the last refresh that was answered began, on the clock of `performance.now()`. */
   private refreshedAt = -Infinity;
   private willStartTasks = false;
@@ -71,7 +58,8 @@ export class Engine implements EngineContext {
     readonly store: Connection,
     readonly options: Readonly<EngineOptions>,
   ) {
-    ({ me: this.me, now: this.now, reporter: this.reporter, detached: this.detached } = options);
+    ({ me: this.me, now: this.now, reporter: this.reporter, fault: this.fault } = options);
+    this.detached = options.detached;
     this.poller = new Poller(store);
     this.members = new Members(store, this.poller, this.me);
     this.executor = new Executor(options);
@@ -81,32 +69,16 @@ export class Engine implements EngineContext {
     this.clock = new ClockGuard(this, this.jobs);
     this.slots = new JobSource(this, this.jobs);
     this.tasks = new TaskSource(this);
-    this.dispatcher = new Dispatcher({
-      concurrency: options.concurrency,
-      wasVisited: options.wasVisited,
-      isWilling: () => options.executes() && !this.poller.settings.paused,
-      isStoreFailing: () => options.fault.problem !== null,
-      isAwaited: () => !this.waits.isEmpty,
-      dispatched: (dueAt, isIdle) => {
-        if (isIdle) this.executor.stopTracing();
-        options.dispatched(dueAt, isIdle);
-      },
-    });
-    this.workers = [this.addWorker(this.slots), this.addWorker(this.tasks)];
+    this.heartbeat = new Heartbeat(this, () => this.registry.catalog, this.watch);
+    this.dispatcher = new Dispatcher(this, options, this.heartbeat, [this.slots, this.tasks]);
+    this.workers = this.dispatcher.workers;
     this.poller.subscribe(() => this.supervise());
-    this.heartbeat = new Heartbeat({
-      renew: () => store.renew(this.registry.catalog),
-      everySecond: () => this.watch(),
-      lapsed: () => this.lapsed(),
-      failed: (error) => options.fault.set(error),
-    });
   }
 
   /** Why the store cannot be used, or null if it can. */
   get storeProblem(): Problem | null {
-    const { fault } = this.options;
     const error = this.workers.find(({ lastingError }) => lastingError)?.lastingError;
-    return fault.problem ?? (error ? fault.describe(error) : null);
+    return this.fault.problem ?? (error ? this.fault.describe(error) : null);
   }
 
   /** Nothing runs in any process, and nothing is left to reconcile. */
@@ -140,12 +112,11 @@ export class Engine implements EngineContext {
 
   /** Starts due tasks in the next turn, but no jobs: the caller's response may still be to come. */
   startTasks(): void {
-    const { executes, fault } = this.options;
-    if (this.willStartTasks || !executes() || this.dispatcher.hasAborted) return;
+    if (this.willStartTasks || !this.options.executes() || this.dispatcher.hasAborted) return;
     this.willStartTasks = true;
     const started = this.dispatcher.expectWork();
     const start = async () => {
-      const isStale = performance.now() - this.refreshedAt > FRESH_MS || fault.problem;
+      const isStale = performance.now() - this.refreshedAt > FRESH_MS || this.fault.problem;
       if (isStale && !this.dispatcher.hasAborted) await this.refresh().catch(() => {});
       this.willStartTasks = false;
       this.tasks.seek('enqueue');
@@ -167,25 +138,8 @@ export class Engine implements EngineContext {
     });
   }
 
-  onRecorded(listener: (outcome: Outcome) => void): void {
-    this.recordListeners.push(listener);
-  }
-
-  private addWorker<Stored>(source: Source<Stored>): Worker<unknown> {
-    const worker = new Worker<unknown>(this, source, this.dispatcher, {
-      keepLease: () => this.heartbeat.keepLease(),
-      failed: (error) => this.options.fault.set(error),
-      recorded: (outcome) => {
-        this.waits.recorded(outcome.run, outcome.retryIn === null);
-        for (const listener of this.recordListeners) listener(outcome);
-      },
-    });
-    this.dispatcher.add(worker);
-    return worker;
-  }
-
   private readonly failed = (error: unknown): never => {
-    this.options.fault.set(error);
+    this.fault.set(error);
     throw error;
   };
 
@@ -194,43 +148,35 @@ export class Engine implements EngineContext {
   }
 
   private readonly refreshInTurn = serial(async () => {
-    const { fault } = this.options;
     const at = performance.now();
     await this.poller.poll().catch(this.failed);
     this.refreshedAt = at;
     await this.registry.load();
-    await this.reconcile().catch((error) => fault.set(error));
+    await this.reconcile().catch((error) => this.fault.set(error));
     this.dispatcher.dispatch();
   });
 
   private async reconcile(): Promise<void> {
-    const { fault } = this.options;
-    if (fault.problem) {
+    if (this.fault.problem) {
       // Only a write shows that a full or read-only store works again.
       await this.store.configure({}, false);
       for (const worker of this.workers) if (!(await worker.save())) return;
       // The write that failed may have taken effect only now, as a line that this one completed.
       await this.poller.poll();
-      fault.clear();
+      this.fault.clear();
       this.members.outageEnded();
     }
     await this.registry.register();
-    await this.janitor.sweep();
+    const changed = await this.janitor.sweep();
     for (const worker of this.workers) await worker.rescue();
-    await this.clock.reconcile();
+    await this.clock.reconcile(changed);
   }
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
-  private watch(): void {
+  private readonly watch = (): void => {
     const isHeldUp = this.workers.some((worker) => worker.hasUnsaved || worker.source.hasWork());
     if (!this.dispatcher.isIdle || isHeldUp || this.clock.hasStaleNote) {
       this.refresh().catch(() => {});
     }
-  }
-
-  /** Another host is about to take our runs over, and they must not overlap. */
-  private lapsed(): void {
-    if (!this.store.remote || !this.members.hasOtherHosts) return;
-    this.executor.interruptAll('Its process lost touch with the store');
-  }
+  };
 }

@@ -1,16 +1,9 @@
 import { LEASE_MS, RENEW_MS } from '../store/contract.js';
+import type { EngineContext } from './context.js';
 
 const TICK_MS = 500;
 /** A lease this old would end before a heartbeat that runs on time from now had renewed it. */
 const OVERDUE_MS = LEASE_MS - RENEW_MS - TICK_MS;
-
-export interface HeartbeatHooks {
-  renew(): Promise<void>;
-  everySecond(): void;
-  /** The lease is about to end, though this process is awake and has tried to renew it. */
-  lapsed(): void;
-  failed(error: unknown): void;
-}
 
 /** Keeps the lease. It counts ticks, not time, so a blocked event loop is not taken for an outage. */
 export class Heartbeat {
@@ -20,7 +13,12 @@ export class Heartbeat {
   private renewedAt = performance.now();
   private renewing: Promise<void> | null = null;
 
-  constructor(private readonly hooks: HeartbeatHooks) {}
+  constructor(
+    private readonly context: EngineContext,
+    /** Names the definitions that this process holds. */
+    private readonly catalog: () => string,
+    private readonly everySecond: () => void,
+  ) {}
 
   /** Renews the lease after a freeze or an outage, as other hosts would take over a new claim. */
   keepLease(): Promise<void> | undefined {
@@ -34,8 +32,8 @@ export class Heartbeat {
   private renew(): Promise<void> {
     const { ticks } = this;
     const at = performance.now();
-    this.renewing ??= this.hooks
-      .renew()
+    this.renewing ??= this.context.store
+      .renew(this.catalog())
       .then(() => {
         this.renewedAtTick = ticks;
         this.renewedAt = at;
@@ -54,9 +52,12 @@ export class Heartbeat {
   private tick(): void {
     const tick = ++this.ticks;
     const age = (tick - this.renewedAtTick) * TICK_MS;
-    if (tick % (1000 / TICK_MS) === 0) this.hooks.everySecond();
-    if (age >= LEASE_MS - TICK_MS) this.hooks.lapsed();
+    if (tick % (1000 / TICK_MS) === 0) this.everySecond();
+    const { executor, members, fault } = this.context;
+    // Another host is about to take our runs over, and they must not overlap.
+    const isLapsing = age >= LEASE_MS - TICK_MS && members.hasOtherHosts;
+    if (isLapsing) executor.interruptAll('Its process lost touch with the store');
     if (this.renewing || (age < RENEW_MS && !this.isOverdue)) return;
-    this.renew().catch((error) => this.hooks.failed(error));
+    this.renew().catch((error) => fault.set(error));
   }
 }

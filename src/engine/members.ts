@@ -28,7 +28,7 @@ export class Members {
     });
   }
 
-  /** Whether some process would take our runs over if our lease ended. */
+  /** Whether the store is on a server that another host has lately been using. */
   get hasOtherHosts(): boolean {
     return performance.now() - this.otherHostAt < OTHER_HOST_MS;
   }

@@ -2,26 +2,14 @@ import type { Attempt } from './attempt.js';
 
 /** Counts the `concurrency` permits. Each attempt needs one, from before its claim until its end. */
 export class Permits {
-  private taken = 0;
+  taken = 0;
   /** The attempts whose code is waiting for other runs, each with its number of waits. */
-  private readonly lenders = new Map<Attempt, number>();
+  readonly lenders = new Map<Attempt, number>();
 
   constructor(private readonly total: number) {}
 
   get free(): number {
     return this.total - this.taken + this.lenders.size;
-  }
-
-  get areAllFree(): boolean {
-    return this.taken === 0;
-  }
-
-  get areAnyLent(): boolean {
-    return this.lenders.size > 0;
-  }
-
-  isLent(attempt: Attempt): boolean {
-    return this.lenders.has(attempt);
   }
 
   take(count: number): void {

@@ -2,7 +2,7 @@ import type { Changes, Connection, Settings } from '../store/contract.js';
 import { serial } from './serial.js';
 
 /** `number` counts the polls that have begun, so a listener can tell which came after an event. */
-export type PollListener = (changes: Changes, number: number) => void;
+type PollListener = (changes: Changes, number: number) => void;
 
 /** Reads what has changed in the store, one poll at a time, and hands it to its listeners. */
 export class Poller {

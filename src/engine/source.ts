@@ -13,9 +13,9 @@ export interface Claim<Stored = unknown> extends RunFacts {
   failures: number;
   interruptions: number;
   /** The job's last slot that ran. */
-  previousAt: number | undefined;
+  previousAt?: number;
   action: Action;
-  args: unknown;
+  args?: unknown;
   group: string | null;
   /** What the source needs to write the claim's end. Nothing else looks into it. */
   stored: Stored;

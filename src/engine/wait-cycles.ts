@@ -4,16 +4,16 @@ import type { Attempt } from './attempt.js';
 
 /** Which of this process's runs wait for which others, to refuse a wait that could never end. */
 export class WaitCycles {
-  private readonly byRun = new Map<string, Set<{ caller: Attempt }>>();
+  private readonly byRun = new Map<string, Attempt[]>();
 
   /** Gives a function that ends the wait. */
   add(caller: Attempt, id: string): () => void {
-    const wait = { caller };
-    const waits = this.byRun.get(id) ?? new Set();
-    this.byRun.set(id, waits.add(wait));
+    const callers = this.byRun.get(id) ?? [];
+    this.byRun.set(id, callers);
+    callers.push(caller);
     return () => {
-      waits.delete(wait);
-      if (waits.size === 0) this.byRun.delete(id);
+      callers.splice(callers.indexOf(caller), 1);
+      if (callers.length === 0) this.byRun.delete(id);
     };
   }
 
@@ -32,7 +32,7 @@ export class WaitCycles {
       if (claim.jobId === null && claim.id === task.id) {
         throw refusal('conflict', `Task "${task.id}" cannot wait for itself. Use another id`);
       }
-      for (const wait of this.byRun.get(claim.id) ?? []) held.add(wait.caller);
+      for (const waiting of this.byRun.get(claim.id) ?? []) held.add(waiting);
     }
   }
 }

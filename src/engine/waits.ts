@@ -19,6 +19,7 @@ interface Wait extends Awaited {
 /** Callers who wait for a run, which may end in this process or in another. */
 export class Waits {
   private readonly byId = new Map<string, Set<Wait>>();
+  private readonly listeners: (() => void)[] = [];
   private refusal: unknown = null;
 
   get isEmpty(): boolean {
@@ -29,12 +30,11 @@ export class Waits {
     if (this.refusal) return Promise.reject(this.refusal);
     const waits = this.byId.get(awaited.id) ?? new Set();
     this.byId.set(awaited.id, waits);
-    let wait: Wait;
-    let timer: NodeJS.Timeout | undefined;
+    const wait = { ...awaited } as Wait;
     const result = new Promise<RunRecord>((resolve, reject) => {
-      wait = { ...awaited, resolve, reject };
-      waits.add(wait);
+      waits.add(Object.assign(wait, { resolve, reject }));
     });
+    let timer: NodeJS.Timeout | undefined;
     const ask = (pause: number) => {
       awaited.find().then((run) => {
         if (run) wait.resolve(run);
@@ -50,7 +50,13 @@ export class Waits {
     });
   }
 
+  /** The listener is told whenever a run is over for good. */
+  onRunOver(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
   recorded(run: RunRecord, isLast: boolean): void {
+    if (isLast) for (const listener of this.listeners) listener();
     if (this.isEmpty) return;
     for (const wait of this.byId.get(run.id) ?? [])
       if (wait.accepts(run, isLast)) wait.resolve(run);

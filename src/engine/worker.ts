@@ -1,6 +1,7 @@
 import { CANCELLED, type Result, RUNNING, resultOf, runRecord } from '../model/run.js';
 import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
+import type { Heartbeat } from './heartbeat.js';
 import { outcomeOf } from './outcome.js';
 import type { Permits } from './permits.js';
 import type { Claim, End, Exchanged, Outcome, Source } from './source.js';
@@ -20,15 +21,6 @@ export interface WorkerHost {
   holdOff(): () => void;
 }
 
-export interface WorkerHooks {
-  /** Gives a promise if the lease has to be renewed before anything is claimed. */
-  keepLease(): Promise<void> | undefined;
-  /** An attempt is in the store's history. */
-  recorded(outcome: Outcome): void;
-  /** The store refused a write. */
-  failed(error: unknown): void;
-}
-
 /**
  * The life of an attempt, for jobs and tasks alike: claim, start, stop, record and rescue.
  * It works in rounds. Each round writes the attempts that have ended and claims the next.
@@ -38,13 +30,14 @@ export class Worker<Stored> {
   lastingError: unknown = null;
   /** Resolve when code that was told to stop has settled. Its claim is kept until then. */
   readonly overruns = new Set<Promise<void>>();
+  /** A round is under way. */
+  isWriting = false;
   private readonly attempts = new Map<Claim<Stored>, Attempt>();
   /** Our claims, until the store has their last end. */
   private readonly held = new Set<Claim<Stored>>();
   private ends: End<Stored>[] = [];
   /** Permits for which the next round claims. */
   private reserved = 0;
-  private isWriting = false;
   private isStarting = false;
   private failedRounds = 0;
   /** How many polls had begun when the last round ended. */
@@ -55,12 +48,8 @@ export class Worker<Stored> {
     private readonly context: EngineContext,
     readonly source: Source<Stored>,
     private readonly host: WorkerHost,
-    private readonly hooks: WorkerHooks,
+    private readonly heartbeat: Heartbeat,
   ) {}
-
-  get isBusy(): boolean {
-    return this.isWriting;
-  }
 
   /** Some ends are only in memory so far. */
   get hasUnsaved(): boolean {
@@ -125,9 +114,12 @@ export class Worker<Stored> {
     let ends: End<Stored>[] = [];
     let waiters: (() => void)[] = [];
     try {
+      // The caller may be about to reserve more permits.
+      await null;
       do {
-        // This also lets the attempts that end together share the round.
-        await this.hooks.keepLease();
+        const renewal = this.heartbeat.keepLease();
+        // Waiting lets the attempts that end together share the round.
+        if (renewal || this.attempts.size > 0) await renewal;
         ends = this.takeEnds();
         if (this.afterRound.length > 0) waiters = this.afterRound.splice(0);
         const { reserved } = this;
@@ -147,7 +139,7 @@ export class Worker<Stored> {
       host.permits.giveBack(this.reserved);
       this.reserved = 0;
       if (++this.failedRounds > 1) this.lastingError = error;
-      this.hooks.failed(error);
+      this.context.fault.set(error);
       for (const resolve of [...waiters, ...this.afterRound.splice(0)]) resolve();
     }
     this.isWriting = false;
@@ -167,13 +159,13 @@ export class Worker<Stored> {
   }
 
   private settle(ends: End<Stored>[], { accepted, claimed, skipped }: Exchanged<Stored>): void {
-    const { reporter } = this.context;
+    const { reporter, waits } = this.context;
     let index = 0;
     for (const end of ends) {
       if (end.type !== 'overrun') this.held.delete(end.claim);
       if (!accepted[index++] || end.type === 'release') continue;
       reporter.run(end.outcome.run);
-      this.hooks.recorded(end.outcome);
+      waits.recorded(end.outcome.run, end.outcome.retryIn === null);
     }
     for (const run of skipped) reporter.run(run);
     this.isStarting = true;

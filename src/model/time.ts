@@ -9,3 +9,9 @@ export async function within(ms: number, work: Promise<unknown>): Promise<void> 
   const limit = setTimeout(Math.min(ms, MAX_DELAY), null, { signal: over.signal }).catch(() => {});
   await Promise.race([work, limit]).finally(() => over.abort());
 }
+
+/** Someone awaits this, so the process must not end as if it had nothing left to do. */
+export function keepingAlive(work: Promise<void>): Promise<void> {
+  const timer = setInterval(() => {}, 60_000);
+  return work.finally(() => clearInterval(timer));
+}

@@ -1,10 +1,13 @@
-import { join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { writeJobDocument } from '../definitions/job-document.js';
+import { MAX_TASK_BYTES } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { serial } from '../engine/serial.js';
 import { bodyOf, newTaskRecord } from '../engine/tasks/records.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
+import type { Options } from '../options.js';
 import type { TaskRecord } from '../store/contract.js';
 import { namesIn } from '../store/file/names.js';
 import { type DocumentRules, readDocument } from './documents.js';
@@ -15,12 +18,30 @@ import { keyOf, spilledAt } from './spill.js';
 const LISTING_MS = 1000;
 const RETRY_MS = 1000;
 
-export interface FoldersSetup extends DocumentRules {
+interface FoldersSetup extends DocumentRules {
   sizeLimit: number;
   pickupDir: string | null;
   priorityDir: string | null;
   /** Where tasks spilled before the site named a pickup folder. They enter whatever the limit. */
   formerDir: string | null;
+}
+
+/** The queue's folders, as the `queue` option names them. Null if the site has none. */
+export function openFolders(
+  engine: Engine,
+  { root, queue = {} }: Options & { root: string },
+  stateDir: string | null,
+): Folders | null {
+  const { sizeLimit = Infinity, maxTaskBytes = MAX_TASK_BYTES } = queue;
+  const own = stateDir && join(stateDir, 'pickup');
+  // Tasks that were spilled still come back after the limit has been taken away.
+  const spillDir = own && (sizeLimit < Infinity || existsSync(own)) ? own : null;
+  const pickupDir = queue.pickupDir ? resolve(root, queue.pickupDir) : spillDir;
+  const priorityDir = queue.priorityDir ? resolve(root, queue.priorityDir) : null;
+  if (pickupDir === null && priorityDir === null) return null;
+  const real = (dir: string | null) => (dir && existsSync(dir) ? realpathSync(dir) : null);
+  const formerDir = [null, real(pickupDir), real(priorityDir)].includes(real(own)) ? null : own;
+  return new Folders(engine, { root, sizeLimit, maxTaskBytes, pickupDir, priorityDir, formerDir });
 }
 
 /** The size limit, and the folders through which tasks wait outside the queue. */
@@ -42,7 +63,7 @@ export class Folders {
     this.pickup = open(setup.pickupDir);
     this.priority = open(setup.priorityDir);
     this.former = open(setup.formerDir);
-    engine.onRecorded(({ retryIn }) => retryIn === null && this.roomMade());
+    engine.waits.onRunOver(() => this.roomMade());
   }
 
   /** Adds the task to the queue, or spills it. It is `needed` if a task in the queue waits for it. */
@@ -73,7 +94,7 @@ export class Folders {
     return 'added';
   }
 
-  async holds(id: string): Promise<boolean> {
+  holds(id: string): boolean {
     return this.pickup?.spill.holds(id) ?? false;
   }
 
@@ -132,7 +153,7 @@ export class Folders {
 
   /** Starts a pass over the folders, or joins the one that is next. */
   private startPass(): Promise<void> {
-    const pass = this.engine.options.detached(this.collect);
+    const pass = this.engine.detached(this.collect);
     if (pass === this.collecting) return pass;
     this.collecting = pass;
     void pass.then(() => {

@@ -41,15 +41,7 @@ export class SiteDefinitions implements DefinitionLoader {
   }
 
   async load(settings: Settings): Promise<Catalog | null> {
-    const {
-      root,
-      definitions,
-      packages = [],
-      jobs = [],
-      handlers = {},
-      options,
-      guest,
-    } = this.options;
+    const { root, handlers = {}, options, guest } = this.options;
     const handlerCount = Object.keys(handlers).length;
     const sameCode = handlerCount === this.handlerCount;
     const same = this.loaded !== undefined && sameCode && !hasChanged(this.loaded.watched);
@@ -64,19 +56,8 @@ export class SiteDefinitions implements DefinitionLoader {
     const loadedBefore = this.cached !== null && !hasChanged(this.cached);
     this.cached = null;
     const seed = settings.seed ?? siteKey(root);
-    const loaded = await loadDefinitions({
-      root,
-      definitions: typeof definitions === 'string' ? [definitions] : definitions,
-      packages,
-      jobs,
-      handlers,
-      timezone: siteZone,
-      seed,
-      now: this.now(),
-      findCode: true,
-      previous: this.loaded,
-      cache: this.cache,
-    });
+    const context = { timezone: siteZone, seed, now: this.now(), cache: this.cache };
+    const loaded = await loadDefinitions({ ...this.options, ...context, previous: this.loaded });
     this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
     const failed = loaded.problems.some(({ level }) => level === 'error');
     this.retryAt = failed ? performance.now() + this.retryIn : Infinity;
@@ -84,13 +65,7 @@ export class SiteDefinitions implements DefinitionLoader {
     if (same && isDeepStrictEqual(loaded.problems, this.problems)) return null;
     this.loaded = loaded;
     this.report(loaded.problems);
-    return {
-      ...loaded,
-      siteZone,
-      seed,
-      loadedBefore,
-      options: options ?? (guest ? null : []),
-    };
+    return { ...loaded, siteZone, seed, loadedBefore, options: options ?? (guest ? null : []) };
   }
 
   private findZone(settings: Settings): string | null {

@@ -115,26 +115,13 @@ export class IdleCache {
 
   private get fingerprint(): string {
     if (this.fingerprinted !== undefined) return this.fingerprinted;
-    const {
-      root,
-      definitions,
-      packages,
-      jobs,
-      handlers = {},
-      options,
-      timezone,
-      queue,
-    } = this.options;
+    const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const facts = [root, definitions, packages, jobs, Object.keys(handlers), options, queue, zone];
-    this.fingerprinted = createHash('sha256')
-      .update(
-        JSON.stringify([facts, process.version], (_, v) =>
-          typeof v === 'function' ? 'function' : v,
-        ),
-      )
-      .digest('hex');
+    const facts = [root, definitions, packages, jobs, handlers, options, queue, zone];
+    const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
+    const text = JSON.stringify([facts, process.version], withoutCode);
+    this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }
 }

@@ -1,4 +1,5 @@
 import type { Engine } from '../engine/engine.js';
+import { serial } from '../engine/serial.js';
 import type { SiteDefinitions } from './definitions.js';
 import type { IdleCache } from './idle-cache.js';
 
@@ -11,7 +12,6 @@ export class IdleWriter {
   private hasEnded = false;
   private triedAt = -Infinity;
   private timer: NodeJS.Timeout | undefined;
-  private writing: Promise<void> | null = null;
 
   constructor(
     private readonly engine: Engine,
@@ -20,31 +20,24 @@ export class IdleWriter {
   ) {}
 
   /** Call when the site has fallen idle. */
-  update(): Promise<void> | undefined {
+  async update(): Promise<void> {
     const wait = this.triedAt + PAUSE_MS - performance.now();
-    if (wait <= 0) return this.writeOnce();
-    this.timer ??= setTimeout(() => this.writeOnce(), wait).unref();
-    return undefined;
+    if (wait <= 0) await this.writeNow();
+    else this.timer ??= setTimeout(this.writeNow, wait).unref();
   }
 
   async end(): Promise<void> {
-    await this.writing;
-    await this.writeOnce();
+    await this.writeNow();
     this.hasEnded = true;
   }
 
   /** Never rejects: without the cache, the next process merely loads the engine. */
-  private writeOnce(): Promise<void> {
+  private readonly writeNow = serial(() => {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.triedAt = performance.now();
-    this.writing ??= this.write()
-      .catch(() => {})
-      .finally(() => {
-        this.writing = null;
-      });
-    return this.writing;
-  }
+    return this.write().catch(() => {});
+  });
 
   private async write(): Promise<void> {
     const { engine, definitions, cache } = this;

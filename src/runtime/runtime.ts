@@ -7,6 +7,7 @@ import { StoreFault } from '../engine/store-fault.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
+import { keepingAlive } from '../model/time.js';
 import { parseDuration } from '../schedule/duration.js';
 import type { Duration } from '../schedule/types.js';
 import { defaultStateDir } from '../store/file/location.js';
@@ -118,13 +119,13 @@ export class Runtime {
     const { opened, closed, site } =
       this.state.name === 'closing' ? this.state : this.beginClosing();
     // Each call counts, since a second may be in more of a hurry than the first.
-    void opened.then((open) => open?.abortAfter(limit));
+    void opened.then((open) => open?.shutdown.abortAfter(limit));
     return site?.exceptForCaller(closed) ?? closed;
   }
 
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
   halt(reason: Error): void {
-    this.site?.halt(reason);
+    this.site?.shutdown.halt(reason);
     this.finishClosing();
   }
 
@@ -261,10 +262,4 @@ function track<T>(pending: Set<Promise<unknown>>, work: Promise<T>): Promise<T> 
   pending.add(work);
   work.then(forget, forget);
   return work;
-}
-
-/** Someone awaits this, so the process must not end as if it had nothing left to do. */
-function keepingAlive(work: Promise<void>): Promise<void> {
-  const timer = setInterval(() => {}, 60_000);
-  return work.finally(() => clearInterval(timer));
 }

@@ -25,7 +25,7 @@ export class Shutdown {
 
   /** `lastWrites` are made once all runs are recorded, while the store is still open. */
   async run(lastWrites: () => Promise<void>): Promise<void> {
-    const { dispatcher, executor, waits, options } = this.engine;
+    const { dispatcher, executor, waits, fault } = this.engine;
     dispatcher.drain();
     this.engine.dispatch();
     await within(Infinity, Promise.race([dispatcher.idle(), this.timedOut]));
@@ -41,7 +41,7 @@ export class Shutdown {
     );
     await within(
       RELEASE_MS,
-      lastWrites().catch((error) => options.fault.set(error)),
+      lastWrites().catch((error) => fault.set(error)),
     );
     executor.close();
 
@@ -55,6 +55,7 @@ export class Shutdown {
     this.abort();
     this.engine.waits.close(reason);
     this.engine.executor.close();
+    endMember(this.engine.me);
     void this.engine.heartbeat.stop();
   }
 
@@ -76,7 +77,7 @@ export class Shutdown {
     const { me, heartbeat, store } = this.engine;
     endMember(me);
     await heartbeat.stop();
-    this.engine.options.fault.close();
+    this.engine.fault.close();
     // A membership that cannot be ended runs out with its lease.
     await store.close().catch(() => {});
   }

@@ -3,16 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { perform } from '../actions/perform.js';
 import { Api } from '../api/api.js';
 import type { Attempt } from '../engine/attempt.js';
+import type { Services } from '../engine/context.js';
 import { Engine } from '../engine/engine.js';
-import type { Reporter } from '../engine/reporter.js';
-import type { StoreFault } from '../engine/store-fault.js';
 import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
-import type { Folders } from '../queue/folders.js';
+import { type Folders, openFolders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
 import { connect } from './connect.js';
 import { SiteDefinitions } from './definitions.js';
-import { openFolders } from './folders.js';
 import type { Host } from './host.js';
 import type { IdleCache } from './idle-cache.js';
 import { IdleWriter } from './idle-writer.js';
@@ -23,15 +21,11 @@ import { Shutdown } from './shutdown.js';
 /** A run that is still going this long after it called `close()` or `runDue()` may be awaiting it. */
 const CALLER_MS = 500;
 
-export interface SiteSetup {
+export interface SiteSetup extends Omit<Services, 'detached'> {
   host: Host;
-  me: string;
-  now(): number;
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
   idleCache: IdleCache | null;
-  reporter: Reporter;
-  fault: StoreFault;
   workWasCalled(): boolean;
   dispatched(dueAt: number, isIdle: boolean): void;
 }
@@ -40,10 +34,10 @@ export interface SiteSetup {
 export class Site {
   readonly engine: Engine;
   readonly api: Api;
+  readonly shutdown: Shutdown;
   private readonly folders: Folders | null;
   private readonly idleWriter: IdleWriter | null;
   private readonly runLog: RunLog | null = null;
-  private readonly shutdown: Shutdown;
   /** The runs that are waiting for `close()` or `runDue()`. */
   private readonly callers = new Set<Attempt>();
 
@@ -127,7 +121,8 @@ export class Site {
     const { executor, dispatcher } = this.engine;
     const { caller } = executor;
     if (caller === undefined) return done;
-    const isWaiting = (run: Attempt) => this.callers.has(run) || dispatcher.permits.isLent(run);
+    const isWaiting = (run: Attempt) =>
+      this.callers.has(run) || dispatcher.permits.lenders.has(run);
     const othersEnded = async () => {
       this.engine.dispatch();
       while (dispatcher.isStarting || ![...executor.active].every(isWaiting)) await sleep(20);
@@ -153,13 +148,5 @@ export class Site {
       await this.idleWriter?.end();
     });
     this.runLog?.flush();
-  }
-
-  abortAfter(timeout: number): void {
-    this.shutdown.abortAfter(timeout);
-  }
-
-  halt(reason: Error): void {
-    this.shutdown.halt(reason);
   }
 }

@@ -1,8 +1,7 @@
-import { EventEmitter } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Cron } from '../cron.js';
+import { Cron } from '../cron.js';
 import type { Run } from '../model/run-view.js';
 import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
@@ -17,7 +16,7 @@ export type Moment = Date | number | string;
 
 /** A site under test: its state is in memory, and its clock moves only when it is told to. */
 export class TestSite<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
-  private store = memoryStore();
+  private readonly store = memoryStore();
   private process: Process;
   private time: number;
   private ended: Run[] = [];
@@ -28,8 +27,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     private options: Options,
     start: Moment | undefined,
   ) {
-    // The entry point is bundled with its own copy of the class Cron.
-    if (options instanceof EventEmitter) {
+    if (options instanceof Cron) {
       throw new TypeError('testSite takes the options that you give to createCron, not the cron');
     }
     checkOptions(options);
@@ -89,7 +87,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
 
   /** Ends the process as `kill -9` would, with its runs unrecorded, and starts a new one. */
   async crash(): Promise<void> {
-    this.store = await this.process.crash();
+    await this.process.crash();
     this.process = this.boot();
     await this.cron.ready();
   }

@@ -27,7 +27,8 @@ export class Janitor {
     return this.temporary.size === 0 && this.faulty.length === 0;
   }
 
-  async sweep(): Promise<void> {
+  /** Gives the jobs that have changed since the last sweep. */
+  async sweep(): Promise<JobEntry[]> {
     const { me, members } = this.context;
     for (const entry of this.faulty.splice(0)) this.jobs.recompile(entry);
     for (const maker of new Set(Array.from(this.temporary, makerOf))) {
@@ -40,6 +41,7 @@ export class Janitor {
     await this.jobs.updateAll(over, (entry) => (isOver(entry) ? { remove: true } : null));
     this.faulty = changed.filter(({ fault }) => fault !== null);
     for (const entry of changed) this.unchecked.delete(entry);
+    return changed;
   }
 
   /** Removes the jobs that end with this member. */

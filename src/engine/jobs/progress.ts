@@ -52,7 +52,8 @@ export function openRun(
 }
 
 export function factsOf(jobId: string, run: OpenRun): RunFacts {
-  return { ...run, jobId, description: '' };
+  const { id, scheduledAt, dueAt, startedAt, attempt, trigger, caughtUp } = run;
+  return { id, jobId, scheduledAt, dueAt, startedAt, attempt, trigger, caughtUp, description: '' };
 }
 
 /** When the job's next attempt may start, if the job is enabled. */

@@ -6,7 +6,7 @@ import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
 import { Agenda } from './agenda.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry } from './entry.js';
-import { claim as claimNext, finish, openRun, release, type Step } from './progress.js';
+import { claim as claimNext, factsOf, finish, openRun, release, type Step } from './progress.js';
 
 /** What one round does to one job. */
 interface Turn {
@@ -69,6 +69,7 @@ export class JobSource implements Source<JobEntry> {
   cancelTrigger(): void {
     this.isTriggered = false;
     this.ending.clear();
+    this.asked.clear();
   }
 
   hasWork(): boolean {
@@ -209,23 +210,9 @@ const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
 
 function claimOf(entry: JobEntry, progress: JobProgress): Claim<JobEntry> {
   const { run = NO_RUN } = progress;
-  return {
-    id: run.id,
-    jobId: entry.id,
-    scheduledAt: run.scheduledAt,
-    dueAt: run.dueAt,
-    startedAt: run.startedAt,
-    attempt: run.attempt,
-    trigger: run.trigger,
-    caughtUp: run.caughtUp,
-    description: '',
-    owner: progress.owner as string,
-    failures: run.failures,
-    interruptions: run.interruptions,
-    previousAt: progress.previousAt,
-    action: entry.action ?? { type: 'missing', reason: 'Its definition is gone' },
-    args: undefined,
-    group: null,
-    stored: entry,
-  };
+  const { owner, previousAt } = progress as Required<JobProgress>;
+  const { failures, interruptions } = run;
+  const action = entry.action ?? { type: 'missing', reason: 'Its definition is gone' };
+  const claim = { owner, failures, interruptions, previousAt, action, group: null, stored: entry };
+  return Object.assign(factsOf(entry.id, run), claim);
 }

@@ -151,26 +151,12 @@ export class TaskSource implements Source<Stored> {
 
   private claimOf(task: TaskRecord): Claim<Stored> {
     const body = bodyOf(task);
-    const facts = factsOf(task, body, this.by);
-    return {
-      id: facts.id,
-      jobId: null,
-      scheduledAt: facts.scheduledAt,
-      dueAt: facts.dueAt,
-      startedAt: facts.startedAt,
-      attempt: facts.attempt,
-      trigger: facts.trigger,
-      caughtUp: false,
-      description: facts.description,
-      owner: task.owner as string,
-      failures: task.failures,
-      interruptions: task.interruptions,
-      previousAt: undefined,
-      action: body.action,
-      args: body.args,
-      group: task.group,
-      stored: { task, body, polls: this.context.poller.begun },
-    };
+    const { failures, interruptions, group } = task;
+    const stored = { task, body, polls: this.context.poller.begun };
+    const owner = task.owner as string;
+    const { action, args } = body;
+    const claim = { owner, failures, interruptions, action, args, group, stored };
+    return Object.assign(factsOf(task, body, this.by), claim);
   }
 }
 

@@ -1,12 +1,16 @@
 import { summarizeAction } from '../actions/summary.js';
+import { PRIORITIES } from '../definitions/field-table.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import type { JobSettings } from '../model/job.js';
+import { bodyOf } from '../engine/tasks/records.js';
+import type { PriorityName } from '../model/inputs.js';
+import type { JobSettings, Priority } from '../model/job.js';
 import { viewRun } from '../model/run-view.js';
 import { describeSchedule } from '../schedule/describe.js';
-import type { JobRecord } from '../store/contract.js';
+import type { JobRecord, TaskRecord } from '../store/contract.js';
 import { descriptionOf } from './preview.js';
-import { priorityName } from './task-view.js';
-import type { JobInfo, JobSettingsInfo } from './types.js';
+import type { JobInfo, JobSettingsInfo, QueuedTask } from './types.js';
+
+// Jobs and tasks as callers are shown them.
 
 const COUNTED_SLOTS = 100;
 
@@ -71,4 +75,25 @@ function backlogOf(
   if (at <= now)
     slots = 1 + Math.floor((slots * ((schedule.last(now) ?? at) - first)) / (at - first));
   return { since: new Date(first), slots: Math.min(slots, settings.maxCatchUp ?? Infinity) };
+}
+
+function priorityName(priority: Priority): PriorityName {
+  return PRIORITIES[priority - 1] as PriorityName;
+}
+
+/** Arguments are left out, since they are the likeliest place for a secret. */
+export function viewTask(task: TaskRecord, error: string | null = null): QueuedTask {
+  const { action, description } = bodyOf(task);
+  return {
+    id: task.id,
+    state: task.state,
+    description,
+    action: summarizeAction(action),
+    priority: priorityName(task.priority),
+    group: task.group,
+    attempt: task.attempt,
+    addedAt: new Date(task.addedAt),
+    runAt: task.runAt > 0 ? new Date(task.runAt) : null,
+    error,
+  };
 }
