@@ -111,8 +111,11 @@ export interface Connection {
   /** Ended attempts, last recorded first, bounded as `retention.ts` says. */
   runs(query: RunQuery): Promise<RunRecord[]>;
 
-  /** Counts, and faults that the store has found in itself. */
-  inspect(): Promise<Inspection>;
+  /**
+   * Counts, and faults that the store has found in itself. It is called often, and should be cheap.
+   * Only `withTimes` asks for `waitingSince`, for which a store may look at every waiting task.
+   */
+  inspect(withTimes?: boolean): Promise<Inspection>;
 
   /** Ends the membership and frees what the connection holds. Claims stay as they are. */
   close(): Promise<void>;
@@ -295,5 +298,10 @@ export interface Inspection {
   tasks: Record<TaskState, number>;
   /** Each kind of which a task is waiting. */
   waitingKinds: string[];
+  /**
+   * Given by `inspect(true)`. For each kind with a waiting task that its group does not hold back,
+   * the earliest `max(addedAt, runAt)` among those tasks. It may be in the future.
+   */
+  waitingSince?: Record<string, number>;
   problems: Problem[];
 }

@@ -122,10 +122,11 @@ export abstract class LedgerConnection implements contract.Connection {
     return (await this.read()).history.find(query);
   }
 
-  async inspect(): Promise<contract.Inspection> {
+  async inspect(withTimes = false): Promise<contract.Inspection> {
     const { tasks } = await this.read();
     const waitingKinds = [...tasks.waitingKinds.keys()];
-    return { tasks: { ...tasks.counts }, waitingKinds, problems: this.problems() };
+    const found = { tasks: { ...tasks.counts }, waitingKinds, problems: this.problems() };
+    return withTimes ? { ...found, waitingSince: tasks.waitingSince() } : found;
   }
 
   async close(): Promise<void> {

@@ -50,6 +50,17 @@ export class TaskTable {
     return found.slice(offset);
   }
 
+  /** By kind, the earliest time from which a task has had nothing to hold it back. */
+  waitingSince(): Record<string, number> {
+    const earliest = new Map<string, number>();
+    for (const { task, entry } of this.nodes.values()) {
+      if (entry === null) continue;
+      const since = Math.max(task.addedAt, task.runAt);
+      if (since < (earliest.get(task.kind) ?? Infinity)) earliest.set(task.kind, since);
+    }
+    return Object.fromEntries(earliest);
+  }
+
   private *following(id: string): Iterable<TaskNode> {
     const start = this.nodes.get(id);
     if (start === undefined) return;

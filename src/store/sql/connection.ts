@@ -11,6 +11,7 @@ import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { selectTasks, stateOf, toTask } from './rows.js';
 import { migrateSchema } from './schema.js';
+import { Stage } from './tables.js';
 import { steerTask } from './tasks.js';
 import { Trimmer } from './trimmer.js';
 
@@ -143,18 +144,25 @@ export class SqlConnection implements contract.Connection {
     return listRuns(this.database, query);
   }
 
-  async inspect(): Promise<contract.Inspection> {
+  async inspect(withTimes = false): Promise<contract.Inspection> {
     const counts = this.database.sql
       .selectFrom('tasks')
       .select(['stage', 'kind', raw<number>`count(*)`.as('n')])
+      .$if(withTimes, (query) =>
+        query.select(raw<number>`min(greatest(added_at, run_at))`.as('since')),
+      )
       .groupBy(['stage', 'kind']);
     const tasks = { waiting: 0, running: 0, failed: 0 };
     const kinds = new Set<string>();
-    for (const { stage, kind, n } of await this.database.query(counts)) {
+    const earliest = new Map<string, number>();
+    for (const { stage, kind, n, since = Infinity } of await this.database.query(counts)) {
       tasks[stateOf(stage)] += n;
       if (stateOf(stage) === 'waiting') kinds.add(kind);
+      if (stage === Stage.ready || stage === Stage.delayed)
+        earliest.set(kind, Math.min(since, earliest.get(kind) ?? Infinity));
     }
-    return { tasks, waitingKinds: [...kinds], problems: [] };
+    const found = { tasks, waitingKinds: [...kinds], problems: [] };
+    return withTimes ? { ...found, waitingSince: Object.fromEntries(earliest) } : found;
   }
 
   async close() {

@@ -109,4 +109,26 @@ export const enqueueCases: Cases = {
     assert.deepEqual(tasks, { waiting: 3, running: 1, failed: 1 });
     assert.deepEqual(waitingKinds.toSorted(), ['handler:work', 'module']);
   },
+
+  async 'each kind waits since its earliest task that no group holds back'({ a, b }) {
+    const since = async () => (await b.inspect(true)).waitingSince;
+    assert.deepEqual(await since(), {});
+    await add(a, task('failed', { kind: 'url', addedAt: 1 }));
+    await finish(a, end(await claimOne(a, { kinds: ['url'] }), becomes('failed')));
+    await add(
+      a,
+      task('head', { kind: 'script', group: 'g', addedAt: 2 }),
+      task('behind', { kind: 'module', group: 'g', addedAt: 3 }),
+      task('delayed', { addedAt: 4, runAt: NOW - 10 }),
+      task('backdated', { addedAt: NOW - 20, runAt: 5 }),
+      task('plain', { addedAt: NOW - 15 }),
+      task('future', { kind: 'command', addedAt: 6, runAt: NOW + 9e9 }),
+    );
+    const others = { 'handler:work': NOW - 20, command: NOW + 9e9 };
+    assert.deepEqual(await since(), { ...others, script: 2 });
+    const head = await claimOne(a, { kinds: ['script'] });
+    assert.deepEqual(await since(), others);
+    await finish(a, end(head, null));
+    assert.deepEqual(await since(), { ...others, module: 3 });
+  },
 };
