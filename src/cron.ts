@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
 import { Gate } from './gate.js';
+import type { Middleware } from './model/action.js';
 import type { EditInput, ScheduleInput, TaskInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
@@ -34,6 +35,7 @@ export class Cron<
   private loading: Promise<Runtime> | undefined;
   /** Enqueues that are waiting for the store to open, which later ones must not overtake. */
   private readonly early = new Set<unknown>();
+  private readonly middleware: Middleware[] = [];
   private lastFailure = '';
 
   /** @internal */
@@ -44,9 +46,16 @@ export class Cron<
     if (options.timer && !options.guest) this.loadIn(0);
   }
 
+  /** Wraps every attempt that this process makes, as Koa middleware wraps a request. */
+  use(middleware: Middleware<Context>): this {
+    if (typeof middleware !== 'function') throw new TypeError('use takes a function (run, next)');
+    this.middleware.push(middleware as Middleware);
+    return this;
+  }
+
   /** Loads and registers the definitions. Rejects with every error found. Calling it is optional. */
   async ready(): Promise<void> {
-    return this.use((api) => api.ready());
+    return this.call((api) => api.ready());
   }
 
   /** A trigger. Resolves when nothing is due or running in this process. */
@@ -60,40 +69,40 @@ export class Cron<
   }
 
   async jobs(query: Shape.JobQuery = {}): Promise<Shape.JobInfo[]> {
-    return this.use((api) => api.jobs.find(query));
+    return this.call((api) => api.jobs.find(query));
   }
 
   /** Null if there is no such job. */
   async job(id: string): Promise<Shape.JobInfo | null> {
-    return this.use((api) => api.jobs.get(id));
+    return this.call((api) => api.jobs.get(id));
   }
 
   /** The job's coming slots, disabled or not. With `apart`, those closer together are left out. */
   async upcoming(id: string, query: Shape.UpcomingQuery = {}): Promise<Date[]> {
-    return this.use((api) => api.jobs.upcoming(id, query));
+    return this.call((api) => api.jobs.upcoming(id, query));
   }
 
   /** Runs in progress, then history, newest first. */
   async runs(query: Shape.RunsQuery = {}): Promise<Run[]> {
-    return this.use((api) => api.runs(query));
+    return this.call((api) => api.runs(query));
   }
 
   async enable(id: string): Promise<void> {
-    return this.use((api) => api.control.toggle(id, true));
+    return this.call((api) => api.control.toggle(id, true));
   }
 
   async disable(id: string): Promise<void> {
-    return this.use((api) => api.control.toggle(id, false));
+    return this.call((api) => api.control.toggle(id, false));
   }
 
   /** Overrides the given settings until `reset`. */
   async edit(id: string, changes: EditInput): Promise<void> {
-    return this.use((api) => api.control.edit(id, changes));
+    return this.call((api) => api.control.edit(id, changes));
   }
 
   /** Drops the job's edits and its toggle. */
   async reset(id: string): Promise<void> {
-    return this.use((api) => api.control.reset(id));
+    return this.call((api) => api.control.reset(id));
   }
 
   /** Runs the job once, even if it is disabled, and resolves with that attempt. No slot is used up. */
@@ -101,22 +110,22 @@ export class Cron<
   /** Resolves as soon as the request is on disk. */
   runNow(id: string, how: { wait: false }): Promise<{ id: string }>;
   async runNow(id: string, how?: { wait: boolean }): Promise<{ id: string }> {
-    return this.use((api) => api.control.runNow(id, how?.wait ?? true));
+    return this.call((api) => api.control.runNow(id, how?.wait ?? true));
   }
 
   /** Aborts the job's present run, and drops any retry of it. */
   async cancelRun(id: string): Promise<void> {
-    return this.use((api) => api.control.cancelRun(id));
+    return this.call((api) => api.control.cancelRun(id));
   }
 
   /** Makes a job that is kept in the store. It is also a trigger. */
   async schedule(job: ScheduleInput<Context>): Promise<{ id: string }> {
-    return this.use((api) => api.control.schedule(job as ScheduleInput));
+    return this.call((api) => api.control.schedule(job as ScheduleInput));
   }
 
   /** Removes a job that `schedule` made. A run in progress finishes. */
   async remove(id: string): Promise<void> {
-    return this.use((api) => api.control.remove(id));
+    return this.call((api) => api.control.remove(id));
   }
 
   /** Resolves with the task's last run. */
@@ -133,36 +142,36 @@ export class Cron<
       return api.tasks.enqueue(copy);
     };
     this.early.add(add);
-    return this.use(add).finally(() => this.early.delete(add));
+    return this.call(add).finally(() => this.early.delete(add));
   }
 
   /** In the order added, with spilled tasks last. */
   async tasks(query: Shape.TasksQuery = {}): Promise<Shape.QueuedTask[]> {
-    return this.use((api) => api.tasks.find(query));
+    return this.call((api) => api.tasks.find(query));
   }
 
   /** Queues a failed task again, or makes a delayed one due now. */
   async retryTask(id: string): Promise<void> {
-    return this.use((api) => api.tasks.retry(id));
+    return this.call((api) => api.tasks.retry(id));
   }
 
   /** Removes a task, and aborts it if it is running. */
   async cancelTask(id: string): Promise<void> {
-    return this.use((api) => api.tasks.cancel(id));
+    return this.call((api) => api.tasks.cancel(id));
   }
 
   /** No process starts a job or task until `resume`. Runs in progress finish. */
   async pause(): Promise<void> {
-    return this.use((api) => api.pause(true));
+    return this.call((api) => api.pause(true));
   }
 
   async resume(): Promise<void> {
-    return this.use((api) => api.pause(false));
+    return this.call((api) => api.pause(false));
   }
 
   /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
   async status(how: { countsMaxAge?: number } = {}): Promise<Shape.Status> {
-    return this.use((api) => api.status(how.countsMaxAge ?? 0));
+    return this.call((api) => api.status(how.countsMaxAge ?? 0));
   }
 
   /** `ok` is false if any problem's level is `error`. It never rejects. */
@@ -177,7 +186,7 @@ export class Cron<
 
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
   async sign(text: string): Promise<string> {
-    return this.use((api) => api.sign(text));
+    return this.call((api) => api.sign(text));
   }
 
   /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */
@@ -210,8 +219,8 @@ export class Cron<
     this.lastFailure = message;
   }
 
-  private use<T>(call: (api: Api) => Promise<T>): Promise<T> {
-    return this.withRuntime((runtime) => runtime.use(call));
+  private call<T>(method: (api: Api) => Promise<T>): Promise<T> {
+    return this.withRuntime((runtime) => runtime.call(method));
   }
 
   /** Once the runtime is loaded, the call is made at once. */
@@ -227,7 +236,8 @@ export class Cron<
     const load = async () => {
       const { Runtime } = await import('./runtime/runtime.js');
       const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
-      return new Runtime({ options: this.options, gate: this.gate, events: this, detached });
+      const { options, gate, middleware } = this;
+      return new Runtime({ options, gate, middleware, events: this, detached });
     };
     if (this.loading) return this.loading;
     this.loading = load();

@@ -36,6 +36,7 @@ export async function runIsolated(path: string, { run, root }: ActionCall): Prom
     run: { id, jobId, attempt, args },
     scheduledAt: run.scheduledAt.getTime(),
     previousAt: run.previousAt?.getTime() ?? null,
+    previousSuccessAt: run.previousSuccessAt?.getTime() ?? null,
   };
   const program = standaloneSource(serveModule, openPrinter, findHandler);
   const node = new NodeChild(program, { cwd: root, niceness: 19 });

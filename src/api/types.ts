@@ -116,9 +116,12 @@ export interface Health {
 
 export type JobChange = 'enabled' | 'disabled' | 'edited' | 'reset' | 'scheduled' | 'removed';
 
+/** `thrown` is what the run's code threw, or the reason for which it was stopped. */
+type RunEvent = [run: Run, thrown?: unknown];
+
 /** Each reports what this process did. A run's status is also the name of an event. */
-export interface Events extends Record<RunStatus, [run: Run]> {
-  run: [run: Run];
+export interface Events extends Record<RunStatus, RunEvent> {
+  run: RunEvent;
   problem: [problem: Problem];
   job: [event: { id: string; change: JobChange }];
   enqueued: [task: { id: string }];

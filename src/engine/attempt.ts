@@ -1,8 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import { format } from 'node:util';
-import type { Result } from '../model/run.js';
-import type { Claim } from './source.js';
-import { describeThrown } from './thrown.js';
+import type { RunStatus } from '../model/run.js';
+import { describeThrown } from '../model/thrown.js';
+import { SKIPPED } from './middleware.js';
+import type { AttemptResult, Claim } from './source.js';
 
 const MAX_OUTPUT = 16 * 1024;
 
@@ -16,14 +17,14 @@ export interface Limits {
 /** One attempt in this process. It ends when its code settles, or soon after it is stopped. */
 export class Attempt {
   /** Null until it has ended. */
-  result: Result | null = null;
+  result: AttemptResult | null = null;
   /** Set if it ended while its code was still running. Resolves when the code has settled. */
   overrun: Promise<void> | null = null;
   /** On the clock of `performance.now()`. */
   readonly deadline: number;
   private output = '';
   private code: number | null = null;
-  private stopped: { status: Result['status']; reason: string; timer: NodeJS.Timeout } | undefined;
+  private stopped: { status: RunStatus; reason: Error; timer: NodeJS.Timeout } | undefined;
   /** Keeps the async context that its code enters from later runs, and a canceller's from it. */
   private readonly scope = new AsyncResource('visitcron.run');
   private controller: AbortController | undefined;
@@ -32,7 +33,7 @@ export class Attempt {
   constructor(
     readonly claim: Claim,
     readonly limits: Limits,
-    private readonly ended: (attempt: Attempt, result: Result) => void,
+    private readonly ended: (attempt: Attempt, result: AttemptResult) => void,
   ) {
     this.deadline = performance.now() + limits.timeout;
   }
@@ -47,28 +48,28 @@ export class Attempt {
       const returned = this.scope.runInAsyncScope(code) as PromiseLike<unknown> | undefined;
       if (typeof returned?.then === 'function') {
         this.settled = Promise.resolve(returned).then(
-          () => this.settle('succeeded', null),
-          (error) => this.settle('failed', describeThrown(error)),
+          (value) => this.end(value === SKIPPED ? 'skipped' : 'succeeded'),
+          (error) => this.end('failed', error),
         );
         return;
       }
     } catch (error) {
-      this.settle('failed', describeThrown(error));
+      this.end('failed', error);
       return;
     }
-    this.settle('succeeded', null);
+    this.end('succeeded');
   }
 
   /** Aborts the signal. From here on the attempt has this status, whatever its code does. */
-  stop(status: 'timedOut' | 'cancelled' | 'interrupted', reason: string): void {
+  stop(status: 'timedOut' | 'cancelled' | 'interrupted', message: string): void {
     if (this.result !== null || this.stopped) return;
     const timer = setTimeout(() => {
       this.overrun = this.settled;
-      this.end(status, reason);
+      this.end(status);
     }, this.limits.grace);
+    const reason = new DOMException(message, status === 'timedOut' ? 'TimeoutError' : 'AbortError');
     this.stopped = { status, reason, timer };
-    const name = status === 'timedOut' ? 'TimeoutError' : 'AbortError';
-    this.scope.runInAsyncScope(() => this.abortController().abort(new DOMException(reason, name)));
+    this.scope.runInAsyncScope(() => this.abortController().abort(reason));
   }
 
   log(parts: unknown[]): void {
@@ -86,18 +87,18 @@ export class Attempt {
     return this.controller;
   }
 
-  private settle(status: Result['status'], error: string | null): void {
-    const { stopped } = this;
-    clearTimeout(stopped?.timer);
-    this.end(stopped?.status ?? status, stopped?.reason ?? error);
-  }
-
-  private end(status: Result['status'], error: string | null): void {
+  private end(status: RunStatus, thrown?: unknown): void {
     if (this.result !== null) return;
+    const { stopped, code } = this;
+    clearTimeout(stopped?.timer);
     const cut = this.output.length > MAX_OUTPUT;
     // The copy lets go of the long text, which a slice would keep in memory.
     const output = cut ? `…${Buffer.from(this.output.slice(1 - MAX_OUTPUT))}` : this.output;
-    this.result = { status, error, output, code: this.code };
-    this.ended(this, this.result);
+    const result: AttemptResult = { status: stopped?.status ?? status, error: null, output, code };
+    if (stopped) Object.assign(result, { error: stopped.reason.message, thrown: stopped.reason });
+    else if (status === 'failed') Object.assign(result, describeThrown(thrown), { thrown });
+    else if (status === 'skipped') result.error = 'A middleware did not call next()';
+    this.result = result;
+    this.ended(this, result);
   }
 }

@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Action, Handler, Perform } from '../model/action.js';
+import type { Action, Handler, Middleware, Perform, RunContext } from '../model/action.js';
 import type { RunPolicy } from '../model/job.js';
-import type { Result } from '../model/run.js';
 import { MAX_DELAY } from '../model/time.js';
 import { formatDuration } from '../schedule/duration.js';
 import { Attempt } from './attempt.js';
 import { HandlerContext } from './handler-context.js';
-import type { Claim } from './source.js';
+import { callThrough } from './middleware.js';
+import type { AttemptResult, Claim } from './source.js';
 
 const GRACE_MS = 20;
 /** A child process takes a moment to die, and a group's next task should not overlap this one. */
@@ -18,6 +18,8 @@ export interface ExecutorOptions {
   root: string;
   scriptHost: readonly string[] | null;
   perform: Perform;
+  /** What `use` has been given. It may grow at any time. */
+  middleware: readonly Middleware[];
 }
 
 /** Calls the code of attempts, and stops those that pass their timeout. */
@@ -53,7 +55,7 @@ export class Executor {
   start(
     claim: Claim,
     { timeout, isolate }: Pick<RunPolicy, 'timeout' | 'isolate'>,
-    ended: (attempt: Attempt, result: Result) => void,
+    ended: (attempt: Attempt, result: AttemptResult) => void,
   ): Attempt {
     const { type } = claim.action;
     const inProcess = (type === 'function' || type === 'handler' || type === 'module') && !isolate;
@@ -91,9 +93,15 @@ export class Executor {
 
   /** Every attempt's code is called here, whatever its source and its action. */
   private readonly invoke = (attempt: Attempt, isolate: boolean): unknown => {
-    const { context, root, scriptHost, perform } = this.options;
-    const { action } = attempt.claim;
+    const { context, middleware } = this.options;
     const run = new HandlerContext(attempt, context);
+    if (middleware.length === 0) return this.callAction(attempt, run, isolate);
+    return callThrough([...middleware], run, () => this.callAction(attempt, run, isolate));
+  };
+
+  private callAction(attempt: Attempt, run: RunContext, isolate: boolean): unknown {
+    const { root, scriptHost, perform } = this.options;
+    const { action } = attempt.claim;
     if (action.type === 'function') return action.run(run);
     if (action.type === 'missing') throw new Error(action.reason);
     if (action.type === 'handler') {
@@ -104,7 +112,7 @@ export class Executor {
     }
     const setCode = (code: number) => attempt.setCode(code);
     return perform(action, { run, isolate, root, scriptHost, setCode });
-  };
+  }
 
   /** One timer serves all attempts, and is moved only when a deadline comes before it. */
   private arm(at: number): void {

@@ -1,6 +1,8 @@
 import type { RunContext } from '../model/action.js';
 import type { Attempt } from './attempt.js';
 
+const dateOf = (time: number | undefined) => (time === undefined ? null : new Date(time));
+
 /** The argument of a handler. Its members are its own, so that `{ ...run }` keeps them all. */
 export class HandlerContext implements RunContext {
   /** Shared, since a getter of each run's own would give each run a shape of its own. */
@@ -16,6 +18,7 @@ export class HandlerContext implements RunContext {
   readonly jobId: string | null;
   readonly scheduledAt: Date;
   readonly previousAt: Date | null;
+  readonly previousSuccessAt: Date | null;
   readonly attempt: number;
   readonly args: unknown;
   readonly log: RunContext['log'];
@@ -30,7 +33,8 @@ export class HandlerContext implements RunContext {
     this.id = claim.id;
     this.jobId = claim.jobId;
     this.scheduledAt = new Date(claim.scheduledAt);
-    this.previousAt = claim.previousAt === undefined ? null : new Date(claim.previousAt);
+    this.previousAt = dateOf(claim.previousAt);
+    this.previousSuccessAt = dateOf(claim.previousSuccessAt);
     this.attempt = claim.attempt;
     this.args = claim.args;
     this.log = (...parts) => attempt.log(parts);

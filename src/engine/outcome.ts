@@ -1,6 +1,6 @@
 import type { RunPolicy } from '../model/job.js';
-import { type Result, runRecord } from '../model/run.js';
-import type { Claim, Outcome } from './source.js';
+import { runRecord } from '../model/run.js';
+import type { AttemptResult, Claim, Outcome } from './source.js';
 
 export const MAX_INTERRUPTIONS = 3;
 const HOUR = 3600_000;
@@ -9,7 +9,7 @@ const HOUR = 3600_000;
 export function outcomeOf(
   claim: Claim,
   policy: Omit<RunPolicy, 'priority'>,
-  result: Result,
+  result: AttemptResult,
   now: number,
 ): Outcome {
   let { failures, interruptions } = claim;
@@ -26,7 +26,8 @@ export function outcomeOf(
       run.error = `Interrupted ${interruptions} times, and not tried again. ${result.error}`;
     }
   }
-  return { run, failures, interruptions, retryIn, crashed };
+  if (retryIn !== null) run.willRetry = true;
+  return { run, failures, interruptions, retryIn, crashed, thrown: result.thrown };
 }
 
 /** How long a job waits once it has taken this many processes down in a row. */

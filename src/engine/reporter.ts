@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import { type Logger, logLine } from '../model/log.js';
+import { type Logger, logFailure, logLine } from '../model/log.js';
 import { formatProblem, messageOf, type Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
 import { viewRun } from '../model/run-view.js';
@@ -20,17 +20,20 @@ export class Reporter {
     return this.events.listenerCount('run') > 0 || this.events.listenerCount(status) > 0;
   }
 
-  run(record: RunRecord): void {
-    const { status, jobId, error } = record;
+  run(record: RunRecord, thrown?: unknown): void {
+    const { status, jobId, error, stack } = record;
     if (status === 'failed' || status === 'timedOut' || status === 'interrupted') {
       const subject = jobId === null ? `Task "${record.description}"` : `Job "${jobId}"`;
       const verb = status === 'interrupted' ? 'was interrupted' : 'failed';
-      if (this.isNews(`${subject} ${verb}`)) this.log('error', `${subject} ${verb}: ${error}`);
+      if (this.isNews(`${subject} ${verb}`)) {
+        logFailure(this.logger, `${subject} ${verb}: ${error}`, thrown, stack);
+      }
     }
     if (!this.wants(status)) return;
     const run = viewRun(record);
-    this.emit('run', run);
-    this.emit(status, run);
+    const values = thrown === undefined ? [run] : [run, thrown];
+    this.emit('run', ...values);
+    this.emit(status, ...values);
   }
 
   /** The same `key` is reported at most once in ten minutes. */
@@ -40,14 +43,14 @@ export class Reporter {
     this.emit('problem', problem);
   }
 
-  emit(event: string, value: unknown): void {
+  emit(event: string, ...values: unknown[]): void {
     const failed = (error: unknown) => {
       const message = `A listener of "${event}" failed: ${messageOf(error)}`;
       if (this.isNews(message)) this.log('error', message);
     };
     for (const listener of this.events.rawListeners(event)) {
       try {
-        const result: unknown = listener.call(this.events, value);
+        const result: unknown = listener.apply(this.events, values);
         if (result instanceof Promise) result.catch(failed);
       } catch (error) {
         failed(error);

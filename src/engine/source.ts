@@ -1,6 +1,6 @@
 import type { Action } from '../model/action.js';
 import type { RunPolicy } from '../model/job.js';
-import type { RunFacts, RunRecord, Trigger } from '../model/run.js';
+import type { Result, RunFacts, RunRecord, Trigger } from '../model/run.js';
 
 /**
  * The store's permission to make one attempt. Its `id`, `owner` and `attempt` are a fence: the
@@ -12,13 +12,19 @@ export interface Claim<Stored = unknown> extends RunFacts {
   /** Of the earlier attempts of this run. */
   failures: number;
   interruptions: number;
-  /** The job's last slot that ran. */
+  /** The job's last slot that ran, and the last that succeeded. */
   previousAt?: number;
+  previousSuccessAt?: number;
   action: Action;
   args?: unknown;
   group: string | null;
   /** What the source needs to write the claim's end. Nothing else looks into it. */
   stored: Stored;
+}
+
+export interface AttemptResult extends Result {
+  /** What the code threw, or the reason for which it was stopped. It is not stored. */
+  thrown?: unknown;
 }
 
 /** What an attempt's result means for its run. */
@@ -30,6 +36,7 @@ export interface Outcome {
   retryIn: number | null;
   /** The process ended or shut down under it, whatever status that is recorded as. */
   crashed: boolean;
+  thrown: unknown;
 }
 
 export type End<Stored> =

@@ -1,10 +1,10 @@
-import { CANCELLED, type Result, RUNNING, resultOf, runRecord } from '../model/run.js';
+import { CANCELLED, RUNNING, resultOf, runRecord } from '../model/run.js';
 import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
 import type { Heartbeat } from './heartbeat.js';
 import { outcomeOf } from './outcome.js';
 import type { Permits } from './permits.js';
-import type { Claim, End, Exchanged, Outcome, Source } from './source.js';
+import type { AttemptResult, Claim, End, Exchanged, Outcome, Source } from './source.js';
 
 const DIED = resultOf('interrupted', 'Its process ended during the run');
 
@@ -164,7 +164,7 @@ export class Worker<Stored> {
     for (const end of ends) {
       if (end.type !== 'overrun') this.held.delete(end.claim);
       if (!accepted[index++] || end.type === 'release') continue;
-      reporter.run(end.outcome.run);
+      reporter.run(end.outcome.run, end.outcome.thrown);
       waits.recorded(end.outcome.run, end.outcome.retryIn === null);
     }
     for (const run of skipped) reporter.run(run);
@@ -201,7 +201,7 @@ export class Worker<Stored> {
     if (standing === 'lost') attempt.stop('interrupted', 'Another process has taken the run over');
   }
 
-  private finish(claim: Claim<Stored>, attempt: Attempt, result: Result): void {
+  private finish(claim: Claim<Stored>, attempt: Attempt, result: AttemptResult): void {
     const outcome = this.outcome(claim, result);
     const { overrun } = attempt;
     this.attempts.delete(claim);
@@ -223,7 +223,7 @@ export class Worker<Stored> {
     this.overruns.add(released);
   }
 
-  private outcome(claim: Claim<Stored>, result: Result): Outcome {
+  private outcome(claim: Claim<Stored>, result: AttemptResult): Outcome {
     return outcomeOf(claim, this.source.policy(claim), result, this.context.now());
   }
 }

@@ -7,6 +7,8 @@ export interface RunContext<Args = unknown, Context = unknown> {
   readonly scheduledAt: Date;
   /** The last slot that ran. */
   readonly previousAt: Date | null;
+  /** The last slot that succeeded. */
+  readonly previousSuccessAt: Date | null;
   /** Starts at 1. */
   readonly attempt: number;
   readonly args: Args;
@@ -19,6 +21,12 @@ export interface RunContext<Args = unknown, Context = unknown> {
 
 export type Handler<Args = unknown, Context = unknown> = (
   run: RunContext<Args, Context>,
+) => unknown;
+
+/** Wraps an attempt. `next` calls its code, and rejects with what that threw. */
+export type Middleware<Context = unknown> = (
+  run: RunContext<unknown, Context>,
+  next: () => Promise<void>,
 ) => unknown;
 
 export interface Capture {

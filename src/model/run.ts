@@ -36,11 +36,15 @@ export interface Result {
   output: string;
   /** The HTTP status or the exit code. */
   code: number | null;
+  /** Of what was thrown, with those of its causes. */
+  stack?: string | null;
 }
 
 /** One attempt at a slot or a task, as history keeps it. */
 export interface RunRecord extends RunFacts, Result {
   endedAt: number;
+  /** Another attempt follows. */
+  willRetry?: true;
 }
 
 /** The result of an attempt whose code gave none. */
@@ -53,7 +57,7 @@ export const CANCELLED = resultOf('cancelled', 'Cancelled');
 
 /** An attempt that never started is recorded as starting and ending `now`. */
 export function runRecord(facts: RunFacts, result: Result, now: number): RunRecord {
-  return {
+  const run: RunRecord = {
     id: facts.id,
     jobId: facts.jobId,
     scheduledAt: facts.scheduledAt,
@@ -69,4 +73,6 @@ export function runRecord(facts: RunFacts, result: Result, now: number): RunReco
     code: result.code,
     description: facts.description,
   };
+  if (result.stack) run.stack = result.stack;
+  return run;
 }

@@ -69,10 +69,10 @@ export class Runtime {
   }
 
   /** Calls the API, once the store is open. `close()` waits for such calls. */
-  use<T>(call: (api: Api) => Promise<T>): Promise<T> {
+  call<T>(method: (api: Api) => Promise<T>): Promise<T> {
     return track(
       this.calls,
-      this.open().then(({ api }) => call(api)),
+      this.open().then(({ api }) => method(api)),
     );
   }
 
@@ -103,7 +103,7 @@ export class Runtime {
 
   async health(): Promise<Health> {
     let failure: Problem | undefined;
-    const found = await this.use((api) => api.problems()).catch((error) => {
+    const found = await this.call((api) => api.problems()).catch((error) => {
       failure = { level: 'error', kind: 'store', message: messageOf(error) };
       return [];
     });

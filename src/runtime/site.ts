@@ -69,6 +69,7 @@ export class Site {
       ...{ me, now, root, guest, definitions, reporter, fault, perform },
       handlers: options.handlers ?? {},
       context: options.context,
+      middleware: host.middleware,
       scriptHost: options.scriptHost ?? null,
       concurrency: options.concurrency ?? 4,
       executes: () => guest || options.execute !== false || workWasCalled(),

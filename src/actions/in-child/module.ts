@@ -16,6 +16,7 @@ export interface ModuleRequest extends ChildRequest {
   run: Pick<RunContext, 'id' | 'jobId' | 'attempt' | 'args'>;
   scheduledAt: number;
   previousAt: number | null;
+  previousSuccessAt: number | null;
 }
 
 /** Runs one module on the main thread, where native addons work, and exits. */
@@ -27,10 +28,12 @@ export function serveModule(open: typeof openPrinter, find: typeof findHandler):
 
   const input = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   input.once('line', async (line: string) => {
-    const { delimiter, file, run, scheduledAt, previousAt }: ModuleRequest = JSON.parse(line);
+    const { delimiter, file, run, scheduledAt, previousAt, previousSuccessAt }: ModuleRequest =
+      JSON.parse(line);
     const context = Object.assign(run, {
       scheduledAt: new Date(scheduledAt),
       previousAt: previousAt === null ? null : new Date(previousAt),
+      previousSuccessAt: previousSuccessAt === null ? null : new Date(previousSuccessAt),
       context: undefined,
       signal: aborter.signal,
       log(...parts: unknown[]) {

@@ -107,7 +107,8 @@ export function endOf(type: End<unknown>['type'], claim: Claim, outcome: Outcome
   const run = type === 'release' ? null : outcome.run;
   const { status } = outcome.run;
   // A cancelled task that is released goes because it is `cancelling`, and leaves any successor.
-  const isGone = type === 'finish' && (status === 'succeeded' || status === 'cancelled');
+  const isGone =
+    type === 'finish' && (status === 'succeeded' || status === 'cancelled' || status === 'skipped');
   return { id, owner, attempt, run, next: isGone ? null : nextOf(outcome, type === 'overrun') };
 }
 

@@ -1,0 +1,47 @@
+import type { Middleware, RunContext } from '../model/action.js';
+
+/** What `callThrough` gives if a middleware has chosen not to call `next`. */
+export const SKIPPED = Symbol('skipped');
+
+/**
+ * Calls `code` inside the functions given to `use`, the first outermost, as Koa does. It settles
+ * only when `code` has, so no middleware can end a run whose code is still going.
+ */
+export async function callThrough(
+  middleware: readonly Middleware[],
+  run: RunContext,
+  code: () => unknown,
+): Promise<typeof SKIPPED | undefined> {
+  const { signal } = run;
+  let running: Promise<unknown> | undefined;
+  // A run that was stopped has failed, even if its code hangs or goes on to return.
+  const callCode = () =>
+    new Promise<void>((resolve, reject) => {
+      signal.throwIfAborted();
+      signal.addEventListener('abort', () => reject(signal.reason));
+      running = (async () => code())();
+      running.then(() => resolve(), reject);
+    });
+  const callFrom = async (index: number): Promise<void> => {
+    const wrapper = middleware[index];
+    if (wrapper === undefined) return callCode();
+    let inner: Promise<void> | undefined;
+    let hasSettled = false;
+    await wrapper(run, () => {
+      if (inner) return Promise.reject(new Error('A middleware called next() twice'));
+      inner = callFrom(index + 1).finally(() => {
+        hasSettled = true;
+      });
+      inner.catch(() => {});
+      return inner;
+    });
+    // A middleware that did not wait for the result has not handled a failure.
+    if (!hasSettled) await inner;
+  };
+  try {
+    await callFrom(0);
+    return running ? undefined : SKIPPED;
+  } finally {
+    await running?.catch(() => {});
+  }
+}
