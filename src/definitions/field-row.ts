@@ -6,6 +6,8 @@ export type FieldType =
   | 'textByLanguage'
   /** At most 200 characters, with no control characters. */
   | 'name'
+  /** One name or an array of them, stored as an array. */
+  | 'names'
   | 'path'
   | 'boolean'
   | 'count'

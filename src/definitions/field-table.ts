@@ -185,6 +185,7 @@ const JOB: Rows<Input.JobInput, keyof Input.EditInput | 'run'> = {
     required: true,
     form: { label: 'Name', section: 'about', name: 'name', hint: 'Optional.' },
   },
+  formerly: { type: 'names', default: [] },
   enabled: { type: 'boolean', default: true },
   canBeEdited: { type: 'boolean', default: true, wcf: 'canbeedited' },
   canBeDisabled: { type: 'boolean', default: true, wcf: 'canbedisabled' },

@@ -30,6 +30,10 @@ export function parseValue(field: Field, value: unknown, maxBytes = MAX_TASK_BYT
       return copyArgs(value, maxBytes);
     case 'name':
       return identifier(value, key);
+    case 'names':
+      if (typeof value === 'string') return [identifier(value, key)];
+      if (Array.isArray(value)) return [...new Set(Array.from(value, (v) => identifier(v, key)))];
+      throw wrong(key, 'a string or an array of strings', value);
     case 'text':
     case 'longText':
     case 'path':

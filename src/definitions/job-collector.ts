@@ -1,5 +1,6 @@
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import { show } from '../schedule/error.js';
 import { nameWithId } from './checks.js';
 import type { FileFinder } from './file-finder.js';
 import { type CodeSearch, findAction } from './find-code.js';
@@ -50,26 +51,54 @@ export class JobCollector {
 
   /** Adds a job with the code that it runs. A job whose code is missing is kept, and reported. */
   add(job: Job, packageFolder: string): void {
-    const report = (level: Problem['level'], kind: Problem['kind'], cause: string) => {
-      const message = `${nameWithId('Job', job.id)}: ${cause}`;
-      this.problems.push({ level, kind, message, ...job.source, jobId: job.id });
-    };
     const first = this.jobs.get(job.id);
     if (first) {
-      const place = first.source ? `at ${first.source.file}:${first.source.line}` : 'in code';
-      const cause = `the job ${place} has the same id. Give each a name of its own.`;
-      report('error', 'definition', cause);
+      const cause = `the job ${placeOf(first)} has the same id. Give each a name of its own.`;
+      this.report(job, 'error', 'definition', cause);
       return;
     }
     let { action } = job;
     try {
       action = findAction(job, packageFolder, this.search);
     } catch (error) {
-      report(this.search.findCode ? 'error' : 'warning', 'handler', messageOf(error));
+      this.report(job, this.search.findCode ? 'error' : 'warning', 'handler', messageOf(error));
       if (this.search.findCode) action = { type: 'missing', reason: messageOf(error) };
     }
     this.jobs.set(job.id, { ...job, action });
     this.deleted.delete(job.id);
+  }
+
+  /**
+   * Drops each job with a former id that another job has or claims. Loaded without that id, it
+   * would start afresh, and run although the owner may have disabled it.
+   */
+  dropContested(): void {
+    const renamed = [...this.jobs.values()].filter(({ formerly }) => formerly.length > 0);
+    const claimants = new Map<string, Job>();
+    const causes = new Map<Job, string>();
+    const contest = (job: Job, id: string, other: Job, how: string) => {
+      const rival = `job ${show(other.id)} ${placeOf(other)}`;
+      causes.set(job, `formerly names ${show(id)}, which ${rival} ${how}. Remove one of the two.`);
+    };
+    for (const job of renamed) {
+      for (const id of job.formerly) {
+        const [holder, claimant] = [this.jobs.get(id), claimants.get(id)];
+        if (holder) contest(job, id, holder, 'still has as its id');
+        else if (claimant) {
+          contest(claimant, id, job, 'names too');
+          contest(job, id, claimant, 'names too');
+        } else claimants.set(id, job);
+      }
+    }
+    for (const [job, cause] of causes) {
+      this.report(job, 'error', 'definition', cause);
+      this.jobs.delete(job.id);
+    }
+  }
+
+  private report(job: Job, level: Problem['level'], kind: Problem['kind'], cause: string): void {
+    const message = `${nameWithId('Job', job.id)}: ${cause}`;
+    this.problems.push({ level, kind, message, ...job.source, jobId: job.id });
   }
 
   /**
@@ -99,6 +128,8 @@ export class JobCollector {
     }
   }
 }
+
+const placeOf = ({ source }: Job) => (source ? `at ${source.file}:${source.line}` : 'in code');
 
 /** An id less the part that tells apart the unnamed jobs of one class. */
 function stemOf(id: string): string {

@@ -1,7 +1,7 @@
 import type { Action } from '../model/action.js';
 import type { Job, JobChanges } from '../model/job.js';
 import { checkIsolated, parseAction } from './action.js';
-import { about, nameWithId, type RawInput, withKnownKeys } from './checks.js';
+import { about, fault, nameWithId, type RawInput, withKnownKeys } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
@@ -25,6 +25,9 @@ export function parseJob(input: unknown, root: string): Job {
 export function buildJob(input: unknown, folder: string): Job {
   const given = withKnownKeys(input, JOB_KEYS);
   const job = parseValues(FIELDS.job, given);
+  if ((job.formerly as unknown[]).includes(job.id)) {
+    throw fault('formerly', "holds the job's own id. List only its earlier ids.");
+  }
   const action = parseAction(given, folder);
   const settings = parseValues(SETTINGS, given, action.type);
   if (settings.isolate) checkIsolated(action);

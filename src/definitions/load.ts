@@ -81,6 +81,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
     await pace();
   }
 
+  collector.dropContested();
   const jobs = [...collector.jobs.values()];
   await cache.save(jobs, timezone, now);
   const definitions = { jobs, problems, deleted: [...collector.deleted], watched: disk.watched };

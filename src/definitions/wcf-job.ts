@@ -4,7 +4,7 @@ import { textOf, type Values } from './elements.js';
 import { FIELDS } from './field-table.js';
 import { candidatesOf } from './find-code.js';
 import { buildJob } from './job-input.js';
-import { checkSchedule, type ReadContext } from './parsed-file.js';
+import { checkSchedule, idPrefix, type ReadContext } from './parsed-file.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
 
 /** The fields that one element gives as it is, by key. The other elements need translating. */
@@ -41,6 +41,7 @@ export function readJob(id: string, values: Values, context: ReadContext): Job {
   const [active, disabled] = [values.flag('active'), values.flag('isdisabled')];
   const input: Record<string, unknown> = {
     id,
+    formerly: readFormerIds(values, idPrefix(owner.name)),
     module: candidatesOf(handler, file, owner.folder)[0],
     schedule: pickTime(writtenSchedule(values), `${seed}\n${id}`),
     description: readDescriptions(values),
@@ -54,12 +55,20 @@ export function readJob(id: string, values: Values, context: ReadContext): Job {
     input[key] = values.value(element, type) ?? input[key];
   }
   const job = buildJob(input, owner.folder);
-  job.options = values.text('options')?.match(/[^\s,]+/g) ?? [];
+  job.options = listIn(values.text('options'));
   job.package = owner.name;
   job.handler = handler;
   job.source = { file, line: values.parent.line };
   checkSchedule(job, context);
   return job;
+}
+
+const listIn = (text = ''): string[] => text.match(/[^\s,]+/g) ?? [];
+
+/** A package can name only its own jobs, with or without its prefix. */
+function readFormerIds({ parent }: Values, prefix: string): string[] {
+  const names = listIn(parent.attributes.get('formerly'));
+  return names.map((name) => (name.startsWith(prefix) ? name : prefix + name));
 }
 
 function readDescriptions(values: Values): Descriptions {

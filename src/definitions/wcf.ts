@@ -45,7 +45,7 @@ export async function readWcf(data: Element, context: ReadContext): Promise<Pars
   }
 
   for (const entry of imports) {
-    checkAttributes(entry, ['name'], report);
+    checkAttributes(entry, ['name', 'formerly'], report);
     const values = new Values(entry, JOB_ELEMENTS, report);
     let id = plainId(entry, prefix);
     try {

@@ -55,6 +55,8 @@ export interface SettingsInput extends RunPolicyInput {
 
 export interface JobInput<Context = unknown> extends SettingsInput, ActionInput {
   id: string;
+  /** The job's earlier ids. It takes over what the store holds under one of them. */
+  formerly?: string | readonly string[];
   schedule: ScheduleSpec;
   run?: Handler<unknown, Context>;
   /** The state in which the job starts. True by default. */

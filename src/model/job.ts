@@ -37,6 +37,8 @@ export interface Source {
 /** A job as every reader yields it: checked, with defaults filled in and paths absolute. */
 export interface Job {
   id: string;
+  /** Earlier ids, in full. None is the id of a loaded job, or is in another job's list. */
+  formerly: string[];
   settings: JobSettings;
   action: Action;
   /** The state in which the job starts. */

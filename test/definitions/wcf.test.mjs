@@ -11,6 +11,7 @@ test('a 1.x file gives jobs that are locked unless it says otherwise', async (t)
   assert.deepEqual(problems, []);
   assert.deepEqual(jobs[0], {
     id: 'HourlyCountCronjob',
+    formerly: [],
     settings: {
       schedule: '05 * * * *',
       timezone: null,
