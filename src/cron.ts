@@ -184,6 +184,19 @@ export class Cron<
     }
   }
 
+  /**
+   * Adds the jobs, tasks and history of the former store that `health()` reports to this one, while
+   * the site runs. If it reports several, name one by its folder. After a kill, call it again.
+   */
+  async takeOverStore(folder?: string): Promise<Shape.TakeOverReport> {
+    return this.call((api) => api.formerStores.takeOver(folder));
+  }
+
+  /** Ends the report of that former store, or of all, and gives their folders. No file is deleted. */
+  async dismissStore(folder?: string): Promise<string[]> {
+    return this.call((api) => api.formerStores.dismiss(folder));
+  }
+
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */
   async sign(text: string): Promise<string> {
     return this.call((api) => api.sign(text));

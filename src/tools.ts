@@ -11,12 +11,14 @@ export {
 export type { Field } from './definitions/field-row.js';
 /** @internal */
 export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
+/** @internal */
+export { projectOf, upward } from './definitions/project.js';
 export { formatProblem } from './model/problem.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
 export { parseScheduleText } from './schedule/spec.js';
 export { checkZone, hostZone } from './schedule/zone.js';
-export { defaultStateDir, hasStore } from './store/file/location.js';
+export { defaultStateDir, hasStore, stateDirOf } from './store/file/location.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';

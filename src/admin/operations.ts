@@ -9,6 +9,8 @@ import { HttpError } from './types.js';
 /** A button is named for the cron's method. Here is what follows those with no `confirmation`. */
 const NOTICES = {
   runNow: 'The run was asked for. Its result appears in the history.',
+  takeOverStore: 'The former store’s jobs, tasks and history are now this site’s.',
+  dismissStore: 'The former store is no longer reported. Its files stay as they are.',
   pause: '',
   resume: 'Jobs and tasks run again.',
 };

@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import type { Engine } from '../engine/engine.js';
 import { formatProblem, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
+import { FormerStores } from './former-stores/former-stores.js';
 import { diagnose } from './health.js';
 import { JobControl } from './job-control.js';
 import { JobList } from './job-list.js';
@@ -13,6 +14,7 @@ import type { RunsQuery, Status } from './types.js';
 export interface ApiOptions extends TasksOptions {
   /** What was found when the store was opened. */
   openingProblems: readonly Problem[];
+  unusedDefinitions(): Promise<Problem[]>;
 }
 
 /** The methods of a cron that has reached its store. Those about the site as a whole are here. */
@@ -20,6 +22,7 @@ export class Api {
   readonly jobs: Jobs;
   readonly control: JobControl;
   readonly tasks: Tasks;
+  readonly formerStores: FormerStores;
   private readonly list: JobList;
   private counted: { at: number; tasks: Status['tasks'] } | null = null;
 
@@ -31,6 +34,7 @@ export class Api {
     this.jobs = new Jobs(engine, this.list);
     this.control = new JobControl(engine, this.list, options.startsWork);
     this.tasks = new Tasks(engine, options);
+    this.formerStores = new FormerStores(engine);
   }
 
   runs(query: RunsQuery): Promise<Run[]> {
@@ -98,7 +102,9 @@ export class Api {
     return [
       ...inspection.problems,
       ...options.openingProblems,
+      ...(await this.formerStores.problems()),
       ...engine.options.definitions.problems,
+      ...(await options.unusedDefinitions()),
       ...(await diagnose(engine, this.list.all(), inspection)),
       ...(options.folders?.problems() ?? []),
     ];

@@ -48,7 +48,9 @@ export class JobControl {
       if (!declared.canBeEdited) {
         throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
       }
-      const present = entry.action ?? { type: 'missing', reason: 'Only the site knows it' };
+      const present = this.engine.options.follow(
+        entry.action ?? { type: 'missing', reason: 'Only the site knows it' },
+      );
       const changes = naming(id, () => parseEdit(input, this.engine.options.root, present));
       if (changes.action && !made?.action) {
         throw refusal('locked', `What job "${id}" does can be changed only where it is defined`);

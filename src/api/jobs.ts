@@ -18,12 +18,14 @@ export class Jobs {
     await this.engine.refresh();
     const all = search ? this.list.search(search) : this.list.all();
     const now = this.engine.now();
-    return all.slice(offset, offset + limit).map((entry) => viewJob(entry, now));
+    return all
+      .slice(offset, offset + limit)
+      .map((entry) => viewJob(entry, now, this.engine.options.follow));
   }
 
   async get(id: string): Promise<JobInfo | null> {
     const entry = await this.shown(id);
-    return entry && viewJob(entry, this.engine.now());
+    return entry && viewJob(entry, this.engine.now(), this.engine.options.follow);
   }
 
   async upcoming(id: string, { count = 5, apart = 0 }: UpcomingQuery): Promise<Date[]> {

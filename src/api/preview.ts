@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { loadDefinitions } from '../definitions/load.js';
+import { projectOptions } from '../definitions/project-options.js';
 import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { Options } from '../options.js';
@@ -67,8 +68,10 @@ export async function checkDefinitions(
   const { from = new Date(), count, handlers, findCode } = how;
   const timezone = checkZone(how.timezone ?? hostZone());
   const isPath = typeof what === 'string';
-  const named = isPath ? { definitions: resolve(what) } : what;
-  const root = resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.'));
+  const { root, ...named } = projectOptions({
+    ...(isPath ? { definitions: resolve(what) } : what),
+    root: resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.')),
+  });
   const context = { root, handlers, findCode, timezone, seed: siteKey(root), now: from.getTime() };
   const { jobs, problems } = await loadDefinitions({ ...named, ...context });
   return {

@@ -55,16 +55,20 @@ export class Tasks {
   async find(query: TasksQuery): Promise<QueuedTask[]> {
     const { state, limit, offset } = checkQuery(query, ['state'], 1000);
     const { store } = this.engine;
+    const { follow } = this.engine.options;
     const views: QueuedTask[] = [];
     for (const task of state === 'spilled' ? [] : await store.tasks({ state, limit, offset })) {
-      views.push(viewTask(task, task.state === 'failed' ? await this.errorOf(task) : null));
+      views.push(viewTask(task, follow, task.state === 'failed' ? await this.errorOf(task) : null));
     }
     const { folders } = this.options;
     if (!folders || views.length === limit || (state ?? 'spilled') !== 'spilled') return views;
     const { waiting, running, failed } = (await store.inspect()).tasks;
     const skipped = state ? offset : Math.max(0, offset - waiting - running - failed);
     const spilled = await folders.spilled(skipped, limit - views.length);
-    return [...views, ...spilled.map((task) => ({ ...viewTask(task), state: 'spilled' as const }))];
+    return [
+      ...views,
+      ...spilled.map((task) => ({ ...viewTask(task, follow), state: 'spilled' as const })),
+    ];
   }
 
   async retry(id: string): Promise<void> {

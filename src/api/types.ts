@@ -114,6 +114,17 @@ export interface Health {
   problems: Problem[];
 }
 
+export interface TakeOverReport {
+  /** The former store's folder. */
+  from: string;
+  /** What that folder has been renamed to. Nothing uses it any more. */
+  keptIn: string;
+  /** What it held. */
+  jobs: number;
+  tasks: number;
+  runs: number;
+}
+
 export type JobChange = 'enabled' | 'disabled' | 'edited' | 'reset' | 'scheduled' | 'removed';
 
 /** `thrown` is what the run's code threw, or the reason for which it was stopped. */

@@ -2,6 +2,7 @@ import { summarizeAction } from '../actions/summary.js';
 import { PRIORITIES } from '../definitions/field-table.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { bodyOf } from '../engine/tasks/records.js';
+import type { Action } from '../model/action.js';
 import type { PriorityName } from '../model/inputs.js';
 import type { JobSettings, Priority } from '../model/job.js';
 import { viewRun } from '../model/run-view.js';
@@ -16,7 +17,7 @@ const COUNTED_SLOTS = 100;
 
 const words = new WeakMap<JobSettings, string>();
 
-export function viewJob(entry: JobEntry, now: number): JobInfo {
+export function viewJob(entry: JobEntry, now: number, follow: (stored: Action) => Action): JobInfo {
   const { setup, progress, lastRun } = entry.record as JobRecord;
   const { declared, override, toggle } = setup;
   const { action, settings } = entry;
@@ -28,7 +29,7 @@ export function viewJob(entry: JobEntry, now: number): JobInfo {
     ...viewSettings(settings, declared.siteZone),
     package: declared.package,
     source: entry.local?.job.source ?? null,
-    action: action && summarizeAction(action),
+    action: action && summarizeAction(setup.made ? follow(action) : action),
     enabled: entry.enabled,
     switchedOff: declared.switchedOff,
     canBeEdited: declared.canBeEdited,
@@ -82,13 +83,17 @@ function priorityName(priority: Priority): PriorityName {
 }
 
 /** Arguments are left out, since they are the likeliest place for a secret. */
-export function viewTask(task: TaskRecord, error: string | null = null): QueuedTask {
+export function viewTask(
+  task: TaskRecord,
+  follow: (stored: Action) => Action,
+  error: string | null = null,
+): QueuedTask {
   const { action, description } = bodyOf(task);
   return {
     id: task.id,
     state: task.state,
     description,
-    action: summarizeAction(action),
+    action: summarizeAction(follow(action)),
     priority: priorityName(task.priority),
     group: task.group,
     attempt: task.attempt,

@@ -1,8 +1,7 @@
-import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Cron, Logger, Problem, Status } from '../index.js';
 import { createCron, setDefaults } from '../index.js';
-import { defaultStateDir } from '../tools.js';
+import { stateDirOf } from '../tools.js';
 import { requireSite, type SiteFlags, type SiteLocation } from './locate.js';
 import type { Terminal } from './terminal.js';
 
@@ -69,7 +68,7 @@ export class CommandContext {
 /** The file store's folder, or null if the site has another store. */
 export function stateFolderOf({ options: { root, stateDir, store } }: Cron): string | null {
   if (store) return null;
-  return stateDir === undefined ? defaultStateDir(root) : resolve(root, stateDir);
+  return stateDirOf(root, stateDir);
 }
 
 async function importCron(config: string): Promise<Cron> {

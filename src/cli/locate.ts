@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { defaultStateDir, hasStore } from '../tools.js';
+import { defaultStateDir, hasStore, projectOf, upward } from '../tools.js';
 
 /** The flags that say where the site is. Paths are absolute. */
 export interface SiteFlags {
@@ -17,11 +17,6 @@ export interface SiteLocation {
 
 export const CONFIG_NAMES = ['js', 'mjs', 'cjs'].map((ending) => `visitcron.config.${ending}`);
 
-export function* upward(start: string): Generator<string> {
-  yield start;
-  if (dirname(start) !== start) yield* upward(dirname(start));
-}
-
 /** The nearest folder with a config or a store. It creates nothing. */
 export function findSite({ root, config, stateDir }: SiteFlags): SiteLocation | null {
   if (root !== undefined && !statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
@@ -31,9 +26,10 @@ export function findSite({ root, config, stateDir }: SiteFlags): SiteLocation | 
     if (!existsSync(config)) throw new Error(`--config: there is no file ${config}`);
     return { folder: root ?? dirname(config), config };
   }
-  for (const folder of root === undefined ? upward(process.cwd()) : [root]) {
+  for (const start of root === undefined ? upward(process.cwd()) : [root]) {
+    const folder = configIn(start) ? start : projectOf(start);
     const config = configIn(folder);
-    if (config || (!stateDir && hasStore(defaultStateDir(folder)))) return { folder, config };
+    if (config || (!stateDir && hasStore(defaultStateDir(start)))) return { folder, config };
   }
   return stateDir && hasStore(stateDir) ? { folder: root ?? process.cwd(), config: null } : null;
 }

@@ -8,6 +8,7 @@ import { migrate } from './commands/migrate.js';
 import { check, next } from './commands/preview.js';
 import * as queue from './commands/queue.js';
 import { run, work } from './commands/run.js';
+import * as store from './commands/store.js';
 import { CommandContext } from './context.js';
 import { fieldFlags, JOB_FLAGS, TASK_FLAGS } from './field-flags.js';
 import { choice, pageFlags, path, previewFlags, repeated } from './flags.js';
@@ -101,6 +102,14 @@ export function buildProgram(terminal: Terminal): Command {
   const [retry, cancel] = [queue.change('retryTask'), queue.change('cancelTask')];
   add('retry <task>', 'queue a failed task again, or make a delayed one due', retry, tasks);
   add('cancel <task>', 'remove a task, and abort it if it is running', cancel, tasks);
+  const former = program.command('store').description('take over or dismiss a former store');
+  add(
+    'take-over [folder]',
+    'add its jobs, tasks and history to the site’s',
+    store.takeOver,
+    former,
+  );
+  add('dismiss [folder]', 'stop reporting it, and leave its files', store.dismiss, former);
   const anyStore = 'a folder, or a postgres:// or mysql:// URL';
   add('migrate', 'copy all state to another store, and check the copy', migrate)
     .option('--from <store>', `${anyStore} (default: the site’s store)`)

@@ -1,3 +1,4 @@
+import type { Action } from '../model/action.js';
 import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
 import type { Connection, EnqueueTerms, TaskRecord } from '../store/contract.js';
@@ -27,6 +28,8 @@ export interface EngineOptions extends Services, ExecutorOptions, DispatcherOpti
   /** A tool beside the site, such as the CLI. */
   guest: boolean;
   definitions: DefinitionLoader;
+  /** The action as it runs now, with its paths in the site's live release. */
+  follow(action: Action): Action;
 }
 
 /** Keeps up with one store, and has the work in it done when triggered. */

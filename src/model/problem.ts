@@ -2,6 +2,7 @@ export type ProblemKind =
   | 'definition'
   | 'handler'
   | 'store'
+  | 'moved'
   | 'overdue'
   | 'failing'
   | 'crashed'

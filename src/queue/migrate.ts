@@ -25,7 +25,8 @@ export async function migrate(from: Store, to: Store): Promise<MigrationReport> 
   return { ...report, spilled };
 }
 
-async function takeSpilled(store: Connection, me: string): Promise<number> {
+/** Moves the tasks that spilled into a store's folder to its queue. With `root`, all documents. */
+export async function takeSpilled(store: Connection, me: string, root?: string): Promise<number> {
   const dir = join(store.location, 'pickup');
   if (!isAbsolute(dir) || !existsSync(dir)) return 0;
   const isAlive = async (id: string) => (await livingMembers(store)).has(id);
@@ -38,11 +39,11 @@ async function takeSpilled(store: Connection, me: string): Promise<number> {
     // A file that is rejected gets a note of its own.
     reporter: { problem() {}, emit() {} },
   };
-  const pickup = new Pickup(taker, dir, { root: process.cwd(), maxTaskBytes: Infinity });
+  const pickup = new Pickup(taker, dir, { root: root ?? process.cwd(), maxTaskBytes: Infinity });
   const { inbox } = pickup;
   await inbox.refresh(0);
   // Other documents are read by the site, which has their root and their limit.
-  inbox.dropped.clear();
+  if (root === undefined) inbox.dropped.clear();
   const taken = await pickup.collect(Infinity);
   await inbox.refresh(0);
   if (inbox.spilled.size === 0 && !pickup.isTakingSpills) return taken;

@@ -6,7 +6,6 @@ import { hasStore } from '../store/file/location.js';
 import { fileStore } from '../store/file/store.js';
 import type { Host } from './host.js';
 import type { IdleCache } from './idle-cache.js';
-import { labelStore } from './store-label.js';
 
 interface Connecting {
   host: Host;
@@ -22,7 +21,7 @@ export async function connect(
   setup: Connecting,
 ): Promise<{ connection: Connection; problems: Problem[] }> {
   const { host, me, idleCache, reporter, fault } = setup;
-  const { store, root, stateDir: chosen } = host.options;
+  const { store } = host.options;
   const dir = setup.stateDir as string;
   const isNew = !store && !hasStore(dir);
   const own = store ?? fileStore(dir, (problem) => reporter.problem(problem));
@@ -35,6 +34,5 @@ export async function connect(
       'The store was deleted before this process had read it, so jobs start afresh. To keep its toggles, edits and tasks, restore the folder from a backup.';
     problems.push({ level: 'warning', kind: 'store', file: dir, message });
   }
-  if (isNew && chosen === undefined) problems.push(...labelStore(dir, root));
   return { connection, problems };
 }

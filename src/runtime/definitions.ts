@@ -23,6 +23,7 @@ export class SiteDefinitions implements DefinitionLoader {
   zone: string | null = null;
   private loaded: Definitions | undefined;
   private handlerCount = 0;
+  private seed: string | undefined;
   private retryIn = FIRST_RETRY_MS;
   /** On the clock of `performance.now()`. */
   private retryAt = Infinity;
@@ -43,7 +44,9 @@ export class SiteDefinitions implements DefinitionLoader {
   async load(settings: Settings): Promise<Catalog | null> {
     const { root, handlers = {}, options, guest } = this.options;
     const handlerCount = Object.keys(handlers).length;
-    const sameCode = handlerCount === this.handlerCount;
+    // Taking a former store over brings its seed.
+    const sameCode =
+      handlerCount === this.handlerCount && (settings.seed ?? this.seed) === this.seed;
     const same = this.loaded !== undefined && sameCode && !hasChanged(this.loaded.watched);
     if (same && performance.now() < this.retryAt) return null;
     this.handlerCount = handlerCount;
@@ -56,6 +59,7 @@ export class SiteDefinitions implements DefinitionLoader {
     const loadedBefore = this.cached !== null && !hasChanged(this.cached);
     this.cached = null;
     const seed = settings.seed ?? siteKey(root);
+    this.seed = seed;
     const context = { timezone: siteZone, seed, now: this.now(), cache: this.cache };
     const loaded = await loadDefinitions({ ...this.options, ...context, previous: this.loaded });
     this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;

@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Api } from '../api/api.js';
 import type { Health } from '../api/types.js';
+import { projectOptions } from '../definitions/project-options.js';
 import { Reporter } from '../engine/reporter.js';
 import { StoreFault } from '../engine/store-fault.js';
 import { messageOf, type Problem } from '../model/problem.js';
@@ -10,12 +10,13 @@ import type { Trigger } from '../model/run.js';
 import { keepingAlive } from '../model/time.js';
 import { parseDuration } from '../schedule/duration.js';
 import type { Duration } from '../schedule/types.js';
-import { defaultStateDir } from '../store/file/location.js';
+import { stateDirOf } from '../store/file/location.js';
 import { newMemberId } from '../store/member.js';
 import type { Host, SiteOptions } from './host.js';
 import { IdleCache } from './idle-cache.js';
 import { closeOnHostExit } from './passenger.js';
 import type { Site } from './site.js';
+import { touchLabel } from './store-label.js';
 import { WakeTimer } from './timer.js';
 
 /**
@@ -33,6 +34,7 @@ type State =
 export class Runtime {
   private state: State = { name: 'asleep' };
   private readonly me = newMemberId();
+  private readonly options: SiteOptions;
   private readonly now: () => number;
   /** Null if the site has another store and names no folder. */
   private readonly stateDir: string | null;
@@ -51,12 +53,14 @@ export class Runtime {
   private readonly onClosed: (() => void)[] = [];
 
   constructor(private readonly host: Host) {
-    const { options, events } = host;
-    const { root, stateDir, store } = options;
+    const { events } = host;
+    const { root, stateDir, store } = host.options;
+    const options = projectOptions(host.options);
+    this.options = options;
     this.now = clockOf(options);
-    if (stateDir !== undefined) this.stateDir = resolve(root, stateDir);
-    else this.stateDir = store ? null : defaultStateDir(root);
+    this.stateDir = store && stateDir === undefined ? null : stateDirOf(root, stateDir);
     const ownStore = store ? undefined : (this.stateDir as string);
+    if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
     this.idleCache = ownStore ? new IdleCache(ownStore, options, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore);
@@ -176,14 +180,14 @@ export class Runtime {
   }
 
   private async connect(): Promise<Site> {
-    const { host, me, now, stateDir, idleCache, reporter, fault } = this;
+    const { host, options, me, now, stateDir, idleCache, reporter, fault } = this;
     try {
       // Loading blocks the event loop, so visitors are let in before it and after it.
       await setImmediate();
       const { Site } = await import('./site.js');
       await setImmediate();
       const site = await Site.open({
-        ...{ host, me, now, stateDir, idleCache, reporter, fault },
+        ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
         workWasCalled: () => this.working !== null,
         dispatched: (dueAt, isIdle) => this.setWakeTime(dueAt, !isIdle),
       });

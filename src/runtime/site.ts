@@ -11,18 +11,23 @@ import { type Folders, openFolders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
 import { connect } from './connect.js';
 import { SiteDefinitions } from './definitions.js';
-import type { Host } from './host.js';
+import type { Host, SiteOptions } from './host.js';
 import type { IdleCache } from './idle-cache.js';
 import { IdleWriter } from './idle-writer.js';
 import { jsonFile } from './json-file.js';
+import { LiveRelease } from './live-release.js';
 import { RunLog } from './run-log.js';
 import { Shutdown } from './shutdown.js';
+import { labelStore } from './store-label.js';
+import { unusedDefinitions } from './unused-definitions.js';
 
 /** A run that is still going this long after it called `close()` or `runDue()` may be awaiting it. */
 const CALLER_MS = 500;
 
 export interface SiteSetup extends Omit<Services, 'detached'> {
   host: Host;
+  /** The cron's own, with a root that is build output taken back to its project. */
+  options: SiteOptions;
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
   idleCache: IdleCache | null;
@@ -38,13 +43,17 @@ export class Site {
   private readonly folders: Folders | null;
   private readonly idleWriter: IdleWriter | null;
   private readonly runLog: RunLog | null = null;
+  private readonly release: LiveRelease;
   /** The runs that are waiting for `close()` or `runDue()`. */
   private readonly callers = new Set<Attempt>();
 
   static async open(setup: SiteSetup): Promise<Site> {
     const { connection, problems } = await connect(setup);
     try {
-      return new Site(setup, connection, problems);
+      const site = new Site(setup, connection, problems);
+      // A store that cannot be read or written is reported at the first refresh.
+      await site.introduce(setup.host.options).catch(() => {});
+      return site;
     } catch (error) {
       await connection.close().catch(() => {});
       throw error;
@@ -52,8 +61,8 @@ export class Site {
   }
 
   private constructor(setup: SiteSetup, store: Connection, openingProblems: Problem[]) {
-    const { host, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
-    const { options, gate } = host;
+    const { host, options, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
+    const { gate } = host;
     const { root, guest = false, runLog } = options;
     const cached = idleCache?.handOver();
     // A guest may read other files than the site does, and would keep replacing the site's cache.
@@ -65,8 +74,11 @@ export class Site {
       cached?.watched ?? null,
       parsed,
     );
-    const engine = new Engine(store, {
-      ...{ me, now, root, guest, definitions, reporter, fault, perform },
+    this.release = new LiveRelease(host.options.root, () => engine.poller.settings);
+    const { follow } = this.release;
+    const engine: Engine = new Engine(store, {
+      ...{ me, now, root, guest, definitions, reporter, fault, follow },
+      perform: (action, attempt) => perform(follow(action), attempt),
       handlers: options.handlers ?? {},
       context: options.context,
       middleware: host.middleware,
@@ -86,6 +98,7 @@ export class Site {
       maxTaskBytes: options.queue?.maxTaskBytes,
       startsWork: () => !guest || workWasCalled(),
       openingProblems,
+      unusedDefinitions: () => unusedDefinitions(engine, options, definitions.watched),
     });
     // A site with queue folders has to look into them at every trigger, so it never sleeps.
     const maySleep = idleCache && !guest && !this.folders;
@@ -97,6 +110,16 @@ export class Site {
       this.runLog = log;
     }
     for (const problem of openingProblems) reporter.problem(problem);
+  }
+
+  /** Tells the store which site uses it, and from which folder. */
+  private async introduce({ root, store, stateDir, guest = false }: SiteOptions): Promise<void> {
+    const { engine, release } = this;
+    await engine.poller.poll();
+    const hasNews = !store && !stateDir && (await labelStore(engine, root, release.site));
+    await release.announce(engine.poller, guest);
+    if (!hasNews) return;
+    for (const problem of await this.api.formerStores.problems()) engine.reporter.problem(problem);
   }
 
   async startDue(by: Trigger, budget?: number): Promise<void> {

@@ -1,26 +1,49 @@
-import { dirname, join } from 'node:path';
-import type { Problem } from '../model/problem.js';
-import { namesIn } from '../store/file/names.js';
+import { utimesSync } from 'node:fs';
+import type { Engine } from '../engine/engine.js';
+import { type Identity, isPredecessor, labelPath, readLabel } from '../store/file/label.js';
+import { lastUsed, storesNear, storesOf } from '../store/file/location.js';
 import { jsonFile } from './json-file.js';
 
-const readJson = (path: string): { name?: unknown; root?: unknown } =>
-  Object(jsonFile(path).read());
+const ROOTS_KEPT = 8;
 
-/** Labels a new store with its site's package name, and reports older stores of that name. */
-export function labelStore(dir: string, root: string): Problem[] {
-  const { name } = readJson(join(root, 'package.json'));
-  if (typeof name !== 'string') return [];
+/** Shows to other sites that this store is in use, though the process may never write to it. */
+export function touchLabel(dir: string): void {
   try {
-    jsonFile(join(dir, 'site.json')).write({ name, root });
-    return namesIn(dirname(dir)).flatMap((sibling): Problem[] => {
-      const other = join(dirname(dir), sibling);
-      const site = readJson(join(other, 'site.json'));
-      if (other === dir || site.name !== name) return [];
-      const message = `This is a new store, but "${name}" has one already in ${other}, from ${site.root}. If the site has moved, stop it and move that folder to this path, or set stateDir to it.`;
-      return [{ level: 'warning', kind: 'store', file: dir, message }];
-    });
+    utimesSync(labelPath(dir), new Date(), new Date());
   } catch {
-    // It is only advice, and the store reports its own faults.
-    return [];
+    // A store gets its label when it is first opened.
   }
+}
+
+/**
+ * Ties a default store to its site, and notes the other stores in which the site may have left
+ * work. True if there are new ones. `given` is the option `root`.
+ */
+export async function labelStore({ store, poller }: Engine, given: string, site: Identity) {
+  const dir = store.location;
+  const before = readLabel(dir);
+  const { name = before.name, root, real, place } = site;
+  const isListed = [given, real].every((folder) => before.roots?.includes(folder));
+  if (isListed && before.place === place && before.name === name) return false;
+
+  const { seed, formerStores = {}, roots = [] } = poller.settings;
+  const isNamesake = (other: string) => {
+    const label = readLabel(other);
+    return (name !== undefined && label.name === name) || isPredecessor(label, site);
+  };
+  // The seed is written with the first definitions, so a store without one has only just begun.
+  const namesakes = seed === undefined ? storesNear(given).filter(isNamesake) : [];
+  const found = [...storesOf(given, site), ...namesakes]
+    .filter((other) => other !== dir && !(other in formerStores))
+    .map((other) => [other, { usedAt: lastUsed(other), notedAt: Date.now() }]);
+  if (found.length > 0) {
+    await poller.configure({ formerStores: { ...formerStores, ...Object.fromEntries(found) } });
+  }
+  // Version 0.1.0 named its folder only here, and its stored paths lead there.
+  if (before.root && !before.place) {
+    await poller.configure({ roots: [{ root: before.root, name }, ...roots] });
+  }
+  const latest = [...new Set([root, given, real, ...(before.roots ?? [])])].slice(0, ROOTS_KEPT);
+  jsonFile(labelPath(dir)).write({ name, root, place, roots: latest });
+  return found.length > 0;
 }

@@ -130,6 +130,8 @@ export interface Records {
   receipts?: readonly string[];
   /** Added to history, oldest first. None counts as awaited. */
   runs?: readonly RunRecord[];
+  /** `runs` go before the history that is there. Only the file store is asked for this. */
+  runsAreOlder?: boolean;
 }
 
 export interface Changes {
@@ -161,6 +163,25 @@ export interface Settings {
   lastTrigger?: { at: number; by: RunRecord['trigger']; member?: string };
   /** When jobs were last moved back from a time that a wrong clock had reached. */
   rewoundAt?: number;
+  /** Folders from which the store has been used, and into which stored paths may lead. Latest last. */
+  roots?: SiteRoot[];
+  /** File stores in which the site may have left work, by folder. */
+  formerStores?: Record<string, FormerStore>;
+}
+
+export interface SiteRoot {
+  root: string;
+  /** Of its package. */
+  name?: string;
+}
+
+/** Times are on the real clock. */
+export interface FormerStore {
+  notedAt: number;
+  /** Its last use before `notedAt`. */
+  usedAt: number;
+  /** The owner has taken it over or dismissed it. */
+  isSettled?: boolean;
 }
 
 export interface JobRecord {

@@ -40,6 +40,8 @@ export interface JobSetup {
   made: { action: Action | null; owner: string | null } | null;
   /** It goes as soon as its run has ended. */
   removed: boolean;
+  /** Names the former store whose state of this job was last joined with it. */
+  takenFrom?: string;
 }
 
 /** A run that was claimed or asked for, and whose last attempt has not ended. */

@@ -38,7 +38,7 @@ for (const [name, add] of Object.entries(WAYS)) {
 }
 
 test("the routes also serve as handlers, and as plugins leave the site's parsers alone", async (t) => {
-  const cron = scratchSite(t).start();
+  const cron = scratchSite(t).start({ handlers: { mail() {} } });
   const app = Fastify();
   app.get('/beacon', beacon(cron));
   app.get('/status', status(cron));

@@ -22,7 +22,7 @@ for (const name of ['express', 'koa', 'fastify', 'fetch']) {
 }
 
 test('a flood of status requests examines the store once', async (t) => {
-  const cron = scratchSite(t).start();
+  const cron = scratchSite(t).start({ handlers: { mail() {} } });
   const health = t.mock.method(cron, 'health');
   const answers = await flood(status(cron));
   assert.ok(answers.every((response) => response.status === 200));

@@ -55,7 +55,10 @@ test('thin traffic is named for the schedule that suffers, with what to do', asy
 
 test('a state folder in a document root is reported', async (t) => {
   const site = scratchSite(t);
-  const cron = site.start({ stateDir: join(site.folder, 'public_html/state') });
+  const cron = site.start({
+    stateDir: join(site.folder, 'public_html/state'),
+    handlers: { mail() {} },
+  });
   assert.deepEqual(await kinds(cron), [true, 'exposed']);
 });
 

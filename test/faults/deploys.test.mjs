@@ -57,14 +57,6 @@ test('the state folder is private, and closed to web servers and git', async (t)
   }
 });
 
-test('a site that has moved is told where its old store is', async (t) => {
-  const site = scratchSite(t);
-  const { deploy } = deployer(t, site);
-  const { store } = await deploy('here').status();
-  const [problem] = (await deploy('there').health()).problems;
-  assert.ok(problem.message.includes(store) && problem.message.includes('move that folder'));
-});
-
 test('.visitcron in the root is used if it exists, or if there is no home to write to', async (t) => {
   const site = scratchSite(t);
   deployer(t, site);

@@ -48,7 +48,7 @@ export async function overviewPage(context: PageContext): Promise<Page> {
     section: 'overview',
     tools: html`${!status.paused && button(context, 'pause', 'Pause everything')}`,
     body: html`<dl class="tiles">${tiles}</dl>
-${problems.length > 0 && problemSummary(problems)}
+${problems.length > 0 && problemSummary(context, problems)}
 ${items.length > 0 ? [await timeline(context, items), pager] : noJobs()}
 <p class="aside">State is kept in <code>${status.store}</code>.</p>`,
   };

@@ -1,27 +1,30 @@
 import { capitalized, counted } from '../../format.js';
 import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
-import { badge, clip, empty, type Paging, paged } from '../components.js';
+import { badge, button, clip, empty, type Paging, paged } from '../components.js';
 import type { Page, PageContext } from '../context.js';
 import { type Html, html, link } from '../html.js';
 
 const SHOWN_OF_A_KIND = 2;
 
-function item(problem: Problem, most: number): Html {
+function item(context: PageContext, problem: Problem, most: number): Html {
   const { level, kind, jobId, file } = problem;
   const label = kind === 'traffic' ? 'Thin traffic' : capitalized(kind);
   // A job whose definition is broken may have no page.
   const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
   const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
-  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p></li>`;
+  const choices =
+    kind === 'moved' &&
+    html`<span></span><div class="buttons">${button(context, 'takeOverStore', 'Take over', file)}${button(context, 'dismissStore', 'Dismiss', file)}</div>`;
+  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p>${choices}</li>`;
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */
-export function problemSummary(problems: Problem[]): Html {
+export function problemSummary(context: PageContext, problems: Problem[]): Html {
   const groups = [...new Set(problems.map(({ kind }) => kind))].map((kind) => {
     const all = problems.filter((problem) => problem.kind === kind);
     const more = all.length - SHOWN_OF_A_KIND;
-    return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${counted(more)} more of this kind</a></p></li>`}`;
+    return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(context, problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${counted(more)} more of this kind</a></p></li>`}`;
   });
   return html`<section class="card"><h2>Needs attention</h2><ul class="problems">${groups}</ul></section>`;
 }
@@ -34,7 +37,7 @@ export async function problemsPage(context: PageContext): Promise<Page> {
   const { items, pager } = await paged(context, list, { total: all.length });
   const body =
     items.length > 0
-      ? html`<div class="card"><ul class="problems">${items.map((problem) => item(problem, 2000))}</ul></div>${pager}`
+      ? html`<div class="card"><ul class="problems">${items.map((problem) => item(context, problem, 2000))}</ul></div>${pager}`
       : empty('Nothing to report', html`<a href="${link('overview')}">Go to the overview</a>`);
   return { title: 'Problems', section: 'overview', body };
 }

@@ -7,8 +7,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { upward } from '../../tools.js';
 import type { CommandContext } from '../context.js';
-import { CONFIG_NAMES, upward } from '../locate.js';
+import { CONFIG_NAMES } from '../locate.js';
 import { CRONJOBS, config, handler, linesToAdd } from '../templates.js';
 import { oneLine } from '../text.js';
 

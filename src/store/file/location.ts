@@ -1,39 +1,115 @@
 import { createHash } from 'node:crypto';
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join } from 'node:path';
-import { latestGeneration } from './names.js';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { outputsOf, projectOf, resolveLinks } from '../../definitions/project.js';
+import { placeOf, withoutRelease } from '../../definitions/releases.js';
+import { type Identity, identify, labelPath, nameFits, readLabel, wasUsedAt } from './label.js';
+import { journalPath, latestGeneration, namesIn } from './names.js';
 
-/** Names a site in a way that all its release folders share. */
+const KEY = /-[0-9a-f]{12}$/;
+
+/** The seed of a new store's random times, and the name that version 0.1.0 gave to its folder. */
 export function siteKey(root: string): string {
-  const real = existsSync(root) ? realpathSync(root) : root;
-  const path = real.replace(/[\\/]releases[\\/][^\\/]+/, '');
-  const hash = createHash('sha256').update(path).digest('hex').slice(0, 12);
-  return `${basename(path).replace(/[^\w.-]/g, '_') || 'site'}-${hash}`;
+  return keyOf(withoutRelease(existsSync(root) ? realpathSync(root) : root));
 }
 
-/** A folder that outlives the site's own, and that no web server serves. */
+/** The file store's folder, given the options `root` and `stateDir`. */
+export function stateDirOf(root: string, stateDir: string | undefined): string {
+  if (stateDir === undefined) return defaultStateDir(root);
+  // Version 0.1.0 took a relative path from the build output.
+  const earlier = isAbsolute(stateDir) ? [] : outputsOf(root).filter(existsSync);
+  const found = earlier.map((output) => resolve(output, stateDir)).find(hasStore);
+  return found ?? resolve(projectOf(root), stateDir);
+}
+
+/** A folder that outlives the site's own, and that no web server serves. It creates nothing. */
 export function defaultStateDir(root: string): string {
-  const local = join(root, '.visitcron');
-  if (existsSync(local)) return local;
+  const site = identify(root);
+  const local = join(site.root, '.visitcron');
+  const inSite = [join(root, '.visitcron'), local].find(existsSync);
+  if (inSite) return inSite;
+  const homes = homesOf(site.root);
+  // Sites of different names can have one place: two in a releases folder, or one after another.
+  const [plain, named] = [keyOf(site.place), keyOf(site.place, site.name)];
+  const usual = homes.flatMap((home) => [join(home, plain), join(home, named)]);
+  const isLabelledOurs = (dir: string) => {
+    const label = readLabel(dir);
+    return label.place === site.place && nameFits(label, site);
+  };
+  const found =
+    usual.find(isLabelledOurs) ??
+    storesNear(root).find(isLabelledOurs) ??
+    storesOf(root, site)[0] ??
+    usual.find((dir) => existsSync(dir) && nameFits(readLabel(dir), site));
+  if (found) return found;
+  const [home] = homes;
+  if (home === undefined || !canMake(home)) return local;
+  return join(home, site.place === site.real && !existsSync(join(home, plain)) ? plain : named);
+}
+
+/** The stores of all sites that keep theirs in the same home folders as this one. */
+export function storesNear(root: string): string[] {
+  return homesOf(root).flatMap((home) =>
+    namesIn(home).flatMap((name) => (KEY.test(name) ? join(home, name) : [])),
+  );
+}
+
+/**
+ * The stores that this site has used, best first. Version 0.1.0 made one for the build output and
+ * one for the CLI, or one for each release folder, and labelled only those of a named package.
+ */
+export function storesOf(root: string, site: Identity): string[] {
+  const isStaging = site.place === site.real && withoutRelease(site.real) !== site.real;
+  const own = isStaging ? [] : [...outputsOf(root), site.root].map(siteKey);
+  const parent = dirname(site.real);
+  const beside = site.place === site.real ? [] : namesIn(parent).map((name) => join(parent, name));
+  const releases = beside.filter((folder) => placeOf(resolveLinks(folder)) === site.place);
+  const keys = [...own, ...releases.flatMap((one) => [...outputsOf(one), one]).map(siteKey)];
+  const isOurs = (dir: string) => {
+    const label = readLabel(dir);
+    const hasOurKey = label.place === undefined && keys.includes(basename(dir));
+    return nameFits(label, site) && (hasOurKey || wasUsedAt(label, site)) && hasStore(dir);
+  };
+  const rank = (dir: string) => [...own, basename(dir)].indexOf(basename(dir));
+  return storesNear(root)
+    .filter(isOurs)
+    .sort((a, b) => rank(a) - rank(b) || lastUsed(b) - lastUsed(a));
+}
+
+export function hasStore(dir: string): boolean {
+  return latestGeneration(dir) > 0;
+}
+
+/** When a store was last written to, or a site's process started on it. 0 if there is none. */
+export function lastUsed(dir: string): number {
+  const generation = latestGeneration(dir);
+  if (generation === 0) return 0;
+  // A process of version 0.1.0 with nothing to do leaves its trace only in the idle cache.
+  const trace = readLabel(dir).place ? labelPath(dir) : join(dir, 'idle.json');
+  const timeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.max(timeOf(journalPath(dir, generation)), timeOf(trace));
+}
+
+function keyOf(path: string, name?: string): string {
+  const hash = createHash('sha256').update(name ? `${path}\n${name}` : path);
+  const folder = basename(basename(path) === 'current' && name ? dirname(path) : path);
+  return `${folder.replace(/[^\w.-]/g, '_') || 'site'}-${hash.digest('hex').slice(0, 12)}`;
+}
+
+/** Where default stores are kept. New ones go into the first. */
+function homesOf(root: string): string[] {
   try {
-    return inHome(root) ?? local;
+    const xdg = process.env.XDG_STATE_HOME;
+    const own = xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.local/state');
+    // Root means the owner's store, if there is one. A second store would run every job twice.
+    const ownersHome = process.getuid?.() === 0 ? homeOfOwner(root) : undefined;
+    const homes = new Set([own, ownersHome ? join(ownersHome, '.local/state') : own]);
+    return [...homes].map((home) => join(home, 'visitcron')).filter(isUsable);
   } catch {
     // This user has no home.
-    return local;
+    return [];
   }
-}
-
-function inHome(root: string): string | null {
-  const name = join('visitcron', siteKey(root));
-  const xdg = process.env.XDG_STATE_HOME;
-  const own = join(xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.local/state'), name);
-  if (existsSync(own)) return own;
-  // Root means the owner's store, if there is one. A second store would run every job twice.
-  const ownersHome = process.getuid?.() === 0 ? homeOfOwner(root) : undefined;
-  const owners = ownersHome && join(ownersHome, '.local/state', name);
-  if (owners && existsSync(owners)) return owners;
-  return isAbsolute(own) && canMake(own) ? own : null;
 }
 
 function homeOfOwner(path: string): string | undefined {
@@ -43,16 +119,19 @@ function homeOfOwner(path: string): string | undefined {
   return users.map((line) => line.split(':')).find((fields) => fields[2] === String(uid))?.[5];
 }
 
+const isUsable = (home: string) =>
+  isAbsolute(home) && (allows(home, constants.R_OK) || canMake(home));
+
 function canMake(path: string): boolean {
   if (!existsSync(path)) return path !== dirname(path) && canMake(dirname(path));
+  return allows(path, constants.W_OK);
+}
+
+function allows(folder: string, mode: number): boolean {
   try {
-    accessSync(path, constants.W_OK);
-    return statSync(path).isDirectory();
+    accessSync(folder, mode);
+    return statSync(folder).isDirectory();
   } catch {
     return false;
   }
-}
-
-export function hasStore(dir: string): boolean {
-  return latestGeneration(dir) > 0;
 }

@@ -45,6 +45,11 @@ export class History {
     if (this.runs.length > this.trimAt || this.text > 2 * MAX_TEXT) this.trim();
   }
 
+  addOlder(runs: readonly RunRecord[]): void {
+    this.runs = [...runs, ...this.runs];
+    this.trim();
+  }
+
   find({ id, jobId, status, limit, offset = 0 }: RunQuery): RunRecord[] {
     const found: RunRecord[] = [];
     const runs = jobId === undefined ? this.runs : this.ofJob(jobId);

@@ -149,14 +149,21 @@ export class Ledger {
     return this.version;
   }
 
-  private restore({ jobs = [], tasks = [], receipts = [], runs = [] }: Records): void {
+  private restore({
+    jobs = [],
+    tasks = [],
+    receipts = [],
+    runs = [],
+    runsAreOlder,
+  }: Records): void {
     for (const job of jobs) {
       this.jobs.set(job.id, { ...job, version: ++this.version });
       for (const watcher of this.watchers) watcher.add(job.id);
     }
     for (const task of tasks) this.tasks.add(task);
     for (const receipt of receipts) this.receipts.add(receipt);
-    for (const run of runs) this.history.add(run, false);
+    if (runsAreOlder) this.history.addOlder(runs);
+    else for (const run of runs) this.history.add(run, false);
   }
 
   private admit({ task, terms }: Addition): Admission {

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import type { Engine } from '../../engine/engine.js';
+import type { RunRecord } from '../../model/run.js';
+import { takeSpilled } from '../../queue/migrate.js';
+import type { Connection, Settings, TaskRecord } from '../../store/contract.js';
+import { readLabel } from '../../store/file/label.js';
+import type { TakeOverReport } from '../types.js';
+import { mergeJob } from './merge-job.js';
+
+const PAGE = 200;
+
+const digest = (text: string) => createHash('sha256').update(text, 'utf16le').digest('hex');
+const keyOf = ({ id, attempt, startedAt, status }: RunRecord) =>
+  `${attempt} ${startedAt} ${status} ${id}`;
+
+/** Starts the receipt of each task that has come from this folder. */
+export const markOf = (dir: string) => `taken-${digest(dir).slice(0, 8)}`;
+
+/**
+ * Adds all of a former store to the engine's, which may be in use. Each step leaves a trace by
+ * which a second call knows it, whatever the site has run in between.
+ */
+export async function merge(former: Connection, engine: Engine, name: string | undefined) {
+  const mark = markOf(former.location);
+  await takeSpilled(former, engine.me, engine.options.root);
+  const { jobs, settings } = await former.poll(true);
+  await mergeSettings(settings, readLabel(former.location).roots ?? [], engine, name);
+
+  // Those made with `persist: false` ended with their process.
+  const lasting = jobs.filter(({ setup }) => !setup.made?.owner && !setup.removed);
+  for (const job of lasting) {
+    const runs = await engine.store.runs({ jobId: job.id, limit: Infinity });
+    const how = { mark, runs, now: engine.now() };
+    await engine.jobs.update([job.id], ({ record }) => mergeJob(job, record, how), false);
+  }
+
+  let tasks = 0;
+  for (let page = await former.tasks({ limit: PAGE }); page.length > 0; ) {
+    const admitted = await Promise.all(page.map((task) => withFreeId(task, engine.store, mark)));
+    const receipts = page.map(({ id }) => `${mark}-${digest(id)}`);
+    await Promise.all(
+      admitted.map((task, i) => engine.enqueue(task, { receipt: receipts[i] }, false)),
+    );
+    tasks += page.length;
+    page = await former.tasks({ limit: PAGE, after: page.at(-1)?.id });
+  }
+
+  const known = new Set((await engine.store.runs({ limit: Infinity })).map(keyOf));
+  const history = await former.runs({ limit: Infinity });
+  const runs = history.filter((run) => !known.has(keyOf(run))).reverse();
+  await engine.store.restore({ runs, runsAreOlder: true, receipts: await former.receipts() });
+  return { jobs: lasting.length, tasks, runs: history.length } satisfies Partial<TakeOverReport>;
+}
+
+async function mergeSettings(former: Settings, labelled: string[], engine: Engine, name?: string) {
+  const own = engine.poller.settings;
+  const folders = new Set([...labelled, ...(former.roots ?? []).map(({ root }) => root)]);
+  for (const { root } of own.roots ?? []) folders.delete(root);
+  const patch: Settings = {
+    roots: [...Array.from(folders, (root) => ({ root, name })), ...(own.roots ?? [])],
+    paused: own.paused || former.paused,
+    // The former seed has fixed the times of random schedules for longer.
+    seed: former.seed ?? own.seed,
+    signingKey: own.signingKey ?? former.signingKey,
+  };
+  await engine.store.configure(patch, true);
+  await engine.refresh();
+}
+
+/** The same work under the same id is one task. Any other whose id is in use gets a new one. */
+async function withFreeId(task: TaskRecord, store: Connection, mark: string): Promise<TaskRecord> {
+  const [own] = await store.tasks({ id: task.id, limit: 1 });
+  const workOf = ({ kind, body, runAt, state }: TaskRecord) => `${state} ${runAt} ${kind} ${body}`;
+  if (!own || (own.state === 'waiting' && workOf(own) === workOf(task))) return task;
+  return { ...task, id: `${task.id.slice(0, 240)}-${mark}` };
+}

@@ -1,0 +1,38 @@
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Options } from '../options.js';
+import { projectOf } from './project.js';
+import { definitionNames } from './watched.js';
+
+/**
+ * The options of a site whose `root` is build output, as the CLI has them in the project's folder.
+ * What the build has put into its output, such as compiled modules, is still taken from there.
+ */
+export function projectOptions<Given extends Options & { root: string }>(options: Given): Given {
+  const { root, definitions, jobs, queue, runLog } = options;
+  const project = projectOf(root);
+  if (project === root) return options;
+  const find = (path: string) => resolve(existsSync(resolve(root, path)) ? root : project, path);
+  const named = [definitions ?? '.'].flat();
+  const hasCopies = named.length > 0 && named.every((path) => declaresJobs(resolve(root, path)));
+  return {
+    ...options,
+    root: hasCopies ? root : project,
+    jobs: jobs?.map((job) =>
+      typeof job?.module === 'string' ? { ...job, module: find(job.module) } : job,
+    ),
+    queue: queue && {
+      ...queue,
+      pickupDir: queue.pickupDir && find(queue.pickupDir),
+      priorityDir: queue.priorityDir && find(queue.priorityDir),
+    },
+    runLog:
+      typeof runLog === 'string' ? find(runLog) : runLog && { ...runLog, path: find(runLog.path) },
+  };
+}
+
+function declaresJobs(path: string): boolean {
+  if (!existsSync(path)) return false;
+  // Builds copy package.json whether or not they copy the files that it declares.
+  return statSync(path).isFile() || definitionNames(path).some((name) => /\.xml$/i.test(name));
+}

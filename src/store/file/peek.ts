@@ -1,0 +1,25 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Ledger } from '../ledger/ledger.js';
+import { livesHere } from '../member.js';
+import { JournalFile } from './journal-file.js';
+import { journalPath, latestGeneration } from './names.js';
+import { Presence } from './presence.js';
+
+// Looks at another site's store. Connecting to it would upgrade its format, and count as a use.
+
+export async function readLedger(dir: string): Promise<Ledger> {
+  const generation = latestGeneration(dir);
+  const file = new JournalFile(journalPath(dir, generation), generation, '', null);
+  try {
+    while (!file.readSome()) await setImmediate();
+    return file.ledger;
+  } finally {
+    await file.close();
+  }
+}
+
+/** The members whose processes are alive. */
+export function usersOf(dir: string): string[] {
+  const members = new Presence(dir, '').members();
+  return members.filter(({ id, expired }) => livesHere(id) ?? !expired).map(({ id }) => id);
+}
