@@ -148,6 +148,41 @@ for (const [catchUp, visits, expected] of [
   });
 }
 
+for (const order of [[0], [0, 1], [1, 0]]) {
+  test(`after two moves, taking over stores ${order} repeats no slot that either ran`, async (t) => {
+    const host = scratchHost(t);
+    const jobs = [notingJob('bill', '@hourly', { catchUp: 'all' })];
+    const stores = [];
+    for (const [folder, from, to] of [
+      ['first', '12:30', '13:00'],
+      ['second', '14:30', '16:00'],
+    ]) {
+      host.now = at(from);
+      stores.push(await host.storeOf(host.deploy(folder), { jobs }));
+      await host.once(folder, (cron) => host.runAt(to, cron), { jobs });
+    }
+    host.now = at('17:30');
+    const cron = host.open(host.deploy('third'), { jobs });
+    for (const index of order) await cron.takeOverStore(stores[index]);
+    await host.runAt('18:00', cron);
+    const ofSecond = order.includes(1) ? ['17:00'] : [];
+    assert.deepEqual(jobs[0].run.slots, ['13:00', '15:00', '16:00', '14:00', ...ofSecond, '18:00']);
+  });
+}
+
+test("the runs of an abandoned staging copy do not stand in for production's", async (t) => {
+  const host = scratchHost(t);
+  const [jobs, rehearsed] = [1, 2].map(() => [notingJob('bill', '@hourly', { catchUp: 'all' })]);
+  const former = await host.storeOf(host.deploy('old'), { jobs });
+  await host.storeOf(host.deploy('staging'), { jobs: rehearsed });
+  await host.once('old', (cron) => host.runAt('13:00', cron), { jobs });
+  await host.once('staging', (cron) => host.runAt('14:30', cron), { jobs: rehearsed });
+  const cron = host.open(host.deploy('new'), { jobs });
+  await cron.takeOverStore(former);
+  await cron.runDue();
+  assert.deepEqual(jobs[0].run.slots, ['13:00', '14:00']);
+});
+
 test('a run that is under way during the takeover ends once, and the missed slot follows', async (t) => {
   const host = scratchHost(t);
   const [slots, started, release] = [[], latch(), latch()];

@@ -54,7 +54,9 @@ export class FormerStores {
       if (isSettled || usersOf(keptIn).some((user) => user !== id)) {
         throw refusal('conflict', `Another process is using ${from}, or is taking it over`);
       }
-      const counts = await merge(former, engine, readLabel(engine.store.location).name);
+      const noted = Object.keys(engine.poller.settings.formerStores ?? {});
+      const others = noted.filter((dir) => hasStore(dir) && !this.isInUse(dir));
+      const counts = await merge(former, engine, others);
       await this.settle([from]);
       const receipts = await engine.store.receipts();
       await engine.store.forgetReceipts(receipts.filter((one) => one.startsWith(markOf(keptIn))));

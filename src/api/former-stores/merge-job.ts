@@ -10,68 +10,94 @@ export interface Merging {
   mark: string;
   /** The job's history in the present store. */
   runs: readonly RunRecord[];
+  /** The job in stores that the site used after the former one, and has left too. */
+  elsewhere: readonly JobState[];
   now: number;
 }
 
 /** Joins a job of a former store with its present state, so that no slot is lost or run again. */
 export function mergeJob(former: JobRecord, own: JobRecord | null, how: Merging): Change | null {
-  const { mark, now } = how;
-  if (own?.setup.takenFrom === mark) return null;
+  if (own?.setup.takenFrom === how.mark) return null;
   const slots = how.runs.filter(({ trigger }) => trigger !== 'manual');
+  const next = former.progress.run?.scheduledAt ?? former.progress.cursor + 1;
   // A job that an interrupted takeover brought may have had its last run since, and be gone.
-  if (!own && slots.some(({ scheduledAt }) => scheduledAt >= lastClaimed(former))) return null;
-  const { setup, progress } = own ? joined(former, own, slots, now) : former;
+  if (!own && slots.some(({ scheduledAt }) => scheduledAt >= next)) return null;
+  const { setup, progress } = own ? joined(former, own, { ...how, runs: slots }) : former;
   const runs = former.lastRun && !own?.lastRun ? [former.lastRun] : [];
-  return { setup: { ...setup, takenFrom: mark }, progress, runs };
+  return { setup: { ...setup, takenFrom: how.mark }, progress, runs };
 }
 
-const lastClaimed = ({ progress }: JobState) => progress.run?.scheduledAt ?? progress.cursor + 1;
-
-function joined(former: JobState, own: JobState, slots: RunRecord[], now: number): JobState {
-  const { declared, catalogs, made, removed } = own.setup;
-  const [older, newer] = [former.setup.override, own.setup.override];
-  const settings = { ...older?.settings, ...newer?.settings };
-  const parts: Partial<JobSetup> = {
-    ...{ declared, catalogs, made, removed },
-    toggle: own.setup.toggle ?? former.setup.toggle,
-    override: (older ?? newer) && { ...older, ...newer, settings },
-  };
+function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Merging): JobState {
   const { run, owner, previousAt } = own.progress;
-  const hasRun = previousAt !== undefined || slots.length > 0 || (run && run.trigger !== 'manual');
   const isBusy = run !== undefined || owner !== undefined;
   // An unfinished run has to make way for the present one, so its slot becomes due again.
   const unfinished = isBusy && former.progress.run?.trigger !== 'manual' && former.progress.run;
   const cursor = unfinished ? unfinished.scheduledAt - 1 : former.progress.cursor;
-  const given = Object.entries(own.progress).filter(([, value]) => value !== undefined);
   const progress: JobProgress = {
-    ...former.progress,
-    ...Object.fromEntries(given),
+    ...overlay(former.progress, own.progress),
     ...(isBusy && { run, owner, restUntil: own.progress.restUntil }),
   };
-  if (!hasRun)
-    return revise({ setup: former.setup, progress: { ...progress, cursor } }, parts, now);
+  const parts = settled(former.setup, own.setup);
 
-  const state = revise({ setup: own.setup, progress }, parts, now);
-  const anchors = [own.setup.plan, ...own.setup.owed].map(({ anchor }) => anchor);
-  const began = Math.min(...anchors, ...slots.map(({ dueAt }) => dueAt - 1));
-  const owesAll = [former, state].every(({ setup }) => isEnabled(setup) && runsEverySlot(setup));
-  if (owesAll && cursor < began) return withGap(state, former.setup, cursor, began);
+  const later = elsewhere.filter((other) => other.progress.cursor > cursor);
+  const hasRun = previousAt !== undefined || runs.length > 0 || (run && run.trigger !== 'manual');
+  if (!hasRun && later.length === 0 && own.setup.takenFrom === undefined) {
+    return revise(
+      { setup: overlay(own.setup, former.setup), progress: { ...progress, cursor } },
+      parts,
+      now,
+    );
+  }
+  const state = revise({ setup: overlay(former.setup, own.setup), progress }, parts, now);
+  // The former store is owed its slots only up to the time at which another took charge of them.
+  const end = Math.min(
+    ...[own, ...later].map((other) => other.setup.plan.anchor),
+    ...own.setup.owed.map(({ anchor }) => anchor).filter((anchor) => anchor > cursor),
+    ...runs.map(({ dueAt }) => dueAt - 1).filter((time) => time >= cursor),
+  );
+  if (cursor < end && runsEverySlot(former) && runsEverySlot(state)) {
+    return withGap(state, former.setup, cursor, end);
+  }
+  const latest = Math.max(state.progress.cursor, cursor);
+  return { ...state, progress: { ...state.progress, cursor: latest } };
+}
+
+/** The present definition, and the owner's choices in both stores. The later of two wins. */
+function settled(former: JobSetup, own: JobSetup): Partial<JobSetup> {
+  const { declared, catalogs, made, removed } = own;
+  const settings = { ...former.override?.settings, ...own.override?.settings };
   return {
-    ...state,
-    progress: { ...state.progress, cursor: Math.max(state.progress.cursor, cursor) },
+    ...{ declared, catalogs, made, removed },
+    toggle: own.toggle ?? former.toggle,
+    override: (former.override ?? own.override) && {
+      ...former.override,
+      ...own.override,
+      settings,
+    },
   };
 }
 
-const runsEverySlot = (setup: JobSetup) => settingsOf(setup).catchUp === 'all';
+function overlay<T extends object>(below: T, above: T): T {
+  const given = Object.entries(above).filter(([, value]) => value !== undefined);
+  return { ...below, ...Object.fromEntries(given) };
+}
 
-/** Owes the former slots from `cursor` to `end`, and none of those that have been run since. */
-function withGap({ setup, progress }: JobState, former: JobSetup, cursor: number, end: number) {
-  const missed = [...former.owed, { ...former.plan, until: end }];
-  const noSlots = { ...setup.plan, schedule: { at: new Date(0).toISOString() } };
+const runsEverySlot = ({ setup }: JobState) =>
+  isEnabled(setup) && settingsOf(setup).catchUp === 'all';
+
+/** Adds the former slots after `start` and up to `end` to what the job is owed. */
+function withGap({ setup, progress }: JobState, former: JobSetup, start: number, end: number) {
+  const upTo = ({ owed, plan }: JobSetup, until: number) =>
+    [...owed, { ...plan, until }].map((each) => ({ ...each, until: Math.min(each.until, until) }));
+  // A plan with no slots bridges those that have been run since.
+  const bridge = { ...setup.plan, schedule: { at: new Date(0).toISOString() } };
+  const resumeAt = Math.max(end, progress.cursor);
   const owed = [
-    ...missed.map((plan) => ({ ...plan, until: Math.min(plan.until, end) })),
-    { ...noSlots, until: Math.max(end, progress.cursor) },
-    ...setup.owed,
+    ...(progress.cursor < start ? upTo(setup, start) : []),
+    ...upTo(former, end).filter(({ until }) => until > start),
+    { ...bridge, until: resumeAt },
+    ...setup.owed.filter(({ until }) => until > resumeAt),
   ];
+  const cursor = Math.min(start, progress.cursor);
   return { setup: { ...setup, owed }, progress: { ...progress, cursor } };
 }

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import type { Engine } from '../../engine/engine.js';
 import type { RunRecord } from '../../model/run.js';
 import { takeSpilled } from '../../queue/migrate.js';
-import type { Connection, Settings, TaskRecord } from '../../store/contract.js';
+import type { Connection, JobRecord, Settings, TaskRecord } from '../../store/contract.js';
 import { readLabel } from '../../store/file/label.js';
-import type { TakeOverReport } from '../types.js';
+import { readLedger } from '../../store/file/peek.js';
 import { mergeJob } from './merge-job.js';
 
 const PAGE = 200;
@@ -18,19 +18,26 @@ export const markOf = (dir: string) => `taken-${digest(dir).slice(0, 8)}`;
 
 /**
  * Adds all of a former store to the engine's, which may be in use. Each step leaves a trace by
- * which a second call knows it, whatever the site has run in between.
+ * which a second call knows it, whatever the site has run in between. `others` are the site's
+ * other former stores.
  */
-export async function merge(former: Connection, engine: Engine, name: string | undefined) {
+export async function merge(former: Connection, engine: Engine, others: readonly string[]) {
   const mark = markOf(former.location);
   await takeSpilled(former, engine.me, engine.options.root);
   const { jobs, settings } = await former.poll(true);
-  await mergeSettings(settings, readLabel(former.location).roots ?? [], engine, name);
+  await mergeSettings(settings, readLabel(former.location).roots ?? [], engine);
 
   // Those made with `persist: false` ended with their process.
-  const lasting = jobs.filter(({ setup }) => !setup.made?.owner && !setup.removed);
+  const lasting = jobs.filter(({ setup }) => !setup.made?.owner);
+  // A store that began while this one was in use was a copy's, whose runs do not count.
+  const ranAfterwards = ({ setup, progress }: JobRecord) =>
+    progress.previousAt !== undefined && setup.plan.anchor >= (settings.lastTrigger?.at ?? 0);
+  const otherJobs: Map<string, JobRecord>[] = [];
+  for (const dir of others) otherJobs.push((await readLedger(dir)).jobs);
   for (const job of lasting) {
+    const elsewhere = otherJobs.flatMap((all) => all.get(job.id) ?? []).filter(ranAfterwards);
     const runs = await engine.store.runs({ jobId: job.id, limit: Infinity });
-    const how = { mark, runs, now: engine.now() };
+    const how = { mark, runs, elsewhere, now: engine.now() };
     await engine.jobs.update([job.id], ({ record }) => mergeJob(job, record, how), false);
   }
 
@@ -49,10 +56,11 @@ export async function merge(former: Connection, engine: Engine, name: string | u
   const history = await former.runs({ limit: Infinity });
   const runs = history.filter((run) => !known.has(keyOf(run))).reverse();
   await engine.store.restore({ runs, runsAreOlder: true, receipts: await former.receipts() });
-  return { jobs: lasting.length, tasks, runs: history.length } satisfies Partial<TakeOverReport>;
+  return { jobs: lasting.length, tasks, runs: history.length };
 }
 
-async function mergeSettings(former: Settings, labelled: string[], engine: Engine, name?: string) {
+async function mergeSettings(former: Settings, labelled: string[], engine: Engine) {
+  const { name } = readLabel(engine.store.location);
   const own = engine.poller.settings;
   const folders = new Set([...labelled, ...(former.roots ?? []).map(({ root }) => root)]);
   for (const { root } of own.roots ?? []) folders.delete(root);
