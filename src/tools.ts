@@ -17,8 +17,10 @@ export { formatProblem } from './model/problem.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
+/** @internal */
+export { hostZone, hostZoneWarning } from './schedule/host-zone.js';
 export { parseScheduleText } from './schedule/spec.js';
-export { checkZone, hostZone } from './schedule/zone.js';
+export { checkZone } from './schedule/zone.js';
 export { defaultStateDir, hasStore, stateDirOf } from './store/file/location.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';

@@ -5,10 +5,11 @@ import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { Options } from '../options.js';
 import { compileSchedule } from '../schedule/compile.js';
+import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
 import { parseScheduleSpec } from '../schedule/spec.js';
 import type { Schedule, ScheduleSpec } from '../schedule/types.js';
-import { checkZone, hostZone, zoneNamed } from '../schedule/zone.js';
+import { checkZone, zoneNamed } from '../schedule/zone.js';
 import { siteKey } from '../store/file/location.js';
 
 export interface Preview {

@@ -6,7 +6,8 @@ import { hasChanged, type Watched } from '../definitions/watched.js';
 import type { Catalog, DefinitionLoader } from '../engine/jobs/registry.js';
 import type { Reporter } from '../engine/reporter.js';
 import { messageOf, type Problem } from '../model/problem.js';
-import { checkZone, hostZone } from '../schedule/zone.js';
+import { hostZone, hostZoneWarning } from '../schedule/host-zone.js';
+import { checkZone } from '../schedule/zone.js';
 import type { Settings } from '../store/contract.js';
 import { siteKey } from '../store/file/location.js';
 import type { SiteOptions } from './host.js';
@@ -62,6 +63,8 @@ export class SiteDefinitions implements DefinitionLoader {
     this.seed = seed;
     const context = { timezone: siteZone, seed, now: this.now(), cache: this.cache };
     const loaded = await loadDefinitions({ ...this.options, ...context, previous: this.loaded });
+    const message = this.namedZone(settings) === undefined && hostZoneWarning();
+    if (message) loaded.problems.push({ level: 'warning', kind: 'definition', message });
     this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
     const failed = loaded.problems.some(({ level }) => level === 'error');
     this.retryAt = failed ? performance.now() + this.retryIn : Infinity;
@@ -72,10 +75,14 @@ export class SiteDefinitions implements DefinitionLoader {
     return { ...loaded, siteZone, seed, loadedBefore, options: options ?? (guest ? null : []) };
   }
 
-  private findZone(settings: Settings): string | null {
+  private namedZone(settings: Settings): string | undefined {
     const { timezone, guest } = this.options;
+    return timezone ?? (guest ? settings.timezone : undefined);
+  }
+
+  private findZone(settings: Settings): string | null {
     try {
-      this.zone = checkZone(timezone ?? (guest ? settings.timezone : undefined) ?? hostZone());
+      this.zone = checkZone(this.namedZone(settings) ?? hostZone());
     } catch (error) {
       const message = `The option "timezone" is wrong, so no job is loaded: ${messageOf(error)}`;
       this.report([{ level: 'error', kind: 'definition', message }]);

@@ -1,5 +1,5 @@
 import { Cache } from './cache.js';
-import { DAY, SECOND } from './civil.js';
+import { DAY, MINUTE, SECOND } from './civil.js';
 import { invalid } from './error.js';
 
 /** The offsets on each side of a clock change. With none nearby, `change` is Infinity. */
@@ -21,7 +21,8 @@ export interface OffsetTable {
 // Offsets are looked up for two days at a time, with a day's margin on each side so that the
 // answer holds for wall times as well as instants. No zone changes twice within those four days.
 const BUCKET = 2 * DAY;
-const NO_OFFSET: Offsets = { before: 0, change: Infinity, after: 0 };
+/** `UTC`, or such as `UTC+09:00`, which is nine hours ahead of it all year. */
+const FIXED = /^UTC([+-]([01]\d|2[0-3]):[0-5]\d)?$/;
 
 /**
  * The one mapping between wall time and instants. A process's first `Intl.DateTimeFormat` takes
@@ -29,16 +30,20 @@ const NO_OFFSET: Offsets = { before: 0, change: Infinity, after: 0 };
  */
 export class Zone {
   readonly #buckets = new Cache<number, Offsets>(8192);
+  readonly #fixed: Offsets | undefined;
   #format: Intl.DateTimeFormat | undefined;
   /** Offsets that an earlier process looked up. */
   table: OffsetTable | undefined;
 
-  constructor(readonly name: string) {}
+  constructor(readonly name: string) {
+    if (!FIXED.test(name)) return;
+    const offset = readOffset(name);
+    this.#fixed = { before: offset, change: Infinity, after: offset };
+  }
 
   /** The offsets within a day of `time`, which may be an instant or a wall time. */
   near(time: number): Offsets {
-    if (this.name === 'UTC') return NO_OFFSET;
-    return this.#buckets.get(Math.floor(time / BUCKET), this.#survey);
+    return this.#fixed ?? this.#buckets.get(Math.floor(time / BUCKET), this.#survey);
   }
 
   /** What the clock shows at an instant. */
@@ -61,7 +66,7 @@ export class Zone {
 
   /** The clock changes between two instants, inclusive. */
   *changes(from: number, to: number): Generator<Offsets> {
-    for (let time = from; this.name !== 'UTC' && time < to + 2 * BUCKET; time += 2 * BUCKET) {
+    for (let time = from; !this.#fixed && time < to + 2 * BUCKET; time += 2 * BUCKET) {
       const offsets = this.near(time);
       if (offsets.change >= from && offsets.change <= to) yield offsets;
     }
@@ -106,7 +111,7 @@ const offsetFormat = (timeZone: string) =>
 
 function readOffset(text: string): number {
   const [, sign, hours = 0, minutes = 0, seconds = 0] =
-    /GMT([+−-])(\d+):(\d+)(?::(\d+))?/.exec(text) ?? [];
+    /(?:GMT|UTC)([+−-])(\d+):(\d+)(?::(\d+))?/.exec(text) ?? [];
   const size = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * SECOND;
   return sign === '+' ? size : 0 - size;
 }
@@ -130,7 +135,7 @@ export function restoreZone(name: string, table: OffsetTable): void {
 let listed: readonly string[] | undefined;
 
 /** This list is far cheaper to get than a date format, but it leaves out aliases. */
-function isListed(name: string): boolean {
+export function isListed(name: string): boolean {
   listed ??= Intl.supportedValuesOf('timeZone');
   return listed.includes(name);
 }
@@ -138,6 +143,7 @@ function isListed(name: string): boolean {
 function tidyName(given: string): string {
   const name = typeof given === 'string' ? given.trim() : '';
   if (UTC.test(name)) return 'UTC';
+  if (FIXED.test(name)) return name;
   const unknown = () => invalid('timezone', given, 'use an IANA name such as "Europe/Berlin".');
   if (NOT_IANA.test(name)) throw unknown();
   if (isListed(name)) return name;
@@ -155,15 +161,9 @@ export function checkZone(name: string): string {
   return zoneNamed(name).name;
 }
 
-const hostZones = new Cache<string | undefined, string>(1);
-
-/** The zone of this process, or UTC if it has none with a name. */
-export function hostZone(): string {
-  return hostZones.get(process.env.TZ, (setting) => {
-    // The usual servers are told apart without the cost of a date format.
-    if (new Date().toString().endsWith('(Coordinated Universal Time)')) return 'UTC';
-    if (setting && isListed(setting)) return setting;
-    const name: string | undefined = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-    return !name || name === 'Etc/Unknown' || NOT_IANA.test(name) ? 'UTC' : name;
-  });
+/** The name of the zone that is always so many minutes ahead of UTC. */
+export function fixedZoneName(minutes: number): string {
+  if (minutes === 0) return 'UTC';
+  const clock = new Date(Math.abs(minutes) * MINUTE).toISOString().slice(11, 16);
+  return `UTC${minutes > 0 ? '+' : '-'}${clock}`;
 }

@@ -5,9 +5,10 @@ import { Cron } from '../cron.js';
 import type { Run } from '../model/run-view.js';
 import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
+import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
 import type { Duration } from '../schedule/types.js';
-import { hostZone, zoneNamed } from '../schedule/zone.js';
+import { zoneNamed } from '../schedule/zone.js';
 import { memoryStore } from '../store/memory.js';
 import { Process } from './process.js';
 

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { formatDuration, parseDuration } from '../../src/schedule/duration.ts';
+import { hostZone } from '../../src/schedule/host-zone.ts';
 import { parseScheduleSpec, parseScheduleText } from '../../src/schedule/spec.ts';
-import { checkZone, hostZone } from '../../src/schedule/zone.ts';
+import { checkZone } from '../../src/schedule/zone.ts';
 
 test('durations are read as people write them', () => {
   for (const value of [

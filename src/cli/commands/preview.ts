@@ -7,6 +7,7 @@ import {
   checkZone,
   describeSchedule,
   hostZone,
+  hostZoneWarning,
   nextSlots,
   parseMoment,
   parseScheduleText,
@@ -15,6 +16,7 @@ import type { CommandContext } from '../context.js';
 import { problemTable } from '../listings.js';
 import { findSite } from '../locate.js';
 import { table } from '../table.js';
+import type { Terminal } from '../terminal.js';
 import { oneLine } from '../text.js';
 
 interface PreviewFlags {
@@ -23,15 +25,18 @@ interface PreviewFlags {
   count: number;
 }
 
-function previewOf(flags: PreviewFlags, siteZone?: string) {
-  const timezone = checkZone(flags.timezone ?? siteZone ?? hostZone());
+function previewOf(terminal: Terminal, flags: PreviewFlags, siteZone?: string) {
+  const named = flags.timezone ?? siteZone;
+  const warning = named === undefined && hostZoneWarning();
+  if (warning) terminal.note(warning);
+  const timezone = checkZone(named ?? hostZone());
   const from = flags.from === undefined ? new Date() : parseMoment(flags.from, timezone, '--from');
   return { timezone, from, count: flags.count };
 }
 
 export function next({ terminal }: CommandContext, text: string, flags: PreviewFlags): void {
   const schedule = parseScheduleText(text);
-  const { timezone, from, count } = previewOf(flags);
+  const { timezone, from, count } = previewOf(terminal, flags);
   const slots = nextSlots(schedule, { timezone, from, count });
   const lines = slots.map((slot) => {
     const weekday = wallDate(slot, timezone).toUTCString().slice(0, 3);
@@ -54,7 +59,7 @@ export async function check(
   const siteRoot = options.root ?? found?.folder ?? context.siteFlags.root ?? process.cwd();
   const belongsToSite =
     path === undefined || ((found || context.siteFlags.root) && isWithin(siteRoot, path));
-  const preview = previewOf(flags, options.timezone);
+  const preview = previewOf(context.terminal, flags, options.timezone);
   const checked = await checkDefinitions(path ?? options, {
     ...preview,
     root: belongsToSite ? siteRoot : undefined,
