@@ -1,5 +1,6 @@
 import type { RunPolicy } from '../model/job.js';
 import { runRecord } from '../model/run.js';
+import type { Task } from '../model/task.js';
 import type { AttemptResult, Claim, Outcome } from './source.js';
 
 export const MAX_INTERRUPTIONS = 3;
@@ -8,7 +9,7 @@ const HOUR = 3600_000;
 /** The one retry rule, for jobs and tasks alike. */
 export function outcomeOf(
   claim: Claim,
-  policy: Omit<RunPolicy, 'priority'>,
+  policy: Omit<RunPolicy, 'priority'> & Pick<Task, 'fixedDelay'>,
   result: AttemptResult,
   now: number,
 ): Outcome {
@@ -17,7 +18,8 @@ export function outcomeOf(
   const run = runRecord(claim, result, now);
   const crashed = result.status === 'interrupted';
   if (result.status === 'failed' || result.status === 'timedOut') {
-    if (failures < policy.retries) retryIn = doubled(policy.retryDelay, failures, HOUR);
+    const doublings = policy.fixedDelay ? 0 : failures;
+    if (failures < policy.retries) retryIn = doubled(policy.retryDelay, doublings, HOUR);
     failures++;
   } else if (crashed && policy.retryInterrupted) {
     if (++interruptions < MAX_INTERRUPTIONS) retryIn = 0;

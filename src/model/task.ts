@@ -7,6 +7,8 @@ export interface Task extends RunPolicy {
   id: string | null;
   action: Exclude<Action, { type: 'function' | 'missing' }>;
   args?: unknown;
+  /** `retryDelay` does not double, as in ScriptQ. Only a job document's task has it. */
+  fixedDelay?: boolean;
   group: string | null;
   description: string;
   /** Epoch milliseconds, or 0 for at once. */

@@ -46,10 +46,12 @@ export async function readDocument(
     // More of an upload could not put this right.
     if (size > MAX_FILE_BYTES) return refused('It is larger than the limit of 10 MB', true);
     const bytes = await readFile(path);
+    const spilled = isSpill(basename(shownAs));
     // A spilled task was acknowledged, under the limit of whichever process took it.
-    const maxBytes = isSpill(basename(shownAs)) ? Infinity : maxTaskBytes;
+    const maxBytes = spilled ? Infinity : maxTaskBytes;
     const { task, problems } = await readJobDocument(bytes, shownAs, root, maxBytes);
-    if (task) return { task, problems, settled: true };
+    // A spilled task came from `enqueue`, whose delay doubles. ScriptQ's does not.
+    if (task) return { task: { ...task, fixedDelay: !spilled }, problems, settled: true };
     // Only ASCII is looked for, so dropping the other bytes serves for every encoding.
     const ends = Buffer.concat([bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)]);
     const text = ends.toString('latin1').replace(/[^!-~]/g, '');

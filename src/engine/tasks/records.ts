@@ -9,6 +9,7 @@ import type { Claim, End, Outcome } from '../source.js';
 export interface TaskBody extends Omit<RunPolicy, 'priority'> {
   action: Task['action'];
   args?: unknown;
+  fixedDelay?: boolean;
   description: string;
 }
 
@@ -18,7 +19,7 @@ type PackedBody = [
   description: string,
   timeout: number,
   retries: number,
-  retryDelay: number,
+  retryDelay: number | { fixed: number },
   retryInterrupted: boolean,
   isolate: boolean,
   args?: unknown,
@@ -38,7 +39,7 @@ export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRe
     task.description,
     task.timeout,
     task.retries,
-    task.retryDelay,
+    task.fixedDelay ? { fixed: task.retryDelay } : task.retryDelay,
     task.retryInterrupted,
     task.isolate,
   ];
@@ -64,12 +65,14 @@ export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRe
 
 export function bodyOf({ body, kind }: TaskRecord): TaskBody {
   const row = JSON.parse(body) as PackedBody;
+  const delay = row[4];
   return {
     action: row[0] ?? { type: 'handler', name: kind.slice(HANDLER.length) },
     description: row[1],
     timeout: row[2],
     retries: row[3],
-    retryDelay: row[4],
+    retryDelay: typeof delay === 'number' ? delay : delay.fixed,
+    fixedDelay: typeof delay !== 'number',
     retryInterrupted: row[5],
     isolate: row[6],
     args: row[7],
