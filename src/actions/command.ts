@@ -19,9 +19,9 @@ export function runCommand(
 }
 
 /**
- * Runs a program to its end, with its output going to the run and to `sink`, and lets `checkExit`
- * throw if it failed. `lastError` is its last line on stderr. What a failed program left in the
- * background is stopped, so that no retry overlaps it.
+ * Runs a program to its end, and lets `checkExit` throw if it failed. `lastError` is its last line
+ * on stderr. With a `sink`, its standard output goes there and not to the run, since it may be a
+ * database dump. What a failed program left in the background is stopped, so no retry overlaps it.
  */
 export async function runProgram(
   { command, cwd, sink }: { command: string | string[]; cwd: string; sink?: Writable },
@@ -34,7 +34,7 @@ export async function runProgram(
   if (sink) child.copyOutput(sink);
   await child.supervise(signal, async () => {
     let lastError = '';
-    const exit = await child.readLines(log, (text) => {
+    const exit = await child.readLines(sink ? () => {} : log, (text) => {
       log(text);
       lastError = text.trimEnd().split('\n').at(-1) || lastError;
     });

@@ -1,4 +1,5 @@
 import type { Handler, RunContext } from '../model/action.js';
+import type { whyUncallable } from '../model/callback-style.js';
 
 /**
  * Finds the handler among a module's exports, given `name`, the file's name less its endings.
@@ -6,8 +7,8 @@ import type { Handler, RunContext } from '../model/action.js';
  */
 export function findHandler(
   namespace: Record<string, unknown>,
-  name: string,
-  path: string,
+  { name, path }: { name: string; path: string },
+  check: typeof whyUncallable,
 ): Handler {
   // `import()` gives a CommonJS module's exports as `default`, and a transpiler nests one more.
   const inner: Record<string, unknown> = Object(namespace.default);
@@ -38,11 +39,17 @@ export function findHandler(
     throw new Error(`${path} exports a generator, which a call would not run. Export a function.`);
   }
   const isClass = /^class[\s{]/.test(source) || typeof found.prototype?.execute === 'function';
-  if (!isClass) return found as Handler;
 
   return (run: RunContext) => {
-    const instance: { execute?: unknown } = Reflect.construct(found, []);
-    if (typeof instance.execute === 'function') return instance.execute(run);
-    throw new Error(`The class that ${path} exports has no method execute(run). Add one.`);
+    const instance: { execute?: unknown } | undefined = isClass
+      ? Reflect.construct(found, [])
+      : undefined;
+    const handler = instance ? instance.execute : found;
+    if (typeof handler !== 'function') {
+      throw new Error(`The class that ${path} exports has no method execute(run). Add one.`);
+    }
+    const reason = check(handler);
+    if (reason) throw new Error(`The handler in ${path} ${reason}`);
+    return handler.call(instance, run);
   };
 }

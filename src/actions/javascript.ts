@@ -1,4 +1,5 @@
 import type { ActionCall, RunContext } from '../model/action.js';
+import { describeThrown } from '../model/thrown.js';
 import { childEnvironment } from './environment.js';
 import { openPrinter } from './in-child/printer.js';
 import { evaluateScript, serveScripts } from './in-child/script.js';
@@ -22,8 +23,8 @@ export async function runJavaScript(
 }
 
 function start(root: string): NodeChild {
-  const inThread = standaloneSource(evaluateScript, openPrinter);
-  const program = standaloneSource(serveScripts, openPrinter, inThread);
+  const inThread = standaloneSource(evaluateScript, openPrinter, describeThrown);
+  const program = standaloneSource(serveScripts, openPrinter, describeThrown, inThread);
   const node = new NodeChild(program, { cwd: root, niceness: 10 });
   node.exited.then(
     () => spare.has(node) && retire(node),

@@ -4,7 +4,9 @@ import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { signatureOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
+import { whyUncallable } from '../model/callback-style.js';
 import { messageOf } from '../model/problem.js';
+import { describeThrown } from '../model/thrown.js';
 import { findHandler } from './find-handler.js';
 import { type ModuleFile, serveModule } from './in-child/module.js';
 import { openPrinter } from './in-child/printer.js';
@@ -38,7 +40,13 @@ export async function runIsolated(path: string, { run, root }: ActionCall): Prom
     previousAt: run.previousAt?.getTime() ?? null,
     previousSuccessAt: run.previousSuccessAt?.getTime() ?? null,
   };
-  const program = standaloneSource(serveModule, openPrinter, findHandler);
+  const program = standaloneSource(
+    serveModule,
+    openPrinter,
+    findHandler,
+    whyUncallable,
+    describeThrown,
+  );
   const node = new NodeChild(program, { cwd: root, niceness: 19 });
   await node.request(work, run);
 
@@ -68,5 +76,5 @@ async function load({ path, url, name }: ModuleFile, isReload: boolean): Promise
   const namespace = await import(/* webpackIgnore: true */ specifier).catch((cause: unknown) => {
     throw new Error(`${path} could not be loaded: ${messageOf(cause)}`, { cause });
   });
-  return findHandler(namespace, name, path);
+  return findHandler(namespace, { name, path }, whyUncallable);
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { RunContext } from '../model/action.js';
+import type { Thrown } from '../model/thrown.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
 import { childFlags } from './environment.js';
 import type { ModuleRequest } from './in-child/module.js';
@@ -8,6 +9,14 @@ import type { ScriptRequest } from './in-child/script.js';
 
 /** Null is a ping, which a process that runs scripts answers at once. */
 type Work = Omit<ModuleRequest, 'delimiter'> | Omit<ScriptRequest, 'delimiter'> | null;
+
+/** A frame of the programs in in-child/, or of Node as it starts them and loads the site's code. */
+const HOST_FRAME = /\n +at (.* \()?(async )?(node:internal\/|node:vm:|\[(worker )?eval\]).*/g;
+
+/** It has the child's stack, or none: the frames of this process would say nothing. */
+function errorOf({ error, stack }: Thrown): Error {
+  return Object.assign(new Error(error), { stack: stack?.replace(HOST_FRAME, '') });
+}
 
 /** A Node process that runs one of the programs in in-child/. */
 export class NodeChild extends Child {
@@ -22,8 +31,8 @@ export class NodeChild extends Child {
       this.#outOfMemory ||= text.includes('out of memory');
       onOutput(text);
     }).then(
-      (exit) => this.#onEnd?.(this.#describeEarlyExit(exit)),
-      (error: Error) => this.#onEnd?.(error.message),
+      (exit) => this.#onEnd?.({ error: this.#describeEarlyExit(exit), stack: null }),
+      (error: Error) => this.#onEnd?.({ error: error.message, stack: null }),
     );
   }
 
@@ -37,15 +46,14 @@ export class NodeChild extends Child {
           const [output = '', rest] = text.split(delimiter);
           if (rest === undefined) return run.log(output);
           if (output !== '') run.log(output.replace(/\n$/, ''));
-          const [word, message = ''] = rest.split(/[ \n]/);
-          resolve(word === 'ok' ? null : Buffer.from(message, 'base64').toString());
+          resolve(JSON.parse(Buffer.from(rest.split('\n')[0] as string, 'base64').toString()));
         };
         // Newer versions of Node also end a line at these two, which JSON leaves as they are.
         const line = JSON.stringify({ ...work, delimiter });
         this.send(line.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029'));
       });
       run.signal.throwIfAborted();
-      if (failure !== null) throw new Error(failure);
+      if (failure !== null) throw errorOf(failure);
     }).finally(() => {
       this.#onText = null;
       this.#onEnd = null;

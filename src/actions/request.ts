@@ -12,6 +12,11 @@ interface Hop {
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'the connection was refused',
+  ENOTFOUND: 'its name was not found',
+  ETIMEDOUT: 'the connection timed out',
+};
 
 /**
  * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
@@ -36,10 +41,14 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<I
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
-/** An error's message may quote a header or a redirect's host. Its code does not. */
+/**
+ * An error's message may quote a header or a redirect's host. Its code does not. A host with
+ * several addresses fails with an AggregateError, which has a member for each.
+ */
 export function causeOf(error: unknown): string {
-  const { code, name } = error as NodeJS.ErrnoException;
-  return code ?? name;
+  const { code, name, errors } = error as NodeJS.ErrnoException & Partial<AggregateError>;
+  if (errors?.length) return [...new Set(errors.map(causeOf))].join(', ');
+  return code && CAUSES[code] ? `${CAUSES[code]} (${code})` : (code ?? name);
 }
 
 function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {

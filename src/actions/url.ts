@@ -27,7 +27,7 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
       throw new Error(`${origin} answered ${answer}.`);
     }
     await withCapture(action.capture, call, (sink) =>
-      read(response, log, sink).catch((error: unknown) => {
+      read(response, sink ? null : log, sink).catch((error: unknown) => {
         throw new Error(`The response of ${origin} broke off: ${causeOf(error)}.`);
       }),
     );

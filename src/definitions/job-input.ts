@@ -1,4 +1,5 @@
 import type { Action } from '../model/action.js';
+import { whyUncallable } from '../model/callback-style.js';
 import type { Job, JobChanges } from '../model/job.js';
 import { checkIsolated, parseAction } from './action.js';
 import { about, fault, nameWithId, type RawInput, withKnownKeys } from './checks.js';
@@ -15,6 +16,8 @@ export function parseJob(input: unknown, root: string): Job {
   try {
     const job = buildJob(input, root);
     checkPaths(job.action);
+    const reason = job.action.type === 'function' && whyUncallable(job.action.run);
+    if (reason) throw fault('run', reason);
     return job;
   } catch (error) {
     throw about(nameWithId('Job', (input as RawInput | null)?.id), error);

@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
+import { whyUncallable } from '../model/callback-style.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import { show } from '../schedule/error.js';
 import { nameWithId, type RawInput } from './checks.js';
 import { Disk } from './disk.js';
 import { FileFinder } from './file-finder.js';
@@ -66,6 +68,12 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
 
   const collector = new JobCollector({ handlers, findCode, disk });
   const { problems } = collector;
+  for (const [name, handler] of Object.entries(handlers)) {
+    const reason = whyUncallable(handler);
+    if (!reason) continue;
+    const message = `The handler ${show(name)} ${reason}`;
+    problems.push({ level: 'error', kind: 'definition', message });
+  }
   await collector.addFiles(finder, previous?.jobs ?? []);
   for (const [index, input] of (request.jobs ?? []).entries()) {
     try {

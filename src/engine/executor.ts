@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Action, Handler, Middleware, Perform, RunContext } from '../model/action.js';
+import { whyUncallable } from '../model/callback-style.js';
 import type { RunPolicy } from '../model/job.js';
 import { MAX_DELAY } from '../model/time.js';
 import { formatDuration } from '../schedule/duration.js';
@@ -102,11 +103,12 @@ export class Executor {
   private callAction(attempt: Attempt, run: RunContext, isolate: boolean): unknown {
     const { root, scriptHost, perform } = this.options;
     const { action } = attempt.claim;
-    if (action.type === 'function') return action.run(run);
+    if (action.type === 'function') return callable(action.run, 'Its run function')(run);
     if (action.type === 'missing') throw new Error(action.reason);
     if (action.type === 'handler') {
       const handler = this.handler(action.name);
       if (handler === undefined) throw new Error(`There is no handler "${action.name}"`);
+      callable(handler, `The handler "${action.name}"`);
       if (typeof handler.prototype?.execute !== 'function') return handler(run);
       return new (handler as unknown as new () => { execute: Handler })().execute(run);
     }
@@ -132,4 +134,10 @@ export class Executor {
     }
     if (next < Infinity) this.arm(next);
   }
+}
+
+function callable(handler: Handler, name: string): Handler {
+  const reason = whyUncallable(handler);
+  if (reason) throw new Error(`${name} ${reason}`);
+  return handler;
 }

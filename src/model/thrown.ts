@@ -27,9 +27,6 @@ export function describeThrown(thrown: unknown): Thrown {
       }
       const message = String(value.message || value.name);
       if (!error.includes(message)) error += joint + message;
-      // A long message must not push the frames out.
-      const frames = String(value.stack ?? '').replace(message, () => message.slice(0, 1000));
-      if (frames) stack += heading + frames.slice(0, 4000);
       const { errors, cause } = value as Partial<AggregateError>;
       const members = Array.isArray(errors) && value.name === 'AggregateError' ? errors : [];
       const inner = members.slice(0, 12).map((member, index): (typeof left)[number] => {
@@ -38,6 +35,10 @@ export function describeThrown(thrown: unknown): Thrown {
       const isError = types.isNativeError(cause) || cause instanceof Error;
       if (isError || typeof cause === 'string') inner.push([cause, ': ', '\nCaused by: ']);
       left.unshift(...inner);
+      // A long message must not push the frames out.
+      const frames = String(value.stack ?? '').replace(message, () => message.slice(0, 1000));
+      // The last may take all the room: the stack of an error from a child holds its causes too.
+      if (frames) stack += heading + (left.length > 0 ? frames.slice(0, 4000) : frames);
     }
     return { error: error.slice(0, 4096), stack: stack.slice(0, 8192) || null };
   } catch {

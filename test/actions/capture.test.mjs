@@ -16,7 +16,7 @@ test('a file is replaced only after a success, and no draft is left', async (t) 
   });
   for (const [action, abortAt] of [
     [command('echo new; exit 1', replace)],
-    [command('echo new; sleep 60', replace), /new/],
+    [command('echo new; echo begun >&2; sleep 60', replace), /begun/],
     [url(`${origin}/error`, { capture: replace })],
     [url(`${origin}/cut`, { capture: replace })],
     [url(`${origin}/endless`, { capture: replace }), /200/],
@@ -64,5 +64,26 @@ test('a full disk fails the run and ends its source', {
   const origin = await serve(t, (_, response) => response.write('endless'));
   for (const action of [command('yes', capture), url(origin, { capture })]) {
     assert.match((await attempt(action)).error, /could not be saved to \/dev\/full: ENOSPC/);
+  }
+});
+
+test('what is captured stays out of the output and the error, and stderr stays in', async (t) => {
+  const root = site(t, { dump: 'private' });
+  const origin = await serve(t, (request, response) => {
+    if (request.url === '/cut') response.write('private', () => response.destroy());
+    else response.end('private');
+  });
+  for (const capture of [replace, { ...replace, append: true }]) {
+    for (const [action, output] of [
+      [command('cat dump; echo note >&2', capture), 'note\n'],
+      [command('cat dump; echo why >&2; exit 1', capture), 'why\n'],
+      [url(origin, { capture }), 'HTTP 200 OK\n'],
+      [url(`${origin}/cut`, { capture }), 'HTTP 200 OK\n'],
+    ]) {
+      const result = await attempt(action, { root });
+      assert.equal(result.output, output);
+      assert.doesNotMatch(JSON.stringify(result), /private/);
+      assert.match(read(root), /private$/);
+    }
   }
 });

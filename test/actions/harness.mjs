@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { format } from 'node:util';
 import { perform } from '../../src/actions/perform.ts';
+import { describeThrown } from '../../src/model/thrown.ts';
 
 export const PERFORM = fileURLToPath(new URL('../../src/actions/perform.ts', import.meta.url));
 
@@ -30,6 +31,7 @@ export async function attempt(action, { root = tmpdir(), args, abortAt, signal, 
     jobId: 'job',
     scheduledAt: new Date(2000),
     previousAt: new Date(1000),
+    previousSuccessAt: new Date(500),
     attempt: 2,
     args,
     context: 'context',
@@ -45,6 +47,8 @@ export async function attempt(action, { root = tmpdir(), args, abortAt, signal, 
   await perform(action, { run, root, isolate: false, scriptHost: null, setCode, ...rest }).catch(
     (error) => {
       result.error = error.message;
+      // Not enumerable, so that whole results can be compared.
+      Object.defineProperty(result, 'stack', { value: describeThrown(error).stack });
     },
   );
   return result;

@@ -25,6 +25,7 @@ test('an isolated module gets the run less its context, and gives way to the sit
     args: { text: 'a\n"b"\u2028c' },
     scheduledAt: '1970-01-01T00:00:02.000Z',
     previousAt: '1970-01-01T00:00:01.000Z',
+    previousSuccessAt: '1970-01-01T00:00:00.500Z',
     slot: 2000,
     signal: false,
   });
@@ -33,7 +34,7 @@ test('an isolated module gets the run less its context, and gives way to the sit
 
 for (const [what, body, message] of [
   ['an error', 'throw new Error("two\\nlines")', /^two\nlines$/],
-  ['an error with no message', 'throw new Error()', /^$/],
+  ['an error with no message', 'throw new Error()', /^Error$/],
   ['a late error', 'await new Promise(() => setImmediate(() => { throw "late" }))', /^late$/],
   ['process.exit(0)', 'process.exit(0)', /exited with code 0 before the work had finished/],
   ['a kill', 'process.kill(process.pid, "SIGKILL")', /ended by SIGKILL/],

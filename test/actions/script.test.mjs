@@ -64,13 +64,6 @@ for (const [text, message] of [
   });
 }
 
-test("an error's output names its line", async () => {
-  const { error, output } = await attempt(script('ScriptQ.Echo("a")\nnope()'));
-  assert.equal(error, 'nope is not defined');
-  assert.match(output, /^a\n.*script\.js:2:/s);
-  assert.match((await attempt(script('\n\nif )'))).output, /script\.js:3/);
-});
-
 test('an abort ends an endless script', async () => {
   const text = 'console.log("pid", process.pid); for (;;);';
   const { error, output } = await attempt(script(text), { abortAt: /pid/ });

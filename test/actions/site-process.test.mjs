@@ -59,7 +59,7 @@ for (const [kind, action] of [
 test("a killed capture's draft is removed by the next run", async (t) => {
   const root = site(t);
   const capture = { path: 'out.txt', append: false };
-  await killMidRun(t, root, command('sleep 60 & echo pid $$ pid $!; wait', capture));
+  await killMidRun(t, root, command('sleep 60 & echo pid $$ pid $! >&2; wait', capture));
   assert.match(readdirSync(root).join(), /^\.out\.txt\..*\.tmp$/);
   await attempt(command('echo', capture), { root });
   assert.deepEqual(readdirSync(root), ['out.txt']);
@@ -124,7 +124,7 @@ for (const [format, outfile] of [
     const { stdout, signal, stderr } = await exec(process.execPath, [outfile], { cwd: root }).catch(
       (e) => e,
     );
-    assert.equal(stdout, 'module\nmodule\nthrown\nfailed: thrown\nscript\n', stderr);
+    assert.equal(stdout, 'module\nmodule\nfailed: thrown\nscript\n', stderr);
     assert.equal(signal, 'SIGKILL');
     const pid = Number(readFileSync(join(root, 'pid'), 'utf8'));
     await until(() => !isAlive(pid));

@@ -122,7 +122,10 @@ test('a refused connection and a cut-off page name their cause', async (t) => {
     response.writeHead(200, { 'content-length': 99 }).write('half', () => response.destroy());
   });
   assert.match((await attempt(url(origin))).error, /broke off: ECONNRESET/);
-  assert.equal((await attempt(url(origin))).error, `${origin} could not be loaded: ECONNREFUSED.`);
+  assert.equal(
+    (await attempt(url(origin))).error,
+    `${origin} could not be loaded: the connection was refused (ECONNREFUSED).`,
+  );
 });
 
 test('an abort ends a request that waits for its answer or its end', async (t) => {

@@ -1,4 +1,6 @@
 import type { RunContext } from '../../model/action.js';
+import type { whyUncallable } from '../../model/callback-style.js';
+import type { describeThrown } from '../../model/thrown.js';
 import type { findHandler } from '../find-handler.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
 
@@ -20,7 +22,12 @@ export interface ModuleRequest extends ChildRequest {
 }
 
 /** Runs one module on the main thread, where native addons work, and exits. */
-export function serveModule(open: typeof openPrinter, find: typeof findHandler): void {
+export function serveModule(
+  open: typeof openPrinter,
+  find: typeof findHandler,
+  check: typeof whyUncallable,
+  describe: typeof describeThrown,
+): void {
   const printer = open();
   printer.replaceConsole();
   const aborter = new AbortController();
@@ -43,9 +50,13 @@ export function serveModule(open: typeof openPrinter, find: typeof findHandler):
     const failure: Failure = await new Promise((resolve, reject) => {
       process.on('uncaughtException', reject);
       import(/* webpackIgnore: true */ file.url)
-        .then((namespace) => find(namespace, file.name, file.path)(context))
+        // A syntax error in an ES module does not name its file.
+        .catch((cause: unknown) => {
+          throw new Error(`${file.path} could not be loaded`, { cause });
+        })
+        .then((namespace) => find(namespace, file, check)(context))
         .then(resolve, reject);
-    }).then(() => null, printer.printError);
+    }).then(() => null, describe);
     printer.printResult(delimiter, failure);
     process.exit();
   });

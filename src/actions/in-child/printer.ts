@@ -1,3 +1,5 @@
+import type { Thrown } from '../../model/thrown.js';
+
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
 /** Each request is one line of JSON on the child's input. */
@@ -7,12 +9,11 @@ export interface ChildRequest {
 }
 
 /** Why the work failed, or null. */
-export type Failure = string | null;
+export type Failure = Thrown | null;
 
 /** Output is written at once and to one pipe, so that it keeps its order and survives a kill. */
 export function openPrinter() {
   const { writeSync } = process.getBuiltinModule('node:fs');
-  const { format } = process.getBuiltinModule('node:util');
   const printer = {
     print(data: string | Uint8Array): void {
       const bytes = Buffer.from(data);
@@ -25,17 +26,9 @@ export function openPrinter() {
         }
       }
     },
-    /** Prints an error in full, and returns its message. */
-    printError(error: unknown): string {
-      printer.print(
-        `${format(error).replace(/\n +at .*(node:|\[(worker )?eval\]).*[^ {\n]/g, '')}\n`,
-      );
-      return (error instanceof Error ? error.message : format(error)).slice(0, 4000);
-    },
-    /** Prints the delimiter, then `ok`, or `failed` and the message in base64. */
+    /** Prints the delimiter, then the failure as JSON in base64. */
     printResult(delimiter: string, failure: Failure): void {
-      const words = failure === null ? 'ok' : `failed ${Buffer.from(failure).toString('base64')}`;
-      printer.print(`${delimiter}${words}\n`);
+      printer.print(`${delimiter}${Buffer.from(JSON.stringify(failure)).toString('base64')}\n`);
     },
     /** Sends this thread's console to `print`. */
     replaceConsole(): void {

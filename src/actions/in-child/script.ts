@@ -1,3 +1,4 @@
+import type { describeThrown } from '../../model/thrown.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
@@ -10,7 +11,11 @@ export interface ScriptRequest extends ChildRequest {
 }
 
 /** Runs scripts one after another, each in a new thread, so that none sees what another left. */
-export function serveScripts(open: typeof openPrinter, threadProgram: string): void {
+export function serveScripts(
+  open: typeof openPrinter,
+  describe: typeof describeThrown,
+  threadProgram: string,
+): void {
   const printer = open();
   const input = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   input.on('line', (line) => {
@@ -19,26 +24,39 @@ export function serveScripts(open: typeof openPrinter, threadProgram: string): v
     // A deploy may have replaced the folder since the last script.
     process.chdir(request.root);
     const { Worker } = process.getBuiltinModule('node:worker_threads');
+    let described: Failure = null;
     let failure: Failure = null;
     new Worker(threadProgram, { eval: true, workerData: request, env: request.env })
+      .on('message', (message) => {
+        described = message?.[request.delimiter] ?? described;
+      })
       .on('error', (error) => {
-        failure = printer.printError(error);
+        failure = describe(error);
       })
       .on('exit', (code) => {
-        if (code === 13) failure ??= 'The script awaited something that can never happen.';
-        if (code !== 0) failure ??= `The script exited with code ${code}.`;
+        const error =
+          code === 13
+            ? 'The script awaited something that can never happen.'
+            : `The script exited with code ${code}.`;
+        if (failure) failure = described ?? failure;
+        else if (code !== 0) failure = { error, stack: null };
         printer.printResult(request.delimiter, failure);
       });
   });
 }
 
 /** As with `node script.js`, the script has ended when it has nothing left to wait for. */
-export function evaluateScript(open: typeof openPrinter): void {
+export function evaluateScript(open: typeof openPrinter, describe: typeof describeThrown): void {
   const printer = open();
   printer.replaceConsole();
   const { format } = process.getBuiltinModule('node:util');
-  const { workerData } = process.getBuiltinModule('node:worker_threads');
-  const { script, args, root }: ScriptRequest = workerData;
+  const { workerData, parentPort } = process.getBuiltinModule('node:worker_threads');
+  const { script, args, root, delimiter }: ScriptRequest = workerData;
+  // An error that is copied out of a thread can lose its causes and members on the way.
+  process.on('uncaughtExceptionMonitor', (error) => {
+    if (process.listenerCount('uncaughtException') > 0) return;
+    parentPort?.postMessage({ [delimiter]: describe(error) });
+  });
   Object.assign(globalThis, {
     ScriptQ: {
       JobArguments: args,
@@ -58,13 +76,13 @@ export function evaluateScript(open: typeof openPrinter): void {
   process.on('beforeExit', () => {
     if (!settled) process.exitCode = 13;
   });
-  main().then(
-    () => {
+  main()
+    .finally(() => {
       settled = true;
-    },
-    (error: unknown) =>
+    })
+    .catch((error: unknown) =>
       process.nextTick(() => {
         throw error;
       }),
-  );
+    );
 }
