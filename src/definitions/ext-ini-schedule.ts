@@ -59,6 +59,11 @@ export function scheduleOf(pairs: Pairs): unknown {
   return { ...rule, count: number('occurrences'), end: bound(pairs, 'recurenddate', '23:59:59') };
 }
 
+/** A time of day with no date and no `recurs`, which its writer may have meant to be daily. */
+export function isLoneTime(pairs: Pairs): boolean {
+  return !pairs.has('recurs') && moment(pairs, 'at').date === undefined;
+}
+
 function moment(pairs: Pairs, name: string): { date?: string; time?: string } {
   const text = pairs.get(name) ?? '';
   const match = MOMENT.exec(text);

@@ -3,7 +3,7 @@ import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
 import { FieldError, fault, fieldOf, nameWithId, type RawInput } from './checks.js';
-import { RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
+import { isLoneTime, RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob } from './job-input.js';
 import { pace } from './pace.js';
@@ -104,6 +104,10 @@ function readJob(id: string, text: string, line: number, context: ReadContext): 
     );
   const input = { id, schedule: scheduleOf(pairs), ...actionOf(pairs.get('event')) };
   const job = buildJob(input, dirname(report.file));
+  if (!useless && isLoneTime(pairs)) {
+    const advice = 'Add recurs=daily to run it every day, or give at a date to run it once.';
+    report.warn(line, `${nameWithId('Job', id)}: without recurs it runs only once. ${advice}`, id);
+  }
   job.package = context.owner.name;
   job.source = { file: report.file, line };
   checkSchedule(job, context);

@@ -1,3 +1,4 @@
+import { whyUncallable } from '../model/callback-style.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';
@@ -30,7 +31,7 @@ export class JobCollector {
       this.problems.push(...parsed.problems);
       await this.addAll(jobs, owner.folder);
       const imported = new Set([...parsed.broken, ...jobs.map(({ id }) => id)]);
-      await this.delete(parsed.deleted, imported, owner, previous);
+      await this.delete(parsed, imported, owner, previous);
     }
     // A file that was not found this time is gone, unless its package's manifest is broken.
     for (const [file, jobs] of lastGood) {
@@ -64,6 +65,9 @@ export class JobCollector {
       this.report(job, this.search.findCode ? 'error' : 'warning', 'handler', messageOf(error));
       if (this.search.findCode) action = { type: 'missing', reason: messageOf(error) };
     }
+    // The job is kept, so that each of its slots fails and is not passed over.
+    const reason = action.type === 'function' && whyUncallable(action.run);
+    if (reason) this.report(job, 'error', 'definition', `run ${reason}`);
     this.jobs.set(job.id, { ...job, action });
     this.deleted.delete(job.id);
   }
@@ -82,6 +86,8 @@ export class JobCollector {
     };
     for (const job of renamed) {
       for (const id of job.formerly) {
+        // A file may well delete the old name too, and its state is to move and not to go.
+        this.deleted.delete(id);
         const [holder, claimant] = [this.jobs.get(id), claimants.get(id)];
         if (holder) contest(job, id, holder, 'still has as its id');
         else if (claimant) {
@@ -103,10 +109,10 @@ export class JobCollector {
 
   /**
    * Applies a file's <delete> section to the jobs of `owner`, other than those that the file imports.
-   * A class stands for all the unnamed jobs that shared it, unless a schedule picks one of them.
+   * A class stands for all its jobs, named or not, but a schedule picks one of several unnamed ones.
    */
   private async delete(
-    ids: readonly string[],
+    { deleted: ids, deletedClasses }: ParsedFile,
     imported: ReadonlySet<string | null>,
     owner: Owner,
     previous: readonly Job[],
@@ -114,9 +120,13 @@ export class JobCollector {
     if (ids.length === 0) return;
     const toDelete = new Set(ids);
     const pickedBySchedule = new Set(ids.filter((id) => id !== stemOf(id)).map(stemOf));
-    for (const { id, package: name, handler } of [...previous, ...this.jobs.values()]) {
+    const classes = new Set(deletedClasses.map(classKey));
+    // A job that has been read again goes by the class that it has now.
+    const known = [...previous.filter(({ id }) => !this.jobs.has(id)), ...this.jobs.values()];
+    for (const { id, package: name, handler } of known) {
       const stem = stemOf(id);
       if (name !== owner.name || handler === null) toDelete.delete(id);
+      else if (id === stem && classes.has(classKey(handler))) toDelete.add(id);
       else if (toDelete.has(stem) && !pickedBySchedule.has(stem) && !imported.has(stem))
         toDelete.add(id);
       await pace();
@@ -130,6 +140,9 @@ export class JobCollector {
 }
 
 const placeOf = ({ source }: Job) => (source ? `at ${source.file}:${source.line}` : 'in code');
+
+/** PHP reads a class name in any case, with or without a backslash in front. */
+const classKey = (handler: string) => handler.replace(/^\\/, '').toLowerCase();
 
 /** An id less the part that tells apart the unnamed jobs of one class. */
 function stemOf(id: string): string {

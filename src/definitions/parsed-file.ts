@@ -36,6 +36,8 @@ export interface ParsedFile {
   /** The ids of the jobs that could not be read, as far as they are known. */
   broken: (string | null)[];
   deleted: string[];
+  /** The classes that <delete> gives with no name, as written. */
+  deletedClasses: string[];
   /** For a package.xml or a package.json: the package's name, and the files that hold its jobs. */
   manifest?: { name: string | null; files: DeclaredFile[] };
   /** The file as a whole could not be read. */
@@ -44,7 +46,7 @@ export interface ParsedFile {
 }
 
 export function emptyFile({ problems }: Report): ParsedFile {
-  return { jobs: [], broken: [], deleted: [], problems };
+  return { jobs: [], broken: [], deleted: [], deletedClasses: [], problems };
 }
 
 export function idPrefix(packageName: string | null): string {

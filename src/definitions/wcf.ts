@@ -76,6 +76,8 @@ export async function readWcf(data: Element, context: ReadContext): Promise<Pars
 
   for (const entry of entries('delete')) {
     parsed.deleted.push(...idsToDelete(entry, prefix, report));
+    const handler = handlerOf(entry);
+    if (handler && !nameOf(entry)) parsed.deletedClasses.push(handler);
     await pace();
   }
   return parsed;
@@ -85,11 +87,15 @@ function nameOf(entry: Element): string | undefined {
   return entry.attributes.get('name') || undefined;
 }
 
-function plainId(entry: Element, prefix: string): string | null {
+function handlerOf(entry: Element): string {
   const handler = entry.children.find(
     ({ name, text }) => (name === 'classpath' || name === 'classname') && text !== '',
   );
-  const id = nameOf(entry) ?? baseName(handler?.text.trim() ?? '');
+  return handler?.text.trim() ?? '';
+}
+
+function plainId(entry: Element, prefix: string): string | null {
+  const id = nameOf(entry) ?? baseName(handlerOf(entry));
   return id === '' ? null : prefix + id;
 }
 

@@ -73,7 +73,8 @@ for (const [fields, expected] of [
 ]) {
   test(`${fields} has its slots`, async (t) => {
     const { jobs, problems } = await read(t, ini(`a=${fields} event="run x"`));
-    assert.deepEqual([problems, jobs.map(slots)], [[], [expected]]);
+    const others = problems.filter(({ message }) => !message.includes('runs only once'));
+    assert.deepEqual([others, jobs.map(slots)], [[], [expected]]);
   });
 }
 
@@ -86,7 +87,9 @@ for (const [event, command, captured] of [
   ['run tool >/dev/null', 'tool', undefined],
 ]) {
   test(`the event ${event} is split where it should be`, async (t) => {
-    const { load, path } = site(t, { 'EXT.INI': ini(`a=event="${event}" at=10:00 ; a comment`) });
+    const { load, path } = site(t, {
+      'EXT.INI': ini(`a=event="${event}" at=10:00 recurs=daily ; a comment`),
+    });
     const [{ action }] = (await load({ definitions })).jobs;
     assert.deepEqual([action.command, action.capture?.path], [command, captured && path(captured)]);
   });
@@ -138,7 +141,7 @@ for (const [fields, message] of [
   ['at=10:00 event=“run x”', /curly/],
 ]) {
   test(`${fields} is a located error that shows no password`, async (t) => {
-    const result = await read(t, ini(`bad=${fields}\ngood=at=10:00 ${event}`));
+    const result = await read(t, ini(`bad=${fields}\ngood=at=10:00 recurs=daily ${event}`));
     assertProblem(result, 'error', 4, message);
     assert.match(result.problems[0].message, /"bad"/);
     assert.doesNotMatch(JSON.stringify(result.problems), /hunter2/);
@@ -150,7 +153,7 @@ test('a Windows path is an error, or a warning when code is not looked for', {
   skip: process.platform === 'win32',
 }, async (t) => {
   for (const event of ['run c:\\tools\\x.exe', 'run x >logs\\x.txt', 'run x >c:\\x.txt 2>&1']) {
-    const content = ini(`a=at=10:00 event="${event}"`);
+    const content = ini(`a=at=10:00 recurs=daily event="${event}"`);
     assertProblem(await read(t, content), 'warning', 4, /Windows path/);
     const result = await read(t, content, { findCode: true });
     assertProblem(result, 'error', 4, /Windows path/);
@@ -160,11 +163,28 @@ test('a Windows path is an error, or a warning when code is not looked for', {
 
 test('an empty job, an unknown field and one without effect are warnings', async (t) => {
   assertProblem(await read(t, ini('a=')), 'warning', 4, /"a" is empty/);
-  assertProblem(await read(t, ini(`a=at=10:00 recur=daily ${event}`)), 'warning', 4, /"recurs"/);
+  assertProblem(
+    await read(t, ini(`a=at="2030-01-01 10:00" recur=daily ${event}`)),
+    'warning',
+    4,
+    /"recurs"/,
+  );
   assertProblem(await read(t, ini(`a=at=10:00 interval=2 ${event}`)), 'warning', 4, /runs once/);
 });
 
 test('there is no limit of 100 jobs', async (t) => {
-  const lines = Array.from({ length: 250 }, (_, n) => `job${n}=at=10:00 event="run x"`);
+  const lines = Array.from(
+    { length: 250 },
+    (_, n) => `job${n}=at=10:00 recurs=daily event="run x"`,
+  );
   assert.equal((await read(t, ini(lines.join('\n')))).jobs.length, 250);
+});
+
+test('a time with no date and no recurs is a warning, since it runs only once', async (t) => {
+  const result = await read(
+    t,
+    ini('a=at=21:40 event="run x"\nb=at="2030-01-01 21:40" event="run x"'),
+  );
+  assert.deepEqual(ids(result), ['a', 'b']);
+  assertProblem(result, 'warning', 4, /"a": without recurs it runs only once. Add recurs=daily/);
 });

@@ -46,3 +46,9 @@ test('a job is not loaded while another has or claims its former id', async (t) 
   assert.match(errors[1].message, /"gone", which job "one" at .*cronjobs.xml:\d+ names too/);
   assert.match(errors[2].message, /"kept", which job "kept" in code still has as its id/);
 });
+
+test('a former id is not forgotten by a delete, since its state is to move', async (t) => {
+  const deletes = '<delete><cronjob name="old"/><cronjob name="other"/></delete></data>';
+  const xml = inXml('name="new" formerly="old"').replace('</data>', deletes);
+  assert.deepEqual((await site(t, { 'cronjobs.xml': xml }).load()).deleted, ['other']);
+});

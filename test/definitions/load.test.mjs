@@ -16,7 +16,7 @@ const blog = {
 
 test('by default the root gives its XML files, and no dependency or EXT.INI', async (t) => {
   const files = { ...blog, 'CronJobs.xml': data(job('A')), 'cronjob.xml': data(job('B')) };
-  const { load } = site(t, { ...files, 'EXT.INI': ini('c=at=10:00 event="run x"') });
+  const { load } = site(t, { ...files, 'EXT.INI': ini('c=at=10:00 recurs=daily event="run x"') });
   const result = await load({ jobs: [{ id: '__proto__', schedule: '@daily', run }] });
   assert.deepEqual([ids(result), result.problems], [['A', 'B', '__proto__'], []]);
   assert.deepEqual(ids(await load({ definitions: ['.'] })), ['A', 'c', 'B']);
@@ -227,4 +227,19 @@ test('thousands of missing handlers need few watched paths, and let other work r
   assert.ok(Object.keys(watched).length < 25);
   write('lib/system/cronjob/J2999.js', '');
   assert.equal(hasChanged(watched), true);
+});
+
+test('a delete by class takes the named jobs of that very class', async (t) => {
+  const named = (name, type) => job(type).replace('<cronjob>', `<cronjob name="${name}">`);
+  const { load, write } = site(t, {
+    '1.xml': data(named('a', 'Old') + named('b', 'more\\Old') + named('c', 'Old')),
+    '2.xml': data(''),
+  });
+  const definitions = ['1.xml', '2.xml'];
+  const previous = await load({ definitions });
+  write('1.xml', data(named('a', 'Old') + named('b', 'more\\Old') + named('c', 'New')));
+  write('2.xml', data(named('d', 'Old'), `<delete>${job('OLD').replace('wcf', '\\wcf')}</delete>`));
+  const result = await load({ definitions, previous });
+  assert.deepEqual(ids(result), ['b', 'c', 'd']);
+  assert.ok(result.deleted.includes('a'));
 });

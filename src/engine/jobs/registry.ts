@@ -69,11 +69,12 @@ export class Registry {
     if (loaded === null) return;
     const { jobs } = this;
     const { siteZone: timezone, seed, options } = loaded;
+    const on = new Set(options?.map((name) => name.toUpperCase()));
     const hash = createHash('sha256');
     const locals = new Map<string, LocalDefinition>();
     for (const job of loaded.jobs) {
       const stored = jobs.get(job.id)?.record?.setup.declared.switchedOff ?? true;
-      const off = options ? !job.options.some((name) => options.includes(name)) : stored;
+      const off = options ? !job.options.some((name) => on.has(name.toUpperCase())) : stored;
       const declared = declare(job, timezone, job.options.length > 0 && off);
       const json = JSON.stringify(declared);
       hash.update(`${job.id}\n${json}\n`);
