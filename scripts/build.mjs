@@ -28,7 +28,7 @@ const CHUNKS = {
   idle: /^src\/(runtime\/runtime|schedule\/duration)\.ts/,
   // xml-thread.ts acts as it loads, so it must stay a file of its own.
   engine:
-    /^src\/(schedule|definitions|actions|store|engine|queue|api|runtime)\/(?!sql\/|xml-thread)/,
+    /^src\/(schedule|definitions|actions|store|engine|queue|api|alerts|runtime)\/(?!sql\/|xml-thread)/,
   routes: /^src\/routes\/|^adapters\/serve\/node/,
   sql: /^src\/store\/sql\/(?!store\.ts)/,
 };

@@ -7,12 +7,13 @@ export type * from './api/types.js';
 export type { Cron } from './cron.js';
 export type { Gate } from './gate.js';
 export type { Handler, Middleware, RunContext } from './model/action.js';
+export type { Alert } from './model/alert.js';
 export type * from './model/inputs.js';
 export type { Logger } from './model/log.js';
 export type { Problem } from './model/problem.js';
 export type { RunStatus, Trigger } from './model/run.js';
 export type { Run } from './model/run-view.js';
-export type { Handlers, Options, QueueOptions } from './options.js';
+export type { AlertOptions, Handlers, Options, QueueOptions } from './options.js';
 export type { Duration, ScheduleSpec } from './schedule/types.js';
 export type { Store } from './store/contract.js';
 

@@ -1,4 +1,5 @@
 import type { Handler, RunContext } from './model/action.js';
+import type { Alert } from './model/alert.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
 import { checkKeys } from './model/spelling.js';
@@ -20,6 +21,15 @@ export interface QueueOptions {
   priorityDir?: string;
   /** The most bytes of a task's arguments. 1 MB by default. */
   maxTaskBytes?: number;
+}
+
+export interface AlertOptions<Context = unknown> {
+  /** Addresses, separated by commas. The mail goes through the host's `sendmail`. */
+  email?: string;
+  /** Each alert is posted to it as JSON. */
+  url?: string;
+  /** A name in `handlers`, or a function. Its `args` are the alert. */
+  handler?: string | Handler<Alert, Context>;
 }
 
 export interface Options<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
@@ -55,6 +65,8 @@ export interface Options<Context = unknown, Named extends Handlers<Context> = Ha
   scriptHost?: readonly string[];
   /** A text file with a line for every run. At `maxBytes`, 1 MB by default, it moves to `.1`. */
   runLog?: string | { path: string; maxBytes?: number };
+  /** Where to tell when an error of `health()` begins and ends. */
+  alerts?: AlertOptions<Context>;
   /** Gets problems and failed runs. Defaults to stderr. */
   logger?: Logger;
   /**
@@ -75,6 +87,7 @@ const isFunction = (value: unknown) => typeof value === 'function';
 const having = (method: string) => (value: unknown) => isFunction(Object(value)[method]);
 
 const PATH: Rule = ['a path', isText];
+const ADDRESS: Rule = ['an address', isText];
 const NAMES: Rule = ['an array of names', isTexts];
 const FLAG: Rule = ['true or false', (value) => typeof value === 'boolean'];
 const COUNT: Rule = ['a whole number above 0', (n) => Number.isInteger(n) && (n as number) > 0];
@@ -110,6 +123,15 @@ const RULES: Record<keyof Options, Rule> = {
     'a path or { path, maxBytes }',
     (log) => isText(Object(log).path ?? log),
     { path: PATH, maxBytes: COUNT },
+  ],
+  alerts: [
+    '{ email, url, handler }',
+    isRecord,
+    {
+      email: ADDRESS,
+      url: ADDRESS,
+      handler: ['a name or a function', (h) => isText(h) || isFunction(h)],
+    },
   ],
   logger: ['an object with an error method', having('error')],
   guest: FLAG,

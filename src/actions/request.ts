@@ -41,6 +41,11 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<I
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
+/** Follows no redirect, and rejects with Node's own error. */
+export function requestOnce(action: UrlAction, signal: AbortSignal): Promise<IncomingMessage> {
+  return send(firstHop(action), signal);
+}
+
 /**
  * An error's message may quote a header or a redirect's host. Its code does not. A host with
  * several addresses fails with an AggregateError, which has a member for each.

@@ -7,7 +7,7 @@ import { withCapture } from './capture.js';
 import { causeOf, requestUrl } from './request.js';
 import { maskUrl } from './summary.js';
 
-const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
+export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
 const EXCERPT_BYTES = 2048;
 
 export async function runUrl(action: UrlAction, call: ActionCall): Promise<void> {

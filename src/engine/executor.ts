@@ -15,6 +15,8 @@ const LONG_GRACE_MS = 2500;
 
 export interface ExecutorOptions {
   handlers: Readonly<Record<string, unknown>>;
+  /** The package's own handlers, which are not listed with the site's. */
+  builtInHandlers?: Readonly<Record<string, Handler>>;
   context: unknown;
   root: string;
   scriptHost: readonly string[] | null;
@@ -39,6 +41,10 @@ export class Executor {
 
   get handlerNames(): string[] {
     return Object.keys(this.options.handlers);
+  }
+
+  get runnableNames(): string[] {
+    return [...this.handlerNames, ...Object.keys(this.options.builtInHandlers ?? {})];
   }
 
   /** The attempt from whose code the present call comes, if it has not ended. */
@@ -87,8 +93,9 @@ export class Executor {
   }
 
   private handler(name: string): Handler | undefined {
-    const { handlers } = this.options;
-    const handler = Object.hasOwn(handlers, name) ? handlers[name] : undefined;
+    const { handlers, builtInHandlers = {} } = this.options;
+    const all = Object.hasOwn(handlers, name) ? handlers : builtInHandlers;
+    const handler = Object.hasOwn(all, name) ? all[name] : undefined;
     return typeof handler === 'function' ? (handler as Handler) : undefined;
   }
 

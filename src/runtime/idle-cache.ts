@@ -118,7 +118,17 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const facts = [root, definitions, packages, jobs, handlers, options, queue, zone];
+    const facts = [
+      root,
+      definitions,
+      packages,
+      jobs,
+      handlers,
+      options,
+      queue,
+      zone,
+      this.options.alerts,
+    ];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
     const text = JSON.stringify([facts, process.version], withoutCode);
     this.fingerprinted = createHash('sha256').update(text).digest('hex');

@@ -17,6 +17,8 @@ export class IdleWriter {
     private readonly engine: Engine,
     private readonly definitions: SiteDefinitions,
     private readonly cache: IdleCache,
+    /** When the site has to check for alerts. */
+    private readonly alertsDueAt: () => number,
   ) {}
 
   /** Call when the site has fallen idle. */
@@ -42,7 +44,7 @@ export class IdleWriter {
   private async write(): Promise<void> {
     const { engine, definitions, cache } = this;
     const journal = cache.journalSignature();
-    const state = () => `${journal} ${JSON.stringify(definitions.watched)}`;
+    const state = () => `${journal} ${JSON.stringify(definitions.watched)} ${this.alertsDueAt()}`;
     if (journal === null || this.hasEnded || !engine.dispatcher.isIdle) return;
     if (state() === this.written) return;
     // Only if nothing was written across a whole refresh does the engine know all of the journal.
@@ -50,7 +52,7 @@ export class IdleWriter {
     const { watched, problems } = definitions;
     const isSound = problems.every(({ level }) => level !== 'error');
     if (!watched || !isSound || !engine.isSettled || journal !== cache.journalSignature()) return;
-    const dueAt = Math.min(engine.slots.dueAt, engine.tasks.nextAt);
+    const dueAt = Math.min(engine.slots.dueAt, engine.tasks.nextAt, this.alertsDueAt());
     cache.write({
       watched,
       journal,

@@ -1,6 +1,9 @@
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { perform } from '../actions/perform.js';
+import { Alerter } from '../alerts/alerter.js';
+import { Channels } from '../alerts/channels.js';
+import { Monitor } from '../alerts/monitor.js';
 import { Api } from '../api/api.js';
 import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
@@ -41,6 +44,7 @@ export class Site {
   readonly api: Api;
   readonly shutdown: Shutdown;
   private readonly folders: Folders | null;
+  private readonly monitor: Monitor | null = null;
   private readonly idleWriter: IdleWriter | null;
   private readonly runLog: RunLog | null = null;
   private readonly release: LiveRelease;
@@ -76,10 +80,13 @@ export class Site {
     );
     this.release = new LiveRelease(host.options.root, () => engine.poller.settings);
     const { follow } = this.release;
+    const channels = options.alerts && new Channels(options.alerts, options.handlers ?? {});
+    openingProblems.push(...(channels?.problems ?? []));
     const engine: Engine = new Engine(store, {
       ...{ me, now, root, guest, definitions, reporter, fault, follow },
       perform: (action, attempt) => perform(follow(action), attempt),
       handlers: options.handlers ?? {},
+      builtInHandlers: channels?.handlers,
       context: options.context,
       middleware: host.middleware,
       scriptHost: options.scriptHost ?? null,
@@ -93,16 +100,22 @@ export class Site {
     this.engine = engine;
     this.shutdown = new Shutdown(engine);
     this.folders = openFolders(engine, options, stateDir);
+    const startsWork = () => !guest || workWasCalled();
     this.api = new Api(engine, {
       folders: this.folders,
       maxTaskBytes: options.queue?.maxTaskBytes,
-      startsWork: () => !guest || workWasCalled(),
+      startsWork,
       openingProblems,
       unusedDefinitions: () => unusedDefinitions(engine, options, definitions.watched),
     });
+    if (channels?.handlerNames.size) {
+      const alerter = new Alerter(engine, this.api, channels);
+      this.monitor = new Monitor(engine, alerter, host.events, startsWork);
+    }
+    const alertsDueAt = () => this.monitor?.dueAt ?? Infinity;
     // A site with queue folders has to look into them at every trigger, so it never sleeps.
     const maySleep = idleCache && !guest && !this.folders;
-    this.idleWriter = maySleep ? new IdleWriter(engine, definitions, idleCache) : null;
+    this.idleWriter = maySleep ? new IdleWriter(engine, definitions, idleCache, alertsDueAt) : null;
     if (runLog !== undefined) {
       const { path, maxBytes } = typeof runLog === 'string' ? { path: runLog } : runLog;
       const log = new RunLog(resolve(root, path), maxBytes, (found) => reporter.problem(found));
@@ -123,6 +136,7 @@ export class Site {
   }
 
   async startDue(by: Trigger, budget?: number): Promise<void> {
+    this.monitor?.triggered(budget);
     await this.engine.startDue(by, budget);
     void this.folders?.scan();
   }
@@ -134,6 +148,7 @@ export class Site {
       await folders?.collecting;
       await engine.dispatcher.idle();
     } while (folders?.collecting);
+    await this.monitor?.afterTrigger();
     await this.idleWriter?.update();
   }
 
@@ -169,6 +184,7 @@ export class Site {
       await calls();
       await this.engine.janitor.removeMadeBy(this.engine.me);
       await this.folders?.collecting;
+      await this.monitor?.end();
       await this.idleWriter?.end();
     });
     this.runLog?.flush();

@@ -1,3 +1,4 @@
+import type { AlertState } from '../model/alert.js';
 import type { Priority } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
@@ -156,6 +157,7 @@ export interface Settings {
   timezone?: string;
   /** Fixes the times of `type="random"` expressions. */
   seed?: string;
+  alerts?: AlertState;
   /** The key of `sign`. */
   signingKey?: string;
   /** The definitions that the site loaded last. */

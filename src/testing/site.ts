@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Cron } from '../cron.js';
+import { ALERT_TASK, type Alert } from '../model/alert.js';
 import type { Run } from '../model/run-view.js';
 import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
@@ -17,6 +18,8 @@ export type Moment = Date | number | string;
 
 /** A site under test: its state is in memory, and its clock moves only when it is told to. */
 export class TestSite<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
+  /** Those that the site has sent, oldest first, if it has the `alerts` option. */
+  readonly alerts: Alert[] = [];
   private readonly store = memoryStore();
   private process: Process;
   private time: number;
@@ -101,17 +104,26 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
 
   /** Every option through which the real site's files or state could change is replaced. */
   private boot(): Process {
+    const { alerts } = this.options;
     const options: Options = {
       ...this.options,
       now: () => this.time,
       stateDir: undefined,
       runLog: undefined,
+      alerts: alerts && { handler: alerts.handler ?? (() => {}) },
       queue: { ...this.options.queue, ...this.folders },
       timer: false,
       execute: true,
       guest: false,
     };
-    return new Process(options, this.store, (run) => this.ended.push(run));
+    const process = new Process(options, this.store, (run) => this.ended.push(run));
+    if (alerts) {
+      process.cron.use(({ id, attempt, args }, next) => {
+        if (id.startsWith(ALERT_TASK) && attempt === 1) this.alerts.push(args as Alert);
+        return next();
+      });
+    }
+    return process;
   }
 
   private instant(moment: Moment, name: string): number {

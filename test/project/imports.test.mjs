@@ -6,7 +6,9 @@ import { parseAst } from 'rolldown/parseAst';
 
 const root = join(import.meta.dirname, '../..');
 /** Folders of src/, lowest first. All other files are above them. */
-const LAYERS = 'model schedule definitions actions store engine queue api runtime'.split(' ');
+const LAYERS = 'model schedule definitions actions store engine queue api alerts runtime'.split(
+  ' ',
+);
 const ON_TOP = ['admin', 'cli'];
 
 const folderOf = (path) => /^src\/(\w+)\//.exec(path)?.[1];

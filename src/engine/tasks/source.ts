@@ -30,7 +30,7 @@ export class TaskSource implements Source<Stored> {
   private singles = 0;
 
   constructor(private readonly context: EngineContext) {
-    this.kinds = kindsOf(context.executor.handlerNames);
+    this.kinds = kindsOf(context.executor.runnableNames);
     context.poller.subscribe((changes) => this.polled(changes));
   }
 
@@ -128,7 +128,7 @@ export class TaskSource implements Source<Stored> {
   }
 
   private polled({ claims, nextTaskAt }: Changes): void {
-    this.kinds = kindsOf(this.context.executor.handlerNames);
+    this.kinds = kindsOf(this.context.executor.runnableNames);
     this.claims = new Map(claims.map((claim) => [claim.id, claim]));
     this.nextAt = nextTaskAt;
     if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;

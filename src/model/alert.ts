@@ -1,0 +1,37 @@
+import type { Problem } from './problem.js';
+
+/** News of an error of `health()`. It holds no secret. */
+export interface Alert {
+  /** The whole message, for people. */
+  text: string;
+  /** The name in the site's package.json, or else that of its folder. */
+  site: string;
+  state: 'began' | 'ended';
+  /** If several are told at once, this has their count and the first few as its message. */
+  problem: Problem;
+}
+
+/** Starts the ids, groups and built-in handler names of the tasks that carry alerts. */
+export const ALERT_TASK = 'visitcron:alert:';
+
+/** A problem whose beginning has been told. */
+export interface ToldProblem {
+  key: string;
+  problem: Problem;
+  /** How many problems it stands for. */
+  count: number;
+  /** How many times in a row it has come back soon after its end. */
+  returns: number;
+  at: number;
+}
+
+/** What the owner has been told, as the store keeps it. It changes only when an alert is sent. */
+export interface AlertState {
+  /** Numbers the next change, so that only one process makes it. */
+  sequence: number;
+  open: ToldProblem[];
+  /** The latest ends, oldest first. */
+  ended: Pick<ToldProblem, 'key' | 'returns' | 'at'>[];
+  /** When the allowance of messages is whole again. */
+  refilledAt: number;
+}
