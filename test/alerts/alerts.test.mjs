@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -7,6 +8,7 @@ import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { createCron } from '../../src/index.ts';
 import { memoryStore, testSite } from '../../src/testing/index.ts';
+import { ENTRY } from '../support/child.mjs';
 import { at, DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 
 /** A site with one job, which throws `shop.error` if that is set, and a handler for alerts. */
@@ -286,6 +288,29 @@ test('the testing kit collects alerts, and posts none', async (t) => {
     ['began', 'ended'],
   );
   assert.deepEqual(hook.received, []);
+});
+
+test('run --due with a config sends before it exits, and a listing sends nothing', (t) => {
+  const site = scratchSite(t);
+  site.write(
+    'visitcron.config.cjs',
+    `module.exports = require(${JSON.stringify(ENTRY)}).createCron({
+      stateDir: ${JSON.stringify(site.stateDir)},
+      jobs: [{ id: 'bill', schedule: '0 0 1 1 *', run() { throw new Error('down'); } }],
+      alerts: { handler: ({ args }) => console.error('ALERT', args.state) },
+    });`,
+  );
+  const alertsOf = (...args) => {
+    const cli = join(ENTRY, '../cli.js');
+    const how = { cwd: site.root, encoding: 'utf8' };
+    const { stdout, stderr } = spawnSync(process.execPath, [cli, ...args], how);
+    assert.match(stdout, /bill|Alert by handler|Nothing/, stderr);
+    return stderr.match(/ALERT \w+/g);
+  };
+  alertsOf('run', 'bill');
+  assert.equal(alertsOf('list'), null);
+  assert.deepEqual(alertsOf('run', '--due'), ['ALERT began']);
+  assert.equal(alertsOf('run', '--due'), null);
 });
 
 test('old receipts are forgotten', async (t) => {
