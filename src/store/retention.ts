@@ -1,7 +1,9 @@
+import type { RunStatus } from '../model/run.js';
+
 /**
  * History is kept in buckets: one for each job, one for tasks, one for awaited tasks, and one for
- * all jobs that were removed. A store trims from time to time, so it may hold up to about twice
- * these numbers.
+ * all jobs that were removed. Failures have the same room again, in which only later failures
+ * take their place. A store trims from time to time, so it may hold up to about twice as many.
  */
 export const RETENTION = {
   job: 500,
@@ -11,6 +13,10 @@ export const RETENTION = {
   tasks: 1000,
   awaited: 2000,
 };
+
+export const FAILURES: readonly RunStatus[] = ['failed', 'timedOut', 'interrupted'];
+
+export const isFailure = ({ status }: { status: RunStatus }) => FAILURES.includes(status);
 
 /** How many runs each job may keep, given how many each has. */
 export function jobQuota(counts: readonly number[]): number {

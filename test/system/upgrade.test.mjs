@@ -7,8 +7,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before, describe, test } from 'node:test';
-import { ALL, becomes, end, range } from '../../src/testing/conformance/samples.ts';
-import { claimOne, finish } from '../../src/testing/conformance/scene.ts';
+import { ALL, becomes, end, newJob, range, run } from '../../src/testing/conformance/samples.ts';
+import { claimOne, finish, write } from '../../src/testing/conformance/scene.ts';
 import { dump, fill, using } from '../store/support/filled-store.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';
 import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';
@@ -80,8 +80,9 @@ for (const kind of DATABASES) {
       const make = createRequire(import.meta.url)(`${released}/dist/src/${entry}.js`)[
         `${entry}Store`
       ];
-      const before = await dump(await fill(make(pool, { prefix: description.prefix })));
-      return { before, prefix: description.prefix, store: openStore(description, pool).store };
+      const old = await fill(make(pool, { prefix: description.prefix }));
+      const before = await dump(old);
+      return { before, old, prefix: description.prefix, store: openStore(description, pool).store };
     }
 
     test('keeps all that old sites acknowledged', (t) =>
@@ -95,6 +96,18 @@ for (const kind of DATABASES) {
         const notes = { error: 'no luck' };
         await finish(site, end(await claimOne(site), { ...becomes('waiting'), notes }));
         assert.deepEqual((await claimOne(site)).notes, notes);
+      });
+    });
+
+    test('keeps the failures in version 1 tables when successes follow', async (t) => {
+      const { old, store } = await oldTables(t);
+      const id = "l'été";
+      const failures = range(60).map((n) => run(`bad${n}`, id, { status: 'failed' }));
+      const version = await using(old, (site) => write(site, newJob(id, { runs: failures })));
+      await using(store, async (site) => {
+        await write(site, { id, version, runs: range(1500).map((n) => run(`good${n}`, id)) });
+        const kept = await site.runs({ ...ALL, jobId: id });
+        assert.deepEqual(kept.slice(500), failures.toReversed());
       });
     });
 

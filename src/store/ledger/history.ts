@@ -1,9 +1,13 @@
 import type { RunRecord } from '../../model/run.js';
 import type { RunQuery } from '../contract.js';
-import { jobQuota, RETENTION } from '../retention.js';
+import { isFailure, jobQuota, RETENTION } from '../retention.js';
 
-/** Past this many characters of output and errors, the oldest runs lose their output. */
-const MAX_TEXT = 4_000_000;
+/**
+ * Past this many characters of one kind, older runs lose their text of that kind. A cause is a
+ * failure's error and stack.
+ */
+const MAX_TEXT = { causes: 2_000_000, failureOutput: 1_000_000, rest: 4_000_000 };
+const SHORT_ERROR = 200;
 const RUN_BYTES = 110;
 
 const TASKS = Symbol('tasks');
@@ -15,7 +19,30 @@ const FIXED_QUOTAS = new Map<string | symbol, number>([
   [REMOVED, RETENTION.removedJobs],
 ]);
 
-const textOf = (run: RunRecord) => run.output.length + (run.error?.length ?? 0);
+const causeOf = (run: RunRecord) => (run.error?.length ?? 0) + (run.stack?.length ?? 0);
+const textOf = (run: RunRecord) => run.output.length + causeOf(run);
+
+function withoutCause({ stack: _, ...run }: RunRecord): RunRecord {
+  return { ...run, error: run.error?.slice(0, SHORT_ERROR) ?? null };
+}
+
+/** Takes the run's text from `room`, and gives the run without any for which there was none. */
+function fitted(run: RunRecord, room: typeof MAX_TEXT): RunRecord {
+  const fits = (kind: keyof typeof room, length: number) => {
+    room[kind] -= length;
+    return length === 0 || room[kind] >= 0;
+  };
+  if (!isFailure(run))
+    return fits('rest', textOf(run)) ? run : { ...withoutCause(run), output: '' };
+  const kept = fits('causes', causeOf(run)) ? run : withoutCause(run);
+  return fits('failureOutput', run.output.length) ? kept : { ...kept, output: '' };
+}
+
+/** A count of runs by bucket. */
+type Counts = Map<string | symbol, number>;
+
+const quotaOf = (counts: Counts) =>
+  jobQuota([...counts].flatMap(([bucket, n]) => (typeof bucket === 'string' ? n : [])));
 
 function addTo(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
   if (!byJob.get(run.jobId)?.push(run)) byJob.set(run.jobId, [run]);
@@ -29,6 +56,7 @@ export class History {
   private byJob: Map<string | null, RunRecord[]> | null = null;
   private text = 0;
   private trimAt = RETENTION.job;
+  private trimAtText = 2 * MAX_TEXT.rest;
 
   constructor(private readonly jobExists: (id: string) => boolean) {}
 
@@ -42,7 +70,7 @@ export class History {
     if (this.byJob) addTo(this.byJob, run);
     if (awaited) this.awaited.add(run);
     this.text += textOf(run);
-    if (this.runs.length > this.trimAt || this.text > 2 * MAX_TEXT) this.trim();
+    if (this.runs.length > this.trimAt || this.text > this.trimAtText) this.trim();
   }
 
   addOlder(runs: readonly RunRecord[]): void {
@@ -75,23 +103,33 @@ export class History {
   }
 
   private trim(): void {
-    const buckets = this.runs.map((run) => this.bucketOf(run));
-    const counts = new Map<string | symbol, number>();
-    for (const bucket of buckets) counts.set(bucket, (counts.get(bucket) ?? 0) + 1);
-    const quota = jobQuota([...counts].flatMap(([key, n]) => (typeof key === 'string' ? n : [])));
+    const failures: Counts = new Map();
+    const others: Counts = new Map();
+    const buckets = this.runs.map((run) => {
+      const bucket = this.bucketOf(run);
+      const counts = isFailure(run) ? failures : others;
+      counts.set(bucket, (counts.get(bucket) ?? 0) + 1);
+      return bucket;
+    });
+    const [failureQuota, otherQuota] = [quotaOf(failures), quotaOf(others)];
 
     const kept: RunRecord[] = [];
     const awaited = new Set<RunRecord>();
-    counts.clear();
+    const room = { ...MAX_TEXT };
+    failures.clear();
+    others.clear();
     this.text = 0;
     for (let index = buckets.length - 1; index >= 0; index--) {
       const bucket = buckets[index] as string | symbol;
+      const whole = this.runs[index] as RunRecord;
+      const counts = isFailure(whole) ? failures : others;
+      const quota = FIXED_QUOTAS.get(bucket) ?? (counts === failures ? failureQuota : otherQuota);
       const newer = counts.get(bucket) ?? 0;
-      if (newer >= (FIXED_QUOTAS.get(bucket) ?? quota)) continue;
+      if (newer >= quota) continue;
       counts.set(bucket, newer + 1);
-      let run = this.runs[index] as RunRecord;
-      if (this.text <= MAX_TEXT) this.text += textOf(run);
-      else if (newer > 0) run = { ...run, output: '', error: run.error?.slice(0, 200) ?? null };
+      const shortened = fitted(whole, room);
+      const run = newer === 0 ? whole : shortened;
+      this.text += textOf(run);
       kept.push(run);
       if (bucket === AWAITED) awaited.add(run);
     }
@@ -99,5 +137,6 @@ export class History {
     this.awaited = awaited;
     this.byJob = null;
     this.trimAt = Math.max(RETENTION.job, kept.length * 1.5);
+    this.trimAtText = Math.max(MAX_TEXT.rest, this.text) + MAX_TEXT.rest;
   }
 }

@@ -54,12 +54,14 @@ export async function matchTasks(source: Connection, copy: Connection) {
 
 /**
  * The copy's runs should be among the source's, in the same order. Retention may have dropped some,
- * or their output. `reached` is how far into the source's they go.
+ * or some of their text. `reached` is how far into the source's they go.
  */
 export function matchRuns(source: readonly RunRecord[], copy: readonly RunRecord[]) {
-  const matches = (a: RunRecord, b: RunRecord) =>
-    a.id === b.id &&
-    (same(a, b) || (b.output === '' && same({ ...a, output: '', error: b.error }, b)));
+  const matches = (a: RunRecord, b: RunRecord) => {
+    if (a.id !== b.id) return false;
+    const error = b.error && a.error?.startsWith(b.error) ? b.error : a.error;
+    return same({ ...a, error, output: b.output && a.output, stack: b.stack && a.stack }, b);
+  };
   let reached = 0;
   for (const run of copy) {
     while (reached < source.length && !matches(source[reached] as RunRecord, run)) reached++;

@@ -1,6 +1,7 @@
 import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
+import { isFailure } from '../retention.js';
 import type { Database } from './database.js';
 import { enqueueBatcher } from './enqueue.js';
 import { listRuns } from './history.js';
@@ -16,6 +17,8 @@ import { steerTask } from './tasks.js';
 import { Trimmer } from './trimmer.js';
 
 const DAY_MS = 86_400_000;
+/** Removing a job moves its runs to a shared bucket, and counts as writing this many. */
+const RUNS_PER_REMOVAL = 20;
 /** Enough for a million delayed tasks that come due at once. */
 const MAX_PASSES = 500;
 
@@ -72,9 +75,9 @@ export class SqlConnection implements contract.Connection {
   async updateJobs(updates: readonly contract.JobUpdate[]) {
     if (updates.length === 0) return [];
     const versions = await this.jobWrites.add(updates);
-    const weights = updates.map(({ runs, remove }) => (runs?.length ?? 0) + (remove ? 20 : 0));
-    const records = weights.reduce((sum, weight) => sum + weight);
-    await this.trimmer.wrote('jobs', records);
+    const runs = updates.flatMap((update) => update.runs ?? []);
+    const moved = RUNS_PER_REMOVAL * updates.filter(({ remove }) => remove).length;
+    await this.trimmer.wrote('jobs', runs.length + moved, runs.filter(isFailure).length + moved);
     return versions;
   }
 
@@ -94,7 +97,8 @@ export class SqlConnection implements contract.Connection {
         );
       ({ claimed } = await this.endAndClaim([], wanted));
     }
-    await this.trimmer.wrote('tasks', ends.length);
+    const failures = ends.filter(({ run }) => run && isFailure(run));
+    await this.trimmer.wrote('tasks', ends.length, failures.length);
     return { accepted, claimed };
   }
 
@@ -102,7 +106,7 @@ export class SqlConnection implements contract.Connection {
     const state = await this.database.transaction((transaction) =>
       steerTask(transaction, id, order),
     );
-    await this.trimmer.wrote('tasks', 1);
+    await this.trimmer.wrote('tasks', 1, 0);
     return state;
   }
 

@@ -3,7 +3,7 @@ import { sql as raw } from 'kysely';
 import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
-import { insertRuns, jobBucket, REMOVED_BUCKET, runRow } from './history.js';
+import { failureBucket, insertRuns, jobBucket, jobRunRow, REMOVED_BUCKET } from './history.js';
 import type { HotPaths } from './hot-paths.js';
 import { perStatement } from './text.js';
 
@@ -87,13 +87,11 @@ export function updateJobs(database: Database, updates: readonly Write[]) {
       (row.setup?.length ?? 0) + (row.last_run?.length ?? 0);
     for (const batch of perStatement(rows, sizeOf))
       write(database.upsert('jobs', batch, ...columns));
-    const history = winners.flatMap(({ id, runs = [] }) =>
-      runs.map((run) => runRow(run, jobBucket(id))),
-    );
+    const history = winners.flatMap(({ id, runs = [] }) => runs.map((run) => jobRunRow(run, id)));
     insertRuns(transaction, history);
     for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
       const emptied = { setup: null, progress: null, last_run: null };
-      const buckets = ids.map(jobBucket);
+      const buckets = [...ids.map(jobBucket), ...ids.map(failureBucket)];
       write(sql.updateTable('jobs').set(emptied).where('id', 'in', ids));
       write(sql.updateTable('runs').set({ shelf: REMOVED_BUCKET }).where('shelf', 'in', buckets));
     }

@@ -2,7 +2,7 @@ import type { Records } from '../contract.js';
 import type { Database } from './database.js';
 import { insertTasks } from './enqueue.js';
 import { lockGroups } from './groups.js';
-import { insertRuns, jobBucket, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
+import { insertRuns, jobRunRow, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
 import { perStatement } from './text.js';
@@ -22,9 +22,10 @@ export async function restore(database: Database, records: Records): Promise<voi
       const rows = await transaction.read(all.where('id', 'in', ids));
       for (const { id, removed } of rows) if (!removed) present.add(id);
     }
-    const bucketOf = (jobId: string | null) =>
-      jobId === null ? taskBucket(false) : present.has(jobId) ? jobBucket(jobId) : REMOVED_BUCKET;
-    const bucketed = runs.map((run) => runRow(run, bucketOf(run.jobId)));
+    const bucketed = runs.map((run) => {
+      if (run.jobId === null) return runRow(run, taskBucket(false));
+      return present.has(run.jobId) ? jobRunRow(run, run.jobId) : runRow(run, REMOVED_BUCKET);
+    });
     insertRuns(transaction, bucketed);
   });
 }

@@ -1,29 +1,35 @@
-import { sql as raw } from 'kysely';
-import { jobQuota, RETENTION } from '../retention.js';
+import { type Expression, sql as raw } from 'kysely';
+import { FAILURES, jobQuota, RETENTION } from '../retention.js';
 import type { Database } from './database.js';
-import { jobBucket, REMOVED_BUCKET } from './history.js';
+import { failureBucket, jobBucket, REMOVED_BUCKET } from './history.js';
 import { perStatement } from './text.js';
 
-const RECORDS_BETWEEN_TRIMS = { tasks: 750, jobs: 400 };
+const RECORDS_BETWEEN_TRIMS = { tasks: 750, jobs: 400, failures: 400 };
 /** A member that has missed more removals than this reads all jobs afresh. */
 const REMOVALS_KEPT = 1000;
 
 /** Deletes the runs that are beyond what `RETENTION` keeps, and the rows of long-removed jobs. */
 export class Trimmer {
   /** The first record already leads to a trim: a process may not live to write many. */
-  private readonly untilNext = { tasks: 1, jobs: 1 };
+  private readonly untilNext = { tasks: 1, jobs: 1, failures: 1 };
   /** Where each bucket of tasks was cut last. Starting there passes over the dead rows below. */
   private readonly cuts = { tasks: 0, awaited: 0 };
 
   constructor(private readonly database: Database) {}
 
-  /** Counts records that were just written, and trims from time to time. */
-  async wrote(kind: 'tasks' | 'jobs', records: number): Promise<void> {
-    this.untilNext[kind] -= records;
-    if (this.untilNext[kind] > 0) return;
-    this.untilNext[kind] = RECORDS_BETWEEN_TRIMS[kind];
+  /** Counts records that were just written, and the failures among them. Trims from time to time. */
+  async wrote(kind: 'tasks' | 'jobs', records: number, failures: number): Promise<void> {
     // The write before it has succeeded, and the next trim makes up for one that fails.
-    await (kind === 'tasks' ? this.trimTasks() : this.trimJobs()).catch(() => {});
+    if (this.isDue(kind, records))
+      await (kind === 'tasks' ? this.trimTasks() : this.trimJobs()).catch(() => {});
+    if (this.isDue('failures', failures)) await this.trimFailures().catch(() => {});
+  }
+
+  private isDue(kind: keyof typeof RECORDS_BETWEEN_TRIMS, records: number): boolean {
+    this.untilNext[kind] -= records;
+    if (this.untilNext[kind] > 0) return false;
+    this.untilNext[kind] = RECORDS_BETWEEN_TRIMS[kind];
+    return true;
   }
 
   private async trimTasks(): Promise<void> {
@@ -32,10 +38,31 @@ export class Trimmer {
   }
 
   private async trimJobs(): Promise<void> {
+    await this.cut(REMOVED_BUCKET, 0);
+    await this.shareOut(raw`shelf >= ${jobBucket('')}`);
+    await this.forgetRemovals();
+  }
+
+  private async trimFailures(): Promise<void> {
     const { database } = this;
     const { sql } = database;
-    await this.cut(REMOVED_BUCKET, 0);
-    const ofJobs = sql.selectFrom('runs').where('shelf', '>=', jobBucket(''));
+    for (const bucket of ['tasks', 'awaited', REMOVED_BUCKET] as const) {
+      const failed = raw<boolean>`shelf = ${bucket} and status in (${raw.join(FAILURES)})`;
+      const newest = sql.selectFrom('runs').select('seq').where(failed).orderBy('seq', 'desc');
+      const [last] = await database.query(newest.limit(1).offset(RETENTION[bucket]));
+      if (last)
+        await database.transaction(async ({ write }) =>
+          write(sql.deleteFrom('runs').where(failed).where('seq', '<=', last.seq)),
+        );
+    }
+    await this.shareOut(raw`shelf >= ${failureBucket('')} and shelf < ${jobBucket('')}`);
+  }
+
+  /** Cuts each of these buckets of single jobs down to its share. */
+  private async shareOut(range: Expression<boolean>): Promise<void> {
+    const { database } = this;
+    const { sql } = database;
+    const ofJobs = sql.selectFrom('runs').where(range);
     const count = raw<number>`count(*)`.as('n');
     const buckets = await database.query(ofJobs.select(['shelf', count]).groupBy('shelf'));
     const quota = jobQuota(buckets.map(({ n }) => n));
@@ -51,16 +78,16 @@ export class Trimmer {
       for (const seqs of perStatement(old.map(({ seq }) => seq)))
         await database.query(sql.deleteFrom('runs').where('seq', 'in', seqs));
     }
-    await this.forgetRemovals();
   }
 
-  /** Deletes a bucket's surplus runs above the `seq` given, and gives the last `seq` deleted. */
+  /** Deletes a bucket's surplus above the `seq` given, except failures. Gives where it has cut. */
   private cut(bucket: 'tasks' | 'awaited' | 'removedJobs', from: number): Promise<number> {
     return this.database.transaction(async ({ sql, read, write }) => {
       const above = raw<boolean>`shelf = ${bucket} and seq > ${from}`;
       const newest = sql.selectFrom('runs').select('seq').where(above).orderBy('seq', 'desc');
       const [last] = await read(newest.limit(1).offset(RETENTION[bucket]));
-      if (last) write(sql.deleteFrom('runs').where(above).where('seq', '<=', last.seq));
+      const surplus = sql.deleteFrom('runs').where(above).where('status', 'not in', FAILURES);
+      if (last) write(surplus.where('seq', '<=', last.seq));
       return last?.seq ?? from;
     });
   }

@@ -1,14 +1,29 @@
 import assert from 'node:assert/strict';
 import type { Connection } from '../../store/contract.js';
-import { RETENTION } from '../../store/retention.js';
-import { ALL, ids, newJob, range, run, task } from './samples.js';
-import { add, type Cases, claim, complete, write } from './scene.js';
+import { FAILURES, RETENTION } from '../../store/retention.js';
+import { ALL, end, ids, newJob, range, run, task } from './samples.js';
+import { add, type Cases, claim, complete, finish, write } from './scene.js';
 
 /** "About twice" the stated numbers. */
 const SLACK = 2.5;
 
 const runsOf = (jobId: string, count: number, from = 0) =>
   range(count).map((n) => run(`${jobId}.${from + n}`, jobId));
+
+const failure = (id: string, jobId: string | null, n: number) =>
+  run(id, jobId, { status: FAILURES[n % FAILURES.length], error: 'boom' });
+
+const failuresOf = (jobId: string, count: number, from = 0) =>
+  range(count).map((n) => failure(`bad-${jobId}.${from + n}`, jobId, n));
+
+async function failTasks(by: Connection, name: string, count: number, awaited: boolean) {
+  for (let from = 0; from < count; from += 250) {
+    await add(by, ...range(250).map((n) => task(`${name}.${from + n}`, { awaited })));
+    const claimed = await claim(by, 250);
+    const ends = claimed.map((one, n) => ({ ...end(one, null), run: failure(one.id, null, n) }));
+    await finish(by, ...ends);
+  }
+}
 
 async function runTasks(by: Connection, name: string, count: number, awaited: boolean) {
   for (let from = 0; from < count; from += 250) {
@@ -75,6 +90,57 @@ export const historyCases: Cases = {
     const found = new Set(ids(kept));
     for (const id of [...ids(runsOf('quiet', 3)), ...range(75).map((n) => `job${n}.399`)])
       assert.ok(found.has(id), id);
+  },
+
+  async "successes push out none of a job's failures, even once it is removed"({ a, b }) {
+    const failures = failuresOf('job', 60);
+    const keptFailures = async () =>
+      (await b.runs({ ...ALL, jobId: 'job' })).filter(({ status }) => status !== 'succeeded');
+    let version = await write(a, newJob('job', { runs: failures }));
+    for (const n of range(20))
+      version = await write(a, { id: 'job', version, runs: runsOf('job', 100, n * 100) });
+    assert.deepEqual(await keptFailures(), failures.toReversed());
+    await write(a, { id: 'job', version, remove: true });
+    for (const n of range(30)) {
+      version = await write(a, newJob(`job${n}`, { runs: runsOf(`job${n}`, 100) }));
+      await write(a, { id: `job${n}`, version, remove: true });
+    }
+    assert.deepEqual(await keptFailures(), failures.toReversed());
+  },
+
+  async "a job's failures are bounded, and push out no other job's"({ a, b }) {
+    await write(a, newJob('quiet', { runs: failuresOf('quiet', 3) }));
+    let version = await write(a, newJob('busy'));
+    for (const n of range(30))
+      version = await write(a, { id: 'busy', version, runs: failuresOf('busy', 100, n * 100) });
+    assertBucket(ids(await b.runs(ALL)), 'bad-busy', 3000, RETENTION.job);
+    assert.equal((await b.runs({ ...ALL, jobId: 'quiet' })).length, 3);
+  },
+
+  async 'the failures of all jobs are bounded together, and so are those of removed jobs'({
+    a,
+    b,
+  }) {
+    const versions = [];
+    for (const n of range(65))
+      versions.push(await write(a, newJob(`job${n}`, { runs: failuresOf(`job${n}`, 400) })));
+    assertBounded(await b.runs(ALL), RETENTION.allJobs, RETENTION.allJobs * 0.9);
+    const removals = versions.map((version, n) => ({ id: `job${n}`, version, remove: true }));
+    await a.updateJobs(removals, false);
+    await write(a, newJob('later', { runs: runsOf('later', RETENTION.allJobs) }));
+    const removed = (await b.runs(ALL)).filter(({ jobId }) => jobId !== 'later');
+    assertBounded(removed, RETENTION.removedJobs);
+  },
+
+  async "tasks' failures are bounded, and outlast any number of successes"({ a, b }) {
+    await failTasks(a, 'bad', 3000, false);
+    await failTasks(a, 'bad-awaited', 250, true);
+    await runTasks(a, 'plain', 3000, false);
+    await runTasks(a, 'awaited', 4000, true);
+    const kept = ids(await b.runs(ALL));
+    assertBucket(kept, 'bad', 3000, RETENTION.tasks);
+    assertBucket(kept, 'bad-awaited', 250, 250);
+    assertBucket(kept, 'plain', 3000, RETENTION.tasks);
   },
 
   async 'removed jobs share one bounded bucket'({ a, b }) {

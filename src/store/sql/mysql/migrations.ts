@@ -47,5 +47,7 @@ export const migrations = (p: string): MigrationStep[][] => [
       unless: `select 1 from information_schema.columns
         where table_schema = database() and table_name = '${p}tasks' and column_name = 'extras'`,
     },
+    `update ${p}runs set shelf = concat('y', job_id)
+      where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
   ],
 ];

@@ -1,6 +1,6 @@
 import type { JobUpdate } from '../../contract.js';
 import type { Database } from '../database.js';
-import { jobBucket, runRow } from '../history.js';
+import { jobRunRow } from '../history.js';
 import { raiseRevision } from '../jobs.js';
 import { literal } from '../text.js';
 
@@ -28,11 +28,7 @@ export function advanceJobs(
     const update = `update ${p}jobs set version = ${revision}${parts.join('')}
       where id = ${literal(id)} and version + 0 = ${literal(version)} and removed + 0 = 0`;
     if (runs.length === 0) return update;
-    const rows = runs.map((run) =>
-      Object.values(runRow(run, jobBucket(id)))
-        .map(literal)
-        .join(),
-    );
+    const rows = runs.map((run) => Object.values(jobRunRow(run, id)).map(literal).join());
     return `with won as (${update} returning 1)
       insert into ${p}runs (shelf, id, job_id, status, json)
       select * from (values (${rows.join('),(')})) given where exists (select from won)`;

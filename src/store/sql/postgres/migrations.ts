@@ -41,5 +41,9 @@ export const migrations = (p: string): string[][] => [
     `create index ${p}tasks_lines on ${p}tasks (line, seq) where line is not null`,
     handOverFunction(p),
   ],
-  [`alter table ${p}tasks add column extras text`],
+  [
+    `alter table ${p}tasks add column extras text`,
+    `update ${p}runs set shelf = concat('y', job_id)
+      where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
+  ],
 ];
