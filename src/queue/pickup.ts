@@ -8,7 +8,7 @@ import { makePrivateFolder, succeeds, syncFolder } from '../store/file/folder.js
 import { namesIn } from '../store/file/names.js';
 import { type DocumentRules, readDocument, reject, shortName } from './documents.js';
 import { Inbox } from './inbox.js';
-import { isSpill, keyOf, Spill } from './spill.js';
+import { isSpill, keyOf, Spill, TAKING } from './spill.js';
 
 const BATCH = 50;
 
@@ -51,7 +51,7 @@ export class Pickup {
   ) {
     this.inbox = new Inbox(dir);
     this.spill = new Spill(dir);
-    this.taking = join(dir, '.taking');
+    this.taking = join(dir, TAKING);
   }
 
   /** Whether any process has spilled tasks that have left the folder, and may not be in the store. */
@@ -183,8 +183,8 @@ export class Pickup {
       ),
     );
     for (const [index, { path, name, task }] of good.entries()) {
-      rmSync(path, { force: true });
       this.spill.forget(name);
+      rmSync(path, { force: true });
       if (!isSpill(name) && admissions[index] === 'added')
         reporter.emit('enqueued', { id: task.id });
     }

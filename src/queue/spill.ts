@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -10,9 +10,16 @@ import {
   syncFolder,
   unless,
 } from '../store/file/folder.js';
+import { namesIn } from '../store/file/names.js';
 
 const FILES_PER_SYNC = 32;
 const NAME = /^spilled-(\d{16})-([0-9a-f]{32})\.xml$/;
+/** A spill ends in a comment that names its draft, and within that name, the spill itself. */
+const SIGNATURE = /<!-- (\.(spilled-[\w-]+\.xml)\.\w+\.tmp) -->\n$/;
+const SIGNATURE_BYTES = 128;
+
+/** The folder that a file is moved to while a process adds its task to the store. */
+export const TAKING = '.taking';
 
 const fdatasync = promisify(fs.fdatasync);
 
@@ -36,7 +43,9 @@ export function keyOf(id: string): string {
 
 /**
  * Writes tasks that found the queue full into the pickup folder. Their names sort in the order
- * added. Each has a second link under `.ids`, by which any process finds a spilled id at once.
+ * added. Each has a mark under `.ids`, by which any process finds a spilled id at once. A mark is
+ * made as a second link, so that only one writer can win an id. It is judged by the name that it
+ * holds, since backups add links and break them.
  */
 export class Spill {
   private readonly writes = new Batcher<SpilledTask, string | null>({
@@ -52,8 +61,17 @@ export class Spill {
     return this.writes.isBusy;
   }
 
+  /** Whether the id's file is in the folder, or is being taken from it. */
   holds(id: string): boolean {
-    return (fs.statSync(this.markOf(keyOf(id)), { throwIfNoEntry: false })?.nlink ?? 0) > 1;
+    const key = keyOf(id);
+    const mark = this.readMark(key);
+    if (mark === undefined) return false;
+    const { draft, name } = mark;
+    // Its writer may have died just after making the mark.
+    if (draft && name) this.publish(draft, name);
+    const has = (dir: string) => namesIn(dir).some((file) => file.endsWith(name ?? `${key}.xml`));
+    const isWaiting = name ? fs.existsSync(join(this.dir, name)) : has(this.dir);
+    return isWaiting || has(join(this.dir, TAKING));
   }
 
   /** Resolves once it is on disk, with the file's name, or with null if the id is there already. */
@@ -68,11 +86,43 @@ export class Spill {
     fs.rmSync(this.markOf(keyOf(id)), { force: true });
   }
 
-  /** Frees the id of a file that was removed, unless a later task has spilled with that id. */
+  /** Frees the id of a file that is done with, unless a later task has spilled with that id. */
   forget(name: string): void {
     const key = NAME.exec(name)?.[2];
-    const stats = key && fs.statSync(this.markOf(key), { throwIfNoEntry: false });
-    if (stats && stats.nlink === 1) fs.rmSync(this.markOf(key), { force: true });
+    const mark = key && this.readMark(key);
+    if (mark && (mark.name ?? name) === name) fs.rmSync(this.markOf(key), { force: true });
+  }
+
+  /** Undefined if there is none. A mark of version 0.1.0 holds no names. */
+  private readMark(key: string): { draft?: string; name?: string } | undefined {
+    const path = this.markOf(key);
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    const fd = stats && unless(['ENOENT'], () => fs.openSync(path, 'r'));
+    if (fd === undefined) return undefined;
+    try {
+      const end = Buffer.alloc(SIGNATURE_BYTES);
+      const length = fs.readSync(fd, end, {
+        position: Math.max(0, fs.fstatSync(fd).size - end.length),
+      });
+      const [, draft, name] = SIGNATURE.exec(end.toString('latin1', 0, length)) ?? [];
+      return { draft, name };
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  /** Does nothing if another process has done it. */
+  private publish(draft: string, name: string): void {
+    unless(['ENOENT'], () => fs.renameSync(join(this.dir, draft), join(this.dir, name)));
+  }
+
+  /** Makes the id's mark, in place of one whose file is gone. False if the id is spilled already. */
+  private mark(id: string, path: string): boolean {
+    const link = () => succeeds(['EEXIST'], () => fs.linkSync(path, this.markOf(keyOf(id))));
+    if (link()) return true;
+    if (this.holds(id)) return false;
+    this.release(id);
+    return link();
   }
 
   private markOf(key: string): string {
@@ -84,22 +134,18 @@ export class Spill {
     const drafts = batch.map(({ id, document }) => {
       this.stamp = Math.max(this.stamp + 1, Date.now() * 1000);
       const name = `spilled-${String(this.stamp).padStart(16, '0')}-${keyOf(id)}.xml`;
-      return { id, document, name, path: join(this.dir, `.${name}.${process.pid}.tmp`) };
+      const draft = `.${name}.${randomBytes(4).toString('hex')}.tmp`;
+      const path = join(this.dir, draft);
+      return { id, name, draft, path, document: `${document}<!-- ${draft} -->\n` };
     });
     try {
       const saved = await Promise.allSettled(drafts.map(save));
       for (const result of saved) if (result.status === 'rejected') throw result.reason;
-      const names = drafts.map(({ id, name, path }) => {
-        if (this.holds(id)) return null;
-        const [target, mark] = [join(this.dir, name), this.markOf(keyOf(id))];
-        // The mark comes second, so that a crash cannot leave one that stands for no task.
-        fs.renameSync(path, target);
-        this.forget(name);
-        const link = () => unless(['ENOENT'], () => fs.linkSync(target, mark));
-        if (succeeds(['EEXIST'], link)) return name;
-        // Another process has spilled the same id in this instant.
-        fs.rmSync(target, { force: true });
-        return null;
+      const names = drafts.map(({ id, name, draft, path }) => {
+        // The mark comes first, so that a crash cannot leave a task whose id looks free.
+        if (!this.mark(id, path)) return null;
+        this.publish(draft, name);
+        return name;
       });
       await syncFolder(this.dir);
       return names;

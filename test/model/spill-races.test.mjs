@@ -1,7 +1,6 @@
 // Spilled tasks and pickup files, at the moments when they are between a folder and the store.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { memoryStore } from '../../src/tools.ts';
 import { eventually, latch, scratchSite } from '../support/site.mjs';
@@ -100,16 +99,14 @@ test('an id is free again once its task has run, even if its file is still there
 });
 
 test('two processes that spill one id in the same instant leave one file', async (t) => {
-  const { site, add, web } = queueSite(t);
-  const folder = join(site.root, 'pickup');
+  const { add, web } = queueSite(t);
   await add(web, 'first');
-  const rename = fs.renameSync;
-  t.mock.method(fs, 'renameSync', (from, to) => {
-    const key = /-(\w{32})\.xml$/.exec(to)[1];
-    const theirs = join(folder, `spilled-${'1'.repeat(16)}-${key}.xml`);
-    fs.copyFileSync(from, theirs);
-    fs.linkSync(theirs, join(folder, '.ids', key));
-    rename(from, to);
+  const link = fs.linkSync;
+  t.mock.method(fs, 'linkSync', (draft, mark) => {
+    const asTheirs = (text) => text.replace(/spilled-\d+/, `spilled-${'1'.repeat(16)}`);
+    fs.writeFileSync(asTheirs(draft), asTheirs(fs.readFileSync(draft, 'utf8')));
+    link(asTheirs(draft), mark);
+    link(draft, mark);
   });
   await add(web, 'second', { id: 'same' });
   assert.equal((await web.status()).tasks.spilled, 1);
