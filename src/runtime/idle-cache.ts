@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { close, constants, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasChanged, signatureOf, type Watched } from '../definitions/watched.js';
 import { RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
-import { journalPath, latestGeneration } from '../store/file/names.js';
+import { type HeldJournal, journalPath, latestGeneration } from '../store/file/names.js';
 import { Presence } from '../store/file/presence.js';
 import type { SiteOptions } from './host.js';
 import { type JsonFile, jsonFile } from './json-file.js';
@@ -29,6 +30,8 @@ export interface IdleState {
  * parsers and the zone data. On hosts that stop idle processes, that is most processes.
  */
 export class IdleCache {
+  /** Kept open while the process sleeps, so that a store deleted meanwhile can be written back. */
+  heldJournal: HeldJournal | undefined;
   /** The state by which this process has last answered a trigger. */
   private used: IdleState | null = null;
   private readonly file: JsonFile;
@@ -45,15 +48,12 @@ export class IdleCache {
     this.presence = new Presence(dir, me);
   }
 
-  get wasUsed(): boolean {
-    return this.used !== null;
-  }
-
   /** When something is next due, or undefined if the engine has to look. */
   dueAt(trigger: NonNullable<IdleState['lastTrigger']>): number | undefined {
     try {
       const state = this.read();
       if (state === null || !this.holds(state, trigger.at)) return undefined;
+      this.holdJournal();
       // Processes with other definitions have to see that these have a living holder.
       this.presence.renew(state.catalog);
       if (this.used === null) this.keepLease();
@@ -71,12 +71,14 @@ export class IdleCache {
   /** Leaves the lease to the engine, and tells it what happened without it. */
   handOver(): { watched: Watched | undefined; lastTrigger: IdleState['lastTrigger'] } {
     clearInterval(this.renewal);
+    this.releaseJournal();
     return { watched: this.used?.watched, lastTrigger: this.read()?.lastTrigger };
   }
 
   /** For a process that closes without ever having loaded the engine. */
   leave(): void {
     clearInterval(this.renewal);
+    this.releaseJournal();
     if (this.used) this.presence.leave();
   }
 
@@ -101,12 +103,26 @@ export class IdleCache {
     return journal === this.journalSignature() && !hasChanged(watched);
   }
 
+  private holdJournal(): void {
+    const generation = latestGeneration(this.dir);
+    const fd = openSync(journalPath(this.dir, generation), constants.O_RDWR | constants.O_APPEND);
+    this.releaseJournal();
+    this.heldJournal = { generation, fd };
+  }
+
+  private releaseJournal(): void {
+    if (this.heldJournal) close(this.heldJournal.fd, () => {});
+    this.heldJournal = undefined;
+  }
+
   private keepLease(): void {
     // Listing the members clears away those that have died.
     this.presence.members();
     this.renewal = setInterval(() => {
       try {
         this.presence.renew((this.used as IdleState).catalog);
+        // Another process may have moved on to a new journal.
+        this.holdJournal();
       } catch {
         // The next trigger wakes the engine, which reports it.
       }

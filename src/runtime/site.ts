@@ -8,7 +8,6 @@ import { Api } from '../api/api.js';
 import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
 import { Engine } from '../engine/engine.js';
-import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
 import { type Folders, openFolders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
@@ -52,9 +51,9 @@ export class Site {
   private readonly callers = new Set<Attempt>();
 
   static async open(setup: SiteSetup): Promise<Site> {
-    const { connection, problems } = await connect(setup);
+    const connection = await connect(setup);
     try {
-      const site = new Site(setup, connection, problems);
+      const site = new Site(setup, connection);
       // A store that cannot be read or written is reported at the first refresh.
       await site.introduce(setup.host.options).catch(() => {});
       return site;
@@ -64,7 +63,7 @@ export class Site {
     }
   }
 
-  private constructor(setup: SiteSetup, store: Connection, openingProblems: Problem[]) {
+  private constructor(setup: SiteSetup, store: Connection) {
     const { host, options, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
     const { gate } = host;
     const { root, guest = false, runLog } = options;
@@ -81,7 +80,7 @@ export class Site {
     this.release = new LiveRelease(host.options.root, () => engine.poller.settings);
     const { follow } = this.release;
     const channels = options.alerts && new Channels(options.alerts, options.handlers ?? {});
-    openingProblems.push(...(channels?.problems ?? []));
+    const openingProblems = channels?.problems ?? [];
     const engine: Engine = new Engine(store, {
       ...{ me, now, root, guest, definitions, reporter, fault, follow },
       perform: (action, attempt) => perform(follow(action), attempt),

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
-import { cpSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, renameSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -159,18 +159,4 @@ test('a run sees neither what the run before it entered nor the context of its c
   await storage.run('a visitor', () => cron.cancelRun('wait'));
   await waited;
   assert.deepEqual(seen, Array(7).fill(undefined));
-});
-
-test('a store that is deleted under a process that has not read it is reported', async (t) => {
-  const site = scratchSite(t);
-  const job = notingJob('tidy', HOURLY);
-  await rest(site, [job]);
-  const cron = site.start({ jobs: [job] });
-  await cron.runDue();
-  rmSync(site.stateDir, { recursive: true });
-  await site.runAt('12:40', cron);
-  assert.ok(site.logged.join().includes(`${site.stateDir}: The store was deleted`));
-  assert.match(JSON.stringify((await cron.health()).problems), /was deleted/);
-  await site.runAt('13:01', cron);
-  assert.deepEqual(job.run.slots, ['13:00']);
 });

@@ -4,6 +4,7 @@ import type { Problem } from '../../model/problem.js';
 import { unless } from './folder.js';
 import type { JournalFile } from './journal-file.js';
 import { namesIn } from './names.js';
+import { HOW_TO_RESTORE } from './old-journals.js';
 
 const KEPT = 5;
 const REPORTED_MS = 24 * 3600_000;
@@ -37,7 +38,11 @@ export function damageReports(dir: string): Problem[] {
     const cause = torn
       ? 'A write to the journal was cut short, as on a full disk.'
       : 'The journal was damaged, and what its bad lines held is lost.';
-    const message = `${cause} Work goes on from all whole lines. This is the file as it was; delete it to clear this report.`;
+    // To a running process, a backup that is copied over its journal looks like a cut.
+    const ifBackup = torn
+      ? ''
+      : ` If it is a backup that you copied in while the site ran, it is not in use: ${HOW_TO_RESTORE}.`;
+    const message = `${cause} Work goes on from all whole lines. This is the file as it was; delete it to clear this report.${ifBackup}`;
     return { level: torn ? 'warning' : 'error', kind: 'store', file: path, message };
   });
 }

@@ -5,6 +5,7 @@ import { type Entry, Ledger, type Outcome } from '../ledger/ledger.js';
 import { type Packed, pack, unpack } from './codec.js';
 import { syncFolder } from './folder.js';
 import * as lines from './lines.js';
+import { draftPath } from './names.js';
 
 const CHUNK_BYTES = 64 * 1024;
 const LINE_FEED = 10;
@@ -25,8 +26,10 @@ export class JournalFile {
   damage: 'torn' | 'damaged' | null = null;
   /** Bytes without a line end follow `offset`. */
   endsMidLine = false;
+  readonly inode: number;
   private readonly fd: number;
-  private readonly inode: number;
+  /** It also has a name in another folder, as after `cp -al`. */
+  private isShared = false;
   private readonly chunk = Buffer.allocUnsafe(CHUNK_BYTES);
   private folderSynced: Promise<void> | null = null;
   private readonly syncs = new Set<Promise<void>>();
@@ -37,8 +40,10 @@ export class JournalFile {
     private readonly tag: string,
     /** If this file continues from that one, its ledger is kept and the snapshot is not read. */
     previous: JournalFile | null,
+    /** For a file that has no name any more. Whoever lends the descriptor closes it. */
+    private readonly borrowedFd?: number,
   ) {
-    this.fd = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND);
+    this.fd = borrowedFd ?? fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND);
     const { ino, size } = fs.fstatSync(this.fd);
     this.inode = ino;
     this.header = lines.readHeader(this.bytes(0, lines.HEADER_BYTES));
@@ -54,9 +59,13 @@ export class JournalFile {
     return this.header?.visitcron ?? lines.FORMAT_VERSION;
   }
 
-  /** An older format takes no entries, since its other readers would drop their new fields. */
+  /**
+   * An older format takes no entries, since its other readers would drop their new fields. Nor does
+   * a shared file, since they would show in the other folder's state too.
+   */
   get isWritable(): boolean {
-    return !this.sealed && this.damage === null && this.version === lines.FORMAT_VERSION;
+    if (this.sealed || this.isShared) return false;
+    return this.damage === null && this.version === lines.FORMAT_VERSION;
   }
 
   /** False if the file was deleted or replaced. Notes it as damage if the file was cut short. */
@@ -64,6 +73,7 @@ export class JournalFile {
     const stats = fs.statSync(this.path, { throwIfNoEntry: false });
     if (stats?.ino !== this.inode) return false;
     if (stats.size < this.offset) this.noteTruncation(stats.size);
+    if (stats.nlink > 1) this.isShared ||= this.hasForeignName();
     return true;
   }
 
@@ -101,6 +111,11 @@ export class JournalFile {
     if (!this.sealed) throw new Error(`${this.path} is being changed by another program`);
   }
 
+  /** Makes a write the last change to a sealed file, by which `sortOldJournals` knows a leftover. */
+  sealAgain(): void {
+    this.write(lines.frame(this.tag, lines.SEAL));
+  }
+
   bytes(start: number, end: number): Buffer {
     const buffer = Buffer.alloc(end - start);
     fs.readSync(this.fd, buffer, 0, buffer.length, start);
@@ -122,8 +137,15 @@ export class JournalFile {
 
   async close(): Promise<void> {
     await Promise.allSettled(this.syncs);
+    if (this.borrowedFd !== undefined) return;
     // Closing a deleted file frees its blocks, which takes too long for the event loop.
     await new Promise((resolve) => fs.close(this.fd, resolve));
+  }
+
+  /** A new journal is for a moment also its draft. That name goes first, so it is looked at first. */
+  private hasForeignName(): boolean {
+    const isDraft = fs.existsSync(draftPath(dirname(this.path), this.header?.id ?? ''));
+    return fs.fstatSync(this.fd).nlink > (isDraft ? 2 : 1);
   }
 
   private noteTruncation(size: number): void {

@@ -6,7 +6,8 @@ import { keepDamagedCopy } from './damaged-copies.js';
 import { prepareFolder, unless } from './folder.js';
 import { DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
-import { journalPath, latestGeneration } from './names.js';
+import { type HeldJournal, journalPath, latestGeneration } from './names.js';
+import { sortOldJournals } from './old-journals.js';
 import { checkRewrite, countRewrite, forgetRewrites } from './rewrite-limit.js';
 import { hasLiveDraft, removeObsolete, writeSuccessor } from './successor.js';
 
@@ -37,9 +38,15 @@ export class Journal {
 
   constructor(
     private readonly dir: string,
-    /** Called after a damaged journal was replaced, or a deleted folder restored. */
+    /** Called after a damaged journal was replaced, another set aside, or a deleted folder restored. */
     private readonly onRepair: () => void,
-  ) {}
+    /** What to restore the state from, if the folder has none. */
+    held?: HeldJournal,
+  ) {
+    if (held === undefined || latestGeneration(dir) > 0) return;
+    const { generation, fd } = held;
+    this.file = new JournalFile(journalPath(dir, generation), generation, this.tag, null, fd);
+  }
 
   get ledger(): Ledger {
     return (this.file as JournalFile).ledger;
@@ -98,7 +105,7 @@ export class Journal {
         // An append settles whether that line is still being written or will never be whole.
         if (file.endsMidLine && !file.sealed) file.append({ type: 'set', patch: {} });
         if (atPath && file.isWritable) return;
-        // If it is at its path, unsealed and whole, only its format can be out of date.
+        // If it is at its path, unsealed and whole, it is of an older format or is shared.
         if (atPath && !file.sealed && file.damage === null) await this.upgrade(file);
         else await this.replace(file);
       } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
@@ -145,8 +152,12 @@ export class Journal {
   private async publish(generation: number, ledger: Ledger, follows: string | null): Promise<void> {
     checkRewrite(this.dir);
     prepareFolder(this.dir);
-    const sealPrevious = () => ({ tail: Buffer.alloc(0), follows });
-    await writeSuccessor(this.dir, { generation, snapshot: ledger.snapshot(), sealPrevious });
+    const sealPrevious = () => {
+      this.file?.sealAgain();
+      return { tail: Buffer.alloc(0), follows };
+    };
+    const [snapshot, replaces] = [ledger.snapshot(), this.file?.inode];
+    await writeSuccessor(this.dir, { generation, snapshot, replaces, sealPrevious });
     countRewrite(this.dir);
   }
 
@@ -171,7 +182,15 @@ export class Journal {
     if (this.file) this.inBackground(this.file.close());
     this.file = file;
     this.compactAfter = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
-    this.inBackground(removeObsolete(this.dir, number));
+    this.inBackground(this.tidy());
+  }
+
+  private tidy(): Promise<void> {
+    return removeObsolete(this.dir, () => {
+      const { leftovers, setAside } = sortOldJournals(this.dir);
+      if (setAside) this.onRepair();
+      return leftovers;
+    });
   }
 
   private considerCompacting(file: JournalFile): void {
@@ -193,6 +212,7 @@ export class Journal {
     return writeSuccessor(this.dir, {
       generation: file.number + 1,
       snapshot: ledger.snapshot(),
+      replaces: file.inode,
       sealPrevious: () => {
         if (file !== this.file || !file.isAtPath()) return null;
         file.seal();
@@ -211,7 +231,7 @@ export class Journal {
     this.scale = Math.max(1, (await this.rewrite(file)) / estimatedBytes);
     // Not left to the next write, or a site that falls idle would keep both files.
     if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
-    else await removeObsolete(this.dir, latestGeneration(this.dir));
+    else await this.tidy();
   }
 
   /** Tidying that nobody waits for. What it leaves undone is done with the next journal. */

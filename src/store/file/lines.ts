@@ -14,6 +14,8 @@ export interface Header {
   id: string;
   /** The id of the journal whose last state this one has at `resumeAt`. */
   follows: string | null;
+  /** The inode of the file that this one takes over from. */
+  replaces?: number;
   /** Offsets in bytes. Between them are lines copied from that journal. */
   snapshotEnd: number;
   resumeAt: number;

@@ -2,8 +2,19 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { unless } from './folder.js';
 
+/** A journal that is held open for reading and appending, and so outlives its name. */
+export interface HeldJournal {
+  generation: number;
+  fd: number;
+}
+
 export function journalPath(dir: string, generation: number): string {
   return join(dir, `journal-${generation}.log`);
+}
+
+/** Where the journal with this id is written, before it is published. */
+export function draftPath(dir: string, id: string): string {
+  return join(dir, `draft-${id}.tmp`);
 }
 
 export function namesIn(dir: string): string[] {

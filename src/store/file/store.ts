@@ -6,19 +6,29 @@ import type { Member, MemberState, Store } from '../contract.js';
 import { LedgerConnection } from '../ledger/connection.js';
 import type { Entry, Ledger, Outcome } from '../ledger/ledger.js';
 import { damageReports } from './damaged-copies.js';
+import { unless } from './folder.js';
 import { Journal } from './journal.js';
 import { DISCARDED } from './journal-file.js';
 import { Lock } from './lock.js';
+import type { HeldJournal } from './names.js';
+import { setAsideReports, sortOldJournals } from './old-journals.js';
 import { Presence } from './presence.js';
 
 const LOCKED_TRIES = 3;
 const RESTORE_REPORTED_MS = 3600_000;
 const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html)([\\/]|$)/i;
 
-/** A store in a folder, which any number of processes on one machine may share. */
-export function fileStore(dir: string, report: (problem: Problem) => void = () => {}): Store {
+/**
+ * A store in a folder, which any number of processes on one machine may share. If the folder has
+ * been deleted, its state is written back from `held`.
+ */
+export function fileStore(
+  dir: string,
+  report: (problem: Problem) => void = () => {},
+  held?: HeldJournal,
+): Store {
   const location = resolve(dir);
-  return { connect: (member) => new FileConnection(location, member, report).open() };
+  return { connect: (member) => new FileConnection(location, member, report, held).open() };
 }
 
 class FileConnection extends LedgerConnection {
@@ -26,11 +36,17 @@ class FileConnection extends LedgerConnection {
   private readonly lock: Lock;
   private readonly presence: Presence;
 
-  constructor(location: string, member: Member, report: (problem: Problem) => void) {
+  constructor(
+    location: string,
+    member: Member,
+    report: (problem: Problem) => void,
+    held?: HeldJournal,
+  ) {
     super(location, member);
-    this.journal = new Journal(location, () => {
+    const onRepair = () => {
       for (const problem of this.problems()) if (problem.kind === 'store') report(problem);
-    });
+    };
+    this.journal = new Journal(location, onRepair, held);
     this.lock = new Lock(location);
     this.presence = new Presence(location, member.id);
   }
@@ -73,7 +89,9 @@ class FileConnection extends LedgerConnection {
   }
 
   protected override problems(): Problem[] {
-    const problems = damageReports(this.location);
+    // Nothing else tells a running process that a journal was copied in beside its own.
+    unless(['EACCES', 'EPERM', 'EROFS'], () => sortOldJournals(this.location));
+    const problems = [...damageReports(this.location), ...setAsideReports(this.location)];
     const note = (kind: Problem['kind'], message: string) =>
       problems.push({ level: 'warning', kind, file: this.location, message });
     if (Date.now() - (this.journal.restoredAt ?? -Infinity) < RESTORE_REPORTED_MS) {

@@ -6,9 +6,9 @@ import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Entry } from '../ledger/ledger.js';
 import { pack } from './codec.js';
-import { createPrivateFile, syncFolder, unless } from './folder.js';
+import { createPrivateFile, succeeds, syncFolder, unless } from './folder.js';
 import { FORMAT_VERSION, frame, frameHeader, HEADER_BYTES } from './lines.js';
-import { generationOf, journalPath, namesIn } from './names.js';
+import { draftPath, journalPath, latestGeneration, namesIn } from './names.js';
 
 const SLICE_CHARACTERS = 64 * 1024;
 /** A draft that has not grown for this long has lost its writer. */
@@ -19,6 +19,8 @@ const fdatasync = promisify(fs.fdatasync);
 export interface Successor {
   generation: number;
   snapshot: Iterable<Entry>;
+  /** The inode of the old journal, if there is one. */
+  replaces: number | undefined;
   /**
    * Called once the snapshot is written. Seals the old journal, and gives the lines that it has
    * gained since the snapshot, or null to give up.
@@ -33,7 +35,7 @@ export interface Successor {
  */
 export async function writeSuccessor(dir: string, successor: Successor): Promise<number> {
   const id = randomBytes(8).toString('hex');
-  const draft = join(dir, `draft-${id}.tmp`);
+  const draft = draftPath(dir, id);
   const fd = createPrivateFile(draft);
   try {
     let text = ' '.repeat(HEADER_BYTES);
@@ -54,11 +56,16 @@ export async function writeSuccessor(dir: string, successor: Successor): Promise
     const { tail, follows } = sealed;
     fs.writeFileSync(fd, tail);
     const resumeAt = snapshotEnd + tail.length;
-    const header = { visitcron: FORMAT_VERSION, id, follows, snapshotEnd, resumeAt };
+    const { generation, replaces } = successor;
+    const header = { visitcron: FORMAT_VERSION, id, follows, replaces, snapshotEnd, resumeAt };
     // As bytes, since Deno ignores the position that is given with a string.
     fs.writeSync(fd, Buffer.from(frameHeader(header)), 0, HEADER_BYTES, 0);
     await fdatasync(fd);
-    unless(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, journalPath(dir, successor.generation)));
+    const path = journalPath(dir, generation);
+    const won = succeeds(['EEXIST', 'ENOENT'], () => fs.linkSync(draft, path));
+    // The name was free only because others have gone past it.
+    const superseded = () => (latestGeneration(dir) > generation ? [path] : []);
+    if (won && superseded().length > 0) await removeObsolete(dir, superseded);
     return snapshotEnd;
   } finally {
     fs.closeSync(fd);
@@ -83,12 +90,29 @@ export function hasLiveDraft(dir: string): boolean {
   return draftAges(dir).some(([, age]) => age < DRAFT_STALE_MS);
 }
 
-/** Removes older journals, and the drafts of writers that died. */
-export async function removeObsolete(dir: string, generation: number): Promise<void> {
-  const journals = namesIn(dir)
-    .filter((name) => generationOf(name) > 0 && generationOf(name) < generation)
-    .map((name) => join(dir, name));
+/** Removes the older journals that `find` gives, in its order, and the drafts of writers that died. */
+export async function removeObsolete(dir: string, find: () => string[]): Promise<void> {
+  let journals = find();
+  if (journals.length > 0) {
+    await syncFolder(dir);
+    // Meanwhile another file may have taken one of the names.
+    const still = find();
+    journals = journals.filter((path) => still.includes(path));
+  }
   const drafts = draftAges(dir).flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
-  if (journals.length > 0) await syncFolder(dir);
-  await Promise.all([...journals, ...drafts].map((path) => rm(path, { force: true })));
+  await Promise.all([
+    ...journals.map(removeNow),
+    ...drafts.map((path) => rm(path, { force: true })),
+  ]);
+}
+
+/** The name goes at once. Freeing the blocks takes too long for the event loop, so that waits. */
+async function removeNow(path: string): Promise<void> {
+  const fd = unless(['ENOENT'], () => fs.openSync(path, 'r'));
+  if (fd === undefined) return;
+  try {
+    fs.rmSync(path, { force: true });
+  } finally {
+    await promisify(fs.close)(fd);
+  }
 }

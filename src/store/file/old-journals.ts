@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import type { Problem } from '../../model/problem.js';
+import { succeeds, unless } from './folder.js';
+import { HEADER_BYTES, readHeader, SEAL } from './lines.js';
+import { draftPath, generationOf, journalPath, namesIn } from './names.js';
+
+const TAIL_BYTES = 4096;
+
+export const HOW_TO_RESTORE =
+  'stop the site, delete every journal-*.log in its folder, and rename this file to journal-1.log';
+
+/**
+ * Sorts the journals that a higher number has put out of use. Gives the leftovers of compactions,
+ * oldest first, which may be deleted in that order. Any other, such as a backup that was copied
+ * over the folder, is set aside under a name that nothing deletes.
+ */
+export function sortOldJournals(dir: string): { leftovers: string[]; setAside: boolean } {
+  const generations = namesIn(dir).flatMap((name) => generationOf(name) || []);
+  const leftovers: string[] = [];
+  let setAside = false;
+  for (const generation of generations.sort((a, b) => a - b).slice(0, -1)) {
+    const path = journalPath(dir, generation);
+    if (unless(['ENOENT'], () => isLeftover(dir, generation))) leftovers.push(path);
+    else {
+      const kept = join(dir, `set-aside-${generation}-${randomBytes(4).toString('hex')}.log`);
+      if (succeeds(['ENOENT'], () => fs.renameSync(path, kept))) setAside = true;
+    }
+  }
+  return { leftovers, setAside };
+}
+
+export function setAsideReports(dir: string): Problem[] {
+  const message = `The folder held two states, as when a backup is copied over it. The one with the higher journal number is in use, and this one is not. To use this one, ${HOW_TO_RESTORE}. Slots and tasks that have run since it was saved will then run again. To go on as it is, delete this file.`;
+  return namesIn(dir)
+    .filter((name) => /^set-aside-.*\.log$/.test(name))
+    .map((name) => ({ level: 'error', kind: 'store', file: join(dir, name), message }));
+}
+
+function isLeftover(dir: string, generation: number): boolean {
+  const path = journalPath(dir, generation);
+  const id = headerOf(path)?.id;
+  // A stalled writer has published an old number again, and has not yet taken it back.
+  if (id && fs.existsSync(draftPath(dir, id))) return true;
+  const next = headerOf(journalPath(dir, generation + 1));
+  const { ino, size, ctimeMs, mtimeMs } = fs.statSync(path);
+  const seal = ` ${SEAL}\n`;
+  const isSealed =
+    read(path, Math.max(0, size - TAIL_BYTES), TAIL_BYTES).includes(seal) ||
+    fs.readFileSync(path).includes(seal);
+  if (!isSealed) return false;
+  // Format 1 does not say which file a journal replaces, and nor does a damaged header.
+  if (next?.replaces === undefined) return true;
+  // A hard-linked backup shares the seal. Copied back it is another file, and moved or linked back
+  // it has changed since its last write, as has a damaged journal by getting its second name.
+  return next.replaces === ino && (ctimeMs === mtimeMs || next.follows === null);
+}
+
+function headerOf(path: string) {
+  return readHeader(read(path, 0, HEADER_BYTES));
+}
+
+function read(path: string, start: number, length: number): Buffer {
+  const buffer = Buffer.alloc(length);
+  const fd = fs.openSync(path, 'r');
+  try {
+    fs.readSync(fd, buffer, 0, length, start);
+    return buffer;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
