@@ -41,8 +41,7 @@ function fitted(run: RunRecord, room: typeof MAX_TEXT): RunRecord {
 /** A count of runs by bucket. */
 type Counts = Map<string | symbol, number>;
 
-const quotaOf = (counts: Counts) =>
-  jobQuota([...counts].flatMap(([bucket, n]) => (typeof bucket === 'string' ? n : [])));
+const quotaOf = (ofJobs: Counts) => jobQuota([...ofJobs.values()]);
 
 function addTo(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
   if (!byJob.get(run.jobId)?.push(run)) byJob.set(run.jobId, [run]);
@@ -107,6 +106,7 @@ export class History {
     const others: Counts = new Map();
     const buckets = this.runs.map((run) => {
       const bucket = this.bucketOf(run);
+      if (typeof bucket === 'symbol') return bucket;
       const counts = isFailure(run) ? failures : others;
       counts.set(bucket, (counts.get(bucket) ?? 0) + 1);
       return bucket;
@@ -127,7 +127,7 @@ export class History {
       const newer = counts.get(bucket) ?? 0;
       if (newer >= quota) continue;
       counts.set(bucket, newer + 1);
-      const shortened = fitted(whole, room);
+      const shortened = textOf(whole) > 0 ? fitted(whole, room) : whole;
       const run = newer === 0 ? whole : shortened;
       this.text += textOf(run);
       kept.push(run);
