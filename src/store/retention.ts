@@ -16,7 +16,8 @@ export const RETENTION = {
 
 export const FAILURES: readonly RunStatus[] = ['failed', 'timedOut', 'interrupted'];
 
-export const isFailure = ({ status }: { status: RunStatus }) => status !== 'succeeded' && FAILURES.includes(status);
+export const isFailure = ({ status }: { status: RunStatus }) =>
+  status !== 'succeeded' && FAILURES.includes(status);
 
 /** How many runs each job may keep, given how many each has. */
 export function jobQuota(counts: readonly number[]): number {
