@@ -106,16 +106,26 @@ export class Cron<
   }
 
   /** Runs the job once, even if it is disabled, and resolves with that attempt. No slot is used up. */
-  runNow(id: string): Promise<Run>;
+  runNow(id: string, how?: Shape.RunNowOptions & { wait?: true }): Promise<Run>;
   /** Resolves as soon as the request is on disk. */
-  runNow(id: string, how: { wait: false }): Promise<{ id: string }>;
-  async runNow(id: string, how?: { wait: boolean }): Promise<{ id: string }> {
-    return this.call((api) => api.control.runNow(id, how?.wait ?? true));
+  runNow(id: string, how: Shape.RunNowOptions): Promise<{ id: string }>;
+  async runNow(id: string, how: Shape.RunNowOptions = {}): Promise<{ id: string }> {
+    return this.call((api) => api.jobRuns.runNow(id, how));
+  }
+
+  /** Runs the job's failed slots again, in order. With `wait: false` it only asks for that. */
+  async retryFailed(id: string, how: { wait?: boolean } = {}): Promise<void> {
+    return this.call((api) => api.jobRuns.retryFailed(id, how.wait ?? true));
+  }
+
+  /** Accepts the job's failures, so that `health()` no longer reports them. */
+  async dismissFailed(id: string): Promise<void> {
+    return this.call((api) => api.jobRuns.dismissFailed(id));
   }
 
   /** Aborts the job's present run, and drops any retry of it. */
   async cancelRun(id: string): Promise<void> {
-    return this.call((api) => api.control.cancelRun(id));
+    return this.call((api) => api.jobRuns.cancelRun(id));
   }
 
   /** Makes a job that is kept in the store. It is also a trigger. */

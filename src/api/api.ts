@@ -3,13 +3,24 @@ import type { Engine } from '../engine/engine.js';
 import { formatProblem, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
 import { FormerStores } from './former-stores/former-stores.js';
-import { diagnose } from './health.js';
+import { delayIn } from './health-context.js';
 import { JobControl } from './job-control.js';
+import { jobProblems } from './job-health.js';
 import { JobList } from './job-list.js';
+import { ordersTo } from './job-orders.js';
+import { JobRuns } from './job-runs.js';
 import { Jobs } from './jobs.js';
+import { queueProblems } from './queue-health.js';
 import { findRuns } from './runs.js';
 import { Tasks, type TasksOptions } from './tasks.js';
+import { trafficProblems } from './traffic-health.js';
 import type { RunsQuery, Status } from './types.js';
+
+const PAUSED: Problem = {
+  level: 'warning',
+  kind: 'paused',
+  message: 'Everything is paused. No job or task starts until it is resumed.',
+};
 
 export interface ApiOptions extends TasksOptions {
   /** What was found when the store was opened. */
@@ -21,6 +32,7 @@ export interface ApiOptions extends TasksOptions {
 export class Api {
   readonly jobs: Jobs;
   readonly control: JobControl;
+  readonly jobRuns: JobRuns;
   readonly tasks: Tasks;
   readonly formerStores: FormerStores;
   private readonly list: JobList;
@@ -32,7 +44,9 @@ export class Api {
   ) {
     this.list = new JobList(engine);
     this.jobs = new Jobs(engine, this.list);
-    this.control = new JobControl(engine, this.list, options.startsWork);
+    const order = ordersTo(engine, this.list);
+    this.control = new JobControl(engine, order, options.startsWork);
+    this.jobRuns = new JobRuns(engine, order);
     this.tasks = new Tasks(engine, options);
     this.formerStores = new FormerStores(engine);
   }
@@ -53,9 +67,12 @@ export class Api {
   }
 
   async pause(paused: boolean): Promise<void> {
-    await this.engine.store.configure({ paused }, true);
-    await this.engine.refresh();
-    this.engine.reporter.emit('paused', paused);
+    const { engine } = this;
+    await engine.refresh();
+    const ends = !paused && engine.poller.settings.paused;
+    await engine.store.configure(ends ? { paused, resumedAt: engine.now() } : { paused }, true);
+    await engine.refresh();
+    engine.reporter.emit('paused', paused);
   }
 
   /** Of two processes that make the first key at once, the later wins, and both then use that. */
@@ -98,14 +115,20 @@ export class Api {
   async problems(): Promise<Problem[]> {
     const { engine, options } = this;
     await engine.refresh();
-    const inspection = await engine.store.inspect();
+    const inspection = await engine.store.inspect(true);
+    await engine.checkClaims(inspection.tasks.waiting > 0);
+    const delay = delayIn(engine, inspection.tasks.running);
     return [
       ...inspection.problems,
       ...options.openingProblems,
       ...(await this.formerStores.problems()),
       ...engine.options.definitions.problems,
       ...(await options.unusedDefinitions()),
-      ...(await diagnose(engine, this.list.all(), inspection)),
+      ...(engine.poller.settings.paused ? [{ ...PAUSED }] : []),
+      ...(await jobProblems(engine, this.list.all(), delay)),
+      ...(await trafficProblems(engine)),
+      ...(await queueProblems(engine, inspection, delay)),
+      ...engine.clock.problems(),
       ...(options.folders?.problems() ?? []),
     ];
   }

@@ -1,30 +1,29 @@
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { checkIsolated } from '../definitions/action.js';
 import { parseEdit, parseJob } from '../definitions/job-input.js';
 import type { Engine } from '../engine/engine.js';
 import type { Change } from '../engine/jobs/cache.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import { factsOf, openRun } from '../engine/jobs/progress.js';
 import { declare, install, removal, revise } from '../engine/jobs/setup.js';
 import type { EditInput, ScheduleInput } from '../model/inputs.js';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
-import { CANCELLED, runRecord } from '../model/run.js';
-import { type Run, viewRun } from '../model/run-view.js';
-import { didYouMean } from '../model/spelling.js';
 import type { JobRecord } from '../store/contract.js';
-import type { JobProgress, JobSetup, OpenRun } from '../store/job-state.js';
-import type { JobList } from './job-list.js';
-import type { JobChange } from './types.js';
+import type { JobSetup, Memo } from '../store/job-state.js';
+import type { GiveOrder } from './job-orders.js';
 
-type Order = (record: JobRecord, entry: JobEntry) => Change;
+/** A job that is scheduled this soon after the store was opened may be scheduled at every start. */
+const START_MS = 60_000;
 
-/** What owners do to jobs. Each change is on disk when its promise resolves. */
+/** How owners make, change and remove jobs. */
 export class JobControl {
+  private readonly openedAt = performance.now();
+
   constructor(
     private readonly engine: Engine,
-    private readonly list: JobList,
+    private readonly order: GiveOrder,
     /** Whether a job that the caller makes is also started here. */
     private readonly startsWork: () => boolean,
   ) {}
@@ -83,15 +82,22 @@ export class JobControl {
     await engine.refresh();
     const { zone, problems } = engine.options.definitions;
     if (zone === null) throw new Error(problems[0]?.message);
-    const made = persist ? { action, owner: null } : { action: null, owner: engine.me };
-    const parts = { declared: declare(job, zone, false), catalogs: [], made, removed: false };
+    const declared = declare(job, zone, false);
+    // Only a caller who names the job and its time can ask for the very same runs again.
+    const isNamed = persist && input.id !== undefined && input.schedule !== undefined;
     const transition = ({ record, local }: JobEntry): Change => {
-      if (
-        local?.declared ||
-        record?.setup.catalogs.includes(engine.poller.settings.catalog ?? '')
-      ) {
+      const { catalog = '' } = engine.poller.settings;
+      if (local?.declared || record?.setup.catalogs.includes(catalog)) {
         throw refusal('conflict', `There is already a job "${id}", which the site declares`);
       }
+      const setup = record?.setup;
+      const isRepeat = !!setup?.made && hasSameTimes(setup, job);
+      const memo = isNamed ? this.memo(isRepeat) : undefined;
+      if (isRepeat && setup.removed && setup.made?.memo && memo) {
+        return { setup: { ...setup, made: { ...setup.made, memo } } };
+      }
+      const made = persist ? { action, owner: null, memo } : { action: null, owner: engine.me };
+      const parts = { declared, catalogs: [], made, removed: false };
       if (record?.setup.made && !record.setup.removed) return this.revised(record, parts);
       const state = naming(id, () => install(job, parts, engine.now()));
       // A removed job of this id may still be running.
@@ -106,98 +112,13 @@ export class JobControl {
     return { id };
   }
 
-  /** Asks for an attempt now: a run of its own, or the retry that the job is waiting for. */
-  async runNow(jobId: string, wait: boolean): Promise<Run | { id: string }> {
-    const { engine } = this;
-    const { caller } = engine.executor;
-    const change = await this.order(jobId, null, ({ progress }, entry) => {
-      this.checkCanRunNow(entry);
-      const now = engine.now();
-      const id = `${jobId}@manual-${randomBytes(4).toString('hex')}`;
-      const run = progress.run ?? openRun(id, now, now, false, 'manual');
-      return { progress: { ...progress, restUntil: undefined, run: { ...run, asked: true } } };
-    });
-    const { id, attempt } = (change.progress as JobProgress).run as OpenRun;
-    engine.slots.ask(jobId);
-    engine.dispatch();
-    if (!wait) return { id };
-    const forgetWait = caller && engine.cycles.add(caller, id);
-    const ended = engine.dispatcher.permits.lend(caller, this.attemptAfter(jobId, id, attempt));
-    return viewRun(await ended.finally(forgetWait));
-  }
-
-  /** Stops the job's present run, and drops any retry. Later slots are not touched. */
-  async cancelRun(id: string): Promise<void> {
-    const change = await this.order(id, null, ({ progress }) => {
-      const { run, restUntil: _, ...rest } = progress;
-      if (run === undefined) throw refusal('conflict', `Job "${id}" is not running`);
-      if (run.startedAt) return { progress: { ...progress, run: { ...run, cancelling: true } } };
-      return { progress: rest, runs: [runRecord(factsOf(id, run), CANCELLED, this.engine.now())] };
-    });
-    for (const run of change.runs ?? []) this.engine.reporter.run(run);
-  }
-
-  private checkCanRunNow(entry: JobEntry): void {
-    const { poller, slots, options } = this.engine;
-    const { id, action, record } = entry;
-    if (poller.settings.paused) throw refusal('conflict', 'Everything is paused. Resume first');
-    if (record?.progress.owner) throw refusal('conflict', `Job "${id}" is running already`);
-    if (!options.executes() || slots.canRun(entry)) return;
-    if (action?.type === 'missing') throw refusal('conflict', action.reason);
-    const lacks = action && !entry.matches ? 'newest definition' : 'code';
-    const advice = options.guest ? ". Export the site's cron from visitcron.config.js" : '';
-    throw refusal('conflict', `This process does not have the ${lacks} of job "${id}"${advice}`);
-  }
-
-  /** Waits for the run's next attempt, in whichever process. */
-  private attemptAfter(jobId: string, id: string, attempts: number) {
-    const { engine } = this;
-    return engine.waits.until({
-      id,
-      accepts: (run) => run.jobId === jobId && run.attempt > attempts,
-      async find() {
-        const read = async () => {
-          await engine.refresh();
-          const record = engine.jobs.get(jobId)?.record;
-          return { record, runs: await engine.store.runs({ id, jobId, limit: 1 }) };
-        };
-        // The request is stored, so a fault of the store only makes the wait longer.
-        const found = await read().catch(() => null);
-        if (found === null) return undefined;
-        const { record } = found;
-        const [run] = found.runs;
-        if (run && (run.attempt > attempts || run.status === 'cancelled')) return run;
-        if (!record) throw refusal('unknown', `Job "${jobId}" was removed before it ran`);
-        if (record.progress.run?.id !== id) {
-          throw new Error(`The store has lost the request to run job "${jobId}". Ask again`);
-        }
-        // Another process may have taken the run and died.
-        engine.slots.ask(jobId);
-        engine.dispatch();
-        return undefined;
-      },
-    });
+  private memo(isRepeat: boolean): Memo {
+    const isAtStart = performance.now() - this.openedAt < START_MS;
+    return { at: this.engine.now(), kind: isRepeat ? 'repeated' : isAtStart ? 'start' : 'later' };
   }
 
   private revised(record: JobRecord, parts: Partial<JobSetup>): Change {
     return naming(record.id, () => revise(record, parts, this.engine.now()));
-  }
-
-  private async order(id: string, event: JobChange | null, order: Order): Promise<Change> {
-    const { engine, list } = this;
-    await engine.refresh();
-    const transition = (entry: JobEntry) => {
-      if (entry.record && list.shows(entry)) return order(entry.record, entry);
-      const ids = list.all().map((known) => known.id);
-      throw refusal('unknown', `There is no job "${id}".${didYouMean(String(id), ids)}`);
-    };
-    let written: Change = {};
-    await engine.jobs.update([id], transition, true, (change) => {
-      written = change;
-    });
-    if (event) engine.reporter.emit('job', { id, change: event });
-    engine.dispatch();
-    return written;
   }
 }
 
@@ -214,6 +135,12 @@ function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persi
     );
   }
   return { job, persist };
+}
+
+function hasSameTimes({ declared: { settings } }: JobSetup, job: Job): boolean {
+  const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  const times = ({ schedule, timezone }: Job['settings']) => asStored([schedule, timezone]);
+  return isDeepStrictEqual(times(settings), times(job.settings));
 }
 
 const locked = (id: string, why: string) => refusal('locked', `Job "${id}" ${why}`);

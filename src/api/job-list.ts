@@ -15,6 +15,7 @@ export class JobList {
     if (record === null || record.setup.removed) return false;
     if (local || record.setup.made) return true;
     const { options, poller } = this.engine;
+    if (record.setup.renamedTo) return false;
     return options.guest && record.setup.catalogs.includes(poller.settings.catalog ?? '');
   }
 

@@ -17,15 +17,12 @@ export class Jobs {
     const { search, offset, limit } = checkQuery(query, ['search'], Infinity);
     await this.engine.refresh();
     const all = search ? this.list.search(search) : this.list.all();
-    const now = this.engine.now();
-    return all
-      .slice(offset, offset + limit)
-      .map((entry) => viewJob(entry, now, this.engine.options.follow));
+    return all.slice(offset, offset + limit).map((entry) => viewJob(entry, this.engine));
   }
 
   async get(id: string): Promise<JobInfo | null> {
     const entry = await this.shown(id);
-    return entry && viewJob(entry, this.engine.now(), this.engine.options.follow);
+    return entry && viewJob(entry, this.engine);
   }
 
   async upcoming(id: string, { count = 5, apart = 0 }: UpcomingQuery): Promise<Date[]> {

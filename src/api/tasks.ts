@@ -77,6 +77,7 @@ export class Tasks {
     const state = await this.engine.store.steerTask(id, { type: 'retry' });
     if (state === null) throw unknown(id);
     if (state === 'running') throw refusal('conflict', `Task "${id}" is running already`);
+    await this.noteRetry();
     if (startsWork()) this.engine.startTasks();
   }
 
@@ -97,6 +98,13 @@ export class Tasks {
     reporter.run(run);
     waits.recorded(run, true);
     if (startsWork()) this.engine.startTasks();
+  }
+
+  /** A retried task looks as old as when it was added, and must not count as overdue at once. */
+  private async noteRetry(): Promise<void> {
+    const { poller, now } = this.engine;
+    const isNoted = Math.abs(now() - (poller.settings.retriedAt ?? -Infinity)) < 60_000;
+    if (!isNoted) await poller.configure({ retriedAt: now() });
   }
 
   /** A task that failed in format 1 has its error only in history. */

@@ -43,10 +43,21 @@ export interface JobInfo extends JobSettingsInfo {
   lastRun: Run | null;
   /** The due slots of a job with `catchUp: 'all'`. Past 100 their number is estimated. */
   backlog: { since: Date; slots: number } | null;
+  /** The slots of a job with `catchUp: 'all'` that failed for good, until retried or dismissed. */
+  failedSlots: { count: number; first: Date; last: Date } | null;
+  /** What last went wrong, until the job succeeds or `dismissFailed` accepts it. */
+  failure: string | null;
   /** What the definition says, if an owner has edited or toggled the job. */
   declared: (JobSettingsInfo & { enabled: boolean }) | null;
   /** What keeps it from running here, such as a missing handler. */
   problem: string | null;
+}
+
+export interface RunNowOptions {
+  /** With false, resolve as soon as the request is on disk. */
+  wait?: boolean;
+  /** A past slot to run, with that slot's own `scheduledAt` and `id`. */
+  slot?: Date;
 }
 
 export interface Paging {
@@ -125,7 +136,8 @@ export interface TakeOverReport {
   runs: number;
 }
 
-export type JobChange = 'enabled' | 'disabled' | 'edited' | 'reset' | 'scheduled' | 'removed';
+export type JobChange =
+  'enabled' | 'disabled' | 'edited' | 'reset' | 'scheduled' | 'removed' | 'dismissed';
 
 /** `thrown` is what the run's code threw, or the reason for which it was stopped. */
 type RunEvent = [run: Run, thrown?: unknown];

@@ -1,6 +1,9 @@
 import { summarizeAction } from '../actions/summary.js';
 import { PRIORITIES } from '../definitions/field-table.js';
+import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
+import { summarize } from '../engine/jobs/failed-slots.js';
+import { failureOf } from '../engine/jobs/progress.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import type { Action } from '../model/action.js';
 import type { PriorityName } from '../model/inputs.js';
@@ -17,19 +20,24 @@ const COUNTED_SLOTS = 100;
 
 const words = new WeakMap<JobSettings, string>();
 
-export function viewJob(entry: JobEntry, now: number, follow: (stored: Action) => Action): JobInfo {
+export function viewJob(entry: JobEntry, engine: Engine): JobInfo {
+  const now = engine.now();
   const { setup, progress, lastRun } = entry.record as JobRecord;
   const { declared, override, toggle } = setup;
   const { action, settings } = entry;
   const open = progress.run?.startedAt ? undefined : progress.run;
   const nextAt = entry.dueAtWith({ ...progress, owner: undefined, run: open });
   const overridden = override !== null || (toggle ?? declared.enabled) !== declared.enabled;
+  const failed = setup.failedSlots && summarize(setup.failedSlots);
+  const why = action && engine.traits.whyOnlySite(action, settings.isolate);
+  const lacking =
+    action?.type === 'missing' ? action.reason : why && `Only the site can run it: ${why}.`;
   return {
     id: entry.id,
     ...viewSettings(settings, declared.siteZone),
     package: declared.package,
     source: entry.local?.job.source ?? null,
-    action: action && summarizeAction(setup.made ? follow(action) : action),
+    action: action && summarizeAction(setup.made ? engine.options.follow(action) : action),
     enabled: entry.enabled,
     switchedOff: declared.switchedOff,
     canBeEdited: declared.canBeEdited,
@@ -37,14 +45,18 @@ export function viewJob(entry: JobEntry, now: number, follow: (stored: Action) =
     madeAtRunTime: setup.made !== null,
     running: progress.owner !== undefined,
     pendingRun: open ? { id: open.id, attempt: open.attempt + 1 } : null,
-    nextRunAt: nextAt === Infinity ? null : new Date(open?.asked ? now : nextAt),
+    nextRunAt: nextAt === Infinity ? null : new Date(nextAt || now),
     lastRun: lastRun && viewRun(lastRun),
     backlog:
       entry.enabled && settings.catchUp === 'all' ? backlogOf(entry, progress.cursor, now) : null,
+    failedSlots: failed
+      ? { ...failed, first: new Date(failed.first), last: new Date(failed.last) }
+      : null,
+    failure: failureOf({ progress, lastRun }),
     declared: overridden
       ? { ...viewSettings(declared.settings, declared.siteZone), enabled: declared.enabled }
       : null,
-    problem: entry.fault ?? (action?.type === 'missing' ? action.reason : null),
+    problem: entry.fault ?? lacking,
   };
 }
 

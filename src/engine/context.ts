@@ -3,6 +3,7 @@ import type { Executor } from './executor.js';
 import type { Members } from './members.js';
 import type { Poller } from './poller.js';
 import type { Reporter } from './reporter.js';
+import type { Traits } from './site-traits.js';
 import type { StoreFault } from './store-fault.js';
 import type { Waits } from './waits.js';
 
@@ -24,5 +25,6 @@ export interface EngineContext extends Services {
   readonly poller: Poller;
   readonly members: Members;
   readonly executor: Executor;
+  readonly traits: Traits;
   readonly waits: Waits;
 }

@@ -128,7 +128,8 @@ export class Dispatcher implements WorkerHost {
     if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
   }
 
-  private get isOpen(): boolean {
+  /** Whether work that is due would be claimed, once there is a permit for it. */
+  get isOpen(): boolean {
     const { phase, deadline = Infinity } = this;
     if (phase !== 'open' && !(phase === 'draining' && this.permits.lenders.size > 0)) return false;
     if (!this.isWilling) return false;

@@ -1,7 +1,7 @@
 import type { Action } from '../model/action.js';
 import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
-import type { Connection, EnqueueTerms, TaskRecord } from '../store/contract.js';
+import type { Connection, EnqueueTerms, SiteTraits, TaskRecord } from '../store/contract.js';
 import { ClockGuard } from './clock-guard.js';
 import type { EngineContext, Services } from './context.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
@@ -13,8 +13,10 @@ import { type DefinitionLoader, Registry } from './jobs/registry.js';
 import { JobSource } from './jobs/source.js';
 import { Members } from './members.js';
 import { Poller } from './poller.js';
+import { noteQueueLength } from './queue-gauge.js';
 import type { Reporter } from './reporter.js';
 import { serial } from './serial.js';
+import { Traits } from './site-traits.js';
 import type { StoreFault } from './store-fault.js';
 import { TaskSource } from './tasks/source.js';
 import { WaitCycles } from './wait-cycles.js';
@@ -42,6 +44,7 @@ export class Engine implements EngineContext {
   readonly poller: Poller;
   readonly members: Members;
   readonly executor: Executor;
+  readonly traits: Traits;
   readonly dispatcher: Dispatcher;
   readonly heartbeat: Heartbeat;
   readonly jobs: JobCache;
@@ -66,6 +69,7 @@ export class Engine implements EngineContext {
     this.poller = new Poller(store);
     this.members = new Members(store, this.poller, this.me);
     this.executor = new Executor(options);
+    this.traits = new Traits(this.poller, this.ownTraits, options.guest);
     this.jobs = new JobCache(store, this.poller);
     this.registry = new Registry(this, this.jobs, options.definitions, options.guest);
     this.janitor = new Janitor(this, this.jobs);
@@ -80,7 +84,7 @@ export class Engine implements EngineContext {
 
   /** Why the store cannot be used, or null if it can. */
   get storeProblem(): Problem | null {
-    const error = this.workers.find(({ lastingError }) => lastingError)?.lastingError;
+    const error = this.workers.find(({ lastError }) => lastError)?.lastError;
     return this.fault.problem ?? (error ? this.fault.describe(error) : null);
   }
 
@@ -128,6 +132,15 @@ export class Engine implements EngineContext {
     this.detached(() => setImmediate(start));
   }
 
+  /** Brings `storeProblem` up to date, for a store that answers polls but may refuse to claim. */
+  async checkClaims(hasTasks: boolean): Promise<void> {
+    for (const worker of this.workers) await worker.save();
+    if (!hasTasks || !this.store.remote) return;
+    // No task has this kind, so the server runs the statements of a claim and changes nothing.
+    const probe = { limit: 1, kinds: ['none'], now: 0 };
+    await this.store.handOver([], probe).catch((error) => this.fault.set(error));
+  }
+
   /** Adds a task to the store. A failure there is an outage, and stops claims until it is over. */
   enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean) {
     return this.store.enqueue(task, terms, idIsNew).catch(this.failed);
@@ -140,6 +153,15 @@ export class Engine implements EngineContext {
       this.dispatcher.dispatch();
     });
   }
+
+  private readonly ownTraits = (): SiteTraits => ({
+    handlers: this.executor.handlerNames,
+    context: this.options.context !== undefined,
+    middleware: this.options.middleware.length > 0,
+    scriptHost: this.options.scriptHost !== null,
+    executes: this.options.executes(),
+    concurrency: this.options.concurrency,
+  });
 
   private readonly failed = (error: unknown): never => {
     this.fault.set(error);
@@ -169,10 +191,12 @@ export class Engine implements EngineContext {
       this.fault.clear();
       this.members.outageEnded();
     }
+    await this.traits.note();
     await this.registry.register();
     const changed = await this.janitor.sweep();
     for (const worker of this.workers) await worker.rescue();
     await this.clock.reconcile(changed);
+    if (this.tasks.nextAt <= this.now()) await noteQueueLength(this);
   }
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Changes, Connection, Settings } from '../store/contract.js';
 import { serial } from './serial.js';
 
@@ -44,7 +45,7 @@ export class Poller {
   /** Writes those of the settings that differ, without waiting for the disk. */
   async configure(patch: Settings): Promise<void> {
     const news = Object.entries(patch).filter(
-      ([key, value]) => this.settings[key as keyof Settings] !== value,
+      ([key, value]) => !isDeepStrictEqual(this.settings[key as keyof Settings], value),
     );
     if (news.length === 0) return;
     await this.store.configure(Object.fromEntries(news), false);

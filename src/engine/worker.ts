@@ -26,8 +26,8 @@ export interface WorkerHost {
  * It works in rounds. Each round writes the attempts that have ended and claims the next.
  */
 export class Worker<Stored> {
-  /** The last error, while rounds keep failing. It tells a store that cannot claim from a blip. */
-  lastingError: unknown = null;
+  /** Why the last round failed. A store that can be read and written may still be unable to claim. */
+  lastError: unknown = null;
   /** Resolve when code that was told to stop has settled. Its claim is kept until then. */
   readonly overruns = new Set<Promise<void>>();
   /** A round is under way. */
@@ -39,7 +39,6 @@ export class Worker<Stored> {
   /** Permits for which the next round claims. */
   private reserved = 0;
   private isStarting = false;
-  private failedRounds = 0;
   /** How many polls had begun when the last round ended. */
   private pollsAtRound = 0;
   private afterRound: (() => void)[] = [];
@@ -87,20 +86,20 @@ export class Worker<Stored> {
       } else rescued.push({ type: 'release', claim, outcome: null });
     }
     if (!this.hasUnsaved && !this.source.hasWork() && this.source.dueAt > this.context.now()) {
-      this.lastingError = null;
+      this.lastError = null;
     }
     this.ends.push(...rescued);
     if (rescued.length > 0) await this.save();
   }
 
-  /** Writes the ends that are only in memory. False if the store has refused them. */
+  /** Writes the ends that are only in memory, or waits for a retry. False if the store refuses. */
   async save(): Promise<boolean> {
-    if (!this.hasUnsaved) return true;
+    if (!this.hasUnsaved && !(this.lastError && this.isWriting)) return true;
     await new Promise<void>((written) => {
       this.afterRound.push(written);
       this.write();
     });
-    return this.failedRounds === 0;
+    return this.lastError === null;
   }
 
   private write(): void {
@@ -126,8 +125,7 @@ export class Worker<Stored> {
         const exchanged = await this.source.exchange(ends, host.mayClaim ? reserved : 0);
         this.reserved -= reserved;
         host.permits.giveBack(reserved - exchanged.claimed.length);
-        this.failedRounds = 0;
-        this.lastingError = null;
+        this.lastError = null;
         const written = ends;
         ends = [];
         this.settle(written, exchanged);
@@ -138,7 +136,7 @@ export class Worker<Stored> {
       this.ends.unshift(...ends);
       host.permits.giveBack(this.reserved);
       this.reserved = 0;
-      if (++this.failedRounds > 1) this.lastingError = error;
+      this.lastError = error ?? 'no reason given';
       this.context.fault.set(error);
       for (const resolve of [...waiters, ...this.afterRound.splice(0)]) resolve();
     }

@@ -6,6 +6,7 @@ export type ProblemKind =
   | 'overdue'
   | 'failing'
   | 'crashed'
+  | 'skipped'
   | 'traffic'
   | 'clock'
   | 'exposed'

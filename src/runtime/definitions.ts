@@ -43,7 +43,12 @@ export class SiteDefinitions implements DefinitionLoader {
   }
 
   async load(settings: Settings): Promise<Catalog | null> {
-    const { root, handlers = {}, options, guest } = this.options;
+    const { root, options, guest } = this.options;
+    // A tool has to know which jobs the site gives to a handler, or it would run their modules.
+    const ofSite = (guest && settings.site?.handlers) || [];
+    const standIns = Object.fromEntries(ofSite.map((name) => [name, () => {}]));
+    const own = this.options.handlers ?? {};
+    const handlers = ofSite.length > 0 ? { ...standIns, ...own } : own;
     const handlerCount = Object.keys(handlers).length;
     // Taking a former store over brings its seed.
     const sameCode =
@@ -61,7 +66,7 @@ export class SiteDefinitions implements DefinitionLoader {
     this.cached = null;
     const seed = settings.seed ?? siteKey(root);
     this.seed = seed;
-    const context = { timezone: siteZone, seed, now: this.now(), cache: this.cache };
+    const context = { handlers, timezone: siteZone, seed, now: this.now(), cache: this.cache };
     const loaded = await loadDefinitions({ ...this.options, ...context, previous: this.loaded });
     const message = this.namedZone(settings) === undefined && hostZoneWarning();
     if (message) loaded.problems.push({ level: 'warning', kind: 'definition', message });

@@ -146,7 +146,10 @@ export class IdleCache {
       this.options.alerts,
     ];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
-    const text = JSON.stringify([facts, process.version], withoutCode);
+    const text = JSON.stringify(
+      [facts, this.options.context !== undefined, process.version],
+      withoutCode,
+    );
     this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }

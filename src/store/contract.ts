@@ -169,6 +169,22 @@ export interface Settings {
   roots?: SiteRoot[];
   /** File stores in which the site may have left work, by folder. */
   formerStores?: Record<string, FormerStore>;
+  /** When a pause last ended, and when a task was last retried by hand. No wait before that is late. */
+  resumedAt?: number;
+  retriedAt?: number;
+  /** The latest counts of waiting tasks, oldest first. */
+  queueLengths?: { at: number; waiting: number }[];
+  site?: SiteTraits;
+}
+
+/** What the site's own processes give to their runs. Each flag says whether that option is set. */
+export interface SiteTraits {
+  handlers: string[];
+  context: boolean;
+  middleware: boolean;
+  scriptHost: boolean;
+  executes: boolean;
+  concurrency: number;
 }
 
 export interface SiteRoot {

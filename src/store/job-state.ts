@@ -37,11 +37,35 @@ export interface JobSetup {
   /** Earlier plans, oldest first, whose slots up to `until` are still owed. */
   owed: (Plan & { until: number })[];
   /** For a job made at run time. One that does not persist has an owner, who holds its action. */
-  made: { action: Action | null; owner: string | null } | null;
+  made: { action: Action | null; owner: string | null; memo?: Memo } | null;
   /** It goes as soon as its run has ended. */
   removed: boolean;
   /** Names the former store whose state of this job was last joined with it. */
   takenFrom?: string;
+  /** Its state has moved to the job with this id. Nothing runs under the old one. */
+  renamedTo?: string;
+  failedSlots?: FailedSlots;
+}
+
+/**
+ * A job with this stays in the store, hidden, after its last slot. So giving the same id and
+ * schedule to `schedule()` again, as a site does at every start, does not run it again.
+ */
+export interface Memo {
+  /** When it was last scheduled. */
+  at: number;
+  /** How likely it is to be scheduled again: it was made later, at a start, or more than once. */
+  kind: 'later' | 'start' | 'repeated';
+}
+
+/** The slots of a `catchUp: 'all'` job that have failed for good. */
+export interface FailedSlots {
+  ranges: [first: number, step: number, count: number][];
+  /** Those that there was no room to list. */
+  unlisted?: { count: number; first: number; last: number };
+  /** The first slot that failed, and the last success before it. */
+  since: number;
+  succeededAt?: number;
 }
 
 /** A run that was claimed or asked for, and whose last attempt has not ended. */
@@ -60,6 +84,8 @@ export interface OpenRun {
   /** An owner has asked for the next attempt, which starts even if the job is disabled. */
   asked?: boolean;
   cancelling?: boolean;
+  /** It is for a slot that the cursor had passed already. */
+  repeat?: boolean;
 }
 
 /** The part of a job's state that each run changes. Fields that do not apply are left out. */
@@ -75,4 +101,12 @@ export interface JobProgress {
   restUntil?: number;
   /** Interruptions since an attempt last came to an end. */
   crashes?: number;
+  /** The last slot that succeeded, or null for none, if that is not `previousAt`. */
+  succeededAt?: number | null;
+  /** What last went wrong, until the job succeeds. Null once the owner has dismissed it. */
+  failure?: string | null;
+  /** Slots that were skipped as too late since one last ran. */
+  skips?: number;
+  /** The failed slots in this span, less `after` itself, are to be run again. */
+  replay?: { after: number; upTo: number };
 }

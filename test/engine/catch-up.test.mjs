@@ -77,6 +77,7 @@ test('a handler gets its slot, the one before, and the context', async (t) => {
     jobId: 'a',
     scheduledAt: new Date(at('15:00')),
     previousAt: new Date(at('13:00')),
+    previousSuccessAt: new Date(at('13:00')),
     attempt: 1,
     args: undefined,
     context: 'db',

@@ -4,8 +4,9 @@ import { memoryStore } from '../../src/tools.ts';
 
 const sample = await memoryStore().connect({ id: 'sample' });
 await sample.close();
-/** The file store and the memory store share one class of connection. */
-const connections = Object.getPrototypeOf(sample);
+/** The file store and the memory store share the class that has the contract's operations. */
+let connections = sample;
+while (!Object.hasOwn(connections, 'handOver')) connections = Object.getPrototypeOf(connections);
 
 /** `faulty` is given the real method, then the arguments of each call. */
 function wrap(prototype, name, faulty) {

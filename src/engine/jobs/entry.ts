@@ -66,15 +66,15 @@ export class JobEntry implements Rules {
 
   setRecord(record: JobRecord | null): void {
     const setup = record?.setup;
-    const changed = setup !== this.record?.setup;
+    const before = this.record?.setup;
     // A job that does not persist has no definition once its record is gone.
     if (record === null && this.record && !this.local?.declared) this.local = null;
     this.record = record;
     this.due = undefined;
-    if (!changed || setup === undefined) return;
+    if (setup === before || setup === undefined) return;
     this.settings = settingsOf(setup);
     this.enabled = isEnabled(setup);
-    this.forgetSchedule();
+    if (setup.plan !== before?.plan || setup.owed !== before.owed) this.forgetSchedule();
     this.compare(setup);
   }
 
@@ -86,16 +86,19 @@ export class JobEntry implements Rules {
   }
 
   dueAtWith(progress: JobProgress): number {
-    if (progress.owner !== undefined || this.record?.setup.removed) return Infinity;
-    return this.enabled || progress.run?.asked ? dueAtOf(this.schedule, progress) : Infinity;
+    const { owner, run, replay } = progress;
+    const setup = this.record?.setup;
+    if (owner !== undefined || setup?.removed || setup?.renamedTo) return Infinity;
+    const isWanted = this.enabled || run?.asked || run?.repeat || (replay && !run);
+    return isWanted ? dueAtOf(this.schedule, progress) : Infinity;
   }
 
-  /** Whether, with this progress, the job should leave the store. */
-  isOver(progress: JobProgress): boolean {
-    const setup = this.record?.setup;
+  /** Whether, with this progress, the job should be retired. One that has failed stays to be seen. */
+  isOver(progress: JobProgress, setup = this.record?.setup): boolean {
     if (setup === undefined || progress.owner !== undefined) return false;
-    if (setup.removed) return true;
-    if (setup.made === null || progress.run) return false;
+    if (setup.removed) return !setup.made?.memo;
+    if (setup.made === null || progress.run || setup.failedSlots) return false;
+    if (typeof progress.failure === 'string') return false;
     return this.schedule.next(progress.cursor) === undefined && this.fault === null;
   }
 
@@ -113,7 +116,8 @@ export class JobEntry implements Rules {
 
   private compare(setup: JobSetup): void {
     const { local } = this;
-    if (setup.made) this.matches = !local?.declared;
+    if (setup.renamedTo) this.matches = false;
+    else if (setup.made) this.matches = !local?.declared;
     else this.matches = !!local?.declared && local.json === JSON.stringify(setup.declared);
   }
 }

@@ -1,12 +1,18 @@
+import type { JobRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { JobCache } from './cache.js';
 import type { JobEntry } from './entry.js';
-import { removal } from './setup.js';
+import { removal, retirement } from './setup.js';
+
+/** How many finished jobs of each kind are remembered. */
+const MEMOS = { later: 1000, start: 1000, repeated: 10_000 };
 
 /** Removes the jobs that are over, and those that have outlived the process that they belong to. */
 export class Janitor {
   /** Jobs made with `persist: false`. */
   private readonly temporary = new Set<JobEntry>();
+  /** Jobs that are over, and are kept only for their memo. */
+  private readonly retired = new Set<JobEntry>();
   /** Jobs that have changed since the last sweep. */
   private readonly unchecked = new Set<JobEntry>();
   /** Jobs whose schedule could not be compiled, perhaps only while a deploy replaced our files. */
@@ -18,6 +24,7 @@ export class Janitor {
   ) {
     jobs.subscribe((entry) => {
       this.temporary[makerOf(entry) ? 'add' : 'delete'](entry);
+      this.retired[memoOf(entry) ? 'add' : 'delete'](entry);
       this.unchecked[entry.record ? 'add' : 'delete'](entry);
     });
   }
@@ -38,7 +45,10 @@ export class Janitor {
       entry.record !== null && entry.action !== null && entry.isOver(entry.record.progress);
     const changed = [...this.unchecked];
     const over = changed.filter(isOver).map(({ id }) => id);
-    await this.jobs.updateAll(over, (entry) => (isOver(entry) ? { remove: true } : null));
+    await this.jobs.updateAll(over, (entry) =>
+      isOver(entry) ? retirement(entry.record as JobRecord) : null,
+    );
+    if (this.retired.size > MEMOS.later && changed.some(memoOf)) await this.forgetOldest();
     this.faulty = changed.filter(({ fault }) => fault !== null);
     for (const entry of changed) this.unchecked.delete(entry);
     return changed;
@@ -52,6 +62,20 @@ export class Janitor {
       entry.record && isTheirs(entry) ? removal(entry.record) : null,
     );
   }
+
+  private async forgetOldest(): Promise<void> {
+    for (const [kind, most] of Object.entries(MEMOS)) {
+      const all = [...this.retired].filter((entry) => memoOf(entry)?.kind === kind);
+      if (all.length <= most) continue;
+      const newestFirst = all.sort((a, b) => (memoOf(b)?.at ?? 0) - (memoOf(a)?.at ?? 0));
+      const ids = newestFirst.slice(most).map(({ id }) => id);
+      await this.jobs.updateAll(ids, (entry) =>
+        memoOf(entry)?.kind === kind ? { remove: true } : null,
+      );
+    }
+  }
 }
 
+const memoOf = ({ record }: JobEntry) =>
+  record?.setup.removed ? record.setup.made?.memo : undefined;
 const makerOf = ({ record }: JobEntry) => record?.setup.made?.owner;

@@ -7,18 +7,23 @@ import {
   type Trigger,
 } from '../../model/run.js';
 import type { Schedule } from '../../schedule/types.js';
-import type { JobProgress, OpenRun } from '../../store/job-state.js';
+import type { JobRecord } from '../../store/contract.js';
+import type { JobProgress, JobSetup, OpenRun } from '../../store/job-state.js';
 import { restAfterCrashes } from '../outcome.js';
 import type { Outcome } from '../source.js';
+import { slotAfter, withoutSlot, withSlot } from './failed-slots.js';
 
 // The transitions of a job's runs. They are pure: time is an argument.
 
 /** With `catchUp: 'skip'`, a slot may be this late. */
 const SKIP_AFTER_MS = 5 * 60_000;
+/** A failure is part of every write of the job, so only the start of its text is kept there. */
+const MAX_FAILURE = 500;
 
 /** What decides which slot a job runs next. */
 export interface Rules {
   readonly id: string;
+  readonly record: JobRecord | null;
   readonly settings: JobSettings;
   readonly schedule: Schedule;
   /** The oldest of the newest `count` slots up to `now`, or `first` if there are no more than that. */
@@ -28,6 +33,8 @@ export interface Rules {
 /** A job's next progress, and the runs to record with it. */
 export interface Step {
   progress: JobProgress;
+  /** Only if its failed slots have changed. */
+  setup?: JobSetup;
   runs: RunRecord[];
 }
 
@@ -51,6 +58,31 @@ export function openRun(
   };
 }
 
+/** A run that an owner has asked for, of a slot that has been passed. It has that slot's own id. */
+export function repeatOf(jobId: string, slot: number): OpenRun {
+  return { ...openRun(`${jobId}@${slot}`, slot, slot, true, 'manual'), repeat: true };
+}
+
+const hasFailed = (run: RunRecord | null) => run?.status === 'failed' || run?.status === 'timedOut';
+
+/** What is wrong with the job, until it succeeds or that is dismissed. */
+export function failureOf({ progress, lastRun }: Pick<JobRecord, 'progress' | 'lastRun'>) {
+  // Format 1 has no `failure`, so there the last run tells.
+  if (progress.failure !== undefined) return progress.failure;
+  return hasFailed(lastRun) ? (lastRun?.error ?? null) : null;
+}
+
+export function lastSuccessOf(
+  progress: JobProgress,
+  lastRun: RunRecord | null,
+): number | undefined {
+  const { previousAt, succeededAt } = progress;
+  if (succeededAt !== undefined) return succeededAt ?? undefined;
+  // Format 1 has no `succeededAt` either, and its last slot may have failed.
+  const wentWrong = lastRun?.status !== 'succeeded' && lastRun?.scheduledAt === previousAt;
+  return wentWrong ? undefined : previousAt;
+}
+
 export function factsOf(jobId: string, run: OpenRun): RunFacts {
   const { id, scheduledAt, dueAt, startedAt, attempt, trigger, caughtUp } = run;
   return { id, jobId, scheduledAt, dueAt, startedAt, attempt, trigger, caughtUp, description: '' };
@@ -59,8 +91,9 @@ export function factsOf(jobId: string, run: OpenRun): RunFacts {
 /** When the job's next attempt may start, if the job is enabled. */
 export function dueAtOf(schedule: Schedule, progress: JobProgress): number {
   if (progress.run?.asked) return 0;
-  const at = progress.run ? progress.run.scheduledAt : (schedule.next(progress.cursor) ?? Infinity);
-  return Math.max(at, progress.restUntil ?? -Infinity);
+  const { run, replay, cursor, restUntil = -Infinity } = progress;
+  const at = run ? run.scheduledAt : replay ? 0 : (schedule.next(cursor) ?? Infinity);
+  return Math.max(at, restUntil);
 }
 
 /** Starts the next attempt of a job that is due, or passes over slots that its policy drops. */
@@ -72,9 +105,15 @@ export function claim(
   now: number,
 ): Step {
   const runs: RunRecord[] = [];
-  let { cursor, run } = before;
+  let { cursor, run, replay, skips } = before;
   if (run) run = { ...run, asked: undefined, trigger: run.trigger === 'manual' ? 'manual' : by };
-  else {
+  else if (replay) {
+    const failed = rules.record?.setup.failedSlots;
+    const slot = slotAfter(failed, replay.after);
+    if (slot > replay.upTo) return { progress: { ...before, replay: undefined }, runs };
+    run = repeatOf(rules.id, slot);
+    replay = slotAfter(failed, slot) > replay.upTo ? undefined : { ...replay, after: slot };
+  } else {
     const { id, schedule, settings } = rules;
     const first = schedule.next(cursor) as number;
     const skip = (slot: number, error: string) => {
@@ -92,37 +131,57 @@ export function claim(
       cursor = Math.max(first, schedule.last(now) ?? first);
       if (settings.catchUp === 'skip' && now - cursor > SKIP_AFTER_MS) {
         skip(cursor, 'It was more than five minutes late');
-        return { progress: { ...before, cursor }, runs };
+        return { progress: { ...before, cursor, skips: (skips ?? 0) + 1 }, runs };
       }
       run = openRun(`${id}@${cursor}`, cursor, first, cursor > first, by);
     }
+    skips = undefined;
   }
   run.attempt++;
   run.startedAt = now || 1;
-  return {
-    progress: progressOf(cursor, before.previousAt, owner, run, undefined, before.crashes),
-    runs,
-  };
+  const progress = copyOf(before);
+  progress.cursor = cursor;
+  progress.owner = owner;
+  progress.run = run;
+  progress.restUntil = undefined;
+  progress.replay = replay;
+  progress.skips = skips;
+  return { progress, runs };
 }
 
 /** Ends the open attempt. If it `overruns`, its code is still running, and its owner keeps the job. */
-export function finish(before: JobProgress, outcome: Outcome, overruns: boolean): Step {
+export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overruns: boolean): Step {
+  const { progress: before, setup } = record;
   const run = before.run as OpenRun;
   const { failures, interruptions, retryIn } = outcome;
+  const { status, error, endedAt } = outcome.run;
   const again = retryIn !== null && !run.cancelling;
-  const crashes = outcome.crashed ? (before.crashes ?? 0) + 1 : undefined;
-  const rest = Math.max(again ? retryIn : 0, restAfterCrashes(crashes ?? 0));
-  return {
-    progress: progressOf(
-      before.cursor,
-      again || run.trigger === 'manual' ? before.previousAt : run.scheduledAt,
-      overruns ? before.owner : undefined,
-      again ? { ...run, failures, interruptions, startedAt: 0 } : undefined,
-      rest > 0 ? outcome.run.endedAt + rest : undefined,
-      crashes,
-    ),
-    runs: [outcome.run],
-  };
+  const isSlot = run.trigger !== 'manual';
+  const succeeded = status === 'succeeded';
+  const wentWrong = hasFailed(outcome.run) || (status === 'interrupted' && !again);
+
+  const progress = copyOf(before);
+  progress.crashes = outcome.crashed ? (before.crashes ?? 0) + 1 : undefined;
+  const rest = Math.max(again ? retryIn : 0, restAfterCrashes(progress.crashes ?? 0));
+  progress.restUntil = rest > 0 ? endedAt + rest : undefined;
+  progress.run = again ? { ...run, failures, interruptions, startedAt: 0 } : undefined;
+  if (!overruns) progress.owner = undefined;
+  if (!again && isSlot) progress.previousAt = run.scheduledAt;
+  if (wentWrong) progress.failure = error?.slice(0, MAX_FAILURE) ?? '';
+  else progress.failure = succeeded ? undefined : failureOf(record);
+
+  const earlier = lastSuccessOf(before, record.lastRun);
+  const isNewSuccess = succeeded && (isSlot || (run.repeat && run.scheduledAt > (earlier ?? 0)));
+  const success = isNewSuccess ? run.scheduledAt : (earlier ?? null);
+  progress.succeededAt = succeeded && success === progress.previousAt ? undefined : success;
+
+  let failed = setup.failedSlots;
+  if (succeeded && run.repeat) failed = withoutSlot(failed, run.scheduledAt);
+  else if (wentWrong && !again && isSlot && rules.settings.catchUp === 'all') {
+    failed = withSlot(failed, run.scheduledAt, earlier);
+  }
+  const changed = failed === setup.failedSlots ? undefined : { ...setup, failedSlots: failed };
+  return { progress, setup: changed, runs: [outcome.run] };
 }
 
 /** Gives the job up with no attempt to record. One that was claimed but never began is undone. */
@@ -135,13 +194,19 @@ export function release({ owner: _, ...progress }: JobProgress): Step {
 }
 
 /** Gives every progress one shape, which keeps a backlog's loop monomorphic. */
-function progressOf(
-  cursor: number,
-  previousAt: number | undefined,
-  owner: string | undefined,
-  run: OpenRun | undefined,
-  restUntil: number | undefined,
-  crashes: number | undefined,
-): JobProgress {
-  return { cursor, previousAt, owner, run, restUntil, crashes };
+function copyOf(progress: JobProgress): JobProgress {
+  const { cursor, previousAt, owner, run, restUntil, crashes } = progress;
+  const { succeededAt, failure, skips, replay } = progress;
+  return {
+    cursor,
+    previousAt,
+    owner,
+    run,
+    restUntil,
+    crashes,
+    succeededAt,
+    failure,
+    skips,
+    replay,
+  };
 }

@@ -6,6 +6,7 @@ import type { Settings } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry, LocalDefinition } from './entry.js';
+import { predecessorOf } from './renames.js';
 import { declare, install, removal, revise } from './setup.js';
 
 /** So many different sets of definitions may run side by side and agree on a job. */
@@ -90,10 +91,11 @@ export class Registry {
       jobs.define(id, local);
       if (++count % SLICE === 0) await setImmediate();
     }
+    const formerIds = new Set(loaded.jobs.flatMap(({ formerly }) => formerly));
     this.catalog = hash.digest('hex').slice(0, 12);
     this.pending = {
       ids: [...locals.keys()],
-      deleted: loaded.deleted.filter((id) => !locals.has(id)),
+      deleted: loaded.deleted.filter((id) => !locals.has(id) && !formerIds.has(id)),
       settings: this.guest ? { seed } : { seed, timezone, catalog: this.catalog },
     };
   }
@@ -113,26 +115,46 @@ export class Registry {
     // Who holds what is known only for the records that were there when the members were read.
     const isHeld = (catalog: string) => !contested || poller.answered > poll || held.has(catalog);
     const ids = [...new Set([...(pending?.ids ?? []), ...disputed])];
-    await this.jobs.updateAll(ids, (entry) => this.registered(entry, isHeld));
+    const mayDefine = ({ id, record }: JobEntry) =>
+      this.fresh.has(id) || !record?.setup.catalogs.some(isHeld);
+    for (const id of [...disputed]) await this.markPredecessor(id, mayDefine);
+    await this.jobs.updateAll(ids, (entry) => this.registered(entry, mayDefine));
     await this.jobs.updateAll(pending?.deleted ?? [], ({ record }) =>
       record && !record.setup.made ? removal(record) : null,
     );
-    this.fresh.clear();
+    for (const id of this.fresh) if (!disputed.has(id)) this.fresh.delete(id);
     this.pending = null;
   }
 
-  private registered(entry: JobEntry, isHeld: (catalog: string) => boolean): Change | null {
-    const { record, local } = entry;
+  /** Stops the job that this one is a rename of. */
+  private async markPredecessor(
+    id: string,
+    mayDefine: (entry: JobEntry) => boolean,
+  ): Promise<void> {
+    const entry = this.jobs.get(id);
+    const former = entry && mayDefine(entry) ? predecessorOf(entry, this.jobs) : null;
+    if (former === null) return;
+    const mark = { renamedTo: id, catalogs: [this.catalog] };
+    await this.jobs.updateAll([former.id], ({ record }) =>
+      record && !record.setup.renamedTo ? { setup: { ...record.setup, ...mark } } : null,
+    );
+  }
+
+  private registered(entry: JobEntry, mayDefine: (entry: JobEntry) => boolean): Change | null {
+    const { id, record, local } = entry;
     if (!local?.declared) return null;
-    const parts = { declared: local.declared, catalogs: [this.catalog], made: null };
-    if (record === null) return install(local.job, parts, this.context.now());
-    const { catalogs } = record.setup;
-    if (entry.matches) {
+    if (record && entry.matches) {
+      const { catalogs } = record.setup;
       if (catalogs.includes(this.catalog)) return null;
       const stamped = [this.catalog, ...catalogs].slice(0, CATALOGS);
       return { setup: { ...record.setup, catalogs: stamped, removed: false } };
     }
-    if (!this.fresh.has(entry.id) && catalogs.some(isHeld)) return null;
-    return revise(record, { ...parts, removed: false }, this.context.now());
+    if (!mayDefine(entry)) return null;
+    const former = predecessorOf(entry, this.jobs);
+    if (former && (former.setup.renamedTo !== id || former.progress.owner)) return null;
+    const parts = { declared: local.declared, catalogs: [this.catalog], made: null };
+    const before = former ?? (record?.setup.removed && !record.progress.owner ? null : record);
+    if (before === null) return install(local.job, parts, this.context.now());
+    return revise(before, { ...parts, removed: false, renamedTo: undefined }, this.context.now());
   }
 }

@@ -76,12 +76,18 @@ export function rewind({ setup, progress }: JobState, now: number): JobState | n
   const plan = { ...setup.plan, anchor: Math.min(setup.plan.anchor, now) };
   return {
     setup: { ...setup, plan, owed: [] },
-    progress: { ...rest, cursor: Math.min(cursor, now), ...(rest.owner ? { run } : {}) },
+    progress: {
+      ...rest,
+      cursor: Math.min(cursor, now),
+      succeededAt: undefined,
+      ...(rest.owner ? { run } : {}),
+    },
   };
 }
 
+/** Whether a slot is due. No visit has come for it, and a new schedule must not drop it. */
 function isOwed({ setup, progress }: JobState, now: number): boolean {
-  if (!isEnabled(setup) || settingsOf(setup).catchUp !== 'all') return false;
+  if (!isEnabled(setup)) return false;
   return (scheduleOf(setup).next(progress.cursor) ?? Infinity) <= now;
 }
 
@@ -95,5 +101,14 @@ function firstCursor({ plan, made }: JobSetup, now: number): number {
 
 /** A running job is only marked, so that a new one with its id cannot overlap it. */
 export function removal({ setup, progress }: JobState): { setup: JobSetup } | { remove: true } {
-  return progress.owner ? { setup: { ...setup, removed: true } } : { remove: true };
+  if (!progress.owner) return { remove: true };
+  const made = setup.made && { ...setup.made, memo: undefined };
+  return { setup: { ...setup, made, removed: true } };
+}
+
+/** For a job that is over. One with a memo stays, hidden and without its action's secrets. */
+export function retirement({ setup, progress }: JobState): Partial<JobState> & { remove?: true } {
+  if (!setup.made?.memo) return { remove: true };
+  const made = { ...setup.made, action: null };
+  return { setup: { ...setup, made, override: null, removed: true }, progress };
 }

@@ -1,12 +1,23 @@
 import type { JobSettings } from '../../model/job.js';
 import type { RunRecord, Trigger } from '../../model/run.js';
+import type { JobRecord } from '../../store/contract.js';
 import type { JobProgress, OpenRun } from '../../store/job-state.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
 import { Agenda } from './agenda.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry } from './entry.js';
-import { claim as claimNext, factsOf, finish, openRun, release, type Step } from './progress.js';
+import { successBefore } from './failed-slots.js';
+import {
+  claim as claimNext,
+  factsOf,
+  finish,
+  lastSuccessOf,
+  openRun,
+  release,
+  type Step,
+} from './progress.js';
+import { retirement } from './setup.js';
 
 /** What one round does to one job. */
 interface Turn {
@@ -48,13 +59,14 @@ export class JobSource implements Source<JobEntry> {
   }
 
   /** Whether this process has the job's newest definition, and its code. */
-  canRun({ action, record, matches }: JobEntry): boolean {
+  canRun({ action, record, matches, settings }: JobEntry): boolean {
     if (record === null || action === null || !matches) return false;
+    if (this.context.traits.whyOnlySite(action, settings.isolate)) return false;
     const maker = record.setup.made?.owner;
     return (!maker || maker === this.context.me) && this.context.executor.canRun(action);
   }
 
-  /** Starts the run that someone has asked of this job, and no other. */
+  /** Starts the runs that someone has asked of this job, and no others. */
   ask(id: string): void {
     this.asked.add(id);
   }
@@ -78,8 +90,9 @@ export class JobSource implements Source<JobEntry> {
     return this.isTriggered;
   }
 
-  ended({ stored: { id } }: Claim<JobEntry>): void {
+  ended({ stored: { id, record } }: Claim<JobEntry>): void {
     if (this.ours.get(id) === 'due') this.ending.add(id);
+    else if (record?.progress.replay) this.asked.add(id);
   }
 
   async exchange(ends: readonly End<JobEntry>[], limit: number): Promise<Exchanged<JobEntry>> {
@@ -114,7 +127,7 @@ export class JobSource implements Source<JobEntry> {
     return Array.from(this.claimed, (entry) => {
       const { record, action } = entry;
       const progress = record?.progress as JobProgress;
-      const isKnown = action !== null || record?.setup.removed;
+      const isKnown = action !== null || record?.setup.removed || record?.setup.renamedTo;
       const cancelling = progress.run?.cancelling === true;
       const read = async () => (isKnown ? claimOf(entry, progress) : null);
       return { id: entry.id, owner: progress.owner as string, cancelling, read };
@@ -159,21 +172,24 @@ export class JobSource implements Source<JobEntry> {
   }
 
   private change(entry: JobEntry, turn: Turn, now: number): Change | null {
-    const before = entry.record?.progress;
-    const ended = before && turn.end && endStep(before, turn.end);
-    const progress = ended?.progress ?? before;
-    const mayClaim = turn.claims === 'due' || (turn.claims === 'asked' && progress?.run?.asked);
+    const { record } = entry;
+    const ended = record && turn.end && endStep(entry, record, turn.end);
+    const progress = ended?.progress ?? record?.progress;
+    const isAsked = progress?.run ? progress.run.asked || progress.run.repeat : progress?.replay;
+    const mayClaim = turn.claims === 'due' || (turn.claims === 'asked' && isAsked);
     const isDue = progress && mayClaim && entry.dueAtWith(progress) <= now && this.canRun(entry);
     const next = isDue ? claimNext(entry, progress, this.context.me, this.by, now) : null;
-    turn.accepted = !!ended;
-    turn.claimed = next?.progress.owner ? claimOf(entry, next.progress) : null;
-    turn.skipped = next?.runs ?? [];
-
     const step = next ?? ended;
-    if (!step) return null;
+    turn.accepted = !!ended;
+    turn.claimed = next?.progress.owner ? claimOf(entry, next.progress, ended) : null;
+    turn.skipped = next?.runs ?? [];
+    if (!record || !step) return null;
+
     const runs = ended && next ? ended.runs.concat(next.runs) : step.runs;
+    const setup = ended?.setup;
+    if (!entry.isOver(step.progress, setup)) return { setup, progress: step.progress, runs };
     // A job that was removed, or has no slot left, goes with its last run.
-    return entry.isOver(step.progress) ? { remove: true, runs } : { progress: step.progress, runs };
+    return { ...retirement({ setup: setup ?? record.setup, progress: step.progress }), runs };
   }
 
   private conclude(id: string, turn: Turn, result: Exchanged<JobEntry>): void {
@@ -200,19 +216,38 @@ function isOpen(progress: JobProgress | undefined, claim: Claim): progress is Jo
 }
 
 /** Null if the end comes from a former holder. */
-function endStep(progress: JobProgress, { type, claim, outcome }: End<JobEntry>): Step | null {
+function endStep(entry: JobEntry, record: JobRecord, end: End<JobEntry>): Step | null {
+  const { progress } = record;
+  const { type, claim, outcome } = end;
   if (type === 'release') return progress.owner === claim.owner ? release(progress) : null;
-  return isOpen(progress, claim) ? finish(progress, outcome, type === 'overrun') : null;
+  return isOpen(progress, claim) ? finish(entry, record, outcome, type === 'overrun') : null;
 }
 
 /** A job has no open run while it is held only for code that overruns its last attempt. */
 const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
 
-function claimOf(entry: JobEntry, progress: JobProgress): Claim<JobEntry> {
+/** `ended` is the end that is written together with this claim, and is not in the entry yet. */
+function claimOf(entry: JobEntry, progress: JobProgress, ended?: Step | null): Claim<JobEntry> {
   const { run = NO_RUN } = progress;
-  const { owner, previousAt } = progress as Required<JobProgress>;
-  const { failures, interruptions } = run;
-  const action = entry.action ?? { type: 'missing', reason: 'Its definition is gone' };
-  const claim = { owner, failures, interruptions, previousAt, action, group: null, stored: entry };
-  return Object.assign(factsOf(entry.id, run), claim);
+  const { setup, lastRun } = entry.record as JobRecord;
+  let { previousAt } = progress;
+  let previousSuccessAt = lastSuccessOf(progress, ended?.runs[0] ?? lastRun);
+  if (run.repeat) {
+    const slotBefore = (time: number) => entry.schedule.last(time - 1);
+    const { failedSlots } = ended?.setup ?? setup;
+    previousAt = slotBefore(run.scheduledAt);
+    previousSuccessAt = failedSlots
+      ? successBefore(failedSlots, run.scheduledAt, slotBefore)
+      : previousAt && previousSuccessAt && Math.min(previousAt, previousSuccessAt);
+  }
+  return Object.assign(factsOf(entry.id, run), {
+    owner: progress.owner as string,
+    failures: run.failures,
+    interruptions: run.interruptions,
+    previousAt,
+    previousSuccessAt,
+    action: entry.action ?? { type: 'missing' as const, reason: 'Its definition is gone' },
+    group: null,
+    stored: entry,
+  });
 }

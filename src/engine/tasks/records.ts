@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { OutsideAction } from '../../model/action.js';
 import type { RunPolicy } from '../../model/job.js';
 import type { RunFacts, Trigger } from '../../model/run.js';
 import type { Task } from '../../model/task.js';
@@ -30,6 +31,13 @@ const HANDLER = 'handler:';
 /** The kinds of task that a process with these handlers can run. */
 export function kindsOf(handlerNames: readonly string[]): string[] {
   return [...handlerNames.map((name) => HANDLER + name), 'module', 'url', 'command', 'script'];
+}
+
+/** As much of a task's action as its kind tells. */
+export function actionOfKind(kind: string) {
+  if (kind.startsWith(HANDLER))
+    return { type: 'handler', name: kind.slice(HANDLER.length) } as const;
+  return { type: kind as OutsideAction['type'] };
 }
 
 export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRecord {

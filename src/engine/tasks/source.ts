@@ -2,7 +2,15 @@ import type { Trigger } from '../../model/run.js';
 import type { Changes, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
-import { bodyOf, endOf, factsOf, kindsOf, releaseOf, type TaskBody } from './records.js';
+import {
+  actionOfKind,
+  bodyOf,
+  endOf,
+  factsOf,
+  kindsOf,
+  releaseOf,
+  type TaskBody,
+} from './records.js';
 
 interface Stored {
   task: TaskRecord;
@@ -16,7 +24,7 @@ export class TaskSource implements Source<Stored> {
   /** The store's earliest time for any task, of whatever kind, at the last poll. */
   nextAt = Infinity;
   /** The kinds of task that this process can run. */
-  kinds: readonly string[];
+  kinds: readonly string[] = [];
   private claims = new Map<string, TaskClaim>();
   private by: Trigger = 'api';
   private isSeeking = false;
@@ -30,7 +38,6 @@ export class TaskSource implements Source<Stored> {
   private singles = 0;
 
   constructor(private readonly context: EngineContext) {
-    this.kinds = kindsOf(context.executor.runnableNames);
     context.poller.subscribe((changes) => this.polled(changes));
   }
 
@@ -128,7 +135,9 @@ export class TaskSource implements Source<Stored> {
   }
 
   private polled({ claims, nextTaskAt }: Changes): void {
-    this.kinds = kindsOf(this.context.executor.runnableNames);
+    const { executor, traits } = this.context;
+    const all = kindsOf(executor.runnableNames);
+    this.kinds = all.filter((kind) => !traits.whyOnlySite(actionOfKind(kind)));
     this.claims = new Map(claims.map((claim) => [claim.id, claim]));
     this.nextAt = nextTaskAt;
     if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;

@@ -1,0 +1,43 @@
+import type { Engine } from '../engine/engine.js';
+import { durationInWords } from '../schedule/duration.js';
+
+export const MINUTE = 60_000;
+/** Work that has been due for longer than this is reported. */
+export const OVERDUE_MS = 10 * MINUTE;
+
+export const MORE_TRIGGERS =
+  'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
+
+export const roughly = (ms: number) => durationInWords(Math.round(ms / MINUTE) * MINUTE);
+
+export function overrunAdvice(reason: string | null | undefined, subject: 'job' | 'task'): string {
+  return `was told to stop (${reason}), but its code is still running, and holds the ${subject}. Have it heed its signal, or set isolate.`;
+}
+
+/** Why due work does not start. */
+export interface Delay {
+  /** How long work that has been due since this time could have been running. */
+  of(dueAt: number): number;
+  /** A sentence that names the cause, and what to do. */
+  cause: string;
+}
+
+/** No time counts while the site is paused or its store is down, as those are reported themselves. */
+export function delayIn(engine: Engine, runningTasks: number): Delay {
+  const { paused, resumedAt = -Infinity } = engine.poller.settings;
+  const now = paused || engine.storeProblem ? -Infinity : engine.now();
+  return { of: (dueAt) => now - Math.max(dueAt, resumedAt), cause: causeOf(engine, runningTasks) };
+}
+
+function causeOf({ traits, slots }: Engine, runningTasks: number): string {
+  const { concurrency, executes } = traits.site;
+  const jobs = [...slots.claimed].filter(({ record }) => record?.progress.run?.startedAt);
+  if (jobs.length + runningTasks >= concurrency) {
+    const names = jobs.slice(0, 3).map(({ id }) => `job "${id}"`);
+    if (runningTasks > 0) names.push(runningTasks === 1 ? '1 task' : `${runningTasks} tasks`);
+    return `The site is busy with ${names.join(', ')}, and runs ${concurrency} at a time. Raise concurrency, or shorten those runs.`;
+  }
+  return executes
+    ? MORE_TRIGGERS
+    : 'The site sets execute: false, so check that "visitcron work" is running.';
+}

@@ -1,0 +1,93 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Engine } from '../engine/engine.js';
+import type { JobEntry } from '../engine/jobs/entry.js';
+import { summarize } from '../engine/jobs/failed-slots.js';
+import { failureOf } from '../engine/jobs/progress.js';
+import { MAX_INTERRUPTIONS } from '../engine/outcome.js';
+import type { Problem } from '../model/problem.js';
+import type { JobRecord } from '../store/contract.js';
+import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
+
+/** Visitors are served after this many jobs have been judged. */
+const SLICE = 2000;
+const MAX_SKIPS = 3;
+
+/** What is wrong with a job, in words that follow its name. */
+type Finding = [kind: Problem['kind'], text: string];
+
+export async function jobProblems(
+  engine: Engine,
+  entries: readonly JobEntry[],
+  delay: Delay,
+): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const [index, entry] of entries.entries()) {
+    if (index % SLICE === SLICE - 1) await setImmediate();
+    const { id, record, enabled } = entry;
+    if (record === null) continue;
+    const failure = failing(record, enabled);
+    const obstacle = enabled ? notRunning(engine, entry, delay) : null;
+    for (const [kind, text] of failure || obstacle ? [failure, obstacle].filter((f) => !!f) : []) {
+      problems.push({ level: 'error', kind, jobId: id, message: `Job "${id}" ${text}` });
+    }
+  }
+  return problems;
+}
+
+/** What has gone wrong in its runs. Failed slots are owed even by a job that is disabled. */
+function failing(record: JobRecord, enabled: boolean): Finding | null {
+  const { progress, lastRun, setup } = record;
+  const failure = enabled ? failureOf(record) : null;
+  if (enabled && progress.owner && !progress.run?.startedAt && lastRun) {
+    return ['failing', overrunAdvice(lastRun.error, 'job')];
+  }
+  if (setup.failedSlots) {
+    const { count, first, last } = summarize(setup.failedSlots);
+    const [from, to] = [first, last].map((slot) => new Date(slot).toISOString());
+    const slots =
+      count === 1 ? `a failed slot, ${from}` : `${count} failed slots, from ${from} to ${to}`;
+    const reason = failure === null ? '' : ` Its last error: ${failure}`;
+    return ['failing', `has ${slots}. Retry or dismiss ${count === 1 ? 'it' : 'them'}.${reason}`];
+  }
+  if (enabled && (progress.crashes ?? 0) >= MAX_INTERRUPTIONS) {
+    return [
+      'crashed',
+      `was interrupted ${progress.crashes} times in a row: its process ended during the run. It waits longer after each. Make it shorter or lighter, or set isolate.`,
+    ];
+  }
+  if (failure === null) return null;
+  const isLast = lastRun?.status === 'failed' || lastRun?.status === 'timedOut';
+  return [
+    'failing',
+    `${isLast ? 'failed on its last run' : 'has not succeeded since this'}: ${failure}`,
+  ];
+}
+
+/** What keeps it from running. */
+function notRunning(engine: Engine, entry: JobEntry, delay: Delay): Finding | null {
+  const { progress, lastRun, setup } = entry.record as JobRecord;
+  const { action, dueAt, settings } = entry;
+  if (entry.fault) return ['definition', `cannot be scheduled here: ${entry.fault}`];
+  // The definitions report a declared job's missing handler themselves, with its file and line.
+  if (action?.type === 'missing') return null;
+  if (setup.made && action?.type === 'handler' && engine.options.executes()) {
+    const isKnown =
+      engine.executor.canRun(action) || engine.traits.site.handlers.includes(action.name);
+    if (!isKnown)
+      return ['handler', `needs the handler "${action.name}". Add it to the handlers option.`];
+  }
+  if ((progress.skips ?? 0) >= MAX_SKIPS) {
+    return [
+      'skipped',
+      `was skipped ${progress.skips} times in a row, as it could not start within five minutes. ${delay.cause}`,
+    ];
+  }
+  // What an owner has asked for is due at once, so the job's own next slot tells how late it is.
+  const isAsked = progress.replay || progress.run?.asked || progress.run?.repeat;
+  const own = isAsked ? entry.dueAtWith({ ...progress, run: undefined, replay: undefined }) : dueAt;
+  const late = delay.of(own);
+  if (late <= OVERDUE_MS) return null;
+  const isRecent = lastRun !== null && engine.now() - lastRun.endedAt < MINUTE;
+  if (isRecent && lastRun.caughtUp && settings.catchUp === 'all') return null;
+  return ['overdue', `is overdue by ${roughly(late)}. ${delay.cause}`];
+}

@@ -1,0 +1,35 @@
+import type { Engine } from '../engine/engine.js';
+import type { Change } from '../engine/jobs/cache.js';
+import type { JobEntry } from '../engine/jobs/entry.js';
+import { refusal } from '../model/refusal.js';
+import { didYouMean } from '../model/spelling.js';
+import type { JobRecord } from '../store/contract.js';
+import type { JobList } from './job-list.js';
+import type { JobChange } from './types.js';
+
+/** Gives a job's next state, or throws a refusal. It is called again if another process was faster. */
+type Order = (record: JobRecord, entry: JobEntry) => Change;
+
+/** Carries out an owner's order to a job. The change is on disk when the promise resolves. */
+export type GiveOrder = (id: string, event: JobChange | null, order: Order) => Promise<Change>;
+
+export function ordersTo(engine: Engine, list: JobList): GiveOrder {
+  return async (id, event, order) => {
+    await engine.refresh();
+    const transition = (entry: JobEntry) => {
+      const { record } = entry;
+      // A finished job that is only remembered is not listed, but can be forgotten.
+      const isKnown = list.shows(entry) || (event === 'removed' && record?.setup.made?.memo);
+      if (record && isKnown) return order(record, entry);
+      const ids = list.all().map((known) => known.id);
+      throw refusal('unknown', `There is no job "${id}".${didYouMean(String(id), ids)}`);
+    };
+    let written: Change = {};
+    await engine.jobs.update([id], transition, true, (change) => {
+      written = change;
+    });
+    if (event) engine.reporter.emit('job', { id, change: event });
+    engine.dispatch();
+    return written;
+  };
+}

@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { types } from 'node:util';
+import type { Engine } from '../engine/engine.js';
+import type { JobEntry } from '../engine/jobs/entry.js';
+import { hasSlot, summarize } from '../engine/jobs/failed-slots.js';
+import { factsOf, failureOf, openRun, repeatOf } from '../engine/jobs/progress.js';
+import { retirement } from '../engine/jobs/setup.js';
+import { refusal } from '../model/refusal.js';
+import { CANCELLED, type RunRecord, runRecord } from '../model/run.js';
+import { type Run, viewRun } from '../model/run-view.js';
+import { checkKeys } from '../model/spelling.js';
+import type { JobRecord } from '../store/contract.js';
+import type { JobProgress, OpenRun } from '../store/job-state.js';
+import type { GiveOrder } from './job-orders.js';
+import type { RunNowOptions } from './types.js';
+
+const conflict = (message: string) => refusal('conflict', message);
+const iso = (time: number) => new Date(time).toISOString();
+
+/** What owners do to a job's runs: start one, stop one, and deal with those that have failed. */
+export class JobRuns {
+  constructor(
+    private readonly engine: Engine,
+    private readonly order: GiveOrder,
+  ) {}
+
+  /** Asks for an attempt now: a run of its own or of a past slot, or the retry that is waiting. */
+  async runNow(jobId: string, how: RunNowOptions): Promise<Run | { id: string }> {
+    const { engine } = this;
+    const { caller } = engine.executor;
+    const unknown = (key: string, hint: string) =>
+      new TypeError(`runNow has no option "${key}".${hint}`);
+    checkKeys(how, ['wait', 'slot'], unknown);
+    const slot = await this.pastSlot(jobId, how.slot);
+    const change = await this.order(jobId, null, ({ progress }, entry) => {
+      this.checkCanStart(entry);
+      if (progress.owner) throw conflict(`Job "${jobId}" is running already`);
+      const now = engine.now();
+      const run = slot
+        ? slotRun(entry, slot, now)
+        : (progress.run ??
+          openRun(`${jobId}@manual-${randomBytes(4).toString('hex')}`, now, now, false, 'manual'));
+      return { progress: { ...progress, restUntil: undefined, run: { ...run, asked: true } } };
+    });
+    const { id, attempt } = (change.progress as JobProgress).run as OpenRun;
+    this.ask(jobId);
+    if (how.wait === false) return { id };
+    const forgetWait = caller && engine.cycles.add(caller, id);
+    const ended = engine.waits.until({
+      id,
+      accepts: (run) => run.jobId === jobId && run.attempt > attempt,
+      find: () => this.findAttempt(jobId, id, attempt),
+    });
+    return viewRun(await engine.dispatcher.permits.lend(caller, ended).finally(forgetWait));
+  }
+
+  /** Stops the job's present run, and drops any retry and any replay. Later slots are not touched. */
+  async cancelRun(id: string): Promise<void> {
+    const change = await this.order(id, null, (record) => {
+      const { run, restUntil, replay, ...rest } = record.progress;
+      if (run === undefined && replay) return { progress: { ...rest, restUntil } };
+      if (run === undefined) throw conflict(`Job "${id}" is not running`);
+      if (run.startedAt) return { progress: { ...rest, run: { ...run, cancelling: true } } };
+      // Dropping the retry puts nothing right, so what went wrong stays to be reported.
+      const failure = failureOf(record) ?? (run.attempt > 0 ? record.lastRun?.error : undefined);
+      const runs = [runRecord(factsOf(id, run), CANCELLED, this.engine.now())];
+      return { progress: { ...rest, failure }, runs };
+    });
+    for (const run of change.runs ?? []) this.engine.reporter.run(run);
+  }
+
+  /** With `wait`, it resolves once this process has no more of those slots that it can run now. */
+  async retryFailed(id: string, wait: boolean): Promise<void> {
+    const { executor, dispatcher } = this.engine;
+    const { caller } = executor;
+    await this.order(id, null, ({ setup: { failedSlots }, progress }, entry) => {
+      if (!failedSlots?.ranges.length) throw conflict(`Job "${id}" has no failed slots to run`);
+      if (wait) this.checkCanStart(entry);
+      const { first, last } = summarize(failedSlots);
+      // A replay that is under way has the slots before its own behind it.
+      const isReplaying = progress.replay || progress.run?.repeat;
+      const after = progress.replay?.after ?? (isReplaying ? progress.run?.scheduledAt : first - 1);
+      const restUntil = progress.run ? progress.restUntil : undefined;
+      return {
+        progress: { ...progress, restUntil, replay: { after: after as number, upTo: last } },
+      };
+    });
+    if (wait || !this.engine.options.guest) this.ask(id);
+    if (wait && caller?.claim.jobId !== id)
+      await dispatcher.permits.lend(caller, this.replayed(id));
+  }
+
+  /** Accepts the job's failures, so that `health()` stops reporting them. */
+  async dismissFailed(id: string): Promise<void> {
+    await this.order(id, 'dismissed', (record, entry) => {
+      const setup = { ...record.setup, failedSlots: undefined };
+      const cleared = { replay: undefined, crashes: undefined, skips: undefined };
+      const progress = { ...record.progress, ...cleared, failure: null };
+      return entry.isOver(progress, setup) ? retirement({ setup, progress }) : { setup, progress };
+    });
+  }
+
+  private ask(id: string): void {
+    this.engine.slots.ask(id);
+    this.engine.dispatch();
+  }
+
+  private checkCanStart(entry: JobEntry): void {
+    const { poller, slots, options, traits } = this.engine;
+    const { id, action, settings } = entry;
+    if (poller.settings.paused) throw conflict('Everything is paused. Resume first');
+    if (!options.executes() || slots.canRun(entry)) return;
+    if (action?.type === 'missing') throw conflict(action.reason);
+    const advice = options.guest ? ". Export the site's cron from visitcron.config.js" : '';
+    const why = action && traits.whyOnlySite(action, settings.isolate);
+    if (why) throw conflict(`Only the site can run job "${id}": ${why}${advice}`);
+    const lacks = action && !entry.matches ? 'newest definition' : 'code';
+    throw conflict(`This process does not have the ${lacks} of job "${id}"${advice}`);
+  }
+
+  /** `hasRun` is true if history has the slot, which may be of a schedule that has changed since. */
+  private async pastSlot(jobId: string, slot: unknown): Promise<PastSlot | null> {
+    if (slot === undefined) return null;
+    const at = types.isDate(slot) ? slot.getTime() : Number.NaN;
+    if (Number.isNaN(at)) throw new TypeError('"slot" must be a valid Date');
+    const runs = await this.engine.store.runs({ id: `${jobId}@${at}`, jobId, limit: 1 });
+    return { at, hasRun: runs.length > 0 };
+  }
+
+  /** The run's next attempt, if some process has made it. */
+  private async findAttempt(
+    jobId: string,
+    id: string,
+    made: number,
+  ): Promise<RunRecord | undefined> {
+    const { engine } = this;
+    const read = async () => {
+      await engine.refresh();
+      const record = engine.jobs.get(jobId)?.record;
+      const open = record?.progress.run;
+      if (open?.id === id && (open.attempt === made || open.startedAt)) return null;
+      return { record, runs: await engine.store.runs({ id, jobId, limit: 1 }) };
+    };
+    // The request is stored, so a fault of the store only makes the wait longer.
+    const found = await read().catch(() => null);
+    // Another process may have taken the run and died.
+    if (found === null) return void this.ask(jobId);
+    const [run] = found.runs;
+    if (run && (run.attempt > made || run.status === 'cancelled')) return run;
+    if (!found.record) throw refusal('unknown', `Job "${jobId}" was removed before it ran`);
+    throw new Error(`The store has lost the request to run job "${jobId}". Ask again`);
+  }
+
+  private async replayed(id: string): Promise<void> {
+    const { jobs, slots, dispatcher, me, now } = this.engine;
+    const goesOn = (entry = jobs.get(id)) => {
+      if (!entry?.record) return false;
+      const { owner, run, replay } = entry.record.progress;
+      if (owner) return owner === me && !!run?.startedAt && !!(run.repeat || replay);
+      const isNext = run ? run.repeat : replay;
+      return !!isNext && entry.dueAt <= now() && slots.canRun(entry) && dispatcher.isOpen;
+    };
+    while (goesOn()) {
+      this.ask(id);
+      await setTimeout(10);
+    }
+  }
+}
+
+interface PastSlot {
+  at: number;
+  hasRun: boolean;
+}
+
+function slotRun(entry: JobEntry, { at, hasRun }: PastSlot, now: number): OpenRun {
+  const { id, schedule, settings, enabled } = entry;
+  const { setup, progress } = entry.record as JobRecord;
+  if (progress.run?.scheduledAt === at) return progress.run;
+  if (progress.run) throw conflict(`Job "${id}" has a run waiting. Run or cancel that first`);
+  if (at > now) throw conflict(`The slot ${iso(at)} of job "${id}" has not come yet`);
+  const nearest = schedule.last(at);
+  if (nearest !== at && !hasRun && !hasSlot(setup.failedSlots, at)) {
+    const hint = nearest === undefined ? '' : `. The one before that is ${iso(nearest)}`;
+    throw conflict(`Job "${id}" has no slot at ${iso(at)}${hint}`);
+  }
+  const isOwed = settings.catchUp === 'all' || at === schedule.last(now);
+  if (enabled && at > progress.cursor && isOwed) {
+    throw conflict(`The slot ${iso(at)} of job "${id}" is still due, and runs at the next trigger`);
+  }
+  return repeatOf(id, at);
+}

@@ -1,0 +1,82 @@
+import type { Engine } from '../engine/engine.js';
+import { actionOfKind } from '../engine/tasks/records.js';
+import type { Problem } from '../model/problem.js';
+import type { Inspection } from '../store/contract.js';
+import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
+
+/** In a queue that is moving, tasks for an unknown handler may be another process's backlog. */
+const UNCLAIMED_MS = 60 * MINUTE;
+/** Behind other tasks, a task may wait for this long before that counts as starving. */
+const STARVING_MS = 24 * 60 * MINUTE;
+const MOST_RUNNING = 500;
+
+/** What is wrong with the tasks. */
+export async function queueProblems(
+  engine: Engine,
+  inspection: Inspection,
+  delay: Delay,
+): Promise<Problem[]> {
+  const { failed, running, waiting } = inspection.tasks;
+  const problems = waiting > 0 ? await waitingProblems(engine, inspection, delay) : [];
+  if (failed > 0) {
+    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'}.`;
+    problems.push({ level: 'warning', kind: 'queue', message });
+  }
+  const open = running ? await engine.store.tasks({ state: 'running', limit: MOST_RUNNING }) : [];
+  for (const { id, notes } of open.filter(({ startedAt }) => startedAt === 0)) {
+    const message = `Task "${id}" ${overrunAdvice(notes?.error, 'task')}`;
+    problems.push({ level: 'error', kind: 'failing', message });
+  }
+  return problems;
+}
+
+async function waitingProblems(
+  engine: Engine,
+  { tasks, waitingKinds, waitingSince = {} }: Inspection,
+  delay: Delay,
+): Promise<Problem[]> {
+  const { store, poller, traits, options, now } = engine;
+  const { retriedAt = -Infinity } = poller.settings;
+  const waited = (kind: string) => delay.of(Math.max(waitingSince[kind] ?? Infinity, retriedAt));
+  const [last] = await store.runs({ jobId: null, limit: 1 });
+  const isMoving = tasks.running > 0 || now() - (last?.endedAt ?? -Infinity) <= OVERDUE_MS;
+
+  const problems: Problem[] = [];
+  let longest = 0;
+  for (const kind of waitingKinds) {
+    const action = actionOfKind(kind);
+    const why = traits.whyOnlySite(action);
+    if (why) {
+      const message = `Tasks are waiting that only the site can run: ${why}.`;
+      problems.push({ level: 'warning', kind: 'handler', message });
+    }
+    const isUnknown = !why && options.executes() && !engine.tasks.kinds.includes(kind);
+    if (!isUnknown) longest = Math.max(longest, waited(kind));
+    else {
+      const isStuck = waited(kind) > (isMoving ? UNCLAIMED_MS : OVERDUE_MS);
+      const message = `Tasks are waiting for the handler "${Reflect.get(action, 'name')}", which this process does not have. Add it to the handlers option, or cancel them.`;
+      problems.push({ level: isStuck ? 'error' : 'warning', kind: 'handler', message });
+    }
+  }
+  if (longest <= OVERDUE_MS) return problems;
+
+  const oldest = `the oldest has been due for ${roughly(longest)}`;
+  const report = (kind: Problem['kind'], message: string) =>
+    problems.push({ level: 'error', kind, message });
+  if (!isMoving) report('overdue', `Tasks are overdue: ${oldest}. ${delay.cause}`);
+  else if (keepsGrowing(engine, tasks.waiting)) {
+    report(
+      'queue',
+      `The queue keeps growing: ${tasks.waiting} tasks wait, and ${oldest}. ${delay.cause}`,
+    );
+  } else if (longest > STARVING_MS && last && now() - last.scheduledAt < longest - STARVING_MS) {
+    report('overdue', `Newer tasks keep going first, and ${oldest}. ${delay.cause}`);
+  }
+  return problems;
+}
+
+function keepsGrowing({ poller }: Engine, waiting: number): boolean {
+  const noted = (poller.settings.queueLengths ?? []).map((note) => note.waiting);
+  const rises = noted.every((count, index) => count > (noted[index - 1] ?? -1));
+  return noted.length >= 3 && rises && waiting >= (noted.at(-1) as number);
+}

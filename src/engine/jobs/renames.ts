@@ -1,0 +1,28 @@
+import type { JobRecord } from '../../store/contract.js';
+import type { JobCache } from './cache.js';
+import type { JobEntry } from './entry.js';
+
+// A rename takes two updates, each safe to repeat. First the old record is marked with the new id,
+// which stops every process from claiming it. Then, once no run is open, its state is copied. The
+// marked record stays, so that a process with the old definitions does not make the job afresh,
+// and so that a rollback can take the state back in the same way.
+
+/** The record whose state this declared job should take over, if there is one. */
+export function predecessorOf({ id, record, local }: JobEntry, jobs: JobCache): JobRecord | null {
+  const renamedTo = record?.setup.renamedTo;
+  if (!local?.declared || (record && !renamedTo)) return null;
+  const candidates = [...local.job.formerly, ...(renamedTo ? [renamedTo] : [])];
+  // It grows as it is walked, to follow a job that was renamed more than once.
+  const ids = new Set(candidates);
+  for (const formerId of ids) {
+    const former = jobs.get(formerId);
+    if (!former?.record || former.local || former.record.setup.made || formerId === id) continue;
+    const { renamedTo: next = id, removed } = former.record.setup;
+    if (next !== id) ids.add(next);
+    // Two marked records are what a kill in the middle of a rollback leaves. The later one counts.
+    else if (!removed && former.record.progress.cursor >= (record?.progress.cursor ?? -Infinity)) {
+      return former.record;
+    }
+  }
+  return null;
+}
