@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { slotAfter, summarize, withoutSlot, withSlot } from '../../src/engine/jobs/failed-slots.ts';
+import {
+  slotAfter,
+  summarize,
+  union,
+  withoutSlot,
+  withSlot,
+} from '../../src/engine/jobs/failed-slots.ts';
 import { at, hhmm, MINUTE, scratchSite, statuses } from '../support/site.mjs';
 
 /** An hourly job that has caught up to 17:00, and fails at the times in `broken`. */
@@ -134,6 +140,12 @@ test('past its limit, the set still counts every slot', () => {
   for (let n = 1; n <= 5000; n++) failed = withSlot(failed, n * n);
   assert.equal(failed.ranges.length, 1000);
   assert.deepEqual(summarize(failed), { count: 5000, first: 1, last: 25_000_000 });
+});
+
+test('a union has each slot of both sets once', () => {
+  const setOf = (...list) => list.reduce((failed, slot) => withSlot(failed, slot), undefined);
+  const both = union(setOf(1, 2, 3, 9, 10), setOf(9, 12));
+  assert.deepEqual(summarize(both), { count: 6, first: 1, last: 12 });
 });
 
 test('the set agrees with a plain one', () => {

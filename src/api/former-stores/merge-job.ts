@@ -1,4 +1,5 @@
 import type { Change } from '../../engine/jobs/cache.js';
+import { union } from '../../engine/jobs/failed-slots.js';
 import { isEnabled, settingsOf } from '../../engine/jobs/plans.js';
 import { type JobState, revise } from '../../engine/jobs/setup.js';
 import type { RunRecord } from '../../model/run.js';
@@ -35,6 +36,8 @@ function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Mergi
   const cursor = unfinished ? unfinished.scheduledAt - 1 : former.progress.cursor;
   const progress: JobProgress = {
     ...overlay(former.progress, own.progress),
+    // It is stored only where it differs from `previousAt`, so the two belong together.
+    succeededAt: (previousAt === undefined ? former : own).progress.succeededAt,
     ...(isBusy && { run, owner, restUntil: own.progress.restUntil }),
   };
   const parts = settled(former.setup, own.setup);
@@ -69,6 +72,7 @@ function settled(former: JobSetup, own: JobSetup): Partial<JobSetup> {
   return {
     ...{ declared, catalogs, made, removed },
     toggle: own.toggle ?? former.toggle,
+    failedSlots: union(former.failedSlots, own.failedSlots),
     override: (former.override ?? own.override) && {
       ...former.override,
       ...own.override,

@@ -45,6 +45,18 @@ export function withoutSlot(failed: FailedSlots | undefined, slot: number) {
   return rest.ranges.length > 0 || rest.unlisted ? rest : undefined;
 }
 
+/** The slots of both sets, each once. */
+export function union(earlier: FailedSlots | undefined, later: FailedSlots | undefined) {
+  if (earlier === undefined || later === undefined) return earlier ?? later;
+  const extra = earlier.ranges.flatMap((range): Range[] => {
+    if (lastOf(range) < later.since) return [range];
+    const slots = Array.from({ length: range[2] }, (_, index) => range[0] + index * range[1]);
+    return slots.filter((slot) => !hasSlot(later, slot)).map((slot) => [slot, 1, 1]);
+  });
+  const unlisted = earlier.unlisted ?? later.unlisted;
+  return compact({ ...earlier, unlisted }, [...extra, ...later.ranges]);
+}
+
 /** The first slot after this time, or Infinity. */
 export function slotAfter(failed: FailedSlots | undefined, time: number): number {
   const candidates = (failed?.ranges ?? []).map((range) => {
