@@ -155,7 +155,7 @@ export class Engine implements EngineContext {
   }
 
   private readonly ownTraits = (): SiteTraits => ({
-    handlers: this.executor.handlerNames,
+    handlers: this.executor.runnableNames,
     context: this.options.context !== undefined,
     middleware: this.options.middleware.length > 0,
     scriptHost: this.options.scriptHost !== null,
