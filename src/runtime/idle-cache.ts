@@ -42,6 +42,7 @@ export class IdleCache {
   constructor(
     readonly dir: string,
     private readonly options: SiteOptions,
+    private readonly middleware: readonly unknown[],
     me: string,
   ) {
     this.file = jsonFile(join(dir, 'idle.json'));
@@ -134,22 +135,12 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const facts = [
-      root,
-      definitions,
-      packages,
-      jobs,
-      handlers,
-      options,
-      queue,
-      zone,
-      this.options.alerts,
-    ];
+    const { alerts, context, scriptHost } = this.options;
+    // The store has to learn of these before the CLI runs a job without them.
+    const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
+    const facts = [root, definitions, packages, jobs, handlers, options, queue, zone, alerts];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
-    const text = JSON.stringify(
-      [facts, this.options.context !== undefined, process.version],
-      withoutCode,
-    );
+    const text = JSON.stringify([facts, traits, process.version], withoutCode);
     this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }

@@ -61,7 +61,7 @@ export class Runtime {
     this.stateDir = store && stateDir === undefined ? null : stateDirOf(root, stateDir);
     const ownStore = store ? undefined : (this.stateDir as string);
     if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
-    this.idleCache = ownStore ? new IdleCache(ownStore, options, this.me) : null;
+    this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore);
     if (options.timer && !options.guest) this.startTimer();

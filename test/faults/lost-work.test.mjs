@@ -190,6 +190,17 @@ describe('a tool with no config', () => {
       await cron.runDue();
       assert.deepEqual(await statuses(cron), ['succeeded', 'succeeded']);
     });
+
+    test(`learns of a new ${needs} from a visit with nothing due`, async (t) => {
+      const [options, prepare] = given;
+      const { site, cron, tool } = await visited(t, {});
+      await cron.runDue();
+      await cron.close();
+      const deployed = site.start(options);
+      prepare?.(deployed);
+      await deployed.runDue();
+      assert.match((await tool.job('Bill')).problem, /Only the site/);
+    });
   }
 
   test('leaves module tasks to a site with a context, and runs its commands', async (t) => {
