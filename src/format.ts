@@ -1,6 +1,6 @@
 // How the command line and the admin page word times, lengths of time, counts and states.
 
-import type { QueuedTask, RunStatus, Status, Trigger } from './index.js';
+import type { JobInfo, QueuedTask, RunStatus, Status, Trigger } from './index.js';
 import { zoneNamed } from './schedule/zone.js';
 import { formatDuration } from './tools.js';
 
@@ -47,6 +47,8 @@ const CHANGES = {
   schedule: ['job', 'was added'],
   remove: ['job', 'was removed'],
   cancelRun: ['run of the job', 'is being cancelled'],
+  retryFailed: ['failed slots of the job', 'will be run again'],
+  dismissFailed: ['failures of the job', 'were dismissed'],
   enqueue: ['task', 'was submitted'],
   retryTask: ['task', 'is due now'],
   cancelTask: ['task', 'was cancelled'],
@@ -107,6 +109,25 @@ export function utcOffset(at: Date | number, timeZone: string): string {
 /** Such as `2027-02-14 18:30:00`. */
 export function timestamp(at: Date | number, timeZone: string): string {
   return wallDate(at, timeZone).toISOString().slice(0, -5).replace('T', ' ');
+}
+
+/** A slot in its job's zone, as it is typed to run it. A zone that is not the site's is named. */
+export function slotInWords(at: Date, { timezone }: JobInfo, site: Viewpoint): string {
+  if (timezone === site.timezone) return timestamp(at, timezone);
+  try {
+    return `${timestamp(at, timezone)} (${timezone})`;
+  } catch {
+    // A job from another host may have a zone that this one does not know.
+    return at.toISOString();
+  }
+}
+
+/** Such as `1 failed slot, 2027-02-01 06:00:00`. Null if the job has none. */
+export function failedSlotsInWords(job: JobInfo, site: Viewpoint): string | null {
+  if (!job.failedSlots) return null;
+  const { count, first, last } = job.failedSlots;
+  const [from, to] = [first, last].map((slot) => slotInWords(slot, job, site));
+  return `${counted(count, 'failed slot')}, ${count === 1 ? from : `from ${from} to ${to}`}`;
 }
 
 /** The moment and the zone from which times are seen. A cron's status is one. */

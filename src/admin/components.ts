@@ -19,6 +19,15 @@ export function button(
   return html`<form method="post" action="${here(context)}">${hidden('token', context.token)}${hidden('target', target)}<button name="do" value="${operation}" class="${look}"${target && html` aria-label="${label} ${target}"`}>${label}</button></form>`;
 }
 
+/** A button that cannot be used, and says why. False if there is no reason. */
+export const lockedBy = (reason: string | false | null, label: string, target: string) =>
+  reason &&
+  html`<button disabled aria-label="${label} ${target}" title="${reason}">${label}</button>`;
+
+/** Shows a button only after a first click, and needs no script for that. */
+export const confirmed = (label: string, warning: string, action: Html) =>
+  html`<details class="confirm"><summary class="button danger">${label}</summary><p>${warning}</p>${action}</details>`;
+
 export type Tone = 'good' | 'bad' | 'warn' | 'info' | 'plain';
 
 export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;

@@ -1,6 +1,6 @@
 import { counted, relativeTime, SWITCHED_OFF } from '../format.js';
 import type { JobInfo, JobSettingsInfo } from '../index.js';
-import { badge, button, clip, timeCell, timeTag } from './components.js';
+import { badge, button, clip, lockedBy, timeCell, timeTag } from './components.js';
 import type { PageContext } from './context.js';
 import { type Content, type Html, html, link } from './html.js';
 import { localDescription } from './language.js';
@@ -22,6 +22,7 @@ export const jobBadges = (job: JobInfo) =>
     job.running && badge('info', 'Running'),
     isRetry(job) && badge('warn', 'Retry pending'),
     !job.enabled && badge('plain', 'Disabled'),
+    job.failedSlots && badge('bad', 'Failed slots'),
     job.problem && badge('bad', 'Cannot run'),
     job.declared && !job.madeAtRunTime && badge('warn', 'Overridden'),
   ].map((content) => content && html` ${content}`);
@@ -46,14 +47,14 @@ export async function nextRunOf({ cron, status }: PageContext, job: JobInfo): Pr
   return html`Due now<small>${timeTag(nextRunAt, status)}</small>`;
 }
 
+export const whyNoRun = ({ status }: PageContext, { problem }: JobInfo) =>
+  status.paused ? 'Everything is paused.' : problem;
+
 /** A job's buttons. Each that is locked says why, and so does a note beneath them. */
 export function jobButtons(context: PageContext, job: JobInfo): Html {
   const { id, running, enabled, switchedOff, canBeEdited } = job;
-  const lockedBy = (reason: string | false | null, label: string) =>
-    reason &&
-    html`<button disabled aria-label="${label} ${id}" title="${reason}">${label}</button>`;
   const forbids = (what: string) => `Its definition forbids ${what}.`;
-  const noRun = context.status.paused ? 'Everything is paused.' : job.problem;
+  const noRun = whyNoRun(context, job);
   const noToggle = switchedOff
     ? SWITCHED_OFF
     : enabled && !job.canBeDisabled && forbids('disabling');
@@ -61,10 +62,10 @@ export function jobButtons(context: PageContext, job: JobInfo): Html {
   const toggle = enabled ? 'Disable' : 'Enable';
   const cancel = isRetry(job) ? 'Cancel retry' : 'Cancel run';
   const buttons = [
-    !running && (lockedBy(noRun, 'Run now') || button(context, 'runNow', 'Run now', id)),
+    !running && (lockedBy(noRun, 'Run now', id) || button(context, 'runNow', 'Run now', id)),
     (running || job.pendingRun) && button(context, 'cancelRun', cancel, id, 'danger'),
-    lockedBy(noToggle, toggle) || button(context, enabled ? 'disable' : 'enable', toggle, id),
-    lockedBy(noEdit, 'Edit') ||
+    lockedBy(noToggle, toggle, id) || button(context, enabled ? 'disable' : 'enable', toggle, id),
+    lockedBy(noEdit, 'Edit', id) ||
       html`<a class="button" href="${link('edit', { id })}" aria-label="Edit ${id}">Edit</a>`,
   ];
   const locks = [noToggle, noEdit].filter(Boolean);

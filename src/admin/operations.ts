@@ -1,4 +1,5 @@
 import { type Change, confirmation, isChange } from '../format.js';
+import { parseMoment } from '../tools.js';
 import { type FormValues, findJob, here, type PageContext } from './context.js';
 import { isCode, readAction, refuseCode } from './forms/action.js';
 import { readFields, TASK_FIELDS } from './forms/field-controls.js';
@@ -6,9 +7,10 @@ import { readEdit, readNewJob } from './forms/job.js';
 import { link } from './html.js';
 import { HttpError } from './types.js';
 
-/** A button is named for the cron's method. Here is what follows those with no `confirmation`. */
+/** A button is named for the cron's method, except `runSlot`. Here is what follows those with no `confirmation`. */
 const NOTICES = {
   runNow: 'The run was asked for. Its result appears in the history.',
+  runSlot: 'The run of that slot was asked for. Its result appears in the history.',
   takeOverStore: 'The former store’s jobs, tasks and history are now this site’s.',
   dismissStore: 'The former store is no longer reported. Its files stay as they are.',
   pause: '',
@@ -37,9 +39,16 @@ export async function perform(context: PageContext, values: FormValues): Promise
   else if (name === 'schedule') next = await schedule(context, values);
   else if (name === 'enqueue') next = await enqueue(context, values);
   else if (name === 'reset') await reset(context, id);
-  else if (name === 'runNow') await cron.runNow(id, { wait: false });
+  else if (name === 'runSlot') await runSlot(context, id, values);
+  else if (name === 'runNow' || name === 'retryFailed') await cron[name](id, { wait: false });
   else await cron[name](id);
   return `${name === 'remove' ? link('jobs') : next}&done=${name}`;
+}
+
+async function runSlot(context: PageContext, id: string, values: FormValues): Promise<void> {
+  const { timezone } = await findJob(context, id);
+  const slot = parseMoment(values.slot ?? '', timezone, 'Slot');
+  await context.cron.runNow(id, { slot, wait: false });
 }
 
 async function reset(context: PageContext, id: string): Promise<void> {

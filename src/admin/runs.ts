@@ -1,6 +1,6 @@
 import { MINUTE, RUN_STATUSES, roughDuration, TRIGGERS } from '../format.js';
 import type { Run, RunStatus } from '../index.js';
-import { badge, clip, type Tone, table, timeCell } from './components.js';
+import { badge, clip, type Tone, table, timeCell, timeTag } from './components.js';
 import type { PageContext } from './context.js';
 import { type Html, html, link } from './html.js';
 
@@ -17,7 +17,8 @@ export const STATUS_TONES: Record<RunStatus, Tone> = {
 /** A retry is late by design. */
 export const isLate = (run: Run) => run.attempt <= 1 && run.lateness > 5 * MINUTE;
 
-export const runLink = (run: Run) => link('run', { id: run.id, job: run.jobId });
+export const runLink = (run: Pick<Run, 'id' | 'jobId'>) =>
+  link('run', { id: run.id, job: run.jobId });
 
 export const statusBadge = ({ status }: Run) => badge(STATUS_TONES[status], RUN_STATUSES[status]);
 
@@ -34,10 +35,10 @@ export function runTable(context: PageContext, runs: Run[]): Html {
     const said = run.error ?? run.output;
     return [
       html`<a href="${runLink(run)}">${run.jobId ?? clip(run.description || run.id, 80)}</a>${run.jobId === null && html` ${badge('plain', 'Task')}`}${said && html`<small class="${run.error ? 'error' : ''}">${clip(said.trim().split('\n', 1)[0] ?? '', 120)}</small>`}`,
-      html`${statusBadge(run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}`,
+      html`${statusBadge(run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}${run.willRetry && html`<small>A retry follows</small>`}`,
       timeCell(run.startedAt, context.status),
       durationOf(context, run),
-      latenessOf(run),
+      html`${latenessOf(run)}${(run.caughtUp || isLate(run)) && html`<small>For ${timeTag(run.scheduledAt, context.status)}</small>`}`,
       `By ${TRIGGERS[run.trigger]}`,
     ];
   });

@@ -76,7 +76,10 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
           health.clear();
         }
       }
-      if (posted && ['preview', 'edit', 'schedule', 'enqueue'].includes(posted.do ?? '')) {
+      if (
+        posted &&
+        ['preview', 'edit', 'schedule', 'enqueue', 'runSlot'].includes(posted.do ?? '')
+      ) {
         context.draft = posted;
       }
       const show = PAGES.get(context.query.get('page') ?? 'overview');

@@ -54,10 +54,11 @@ progress{display:block;width:100%;max-width:12rem;accent-color:var(--info)}
 .buttons{display:flex;flex-wrap:wrap;gap:.4rem;align-items:center;justify-content:end}.lock{flex-basis:100%;text-align:right}
 table[aria-label=Jobs] .wide{width:16.5rem}
 button,.button{display:inline-block;padding:.45rem .9rem;border:1px solid var(--line);border-radius:8px;background:var(--card);color:var(--text);font:inherit;font-weight:600;text-decoration:none;white-space:nowrap;cursor:pointer;box-shadow:0 1px 1px #0001}
-td :is(button,.button),.card .heading button{padding:.25rem .6rem;font-size:.85rem}
+tbody :is(button,.button),.card .heading button{padding:.25rem .6rem;font-size:.85rem}
 button:hover,.button:hover{border-color:var(--edge)}.primary{background:var(--accent);border-color:var(--accent);color:var(--on-accent)}.danger{color:var(--bad)}
 button:disabled{opacity:.55;cursor:not-allowed;border:1px dashed var(--edge);box-shadow:none}
-.confirm{margin-top:.75rem}.confirm p{margin:.5rem 0}
+.confirm{margin-top:.75rem}.confirm :is(p,.field){margin:.5rem 0}
+.remedies{justify-content:start;align-items:start;margin-top:.5rem}.remedies .confirm{margin:0}.remedies p{font-weight:400}
 .pager{display:flex;gap:.5rem;align-items:center}.pager span{margin-right:auto;color:var(--dim)}
 .tabs{display:flex;flex-wrap:wrap;gap:.25rem}.tabs a{padding:.35rem .75rem;border-radius:8px;color:var(--dim);text-decoration:none;border:1px solid transparent}
 .tabs a:hover{color:var(--text)}.tabs [aria-current]{background:var(--card);border-color:var(--edge);color:var(--text);font-weight:600}.card .tabs a{font-size:.85rem;padding:.25rem .6rem}`;
@@ -91,7 +92,7 @@ thead{display:none}table,tbody{display:block}tbody tr{display:grid;grid-template
 tbody tr>:nth-child(n){padding:0;min-width:0}tbody th,table[aria-label=Jobs] .wide{grid-column:1/-1;width:auto}td time{white-space:normal}
 table[aria-label=Jobs] [data-label=Schedule]{grid-column:1/-1}table[aria-label=Runs] tbody tr{grid-template-columns:1fr 1fr 1fr}table[aria-label=Runs] [data-label=Started]{grid-column:span 2}
 td[data-label]::before{content:attr(data-label);display:block;color:var(--dim);font-size:.75rem}
-.buttons{justify-content:start}.lock{text-align:left}td :is(button,.button){padding:.5rem .85rem}}
+.buttons{justify-content:start}.lock{text-align:left}tbody :is(button,.button){padding:.5rem .85rem}}
 @media(max-width:40rem){
 .bar,main,footer{padding-inline:.75rem}.brand{padding-top:.7rem}.bar nav{width:100%}.bar nav a{flex:1;text-align:center;padding-inline:0}
 .card:not(.flush){padding-inline:.9rem}.tiles strong{font-size:1.1rem}input,select,textarea{font-size:1rem}

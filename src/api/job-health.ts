@@ -7,6 +7,7 @@ import { MAX_INTERRUPTIONS } from '../engine/outcome.js';
 import type { Problem } from '../model/problem.js';
 import type { JobRecord } from '../store/contract.js';
 import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
+import { slotText } from './slot-text.js';
 
 /** Visitors are served after this many jobs have been judged. */
 const SLICE = 2000;
@@ -25,7 +26,7 @@ export async function jobProblems(
     if (index % SLICE === SLICE - 1) await setImmediate();
     const { id, record, enabled } = entry;
     if (record === null) continue;
-    const failure = failing(record, enabled);
+    const failure = failing(entry, record);
     const obstacle = enabled ? notRunning(engine, entry, delay) : null;
     for (const [kind, text] of failure || obstacle ? [failure, obstacle].filter((f) => !!f) : []) {
       problems.push({ level: 'error', kind, jobId: id, message: `Job "${id}" ${text}` });
@@ -35,7 +36,8 @@ export async function jobProblems(
 }
 
 /** What has gone wrong in its runs. Failed slots are owed even by a job that is disabled. */
-function failing(record: JobRecord, enabled: boolean): Finding | null {
+function failing(entry: JobEntry, record: JobRecord): Finding | null {
+  const { enabled } = entry;
   const { progress, lastRun, setup } = record;
   const failure = enabled ? failureOf(record) : null;
   if (enabled && progress.owner && !progress.run?.startedAt && lastRun) {
@@ -43,11 +45,12 @@ function failing(record: JobRecord, enabled: boolean): Finding | null {
   }
   if (setup.failedSlots) {
     const { count, first, last } = summarize(setup.failedSlots);
-    const [from, to] = [first, last].map((slot) => new Date(slot).toISOString());
+    const [from, to] = [first, last].map((slot) => slotText(slot, entry));
     const slots =
       count === 1 ? `a failed slot, ${from}` : `${count} failed slots, from ${from} to ${to}`;
     const reason = failure === null ? '' : ` Its last error: ${failure}`;
-    return ['failing', `has ${slots}. Retry or dismiss ${count === 1 ? 'it' : 'them'}.${reason}`];
+    const advice = `Retry or dismiss ${count === 1 ? 'it' : 'them'} on the job's admin page, or with "visitcron retry" or "visitcron dismiss".`;
+    return ['failing', `has ${slots}. ${advice}${reason}`];
   }
   if (enabled && (progress.crashes ?? 0) >= MAX_INTERRUPTIONS) {
     return [

@@ -13,10 +13,10 @@ import { checkKeys } from '../model/spelling.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
 import type { GiveOrder } from './job-orders.js';
+import { slotText } from './slot-text.js';
 import type { RunNowOptions } from './types.js';
 
 const conflict = (message: string) => refusal('conflict', message);
-const iso = (time: number) => new Date(time).toISOString();
 
 /** What owners do to a job's runs: start one, stop one, and deal with those that have failed. */
 export class JobRuns {
@@ -176,6 +176,7 @@ interface PastSlot {
 function slotRun(entry: JobEntry, { at, hasRun }: PastSlot, now: number): OpenRun {
   const { id, schedule, settings, enabled } = entry;
   const { setup, progress } = entry.record as JobRecord;
+  const iso = (time: number) => slotText(time, entry);
   if (progress.run?.scheduledAt === at) return progress.run;
   if (progress.run) throw conflict(`Job "${id}" has a run waiting. Run or cancel that first`);
   if (at > now) throw conflict(`The slot ${iso(at)} of job "${id}" has not come yet`);

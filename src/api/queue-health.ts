@@ -19,7 +19,7 @@ export async function queueProblems(
   const { failed, running, waiting } = inspection.tasks;
   const problems = waiting > 0 ? await waitingProblems(engine, inspection, delay) : [];
   if (failed > 0) {
-    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'}.`;
+    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry" or "visitcron queue cancel".`;
     problems.push({ level: 'warning', kind: 'queue', message });
   }
   const open = running ? await engine.store.tasks({ state: 'running', limit: MOST_RUNNING }) : [];

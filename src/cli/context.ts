@@ -7,7 +7,7 @@ import type { Terminal } from './terminal.js';
 
 const SILENT: Logger = { error: () => {} };
 const NO_HANDLERS =
-  'There is no visitcron.config.js, so the command line lacks the site’s "handlers" option, and the site itself may well have this handler. Export the site’s cron from that file to share it.';
+  'There is no visitcron.config.js, so the command line lacks the site’s "handlers", "context" and middleware. The site itself may well have what is missing here. To run such work from the command line, export the site’s cron from that file.';
 
 /** What every command is given first. Its arguments and its own flags follow. */
 export class CommandContext {

@@ -1,7 +1,8 @@
 // Jobs, tasks, runs and problems as the lines of a table.
-import { counted, SWITCHED_OFF, timestamp } from '../format.js';
+import { counted, failedSlotsInWords, SWITCHED_OFF, timestamp } from '../format.js';
 import type { JobInfo, Problem, QueuedTask, Run, Status } from '../index.js';
 import { formatDuration, formatProblem } from '../tools.js';
+import { whyLeftToSite } from './left-to-site.js';
 import { noteLines, type Row, table } from './table.js';
 import { oneLine } from './text.js';
 
@@ -10,7 +11,7 @@ const joined = (...parts: (string | false | null)[]) => parts.filter(Boolean).jo
 function stateOf(job: JobInfo, now: Date): string {
   if (job.running) return 'running';
   if (!job.enabled) return 'disabled';
-  if (job.problem) return 'blocked';
+  if (job.problem && !whyLeftToSite(job)) return 'blocked';
   if (job.nextRunAt === null) return 'ended';
   return job.nextRunAt <= now ? 'due' : 'enabled';
 }
@@ -25,7 +26,13 @@ function overrideOf({ declared, enabled, scheduleText }: JobInfo): string | null
   return `Overridden until reset. Its definition says: ${differences.join('; ')}`;
 }
 
-export function jobTable(jobs: JobInfo[], { timezone, now }: Status): string[] {
+function errorNote({ failure, lastRun }: JobInfo): string | null {
+  if (failure !== null) return `Failure: ${failure}`;
+  return lastRun?.error ? `Last error: ${lastRun.error}` : null;
+}
+
+export function jobTable(jobs: JobInfo[], status: Status): string[] {
+  const { timezone, now } = status;
   const rows = jobs.map((job): Row => {
     const { lastRun, nextRunAt, backlog, schedule } = job;
     const written = typeof schedule === 'string' ? ` (${schedule})` : '';
@@ -43,8 +50,9 @@ export function jobTable(jobs: JobInfo[], { timezone, now }: Status): string[] {
         job.switchedOff && SWITCHED_OFF,
         backlog &&
           `${counted(backlog.slots, 'slot')} due since ${timestamp(backlog.since, timezone)}`,
-        lastRun?.error ? `Last error: ${lastRun.error}` : null,
-        job.problem && `Problem: ${job.problem}`,
+        failedSlotsInWords(job, status),
+        errorNote(job),
+        job.problem && (whyLeftToSite(job) ?? `Problem: ${job.problem}`),
       ],
     };
   });
@@ -66,22 +74,32 @@ export function taskTable(tasks: QueuedTask[], timezone: string): string[] {
   return table(['TASK', 'STATE', 'PRIORITY', 'ADDED', 'ACTION'], rows, 'No tasks.');
 }
 
-function runRow(run: Run, timezone: string): Row {
-  const slot = run.trigger === 'manual' ? 'by hand' : `for ${timestamp(run.scheduledAt, timezone)}`;
+function runRow(run: Run, timezone: string, withStack = false): Row {
+  const isByHand = run.trigger === 'manual';
+  // A run by hand stands for a slot only if it makes up for one.
+  const slot = joined(
+    (!isByHand || run.caughtUp) && `for ${timestamp(run.scheduledAt, timezone)}`,
+    isByHand && 'by hand',
+  );
   const subject = joined(
     run.jobId === null ? `task ${run.id} (${run.description})` : `${run.jobId}, ${slot}`,
     run.attempt > 1 && `attempt ${run.attempt}`,
     run.code !== null && `code ${run.code}`,
+    run.willRetry && 'will be retried',
   );
   const took = run.duration === null ? '-' : formatDuration(run.duration);
   return {
     cells: [timestamp(run.startedAt, timezone), run.status, took, subject],
-    notes: [run.output, run.error && `Error: ${run.error}`],
+    notes: [
+      run.output,
+      run.error && `Error: ${run.error}`,
+      withStack && run.stack && `Stack: ${run.stack}`,
+    ],
   };
 }
 
-export function runTable(runs: Run[], timezone: string): string[] {
-  const rows = runs.map((run) => runRow(run, timezone));
+export function runTable(runs: Run[], timezone: string, withStacks = false): string[] {
+  const rows = runs.map((run) => runRow(run, timezone, withStacks));
   return table(['STARTED', 'STATUS', 'TOOK', 'RUN'], rows, 'No runs.');
 }
 

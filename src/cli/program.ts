@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import { RUN_STATUSES, TASK_STATES } from '../format.js';
+import * as failures from './commands/failures.js';
 import { init } from './commands/init.js';
 import { doctor, list, log } from './commands/inspect.js';
 import * as jobs from './commands/jobs.js';
@@ -23,7 +24,7 @@ const examples = (...lines: string[]) =>
 const EPILOGUES: Record<string, string> = {
   check: examples('check', 'check EXT.INI --timezone Europe/Berlin'),
   next: examples(`next '*/15 8-17 * * mon-fri'`, `next '{"every": "25m"}' --count 3`),
-  run: examples('run --due', 'run cleanup'),
+  run: examples('run --due', 'run cleanup', 'run billing --slot 2027-02-01T06:00'),
   edit: examples(`edit cleanup --schedule '30 3 * * *' --retries 2`),
   schedule: `\nWith no --schedule it runs once, at the next trigger.\n${examples(
     `schedule warm --schedule '{"every": "10m"}' --url http://127.0.0.1:3000/`,
@@ -69,12 +70,21 @@ export function buildProgram(terminal: Terminal): Command {
   pageFlags(add('log [job]', 'show runs with their output, newest first', log), 20)
     .addOption(choice('--status <status>', 'only runs that have it', RUN_STATUSES))
     .option('--tasks', 'only runs of tasks')
-    .option('--id <id>', 'only the attempts of this run or task');
+    .option('--id <id>', 'only the attempts of this run or task')
+    .option('--stack', 'show where each error was thrown');
   add('doctor', 'say what is wrong and what to do; exit 1 on an error', doctor);
 
   program.commandsGroup('Run:');
   const running = add('run [job]', 'run one job now, or with --due all that is due', run);
   running.option('--due', 'run every due slot and task, then exit');
+  const slot = new Option('--slot <time>', 'run the job for this past slot, in the job’s zone');
+  running.addOption(slot.conflicts('due'));
+  const retrying = add(
+    'retry <job>',
+    'run a job’s failed slots again, oldest first',
+    failures.retry,
+  );
+  retrying.option('--no-wait', 'only ask for it, and leave the runs to the site');
   const working = add('work', 'run what comes due, until Ctrl-C', work);
   working.option('-q, --quiet', 'list only runs that fail');
 
@@ -89,6 +99,7 @@ export function buildProgram(terminal: Terminal): Command {
   );
   add('remove <job>', 'remove a job that "schedule" made', jobs.change('remove'));
   add('cancel <job>', 'abort a job’s present run, and drop its retries', jobs.change('cancelRun'));
+  add('dismiss <job>', 'accept a job’s failures, and give up its failed slots', failures.dismiss);
   add('pause', 'start nothing, in any process, until "resume"', jobs.pause);
   add('resume', 'end a pause', jobs.resume);
 

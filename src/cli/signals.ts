@@ -1,6 +1,7 @@
 import type { Cron } from '../index.js';
 import type { Terminal } from './terminal.js';
 
+export const EXIT_BY_SIGNAL = 130;
 /** npm and npx pass on a Ctrl-C that the terminal has sent here too. */
 const ECHO_MS = 150;
 const DRAINING = 'Stopping when the runs in progress have ended. Ctrl-C again aborts them.';

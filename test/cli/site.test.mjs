@@ -36,7 +36,7 @@ describe('finding and setting up a site', { concurrency: 2 }, () => {
     assert.equal(stderr, `Store: ${stateDir} (times in Asia/Tokyo)\n`);
     const due = await site.cli('run', '--due');
     assert.equal(due.stdout, 'Nothing ran.\n');
-    assert.match(due.stderr, /"own" is due, but only the site/);
+    assert.match(due.stderr, /"own" is left to the site. .* site’s own process/);
     assert.match((await site.failure('run', 'own')).error, /lacks the site’s "handlers"/);
   });
 

@@ -163,13 +163,11 @@ for (const [name, app] of Object.entries(APPS)) {
       await tab.press('Filter');
       assert.equal(await tab.rows(), 3);
       await tab.follow('SyncStock');
-      assert.deepEqual(
-        await tab.page
-          .locator('pre')
-          .allInnerTexts()
-          .then((all) => all.map((text) => text.trim())),
-        ['The warehouse answered 502', '312 products updated'],
+      const [error, stack, output] = (await tab.page.locator('pre').allInnerTexts()).map((text) =>
+        text.trim(),
       );
+      assert.deepEqual([error, output], ['The warehouse answered 502', '312 products updated']);
+      assert.match(stack, /at SyncStock .*shop\.mjs:\d+/);
     });
 
     test('an owner adds, changes, cancels and removes jobs', async (t) => {
@@ -348,6 +346,15 @@ test('axe finds nothing on any page, in either theme, and no page is wider than 
   const { cron, site } = await busyShop(t);
   await cron.schedule({ id: 'ping', url: 'http://127.0.0.1/unused', schedule: '@yearly' });
   const [run] = await cron.runs({ jobId: 'ExchangeRates' });
+  const unpaid = () => Promise.reject(new Error('The bank refused'));
+  await cron.schedule({
+    id: 'bill',
+    schedule: '@hourly',
+    catchUp: 'all',
+    persist: false,
+    run: unpaid,
+  });
+  await site.runAt(site.now + 2 * HOUR, cron);
   const { page } = await visit(t, onExpress, cron, { allowCode: true });
   const check = async (name) => {
     await page.goto(new URL(`?page=${name}`, page.url()).href);
@@ -373,6 +380,7 @@ test('axe finds nothing on any page, in either theme, and no page is wider than 
   for (const name of [
     ...['overview', 'problems', 'add', 'history', 'queue', 'submit', 'nowhere'],
     ...['job&id=NightlyBackup&done=edit', 'job&id=ping', 'edit&id=ping', 'queue&state=spilled'],
+    'job&id=bill',
     `run&job=ExchangeRates&id=${run.id}`,
   ]) {
     await check(name);

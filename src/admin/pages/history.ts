@@ -5,7 +5,7 @@ import { button, clip, empty, facts, hidden, paged, timeTag } from '../component
 import { filterOf, type Page, type PageContext } from '../context.js';
 import { asChoices, Form } from '../forms/form.js';
 import { type Html, html, link } from '../html.js';
-import { durationOf, latenessOf, runTable, statusBadge } from '../runs.js';
+import { durationOf, latenessOf, runTable, STATUS_TONES, statusBadge } from '../runs.js';
 import { HttpError } from '../types.js';
 
 /** With more jobs than this, a name is typed and not chosen. */
@@ -44,10 +44,16 @@ ${form.select('status', 'Status', { '': 'Any status', ...RUN_STATUSES })}
 const text = (title: string, content: string | null) =>
   content && html`<h3>${title}</h3><pre>\n${stripVTControlCharacters(content)}</pre>`;
 
+function retryOf({ willRetry, status }: Run): string | false {
+  if (willRetry) return 'Another attempt follows this one';
+  return STATUS_TONES[status] === 'bad' && 'No attempt follows by itself';
+}
+
 function attempt(context: PageContext, run: Run): Html {
   const { status } = context;
   const details = facts([
     ['Status', statusBadge(run)],
+    ['Retry', retryOf(run)],
     ['Due', timeTag(run.scheduledAt, status)],
     ['Started', html`${timeTag(run.startedAt, status)}, by ${TRIGGERS[run.trigger]}`],
     ['Lateness', latenessOf(run)],
@@ -56,7 +62,7 @@ function attempt(context: PageContext, run: Run): Html {
     ['Run id', html`<code>${run.id}</code>`],
   ]);
   const silence = run.endedAt ? 'It wrote no output.' : 'Its output appears when it ends.';
-  return html`<section class="card"><h2>${run.attempt > 0 ? `Attempt ${run.attempt}` : 'Not started'}</h2>${details}${text('Error', run.error)}${text('Output', run.output) || html`<p class="aside">${silence}</p>`}</section>`;
+  return html`<section class="card"><h2>${run.attempt > 0 ? `Attempt ${run.attempt}` : 'Not started'}</h2>${details}${text('Error', run.error)}${text('Stack', run.stack)}${text('Output', run.output) || html`<p class="aside">${silence}</p>`}</section>`;
 }
 
 export async function runPage(context: PageContext): Promise<Page> {

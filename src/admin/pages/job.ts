@@ -1,6 +1,7 @@
 import type { JobInfo, JobSettingsInfo } from '../../index.js';
-import { button, empty, facts, timeTag } from '../components.js';
+import { button, confirmed, empty, facts, timeTag } from '../components.js';
 import { findJob, type Page, type PageContext } from '../context.js';
+import { failureCard, pastSlotForm } from '../failures.js';
 import { isCode } from '../forms/action.js';
 import { inWords, SETTINGS_FIELDS } from '../forms/field-controls.js';
 import { type Content, type Html, html, link } from '../html.js';
@@ -77,13 +78,18 @@ export async function jobPage(context: PageContext): Promise<Page> {
     ['Comes from', source ? html`<code>${source.file}:${source.line}</code>` : origin],
     ['Coming slots', slots.length > 0 && slots.map(slot)],
   ]);
-  const removal = html`<details class="confirm"><summary class="button danger">Remove…</summary><p>This cannot be undone.</p>${button(context, 'remove', 'Yes, remove', id, 'danger')}</details>`;
+  const removal = confirmed(
+    'Remove…',
+    'This cannot be undone.',
+    button(context, 'remove', 'Yes, remove', id, 'danger'),
+  );
   return {
     title: id,
     section: 'jobs',
     tools: jobButtons(context, job),
     body: html`${job.problem && html`<div class="notice bad"><p>${job.problem}</p></div>`}
-<div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(job)}</div></div>${state}${madeAtRunTime && removal}</section>
+${failureCard(context, job)}
+<div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(job)}</div></div>${state}${pastSlotForm(context, job)}${madeAtRunTime && removal}</section>
 <section class="card"><div class="heading"><h2>Settings</h2>${mayReset && button(context, 'reset', 'Reset', id)}</div>${settingsList(context, job)}</section></div>
 ${picture}
 ${

@@ -1,6 +1,7 @@
 import type { JobInfo } from '../../index.js';
 import { clip, empty, hidden, paged, table } from '../components.js';
 import type { Page, PageContext } from '../context.js';
+import { failureSummary } from '../failures.js';
 import { type Content, html, link } from '../html.js';
 import { descriptionOf, jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
 
@@ -15,7 +16,7 @@ async function row(context: PageContext, job: JobInfo): Promise<Content[]> {
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
   const description = descriptionOf(context, job, 160);
   return [
-    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}`,
+    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}${failureSummary(context, job)}`,
     html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
     await nextRunOf(context, job),
     lastRunOf(context, job),

@@ -3,9 +3,21 @@ import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
 import { badge, button, clip, empty, type Paging, paged } from '../components.js';
 import type { Page, PageContext } from '../context.js';
-import { type Html, html, link } from '../html.js';
+import { type Content, type Html, html, link } from '../html.js';
 
 const SHOWN_OF_A_KIND = 2;
+
+/** A failing job's buttons are on its own page, which shows what they would give up. */
+function buttonsFor(context: PageContext, { kind, jobId, file }: Problem): Content {
+  if (kind === 'skipped' || kind === 'crashed')
+    return button(context, 'dismissFailed', 'Dismiss', jobId);
+  return (
+    kind === 'moved' && [
+      button(context, 'takeOverStore', 'Take over', file),
+      button(context, 'dismissStore', 'Dismiss', file),
+    ]
+  );
+}
 
 function item(context: PageContext, problem: Problem, most: number): Html {
   const { level, kind, jobId, file } = problem;
@@ -13,9 +25,8 @@ function item(context: PageContext, problem: Problem, most: number): Html {
   // A job whose definition is broken may have no page.
   const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
   const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
-  const choices =
-    kind === 'moved' &&
-    html`<span></span><div class="buttons">${button(context, 'takeOverStore', 'Take over', file)}${button(context, 'dismissStore', 'Dismiss', file)}</div>`;
+  const buttons = buttonsFor(context, problem);
+  const choices = buttons && html`<span></span><div class="buttons">${buttons}</div>`;
   return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p>${choices}</li>`;
 }
 

@@ -1,9 +1,15 @@
 import { counted, timestamp } from '../../format.js';
 import type { RunsQuery, Status } from '../../index.js';
 import type { CommandContext } from '../context.js';
+import { adviceOf, whyLeftToSite } from '../left-to-site.js';
 import { jobTable, problemTable, runTable } from '../listings.js';
 import { requireSite } from '../locate.js';
 import { oneLine } from '../text.js';
+
+const ON_FAILED_SLOTS =
+  '"visitcron retry JOB" runs failed slots again, and "visitcron dismiss JOB" accepts failures.';
+const ON_FAILURES =
+  '"visitcron log JOB --stack" shows where a job failed, and "visitcron dismiss JOB" accepts that.';
 
 export async function list(context: CommandContext, search: string | undefined) {
   const { terminal } = context;
@@ -12,15 +18,18 @@ export async function list(context: CommandContext, search: string | undefined) 
   terminal.answer(jobs, jobTable(jobs, status));
   if (status.paused) terminal.note('Everything is paused. "visitcron resume" ends that.');
   const lacksCode = jobs.some(({ action }) => action?.type === 'missing');
-  if (lacksCode && context.handlerHint) terminal.note(context.handlerHint);
+  const isLeft = jobs.some((job) => job.problem && whyLeftToSite(job));
+  if (isLeft || (lacksCode && context.handlerHint)) terminal.note(adviceOf(context));
+  if (jobs.some(({ failedSlots }) => failedSlots)) terminal.note(ON_FAILED_SLOTS);
+  else if (jobs.some(({ failure }) => failure !== null)) terminal.note(ON_FAILURES);
   // A job in a broken file is absent from the list, which must not pass in silence.
   await cron.ready().catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
 }
 
-type LogFlags = RunsQuery & { tasks?: boolean };
+type LogFlags = RunsQuery & { tasks?: boolean; stack?: boolean };
 
 export async function log(context: CommandContext, job: string | undefined, flags: LogFlags) {
-  const { tasks, ...query } = flags;
+  const { tasks, stack, ...query } = flags;
   if (tasks && job !== undefined) throw new Error('Name a job or give --tasks, not both.');
   const { cron, status } = await context.openSite();
   const runs = await cron.runs({ ...query, jobId: tasks ? null : job });
@@ -29,7 +38,7 @@ export async function log(context: CommandContext, job: string | undefined, flag
     const [any] = await cron.runs({ jobId: job, limit: 1 });
     if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
   }
-  context.terminal.answer(runs, runTable(runs, status.timezone));
+  context.terminal.answer(runs, runTable(runs, status.timezone, stack));
 }
 
 /** Unlike the other commands, it also answers when the store cannot be opened. */
@@ -48,6 +57,8 @@ export async function doctor(context: CommandContext) {
     '',
     ...problemTable(problems),
   ]);
+  const hasFailed = problems.some(({ kind, jobId }) => kind === 'failing' && jobId !== undefined);
+  if (hasFailed && !context.terminal.json) context.terminal.note(ON_FAILURES);
 }
 
 function statusLines({ jobs, tasks, lastTrigger, timezone }: Status): string[] {

@@ -6,7 +6,12 @@ import { jobTable } from '../listings.js';
 import { oneLine } from '../text.js';
 
 /** Answers with the job as it is after the change. */
-async function confirm({ terminal }: CommandContext, cron: Cron, change: Change, id: string) {
+export async function confirm(
+  { terminal }: CommandContext,
+  cron: Cron,
+  change: Change,
+  id: string,
+) {
   const [job, status] = [await cron.job(id), await cron.status()];
   terminal.answer(job ?? { id }, [
     oneLine(confirmation(change, id)),
