@@ -4,7 +4,7 @@ import { types } from 'node:util';
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { hasSlot, summarize } from '../engine/jobs/failed-slots.js';
-import { factsOf, failureOf, openRun, repeatOf } from '../engine/jobs/progress.js';
+import { factsOf, failureOf, idAt, openRun, repeatOf } from '../engine/jobs/progress.js';
 import { retirement } from '../engine/jobs/setup.js';
 import { refusal } from '../model/refusal.js';
 import { CANCELLED, type RunRecord, runRecord } from '../model/run.js';
@@ -15,6 +15,9 @@ import type { JobProgress, OpenRun } from '../store/job-state.js';
 import type { GiveOrder } from './job-orders.js';
 import { slotText } from './slot-text.js';
 import type { RunNowOptions } from './types.js';
+
+/** For an attempt that is in the history of the job's former id. */
+const UNFINISHED = 'An attempt did not finish, and its retry was cancelled';
 
 const conflict = (message: string) => refusal('conflict', message);
 
@@ -63,7 +66,8 @@ export class JobRuns {
       if (run === undefined) throw conflict(`Job "${id}" is not running`);
       if (run.startedAt) return { progress: { ...rest, run: { ...run, cancelling: true } } };
       // Dropping the retry puts nothing right, so what went wrong stays to be reported.
-      const failure = failureOf(record) ?? (run.attempt > 0 ? record.lastRun?.error : undefined);
+      const error = record.lastRun?.id === run.id ? record.lastRun.error : null;
+      const failure = failureOf(record) ?? (run.attempt > 0 ? (error ?? UNFINISHED) : undefined);
       const runs = [runRecord(factsOf(id, run), CANCELLED, this.engine.now())];
       return { progress: { ...rest, failure }, runs };
     });
@@ -79,7 +83,7 @@ export class JobRuns {
       if (wait) this.checkCanStart(entry);
       const { first, last } = summarize(failedSlots);
       // A replay that is under way has the slots before its own behind it.
-      const isReplaying = progress.replay || progress.run?.repeat;
+      const isReplaying = progress.run?.replayed && !progress.run.cancelling;
       const after = progress.replay?.after ?? (isReplaying ? progress.run?.scheduledAt : first - 1);
       const restUntil = progress.run ? progress.restUntil : undefined;
       return {
@@ -124,7 +128,10 @@ export class JobRuns {
     if (slot === undefined) return null;
     const at = types.isDate(slot) ? slot.getTime() : Number.NaN;
     if (Number.isNaN(at)) throw new TypeError('"slot" must be a valid Date');
-    const runs = await this.engine.store.runs({ id: `${jobId}@${at}`, jobId, limit: 1 });
+    await this.engine.refresh();
+    const entry = this.engine.jobs.get(jobId);
+    const then = entry ? idAt(entry, at) : jobId;
+    const runs = await this.engine.store.runs({ id: `${then}@${at}`, jobId: then, limit: 1 });
     return { at, hasRun: runs.length > 0 };
   }
 
@@ -189,5 +196,5 @@ function slotRun(entry: JobEntry, { at, hasRun }: PastSlot, now: number): OpenRu
   if (enabled && at > progress.cursor && isOwed) {
     throw conflict(`The slot ${iso(at)} of job "${id}" is still due, and runs at the next trigger`);
   }
-  return repeatOf(id, at);
+  return repeatOf(entry, at);
 }

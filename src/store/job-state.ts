@@ -44,6 +44,8 @@ export interface JobSetup {
   takenFrom?: string;
   /** Its state has moved to the job with this id. Nothing runs under the old one. */
   renamedTo?: string;
+  /** Its earlier ids, oldest first, each with the last slot that it passed under that id. */
+  formerIds?: { id: string; until: number }[];
   failedSlots?: FailedSlots;
 }
 
@@ -86,6 +88,8 @@ export interface OpenRun {
   cancelling?: boolean;
   /** It is for a slot that the cursor had passed already. */
   repeat?: boolean;
+  /** It is a repeat that `retryFailed` began. */
+  replayed?: true;
 }
 
 /** The part of a job's state that each run changes. Fields that do not apply are left out. */

@@ -170,3 +170,32 @@ test('the set agrees with a plain one', () => {
   };
   fc.assert(fc.property(changes, agrees), { seed: 1, numRuns: 300 });
 });
+
+test('a slot that is run again after a rename has the id that it had before', async (t) => {
+  const broken = new Set(['14:00', '18:00']);
+  const { site, seen, options, cron } = await billing(t, broken);
+  await cron.close();
+  const renamed = site.start({ jobs: [{ ...options.jobs[0], id: 'charge', formerly: 'bill' }] });
+  await site.runAt('18:00', renamed);
+  seen.length = 0;
+  broken.clear();
+  await renamed.retryFailed('charge');
+  await renamed.runNow('charge', { slot: date('15:00') });
+  assert.deepEqual(
+    seen.map(({ id }) => id),
+    [`bill@${at('14:00')}`, `charge@${at('18:00')}`, `bill@${at('15:00')}`],
+  );
+});
+
+test('retryFailed starts at the oldest slot while a later one that runNow began waits to retry', async (t) => {
+  const broken = new Set(['14:00', '16:00']);
+  const { site, seen, cron } = await billing(t, broken);
+  await cron.edit('bill', { retries: 1, retryDelay: MINUTE });
+  await cron.runNow('bill', { slot: date('16:00') });
+  seen.length = 0;
+  broken.clear();
+  await cron.retryFailed('bill');
+  await site.runAt('17:05', cron);
+  assert.deepEqual(slots(seen), ['16:00', '14:00']);
+  assert.equal((await cron.job('bill')).failedSlots, null);
+});

@@ -107,6 +107,29 @@ test('a run that was interrupted for good is reported', async (t) => {
   assert.match(await messages(site.start({ jobs })), /"a" has not succeeded.*shutting down/);
 });
 
+test('a job is reported if the retry of a run that was interrupted before a rename is cancelled', async (t) => {
+  const site = scratchSite(t);
+  const job = { id: 'a', schedule: '@daily', run: ({ signal }) => once(signal, 'abort') };
+  const cron = site.start({ jobs: [job] });
+  await Promise.all([once(cron, 'running'), cron.runNow('a', { wait: false })]);
+  await cron.close({ timeout: 0 });
+  const renamed = site.start({ jobs: [{ ...job, id: 'b', formerly: 'a' }], execute: false });
+  await renamed.cancelRun('b');
+  assert.match(await messages(renamed), /"b" has not succeeded.*retry was cancelled/);
+});
+
+test('the rollback of a rename does not bring back a failure that was put right', async (t) => {
+  const site = scratchSite(t);
+  const failing = { id: 'a', schedule: '@hourly', run: () => assert.fail('no database') };
+  for (const job of [failing, notingJob('b', '@hourly', { formerly: 'a' })]) {
+    const cron = site.start({ jobs: [job] });
+    await cron.ready();
+    await site.runAt(site.now + HOUR, cron);
+    await cron.close();
+  }
+  assert.equal(await messages(site.start({ jobs: [failing] })), '');
+});
+
 test('a job that is skipped three times in a row is reported until it runs', async (t) => {
   const site = scratchSite(t);
   const cron = site.start({ jobs: [notingJob('a', '0 3 * * *', { catchUp: 'skip' })] });

@@ -59,8 +59,13 @@ export function openRun(
 }
 
 /** A run that an owner has asked for, of a slot that has been passed. It has that slot's own id. */
-export function repeatOf(jobId: string, slot: number): OpenRun {
-  return { ...openRun(`${jobId}@${slot}`, slot, slot, true, 'manual'), repeat: true };
+export function repeatOf(job: Pick<Rules, 'id' | 'record'>, slot: number): OpenRun {
+  return { ...openRun(`${idAt(job, slot)}@${slot}`, slot, slot, true, 'manual'), repeat: true };
+}
+
+/** The job's id when it passed this slot. A run's id is an idempotency key, so a rename keeps it. */
+export function idAt({ id, record }: Pick<Rules, 'id' | 'record'>, slot: number): string {
+  return record?.setup.formerIds?.find(({ until }) => slot <= until)?.id ?? id;
 }
 
 const hasFailed = (run: RunRecord | null) => run?.status === 'failed' || run?.status === 'timedOut';
@@ -111,7 +116,7 @@ export function claim(
     const failed = rules.record?.setup.failedSlots;
     const slot = slotAfter(failed, replay.after);
     if (slot > replay.upTo) return { progress: { ...before, replay: undefined }, runs };
-    run = repeatOf(rules.id, slot);
+    run = { ...repeatOf(rules, slot), replayed: true };
     replay = slotAfter(failed, slot) > replay.upTo ? undefined : { ...replay, after: slot };
   } else {
     const { id, schedule, settings } = rules;

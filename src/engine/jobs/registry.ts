@@ -6,7 +6,7 @@ import type { Settings } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry, LocalDefinition } from './entry.js';
-import { predecessorOf } from './renames.js';
+import { inheritedFrom, predecessorOf } from './renames.js';
 import { declare, install, removal, revise } from './setup.js';
 
 /** So many different sets of definitions may run side by side and agree on a job. */
@@ -153,7 +153,8 @@ export class Registry {
     const former = predecessorOf(entry, this.jobs);
     if (former && (former.setup.renamedTo !== id || former.progress.owner)) return null;
     const parts = { declared: local.declared, catalogs: [this.catalog], made: null };
-    const before = former ?? (record?.setup.removed && !record.progress.owner ? null : record);
+    const own = record?.setup.removed && !record.progress.owner ? null : record;
+    const before = former ? inheritedFrom(former) : own;
     if (before === null) return install(local.job, parts, this.context.now());
     return revise(before, { ...parts, removed: false, renamedTo: undefined }, this.context.now());
   }

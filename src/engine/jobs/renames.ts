@@ -1,11 +1,30 @@
 import type { JobRecord } from '../../store/contract.js';
 import type { JobCache } from './cache.js';
 import type { JobEntry } from './entry.js';
+import { failureOf, lastSuccessOf } from './progress.js';
+import type { JobState } from './setup.js';
 
 // A rename takes two updates, each safe to repeat. First the old record is marked with the new id,
 // which stops every process from claiming it. Then, once no run is open, its state is copied. The
 // marked record stays, so that a process with the old definitions does not make the job afresh,
 // and so that a rollback can take the state back in the same way.
+
+/** Two versions of a site that take turns rename a job at each turn. */
+const MAX_FORMER_IDS = 50;
+
+/** The state that a job takes over. History stays with the old id, so what it told is noted. */
+export function inheritedFrom(former: JobRecord): JobState {
+  const { id, setup, progress, lastRun } = former;
+  let { formerIds = [] } = setup;
+  if (formerIds.every(({ until }) => until < progress.cursor)) {
+    formerIds = [...formerIds, { id, until: progress.cursor }].slice(-MAX_FORMER_IDS);
+  }
+  const succeededAt = lastSuccessOf(progress, lastRun) ?? null;
+  return {
+    setup: { ...setup, formerIds },
+    progress: { ...progress, failure: failureOf(former), succeededAt },
+  };
+}
 
 /** The record whose state this declared job should take over, if there is one. */
 export function predecessorOf({ id, record, local }: JobEntry, jobs: JobCache): JobRecord | null {
