@@ -1,12 +1,19 @@
-// node test/model/mutant.mjs NAME: exits with 0 if the model finds the fault that NAME puts in.
+// node test/model/mutant.mjs NAME [account]: exits with 0 if the model, or the account alone, finds
+// the fault that NAME puts in.
 import { mutate } from '../soak/mutations.mjs';
 
 mutate(process.argv[2]);
 const { atEachWrite, busyVisit, checkModel, onFiles } = await import('./scenarios.mjs');
+const { checkAccounts } = await import('./account/scenarios.mjs');
+const { createCron } = await import('../../src/index.ts');
 const { memoryStore } = await import('../../src/tools.ts');
 try {
-  await checkModel(memoryStore, 60, { endOnFailure: true });
-  await atEachWrite(onFiles, [{ when: 'torn', fatal: true }], busyVisit);
+  if (process.argv[3] === 'account') {
+    await checkAccounts(createCron, memoryStore, 300, { endOnFailure: true });
+  } else {
+    await checkModel(memoryStore, 60, { endOnFailure: true });
+    await atEachWrite(onFiles, [{ when: 'torn', fatal: true }], busyVisit);
+  }
   console.log('The model found nothing');
   process.exitCode = 1;
 } catch (error) {

@@ -27,6 +27,12 @@ export class Wreck {
     this.struck = false;
   }
 
+  /** Kills the process between two writes. */
+  kill() {
+    this.struck = true;
+    this.down = true;
+  }
+
   bury() {
     this.down = false;
   }

@@ -17,6 +17,14 @@ function wrap(prototype, name, faulty) {
   };
 }
 
+/** `spoil` changes each update of a job before it is stored. */
+function spoilUpdates(spoil) {
+  wrap(connections, 'updateJobs', (real, updates, ...rest) => {
+    updates.forEach(spoil);
+    return real(updates, ...rest);
+  });
+}
+
 export const MUTATIONS = {
   /** A claim that lost to another process is reported as won. */
   'claim-check': () =>
@@ -40,9 +48,45 @@ export const MUTATIONS = {
     }),
   /** A changed schedule drops the slots that were owed. */
   owed: () =>
-    wrap(connections, 'updateJobs', (real, updates, ...rest) => {
-      for (const { setup } of updates) if (setup) setup.owed = [];
-      return real(updates, ...rest);
+    spoilUpdates(({ setup }) => {
+      if (setup) setup.owed = [];
+    }),
+  /** A slot that fails for good is not kept. */
+  'failed-slots': () =>
+    spoilUpdates(({ setup }) => {
+      if (setup) setup.failedSlots = undefined;
+    }),
+  /** A job's failure is known only for as long as it is the last run. */
+  failure: () =>
+    spoilUpdates(({ progress }) => {
+      if (progress) progress.failure = undefined;
+    }),
+  /** `retryFailed` leaves out the oldest slot. */
+  replay: () =>
+    spoilUpdates(({ progress }) => {
+      if (progress?.replay) progress.replay.after++;
+    }),
+  /** A renamed job runs its earlier slots under its new id. */
+  'former-ids': () =>
+    spoilUpdates(({ setup }) => {
+      if (setup) setup.formerIds = undefined;
+    }),
+  /** A one-off is forgotten once it has run. */
+  memo: () =>
+    spoilUpdates(({ setup }) => {
+      if (setup?.made) setup.made.memo = undefined;
+    }),
+  /** A task that fails for good is thrown away. */
+  'failed-tasks': () =>
+    wrap(connections, 'handOver', (real, ends, ...rest) => {
+      const drop = (end) => (end.next?.state === 'failed' ? { ...end, next: null } : end);
+      return real(ends.map(drop), ...rest);
+    }),
+  /** `health()` is not told of the tasks that have failed. */
+  'failed-count': () =>
+    wrap(connections, 'inspect', async (real, ...args) => {
+      const inspection = await real(...args);
+      return { ...inspection, tasks: { ...inspection.tasks, failed: 0 } };
     }),
   /** The gate opens only for its regular look. */
   gate: () => wrap(Gate.prototype, 'setDueAt', (real) => real(Infinity)),

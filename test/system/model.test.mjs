@@ -23,11 +23,29 @@ test('a compaction survives a crash or an error at each of its writes', async ()
   assert.ok((await atEachWrite(onFiles, faultsAt(['torn']), compactingVisit)) > 10);
 });
 
+async function verdictOn(...args) {
+  const mutant = fileURLToPath(new URL('../model/mutant.mjs', import.meta.url));
+  return (await promisify(execFile)(process.execPath, [ON_SOURCE, mutant, ...args])).stdout;
+}
+
 for (const fault of ['gate', 'groups', 'owed', 'receipts', 'rescue']) {
   test(`the model finds a fault that was put into ${fault}`, async () => {
-    const mutant = fileURLToPath(new URL('../model/mutant.mjs', import.meta.url));
-    const { stdout } = await promisify(execFile)(process.execPath, [ON_SOURCE, mutant, fault]);
-    assert.match(stdout, /^(job\d|task|attempt) /);
+    assert.match(await verdictOn(fault), /^(job\d|task|attempt) /);
+  });
+}
+
+for (const [fault, verdict] of Object.entries({
+  owed: /^job.* was lost in silence/,
+  'failed-slots': /^job.* (health is silent|has the failed slots null)/,
+  failure: /^job.* health is silent/,
+  replay: /^job.* (was next|never did what it owed)/,
+  'former-ids': /^job.* and then as /,
+  memo: /^job.* ran again unasked/,
+  'failed-tasks': /^task .* was lost in silence/,
+  'failed-count': /^task .* health is silent/,
+})) {
+  test(`the account finds a fault that was put into ${fault}`, async () => {
+    assert.match(await verdictOn(fault, 'account'), verdict);
   });
 }
 
