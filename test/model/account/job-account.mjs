@@ -18,7 +18,7 @@ export class JobAccount {
   #enteredUpTo;
   /** The failed slots that the owner has asked for and that have yet to end, oldest first. */
   #replay = [];
-  /** The slot that a replay was at when it was stopped. An attempt at it may have been open. */
+  /** The slot whose run was open when a replay was stopped. */
   #stoppedAt;
   #mayCancel = false;
   /** A run that went wrong, with no success or dismissal since. */
@@ -71,15 +71,15 @@ export class JobAccount {
     this.#replay = this.kept.filter(({ time }) => time >= from);
   }
 
-  cancelled() {
+  cancelled(shown) {
     this.#mayCancel = true;
-    this.#stopReplay();
+    this.#stopReplay(shown);
   }
 
-  dismissed() {
+  dismissed(shown) {
     for (const slot of this.#in('failed')) slot.state = 'waived';
     this.#unresolved = undefined;
-    this.#stopReplay();
+    this.#stopReplay(shown);
   }
 
   /** A handler was called. */
@@ -153,8 +153,10 @@ export class JobAccount {
     this.#stoppedAt = undefined;
   }
 
-  #stopReplay() {
-    this.#stoppedAt ??= this.#replay[0];
+  #stopReplay({ running, pendingRun }) {
+    const waiting = pendingRun && [...this.#slots.values()].find(({ id }) => id === pendingRun.id);
+    const open = running ? (this.#stoppedAt ?? this.#replay[0]) : waiting;
+    this.#stoppedAt = open?.hasEnded ? open : undefined;
     this.#replay = [];
   }
 

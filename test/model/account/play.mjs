@@ -78,8 +78,10 @@ class Player {
     this.site.moods.set(this.site.tasks, mood);
   }
 
-  async deploy({ job, every, renames, trap }) {
+  async deploy({ job, every, renames, lastVisit, trap }) {
     const { site } = this;
+    // An audit rescues a dead process's run, so only in this way does a deploy meet one.
+    if (lastVisit) await this.visit(lastVisit);
     for (const index of [0, 1, OWNER]) await site.stop(index);
     if (job !== site.oneOff) {
       if (every) job.declared = { ...job.declared, every };
@@ -107,15 +109,16 @@ class Player {
   }
 
   async dismissFailed({ job }) {
-    if (!this.site.view(job)) return;
-    job.dismissed();
+    const shown = this.site.view(job);
+    if (!shown) return;
+    job.dismissed(shown);
     await this.#insist(null, (cron) => cron.dismissFailed(job.id));
   }
 
   async cancelRun({ job }) {
     const shown = this.site.view(job);
     if (!shown?.pendingRun && !shown?.running) return;
-    job.cancelled();
+    job.cancelled(shown);
     await this.#insist(null, (cron) => cron.cancelRun(job.id));
   }
 

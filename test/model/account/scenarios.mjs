@@ -13,18 +13,25 @@ const maxCatchUp = fc.constantFrom(undefined, undefined, undefined, 2);
 const trapWithin = (writes) =>
   sometimes(fc.record({ write: fc.nat(writes), when: fc.constantFrom('before', 'torn', 'after') }));
 const trap = trapWithin(1);
+const visit = { by: fc.nat(1), minutes, trap: trapWithin(9) };
 
 const step = (weight, type, fields) => ({
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }),
 });
 const steps = fc.oneof(
-  step(12, 'visit', { by: fc.nat(1), minutes, trap: trapWithin(9) }),
+  step(12, 'visit', visit),
   step(3, 'sleep', { minutes }),
   step(2, 'restart', { by: fc.nat(2) }),
   step(3, 'setMood', { job, mood }),
   step(1, 'setTaskMood', { mood }),
-  step(3, 'deploy', { job, every: sometimes(every), renames: fc.boolean(), trap: trapWithin(5) }),
+  step(3, 'deploy', {
+    job,
+    every: sometimes(every),
+    renames: fc.boolean(),
+    lastVisit: sometimes(fc.record(visit)),
+    trap: trapWithin(5),
+  }),
   step(2, 'edit', { job, every, trap }),
   step(1, 'toggle', { job, on: fc.boolean(), trap }),
   step(4, 'retryFailed', { job, trap }),
