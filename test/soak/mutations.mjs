@@ -51,6 +51,11 @@ export const MUTATIONS = {
     spoilUpdates(({ setup }) => {
       if (setup) setup.owed = [];
     }),
+  /** A changed schedule starts from now, whatever was due. */
+  'due-slot': () =>
+    spoilUpdates(({ setup, progress }) => {
+      if (setup?.owed.length && progress) progress.cursor = setup.owed.splice(0).at(-1).until;
+    }),
   /** A slot that fails for good is not kept. */
   'failed-slots': () =>
     spoilUpdates(({ setup }) => {

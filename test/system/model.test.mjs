@@ -35,7 +35,7 @@ for (const fault of ['gate', 'groups', 'owed', 'receipts', 'rescue']) {
 }
 
 for (const [fault, verdict] of Object.entries({
-  owed: /^job.* was lost in silence/,
+  'due-slot': /^job.* was lost in silence/,
   'failed-slots': /^job.* (health is silent|has the failed slots null)/,
   failure: /^job.* health is silent/,
   replay: /^job.* (was next|never did what it owed)/,
