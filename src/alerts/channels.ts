@@ -15,18 +15,21 @@ const ADDRESS = /^\w[\w.+'=%&-]*(@[\w.-]+)?$/;
 export class Channels {
   /** For each channel that can be used, the name of the handler of its tasks. */
   readonly handlerNames = new Map<keyof AlertOptions, string>();
-  /** Those of the handlers that are not in the `handlers` option. */
+  /** Their names stay the same when the option changes, so a waiting alert goes the new way. */
   readonly handlers: Record<string, Handler> = {};
   /** What is wrong with the option. */
   readonly problems: Problem[] = [];
   /** The addresses, which no alert or error may show. */
   readonly secrets: string[] = [];
 
-  constructor({ email, url, handler }: AlertOptions, siteHandlers: object) {
+  constructor(
+    { email, url, handler }: AlertOptions,
+    siteHandlers: Readonly<Record<string, unknown>>,
+  ) {
     if (email !== undefined) this.addMail(email.split(',').map((address) => address.trim()));
     if (url !== undefined) this.addUrl(url);
     if (typeof handler === 'function') this.add('handler', handler);
-    else if (handler !== undefined) this.addNamed(handler, Object.keys(siteHandlers));
+    else if (handler !== undefined) this.addNamed(handler, siteHandlers);
   }
 
   private addMail(to: string[]): void {
@@ -56,13 +59,11 @@ export class Channels {
     }
   }
 
-  private addNamed(name: string, known: readonly string[]): void {
-    if (known.includes(name)) this.handlerNames.set('handler', name);
-    else
-      this.refuse(
-        'handler',
-        `names "${name}", which is not in "handlers".${didYouMean(name, known)}`,
-      );
+  private addNamed(name: string, handlers: Readonly<Record<string, unknown>>): void {
+    const known = Object.keys(handlers);
+    const reason = `names "${name}", which is not in "handlers".${didYouMean(name, known)}`;
+    if (known.includes(name)) this.add('handler', handlers[name] as Handler);
+    else this.refuse('handler', reason);
   }
 
   private add(channel: keyof AlertOptions, send: Handler<Alert>): void {

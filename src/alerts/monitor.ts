@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { Engine } from '../engine/engine.js';
 import { serial } from '../engine/serial.js';
-import { ALERT_TASK } from '../model/alert.js';
+import { isAlert } from '../model/alert.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
 import type { Alerter } from './alerter.js';
@@ -38,8 +38,8 @@ export class Monitor {
     private readonly startsWork: () => boolean,
   ) {
     for (const status of BAD_ENDS) {
-      events.on(status, ({ id }: Run) => {
-        this.hasBadNews ||= !id.startsWith(ALERT_TASK);
+      events.on(status, (run: Run) => {
+        this.hasBadNews ||= !isAlert(run);
       });
     }
     engine.poller.subscribe(({ jobs, removedJobs }) => {

@@ -117,7 +117,7 @@ export class Api {
     await engine.refresh();
     const inspection = await engine.store.inspect(true);
     await engine.checkClaims(inspection.tasks.waiting > 0);
-    const delay = delayIn(engine, inspection.tasks.running);
+    const delay = await delayIn(engine, inspection.tasks.running);
     return [
       ...inspection.problems,
       ...options.openingProblems,
@@ -126,7 +126,7 @@ export class Api {
       ...(await options.unusedDefinitions()),
       ...(engine.poller.settings.paused ? [{ ...PAUSED }] : []),
       ...(await jobProblems(engine, this.list.all(), delay)),
-      ...(await trafficProblems(engine)),
+      ...(await trafficProblems(engine, this.list)),
       ...(await queueProblems(engine, inspection, delay)),
       ...engine.clock.problems(),
       ...(options.folders?.problems() ?? []),

@@ -1,9 +1,12 @@
 import type { Engine } from '../engine/engine.js';
 import { durationInWords } from '../schedule/duration.js';
+import type { TaskRecord } from '../store/contract.js';
 
 export const MINUTE = 60_000;
 /** Work that has been due for longer than this is reported. */
 export const OVERDUE_MS = 10 * MINUTE;
+
+const MOST_RUNNING = 500;
 
 export const MORE_TRIGGERS =
   'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
@@ -20,20 +23,42 @@ export interface Delay {
   of(dueAt: number): number;
   /** A sentence that names the cause, and what to do. */
   cause: string;
+  /** The tasks that are marked as running. */
+  openTasks: TaskRecord[];
+  /** Whether a claim's process has died. The claim is then due since it was made. */
+  isDead(owner: string | null | undefined): boolean;
 }
 
 /** No time counts while the site is paused or its store is down, as those are reported themselves. */
-export function delayIn(engine: Engine, runningTasks: number): Delay {
-  const { paused, resumedAt = -Infinity } = engine.poller.settings;
+export async function delayIn(engine: Engine, runningTasks: number): Promise<Delay> {
+  const { store, slots, members, poller } = engine;
+  const openTasks = runningTasks
+    ? await store.tasks({ state: 'running', limit: MOST_RUNNING })
+    : [];
+  const claims = [...slots.claimed].flatMap(({ id, record }) =>
+    record?.progress.run?.startedAt ? { id, owner: record.progress.owner } : [],
+  );
+  const dead = new Set<string | null | undefined>();
+  for (const owner of new Set([...openTasks, ...claims].map(({ owner }) => owner))) {
+    if (owner && !(await members.isAlive(owner))) dead.add(owner);
+  }
+  const isDead: Delay['isDead'] = (owner) => dead.has(owner);
+  const jobs = claims.filter(({ owner }) => !isDead(owner)).map(({ id }) => id);
+  const cause = causeOf(
+    engine,
+    jobs,
+    runningTasks - openTasks.filter(({ owner }) => isDead(owner)).length,
+  );
+
+  const { paused, resumedAt = -Infinity } = poller.settings;
   const now = paused || engine.storeProblem ? -Infinity : engine.now();
-  return { of: (dueAt) => now - Math.max(dueAt, resumedAt), cause: causeOf(engine, runningTasks) };
+  return { of: (dueAt) => now - Math.max(dueAt, resumedAt), cause, openTasks, isDead };
 }
 
-function causeOf({ traits, slots }: Engine, runningTasks: number): string {
+function causeOf({ traits }: Engine, jobs: readonly string[], runningTasks: number): string {
   const { concurrency, executes } = traits.site;
-  const jobs = [...slots.claimed].filter(({ record }) => record?.progress.run?.startedAt);
   if (jobs.length + runningTasks >= concurrency) {
-    const names = jobs.slice(0, 3).map(({ id }) => `job "${id}"`);
+    const names = jobs.slice(0, 3).map((id) => `job "${id}"`);
     if (runningTasks > 0) names.push(runningTasks === 1 ? '1 task' : `${runningTasks} tasks`);
     return `The site is busy with ${names.join(', ')}, and runs ${concurrency} at a time. Raise concurrency, or shorten those runs.`;
   }

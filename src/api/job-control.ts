@@ -5,7 +5,7 @@ import { parseEdit, parseJob } from '../definitions/job-input.js';
 import type { Engine } from '../engine/engine.js';
 import type { Change } from '../engine/jobs/cache.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import { declare, install, removal, revise } from '../engine/jobs/setup.js';
+import { declare, install, removal, reviseJob } from '../engine/jobs/setup.js';
 import type { EditInput, ScheduleInput } from '../model/inputs.js';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
@@ -118,7 +118,7 @@ export class JobControl {
   }
 
   private revised(record: JobRecord, parts: Partial<JobSetup>): Change {
-    return naming(record.id, () => revise(record, parts, this.engine.now()));
+    return naming(record.id, () => reviseJob(record.id, record, parts, this.engine.now()));
   }
 }
 

@@ -80,17 +80,20 @@ function notRunning(engine: Engine, entry: JobEntry, delay: Delay): Finding | nu
       return ['handler', `needs the handler "${action.name}". Add it to the handlers option.`];
   }
   if ((progress.skips ?? 0) >= MAX_SKIPS) {
-    return [
-      'skipped',
-      `was skipped ${progress.skips} times in a row, as it could not start within five minutes. ${delay.cause}`,
-    ];
+    // A slot that was too late has had no attempt.
+    const why = lastRun?.attempt
+      ? 'a middleware given to use() did not call next().'
+      : `it could not start within five minutes. ${delay.cause}`;
+    return ['skipped', `was skipped ${progress.skips} times in a row, as ${why}`];
   }
   // What an owner has asked for is due at once, so the job's own next slot tells how late it is.
   const isAsked = progress.replay || progress.run?.asked || progress.run?.repeat;
   const own = isAsked ? entry.dueAtWith({ ...progress, run: undefined, replay: undefined }) : dueAt;
-  const late = delay.of(own);
+  const late = delay.of(delay.isDead(progress.owner) ? progress.run?.startedAt || own : own);
   if (late <= OVERDUE_MS) return null;
   const isRecent = lastRun !== null && engine.now() - lastRun.endedAt < MINUTE;
   if (isRecent && lastRun.caughtUp && settings.catchUp === 'all') return null;
-  return ['overdue', `is overdue by ${roughly(late)}. ${delay.cause}`];
+  const why = action && engine.traits.whyOnlySite(action, settings.isolate);
+  const caveat = why ? ` The CLI needs visitcron.config.js to run it, as ${why}.` : '';
+  return ['overdue', `is overdue by ${roughly(late)}. ${delay.cause}${caveat}`];
 }

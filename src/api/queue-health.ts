@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.js';
 import { actionOfKind } from '../engine/tasks/records.js';
+import { ALERT_TASK, isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
 import type { Inspection } from '../store/contract.js';
 import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
@@ -8,7 +9,7 @@ import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health
 const UNCLAIMED_MS = 60 * MINUTE;
 /** Behind other tasks, a task may wait for this long before that counts as starving. */
 const STARVING_MS = 24 * 60 * MINUTE;
-const MOST_RUNNING = 500;
+const RECENT_RUNS = 50;
 
 /** What is wrong with the tasks. */
 export async function queueProblems(
@@ -16,13 +17,14 @@ export async function queueProblems(
   inspection: Inspection,
   delay: Delay,
 ): Promise<Problem[]> {
-  const { failed, running, waiting } = inspection.tasks;
-  const problems = waiting > 0 ? await waitingProblems(engine, inspection, delay) : [];
+  const { failed, waiting } = inspection.tasks;
+  const open = delay.openTasks;
+  const problems =
+    waiting + open.length > 0 ? await waitingProblems(engine, inspection, delay) : [];
   if (failed > 0) {
     const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry" or "visitcron queue cancel".`;
     problems.push({ level: 'warning', kind: 'queue', message });
   }
-  const open = running ? await engine.store.tasks({ state: 'running', limit: MOST_RUNNING }) : [];
   for (const { id, notes } of open.filter(({ startedAt }) => startedAt === 0)) {
     const message = `Task "${id}" ${overrunAdvice(notes?.error, 'task')}`;
     problems.push({ level: 'error', kind: 'failing', message });
@@ -38,13 +40,20 @@ async function waitingProblems(
   const { store, poller, traits, options, now } = engine;
   const { retriedAt = -Infinity } = poller.settings;
   const waited = (kind: string) => delay.of(Math.max(waitingSince[kind] ?? Infinity, retriedAt));
-  const [last] = await store.runs({ jobId: null, limit: 1 });
-  const isMoving = tasks.running > 0 || now() - (last?.endedAt ?? -Infinity) <= OVERDUE_MS;
+  // Neither an alert nor the clearing up after a dead process shows that the site's tasks get done.
+  const recent = await store.runs({ jobId: null, limit: RECENT_RUNS });
+  const last = recent.find((run) => !isAlert(run) && run.status !== 'interrupted');
+  const open = delay.openTasks.filter((task) => !isAlert(task));
+  const orphans = open.filter(({ owner }) => delay.isDead(owner));
+  const isMoving =
+    open.length > orphans.length || now() - (last?.endedAt ?? -Infinity) <= OVERDUE_MS;
 
   const problems: Problem[] = [];
-  let longest = 0;
+  let longest = Math.max(0, ...orphans.map(({ startedAt }) => delay.of(startedAt || now())));
   for (const kind of waitingKinds) {
     const action = actionOfKind(kind);
+    // An alert that cannot go out must not be a problem of its own.
+    if (action.type === 'handler' && action.name.startsWith(ALERT_TASK)) continue;
     const why = traits.whyOnlySite(action);
     if (why) {
       const message = `Tasks are waiting that only the site can run: ${why}.`;

@@ -3,12 +3,13 @@ import type { Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
 import { periodInWords } from '../schedule/duration.js';
 import { MINUTE, MORE_TRIGGERS, roughly } from './health-context.js';
+import type { JobList } from './job-list.js';
 
 /** Traffic is judged on this many of the latest runs, and for a job on 3 to 21 of its own. */
 const SAMPLE = 500;
 
 /** Warns of the jobs whose usual wait for a trigger is longer than their period. */
-export async function trafficProblems(engine: Engine): Promise<Problem[]> {
+export async function trafficProblems(engine: Engine, list: JobList): Promise<Problem[]> {
   const { paused, resumedAt = -Infinity } = engine.poller.settings;
   if (paused) return [];
   const runs = await engine.store.runs({ limit: SAMPLE });
@@ -25,7 +26,7 @@ export async function trafficProblems(engine: Engine): Promise<Problem[]> {
     if (sample.length < 3) return [];
     const median = sample.sort((a, b) => a - b)[sample.length >> 1] as number;
     const entry = engine.jobs.get(jobId);
-    if (median < MINUTE || !entry?.record || !entry.enabled) return [];
+    if (median < MINUTE || !entry?.enabled || !list.shows(entry)) return [];
     const next = entry.schedule.next(engine.now());
     const after = next && entry.schedule.next(next);
     if (!next || !after || median < after - next) return [];

@@ -7,11 +7,18 @@ import { resolveLinks, startsAt, upward } from './project.js';
 const VERSION = /(?<![a-z0-9])[0-9a-f]{6,}(?![a-z0-9])|\d+|blue|green/gi;
 const HOLDS_RELEASES = /^[._]?(release|deploy|deployment|version|revision|build)s$/i;
 const STAGING = /^\D*stag(e|ing)\D*$/i;
+const FOR_TRIALS = /(?<![a-z])(stage|staging|preview|test|testing|dev|qa|uat)(?![a-z])/gi;
 const RELEASE = /[\\/]releases[\\/]([^\\/]+)/;
 
 /** Whether two paths differ at most in a number, a hash or a colour, such as app-7 and app-12. */
 export function differByVersion(a: string, b: string): boolean {
   return a === b || partingOf(a, b)?.isVersion === true;
+}
+
+/** Whether a word in its path, such as staging, marks a folder as a copy of one that is still there. */
+export function isTrialCopy(folder: string, original: string): boolean {
+  const words = (path: string) => path.match(FOR_TRIALS)?.length ?? 0;
+  return words(folder) > words(original) && existsSync(original);
 }
 
 /** A path that is the same for all of a site's release folders. `real` has no links in it. */

@@ -59,6 +59,7 @@ export class Engine implements EngineContext {
   /** When the last refresh that was answered began, on the clock of `performance.now()`. */
   private refreshedAt = -Infinity;
   private willStartTasks = false;
+  private wasTriggered = false;
 
   constructor(
     readonly store: Connection,
@@ -104,6 +105,7 @@ export class Engine implements EngineContext {
   async startDue(by: Trigger, budget = Infinity): Promise<void> {
     const deadline = performance.now() + budget;
     this.clock.triggered(by, this.now());
+    this.wasTriggered = true;
     await this.refresh();
     this.dispatcher.claimUntil(deadline);
     for (const { source } of this.workers) source.trigger(by);
@@ -161,6 +163,7 @@ export class Engine implements EngineContext {
     scriptHost: this.options.scriptHost !== null,
     executes: this.options.executes(),
     concurrency: this.options.concurrency,
+    definitions: this.options.definitions.named,
   });
 
   private readonly failed = (error: unknown): never => {
@@ -191,7 +194,7 @@ export class Engine implements EngineContext {
       this.fault.clear();
       this.members.outageEnded();
     }
-    await this.traits.note();
+    await this.traits.note(this.wasTriggered);
     await this.registry.register();
     const changed = await this.janitor.sweep();
     for (const worker of this.workers) await worker.rescue();

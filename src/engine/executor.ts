@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Action, Handler, Middleware, Perform, RunContext } from '../model/action.js';
-import { whyUncallable } from '../model/callback-style.js';
+import { isAlert } from '../model/alert.js';
+import { callHandler, whyUncallable } from '../model/callback-style.js';
 import type { RunPolicy } from '../model/job.js';
 import { MAX_DELAY } from '../model/time.js';
 import { formatDuration } from '../schedule/duration.js';
@@ -103,7 +104,10 @@ export class Executor {
   private readonly invoke = (attempt: Attempt, isolate: boolean): unknown => {
     const { context, middleware } = this.options;
     const run = new HandlerContext(attempt, context);
-    if (middleware.length === 0) return this.callAction(attempt, run, isolate);
+    // What makes the site's middleware fail is just what its owner has to be told of.
+    if (middleware.length === 0 || isAlert(run)) {
+      return this.callAction(attempt, run, isolate);
+    }
     return callThrough([...middleware], run, () => this.callAction(attempt, run, isolate));
   };
 
@@ -115,9 +119,7 @@ export class Executor {
     if (action.type === 'handler') {
       const handler = this.handler(action.name);
       if (handler === undefined) throw new Error(`There is no handler "${action.name}"`);
-      callable(handler, `The handler "${action.name}"`);
-      if (typeof handler.prototype?.execute !== 'function') return handler(run);
-      return new (handler as unknown as new () => { execute: Handler })().execute(run);
+      return callHandler(callable(handler, `The handler "${action.name}"`), run);
     }
     const setCode = (code: number) => attempt.setCode(code);
     return perform(action, { run, isolate, root, scriptHost, setCode });

@@ -21,13 +21,20 @@ export class Traits {
     return (this.guest && this.poller.settings.site) || this.own();
   }
 
-  async note(): Promise<void> {
+  /**
+   * A process that has had no trigger may be a script that only reads or enqueues. It adds to what
+   * the store says of the site, and takes nothing away.
+   */
+  async note(wasTriggered: boolean): Promise<void> {
+    if (this.guest) return;
     const own = this.own();
-    // A script that only enqueues is not the site.
+    const stored = this.poller.settings.site;
     const isBare = !own.executes && !own.context && !own.middleware && own.handlers.length === 0;
-    if (this.guest || isBare || isDeepStrictEqual(own, this.noted)) return;
-    await this.poller.configure({ site: own });
-    this.noted = own;
+    if (isBare) return;
+    const replaces = wasTriggered && !isDeepStrictEqual(own, this.noted);
+    if (replaces || stored === undefined) await this.poller.configure({ site: own });
+    else await this.poller.configure({ site: joined(stored, own) });
+    if (replaces) this.noted = own;
   }
 
   /** Why only the site can run this action, or null if this process may. */
@@ -55,4 +62,15 @@ export class Traits {
       ? 'it needs the site’s "scriptHost"'
       : null;
   }
+}
+
+function joined(stored: SiteTraits, own: SiteTraits): SiteTraits {
+  return {
+    ...stored,
+    handlers: [...new Set([...stored.handlers, ...own.handlers])],
+    context: stored.context || own.context,
+    middleware: stored.middleware || own.middleware,
+    scriptHost: stored.scriptHost || own.scriptHost,
+    definitions: stored.definitions ?? own.definitions,
+  };
 }

@@ -14,6 +14,9 @@ export interface Alert {
 /** Starts the ids, groups and built-in handler names of the tasks that carry alerts. */
 export const ALERT_TASK = 'visitcron:alert:';
 
+/** Takes a task or a run. */
+export const isAlert = ({ id }: { id: string }) => id.startsWith(ALERT_TASK);
+
 /** A problem whose beginning has been told. */
 export interface ToldProblem {
   key: string;

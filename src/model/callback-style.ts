@@ -1,3 +1,5 @@
+import type { Handler, RunContext } from './action.js';
+
 /**
  * Why a handler cannot be called, or null if it can. One written as `(job, done)` would count as
  * a success when it returned, and end the process when it called `done`. `length` leaves out
@@ -11,4 +13,10 @@ export function whyUncallable(handler: unknown): string | null {
     'takes a second parameter, as in (job, done), but is given only the run and no callback. ' +
     'Remove that parameter, and return a promise or throw.'
   );
+}
+
+/** Calls a function, or the method `execute` of a new instance if it is a class. */
+export function callHandler(handler: Handler, run: RunContext): unknown {
+  if (typeof handler.prototype?.execute !== 'function') return handler(run);
+  return new (handler as unknown as new () => { execute: Handler })().execute(run);
 }

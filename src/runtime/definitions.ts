@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { type Definitions, loadDefinitions } from '../definitions/load.js';
 import type { CacheStorage } from '../definitions/parse-cache.js';
+import { projectOf } from '../definitions/project.js';
 import { hasChanged, type Watched } from '../definitions/watched.js';
 import type { Catalog, DefinitionLoader } from '../engine/jobs/registry.js';
 import type { Reporter } from '../engine/reporter.js';
@@ -22,8 +25,10 @@ const LONGEST_RETRY_MS = 10 * 60_000;
 export class SiteDefinitions implements DefinitionLoader {
   problems: Problem[] = [];
   zone: string | null = null;
+  readonly named: string[] | null = null;
   private loaded: Definitions | undefined;
   private handlerCount = 0;
+  private definitions: SiteOptions['definitions'];
   private seed: string | undefined;
   private retryIn = FIRST_RETRY_MS;
   /** On the clock of `performance.now()`. */
@@ -36,7 +41,11 @@ export class SiteDefinitions implements DefinitionLoader {
     /** The files as they were while this process went by the idle cache. */
     private cached: Watched | null,
     private readonly cache: CacheStorage | undefined,
-  ) {}
+  ) {
+    const { root, definitions } = options;
+    if (definitions === undefined) return;
+    this.named = [definitions].flat().map((path) => relative(projectOf(root), resolve(root, path)));
+  }
 
   get watched(): Watched | undefined {
     return this.loaded?.watched;
@@ -50,12 +59,16 @@ export class SiteDefinitions implements DefinitionLoader {
     const own = this.options.handlers ?? {};
     const handlers = ofSite.length > 0 ? { ...standIns, ...own } : own;
     const handlerCount = Object.keys(handlers).length;
+    const definitions = this.options.definitions ?? this.definitionsOfSite(settings);
     // Taking a former store over brings its seed.
     const sameCode =
-      handlerCount === this.handlerCount && (settings.seed ?? this.seed) === this.seed;
+      isDeepStrictEqual(definitions, this.definitions) &&
+      handlerCount === this.handlerCount &&
+      (settings.seed ?? this.seed) === this.seed;
     const same = this.loaded !== undefined && sameCode && !hasChanged(this.loaded.watched);
     if (same && performance.now() < this.retryAt) return null;
     this.handlerCount = handlerCount;
+    this.definitions = definitions;
 
     // The first use of a zone loads Node's zone data, which takes a turn of its own.
     await setImmediate();
@@ -67,7 +80,12 @@ export class SiteDefinitions implements DefinitionLoader {
     const seed = settings.seed ?? siteKey(root);
     this.seed = seed;
     const context = { handlers, timezone: siteZone, seed, now: this.now(), cache: this.cache };
-    const loaded = await loadDefinitions({ ...this.options, ...context, previous: this.loaded });
+    const loaded = await loadDefinitions({
+      ...this.options,
+      ...context,
+      definitions,
+      previous: this.loaded,
+    });
     const message = this.namedZone(settings) === undefined && hostZoneWarning();
     if (message) loaded.problems.push({ level: 'warning', kind: 'definition', message });
     this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
@@ -78,6 +96,13 @@ export class SiteDefinitions implements DefinitionLoader {
     this.loaded = loaded;
     this.report(loaded.problems);
     return { ...loaded, siteZone, seed, loadedBefore, options: options ?? (guest ? null : []) };
+  }
+
+  /** A tool with no config reads the files that the site reads, and not one that it ignores. */
+  private definitionsOfSite({ site }: Settings): string[] | undefined {
+    const { root, guest, handlers, jobs } = this.options;
+    if (!guest || handlers || jobs) return undefined;
+    return site?.definitions?.map((path) => resolve(projectOf(root), path)).filter(existsSync);
   }
 
   private namedZone(settings: Settings): string | undefined {

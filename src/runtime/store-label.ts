@@ -1,4 +1,5 @@
 import { utimesSync } from 'node:fs';
+import { isTrialCopy } from '../definitions/releases.js';
 import type { Engine } from '../engine/engine.js';
 import { type Identity, isPredecessor, labelPath, readLabel } from '../store/file/label.js';
 import { lastUsed, storesNear, storesOf } from '../store/file/location.js';
@@ -29,6 +30,7 @@ export async function labelStore({ store, poller }: Engine, given: string, site:
   const { seed, formerStores = {}, roots = [] } = poller.settings;
   const isNamesake = (other: string) => {
     const label = readLabel(other);
+    if (label.root !== undefined && isTrialCopy(root, label.root)) return false;
     return (name !== undefined && label.name === name) || isPredecessor(label, site);
   };
   // The seed is written with the first definitions, so a store without one has only just begun.

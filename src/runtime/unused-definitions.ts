@@ -3,11 +3,13 @@ import { join, resolve } from 'node:path';
 import { projectOf, upward } from '../definitions/project.js';
 import type { Watched } from '../definitions/watched.js';
 import type { Engine } from '../engine/engine.js';
+import { isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
 import type { SiteOptions } from './host.js';
 
 const FILE_NAMES = ['cronjobs.xml', 'cronjob.xml'];
 const MAX_SUBFOLDERS = 100;
+const TASK_SAMPLE = 200;
 
 /** Reports a site that has nothing to run, and definition files near its root that it ignores. */
 export async function unusedDefinitions(
@@ -39,16 +41,29 @@ export async function unusedDefinitions(
       return { level, kind: 'definition', file, message };
     });
   const isExplained = problems.length > 0 || engine.options.definitions.problems.length > 0;
-  if (hasJobs || isExplained || (await usesQueue(engine, options))) return problems;
-  const message = `The site has no job and no handler. ${where} Check the option "root", and that the definitions were deployed.`;
-  return [{ level, kind: 'definition', message }];
+  if (hasJobs || isExplained || options.execute === false) return problems;
+  const advice = `${where} Check the option "root", and that the definitions were deployed.`;
+  const hasHandlers = engine.executor.handlerNames.length > 0;
+  if (hadJobs(engine) && named?.length !== 0) {
+    const message = `The site had jobs, and has none now. ${advice} If it is to have none, set definitions: [].`;
+    // With handlers, this may be a worker or a script beside the site.
+    return [{ level: hasHandlers ? 'warning' : level, kind: 'definition', message }];
+  }
+  if (hasHandlers || options.queue || (await hadTasks(engine))) return [];
+  return [{ level, kind: 'definition', message: `The site has no job and no handler. ${advice}` }];
 }
 
-/** Tasks that are modules, URLs, commands or scripts need no handler. */
-async function usesQueue({ executor, store }: Engine, { queue, execute }: SiteOptions) {
-  if (executor.handlerNames.length > 0 || queue || execute === false) return true;
-  const found = [await store.tasks({ limit: 1 }), await store.runs({ jobId: null, limit: 1 })];
-  return found.flat().length > 0;
+function hadJobs({ jobs }: Engine): boolean {
+  return [...jobs.all()].some(
+    ({ record }) => record && !record.setup.removed && !record.setup.renamedTo,
+  );
+}
+
+/** Tasks that are modules, URLs, commands or scripts need no handler. Alerts are not the site's. */
+async function hadTasks({ store }: Engine): Promise<boolean> {
+  const limit = TASK_SAMPLE;
+  const found = [await store.tasks({ limit }), await store.runs({ jobId: null, limit })];
+  return found.flat().some((task) => !isAlert(task));
 }
 
 /** In the root, and above it up to its package's folder. With `below`, one level down too. */

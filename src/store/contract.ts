@@ -185,6 +185,8 @@ export interface SiteTraits {
   scriptHost: boolean;
   executes: boolean;
   concurrency: number;
+  /** The option of that name, as paths from the project's folder. */
+  definitions: string[] | null;
 }
 
 export interface SiteRoot {

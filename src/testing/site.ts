@@ -2,9 +2,17 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Cron } from '../cron.js';
-import { ALERT_TASK, type Alert } from '../model/alert.js';
+import type { Handler } from '../model/action.js';
+import type { Alert } from '../model/alert.js';
+import { callHandler } from '../model/callback-style.js';
 import type { Run } from '../model/run-view.js';
-import { checkOptions, type Handlers, type Options, type QueueOptions } from '../options.js';
+import {
+  type AlertOptions,
+  checkOptions,
+  type Handlers,
+  type Options,
+  type QueueOptions,
+} from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
@@ -110,20 +118,23 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
       now: () => this.time,
       stateDir: undefined,
       runLog: undefined,
-      alerts: alerts && { handler: alerts.handler ?? (() => {}) },
+      alerts: alerts && { handler: this.collecting(alerts.handler) },
       queue: { ...this.options.queue, ...this.folders },
       timer: false,
       execute: true,
       guest: false,
     };
-    const process = new Process(options, this.store, (run) => this.ended.push(run));
-    if (alerts) {
-      process.cron.use(({ id, attempt, args }, next) => {
-        if (id.startsWith(ALERT_TASK) && attempt === 1) this.alerts.push(args as Alert);
-        return next();
-      });
-    }
-    return process;
+    return new Process(options, this.store, (run) => this.ended.push(run));
+  }
+
+  /** Notes each alert, then gives it to the site's own handler. A wrong name is left to be reported. */
+  private collecting(given: AlertOptions['handler'] = () => {}): AlertOptions['handler'] {
+    const handler = typeof given === 'string' ? this.options.handlers?.[given] : given;
+    if (handler === undefined) return given;
+    return (run) => {
+      if (run.attempt === 1) this.alerts.push(run.args);
+      return callHandler(handler as Handler, run);
+    };
   }
 
   private instant(moment: Moment, name: string): number {

@@ -326,3 +326,38 @@ test('old receipts are forgotten', async (t) => {
   assert.equal((await connection.receipts()).length, 51);
   await connection.close();
 });
+
+for (const [does, middleware] of Object.entries({
+  throws: () => Promise.reject(new Error('no database')),
+  skips: (run, next) => run.jobId && next(),
+})) {
+  test(`an alert goes out though the site's middleware ${does}`, async (t) => {
+    const shop = shopSite(t);
+    const cron = shop.open().use(middleware);
+    await cron.runDue();
+    await shop.runAt('13:00', cron);
+    assert.deepEqual(shop.told(), ['began failing']);
+  });
+}
+
+test('an alert that a broken handler held goes to its successor, and is no problem meanwhile', async (t) => {
+  const shop = shopSite(t, '0 13 * * *');
+  const chat = () => Promise.reject(new Error('down'));
+  await shop.visit('12:30');
+  await shop.visit('13:00', { handlers: { chat }, alerts: { handler: 'chat' } });
+  shop.now = at('15:00');
+  const without = shop.open({ alerts: undefined });
+  assert.deepEqual(
+    (await without.health()).problems.map(({ kind }) => kind),
+    ['failing'],
+  );
+  await without.close();
+  await shop.visit('15:00');
+  assert.deepEqual(shop.told(), ['began failing']);
+});
+
+test('the alert about a site with nothing to run does not count as its work', async (t) => {
+  const shop = shopSite(t);
+  for (const time of ['12:30', '14:00', '16:00']) await shop.visit(time, { jobs: [] });
+  assert.deepEqual(shop.told(), ['began definition']);
+});

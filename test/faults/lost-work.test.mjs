@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { describe, test } from 'node:test';
+import { spawnSite } from '../support/child.mjs';
 import {
   at,
   cronjobsXml,
@@ -39,6 +40,72 @@ describe('a slot that is due when the schedule changes', () => {
       });
     }
   }
+});
+
+test('a new zone for the site neither restarts a count nor repeats a one-off', async (t) => {
+  const site = scratchSite(t);
+  const jobs = [
+    notingJob('counted', { every: '1h', count: 3 }),
+    notingJob('finished', { every: '1h', count: 1 }),
+    notingJob('once', { at: '2026-01-05T13:00' }),
+  ];
+  const first = site.start({ jobs });
+  await first.runDue();
+  await site.runAt('13:30', first);
+  await first.close();
+  const moved = site.start({ jobs, timezone: 'America/New_York' });
+  for (const time of ['13:40', '14:30', '15:30', '19:00']) await site.runAt(time, moved);
+  assert.deepEqual(
+    jobs.map(({ run }) => run.slots),
+    [['12:30', '13:30', '14:30'], ['12:30'], ['13:00']],
+  );
+});
+
+test('the due slots that disabling a job gives up are recorded, and can be run', async (t) => {
+  const site = scratchSite(t);
+  const job = notingJob('a', '@hourly', { catchUp: 'all' });
+  const cron = site.start({ jobs: [job] });
+  await cron.ready();
+  site.now = at('15:10');
+  await cron.disable('a');
+  await cron.disable('a');
+  await cron.enable('a');
+  await cron.runDue();
+  const runs = (await cron.runs()).map(({ status, scheduledAt }) => [status, +scheduledAt]);
+  assert.deepEqual(runs, [['skipped', at('15:00')]]);
+  await cron.runNow('a', { slot: new Date(at('14:00')) });
+  assert.deepEqual(job.run.slots, ['14:00']);
+});
+
+test('a job that a middleware skips again and again is reported until it runs', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ jobs: [notingJob('a', '@hourly')] });
+  cron.use((_, next) => site.now >= at('16:00') && next());
+  const problemsAt = async (time) => {
+    await site.runAt(time, cron);
+    return (await cron.health()).problems.map(({ message }) => message).join();
+  };
+  for (const time of ['12:30', '13:00', '14:00']) assert.equal(await problemsAt(time), '');
+  assert.match(await problemsAt('15:00'), /skipped 3 times in a row, as a middleware/);
+  assert.equal(await problemsAt('16:00'), '');
+});
+
+test('the claims of a killed process are overdue, and do not make the site busy', async (t) => {
+  const site = scratchSite(t);
+  const child = spawnSite(t, site, async ({ start, say }) => {
+    const hang = ({ jobId }) => new Promise(() => say(jobId ?? 'task'));
+    const jobs = [{ id: 'a', schedule: '@daily', runOnInstall: true, run: hang }];
+    const cron = start({ jobs, handlers: { hang }, concurrency: 2 });
+    await cron.enqueue({ handler: 'hang' });
+    await cron.runDue();
+  });
+  await Promise.all([child.said('a'), child.said('task')]);
+  await child.kill();
+  site.now += 2 * HOUR;
+  const { problems } = await site.start({ guest: true }).health();
+  const [job, tasks] = problems.filter(({ kind }) => kind === 'overdue');
+  assert.match(job.message, /^Job "a" is overdue by 2 hours. Point an uptime pinger/);
+  assert.match(tasks.message, /^Tasks are overdue.* 2 hours. Point an uptime pinger/);
 });
 
 describe('a job that schedule() is given at every start', () => {
@@ -145,6 +212,35 @@ describe('a renamed job', () => {
     assert.deepEqual(job.run.slots, ['13:00', '14:00', '15:00', '16:00']);
   });
 
+  test('keeps its toggle when formerly comes one release late', async (t) => {
+    const site = scratchSite(t);
+    const job = notingJob('a', '@hourly');
+    await site.start({ jobs: [job] }).disable('a');
+    await site.start({ jobs: [renamed(job, 'b')] }).ready();
+    const late = site.start({ jobs: [renamed(job, 'b', 'a')] });
+    assert.equal((await late.job('b')).enabled, false);
+    await late.reset('b');
+    assert.equal((await site.start({ jobs: [renamed(job, 'b', 'a')] }).job('b')).enabled, true);
+  });
+
+  test('leaves nothing to a new job that gets its old id, nor a warning', async (t) => {
+    const site = scratchSite(t);
+    const job = notingJob('a', '@hourly', { catchUp: 'all' });
+    const first = site.start({ jobs: [job] });
+    await first.ready();
+    await site.runAt('19:00', first);
+    await first.close();
+    const second = site.start({ jobs: [renamed(job, 'b', 'a')] });
+    assert.deepEqual((await second.health()).problems, []);
+    await site.runAt('22:00', second);
+    await second.close();
+    const other = notingJob('a', '@hourly', { catchUp: 'all' });
+    const third = site.start({ jobs: [renamed(job, 'b'), other] });
+    await third.ready();
+    await site.runAt('23:00', third);
+    assert.deepEqual(other.run.slots, ['23:00']);
+  });
+
   test('waits for a run that is open under its old name', async (t) => {
     const site = scratchSite(t);
     const end = latch();
@@ -202,6 +298,29 @@ describe('a tool with no config', () => {
       assert.match((await tool.job('Bill')).problem, /Only the site/);
     });
   }
+
+  test('still knows of the context after a script has read the store', async (t) => {
+    const { site, tool } = await visited(t, { context: {} });
+    await site.start().health();
+    await tool.runDue();
+    assert.deepEqual(await tool.runs(), []);
+    assert.match((await tool.health()).problems[0].message, /overdue.*visitcron.config.js/);
+  });
+
+  test('reads the definitions that the site names, and not those that it ignores', async (t) => {
+    const site = scratchSite(t);
+    for (const folder of ['.', 'live']) {
+      site.write(`${folder}/Bill.cjs`, `module.exports = ({ log }) => log("${folder}");`);
+      site.write(`${folder}/cronjobs.xml`, cronjobsXml({ classpath: 'Bill.cjs' }));
+    }
+    await site.start({ definitions: 'live' }).runDue();
+    const tool = site.start({ guest: true });
+    await site.runAt('13:00', tool);
+    assert.deepEqual(
+      (await tool.runs()).map(({ output }) => output.trim()),
+      ['live'],
+    );
+  });
 
   test('leaves module tasks to a site with a context, and runs its commands', async (t) => {
     const { site, cron, tool } = await visited(t, { context: {}, execute: false });

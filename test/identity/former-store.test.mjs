@@ -274,3 +274,13 @@ for (const [operation, label, left] of [
     assert.deepEqual(await taskIds(cron), left);
   });
 }
+
+test('a staging copy is not offered the store of a production site that sleeps', async (t) => {
+  const host = scratchHost(t);
+  const jobs = [notingJob('bill', '@hourly')];
+  await host.storeOf(host.deploy('shop'), { jobs });
+  host.now += DAY;
+  assert.deepEqual(await host.problemsOf(host.deploy('shop-staging'), { jobs }), []);
+  const offered = await host.problemsOf(host.deploy('shop-new'), { jobs });
+  assert.ok(offered.some(({ kind }) => kind === 'moved'));
+});

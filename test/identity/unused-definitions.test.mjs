@@ -39,3 +39,14 @@ test("files of other packages, and files left out by an empty list, are nobody's
   assert.deepEqual(await host.problemsOf(host.deploy('app')), []);
   assert.deepEqual(await host.problemsOf('app/plugin', { definitions: [] }), []);
 });
+
+test('a site whose definitions a deploy has lost is told, though it uses the queue', async (t) => {
+  const host = scratchHost(t);
+  const root = host.deploy('app');
+  const enqueue = (cron) => cron.enqueue({ command: 'true', runAt: LATER });
+  await host.once('app', enqueue, { jobs: [notingJob('bill', '@daily')] });
+  const [problem] = await host.problemsOf(root, { handlers: {} });
+  assert.equal(problem.level, 'error');
+  assert.match(problem.message, /had jobs, and has none now/);
+  assert.deepEqual(await host.problemsOf(root, { handlers: {}, definitions: [] }), []);
+});

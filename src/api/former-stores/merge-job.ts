@@ -1,7 +1,6 @@
 import type { Change } from '../../engine/jobs/cache.js';
-import { union } from '../../engine/jobs/failed-slots.js';
 import { isEnabled, settingsOf } from '../../engine/jobs/plans.js';
-import { type JobState, revise } from '../../engine/jobs/setup.js';
+import { type JobState, joinChoices, revise } from '../../engine/jobs/setup.js';
 import type { RunRecord } from '../../model/run.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { JobProgress, JobSetup } from '../../store/job-state.js';
@@ -65,20 +64,10 @@ function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Mergi
   return { ...state, progress: { ...state.progress, cursor: latest } };
 }
 
-/** The present definition, and the owner's choices in both stores. The later of two wins. */
+/** The present definition, and the owner's choices in both stores. */
 function settled(former: JobSetup, own: JobSetup): Partial<JobSetup> {
   const { declared, catalogs, made, removed } = own;
-  const settings = { ...former.override?.settings, ...own.override?.settings };
-  return {
-    ...{ declared, catalogs, made, removed },
-    toggle: own.toggle ?? former.toggle,
-    failedSlots: union(former.failedSlots, own.failedSlots),
-    override: (former.override ?? own.override) && {
-      ...former.override,
-      ...own.override,
-      settings,
-    },
-  };
+  return { declared, catalogs, made, removed, ...joinChoices(former, own) };
 }
 
 function overlay<T extends object>(below: T, above: T): T {

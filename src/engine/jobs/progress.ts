@@ -110,7 +110,7 @@ export function claim(
   now: number,
 ): Step {
   const runs: RunRecord[] = [];
-  let { cursor, run, replay, skips } = before;
+  let { cursor, run, replay } = before;
   if (run) run = { ...run, asked: undefined, trigger: run.trigger === 'manual' ? 'manual' : by };
   else if (replay) {
     const failed = rules.record?.setup.failedSlots;
@@ -136,11 +136,10 @@ export function claim(
       cursor = Math.max(first, schedule.last(now) ?? first);
       if (settings.catchUp === 'skip' && now - cursor > SKIP_AFTER_MS) {
         skip(cursor, 'It was more than five minutes late');
-        return { progress: { ...before, cursor, skips: (skips ?? 0) + 1 }, runs };
+        return { progress: { ...before, cursor, skips: (before.skips ?? 0) + 1 }, runs };
       }
       run = openRun(`${id}@${cursor}`, cursor, first, cursor > first, by);
     }
-    skips = undefined;
   }
   run.attempt++;
   run.startedAt = now || 1;
@@ -150,7 +149,6 @@ export function claim(
   progress.run = run;
   progress.restUntil = undefined;
   progress.replay = replay;
-  progress.skips = skips;
   return { progress, runs };
 }
 
@@ -171,6 +169,7 @@ export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overru
   progress.restUntil = rest > 0 ? endedAt + rest : undefined;
   progress.run = again ? { ...run, failures, interruptions, startedAt: 0 } : undefined;
   if (!overruns) progress.owner = undefined;
+  if (isSlot) progress.skips = status === 'skipped' ? (before.skips ?? 0) + 1 : undefined;
   if (!again && isSlot) progress.previousAt = run.scheduledAt;
   if (wentWrong) progress.failure = error?.slice(0, MAX_FAILURE) ?? '';
   else progress.failure = succeeded ? undefined : failureOf(record);

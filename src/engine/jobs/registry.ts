@@ -6,8 +6,8 @@ import type { Settings } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry, LocalDefinition } from './entry.js';
-import { inheritedFrom, predecessorOf } from './renames.js';
-import { declare, install, removal, revise } from './setup.js';
+import { hasMovedOn, inheritedFrom, missedPredecessorOf, predecessorOf } from './renames.js';
+import { declare, install, joinChoices, removal, reviseJob } from './setup.js';
 
 /** So many different sets of definitions may run side by side and agree on a job. */
 const CATALOGS = 4;
@@ -33,6 +33,8 @@ export interface DefinitionLoader {
   readonly problems: readonly Problem[];
   /** The site's zone, or null if it has no usable one. */
   readonly zone: string | null;
+  /** The files and folders that the site names, from its project's folder. Null for the default. */
+  readonly named: string[] | null;
 }
 
 /** Keeps the store's definitions in step with this process's. The one loaded last wins. */
@@ -44,7 +46,12 @@ export class Registry {
   /** Jobs whose definition was loaded, and has not been stored yet. */
   private readonly fresh = new Set<string>();
   /** What the last load has yet to write to the store. */
-  private pending: { ids: string[]; deleted: string[]; settings: Settings } | null = null;
+  private pending: {
+    ids: string[];
+    renamed: string[];
+    deleted: string[];
+    settings: Settings;
+  } | null = null;
 
   constructor(
     private readonly context: EngineContext,
@@ -95,6 +102,7 @@ export class Registry {
     this.catalog = hash.digest('hex').slice(0, 12);
     this.pending = {
       ids: [...locals.keys()],
+      renamed: loaded.jobs.filter(({ formerly }) => formerly.length > 0).map(({ id }) => id),
       deleted: loaded.deleted.filter((id) => !locals.has(id) && !formerIds.has(id)),
       settings: this.guest ? { seed } : { seed, timezone, catalog: this.catalog },
     };
@@ -119,6 +127,7 @@ export class Registry {
       this.fresh.has(id) || !record?.setup.catalogs.some(isHeld);
     for (const id of [...disputed]) await this.markPredecessor(id, mayDefine);
     await this.jobs.updateAll(ids, (entry) => this.registered(entry, mayDefine));
+    for (const id of pending?.renamed ?? []) await this.adoptMissed(id);
     await this.jobs.updateAll(pending?.deleted ?? [], ({ record }) =>
       record && !record.setup.made ? removal(record) : null,
     );
@@ -133,9 +142,26 @@ export class Registry {
   ): Promise<void> {
     const entry = this.jobs.get(id);
     const former = entry && mayDefine(entry) ? predecessorOf(entry, this.jobs) : null;
-    if (former === null) return;
+    if (former) await this.markRenamed(former.id, id);
+  }
+
+  /** The job keeps its own cursor, since it has run under its new id. */
+  private async adoptMissed(id: string): Promise<void> {
+    const entry = this.jobs.get(id);
+    const former = entry && missedPredecessorOf(entry, this.jobs);
+    if (!former) return;
+    await this.jobs.updateAll(
+      [id],
+      ({ record }) =>
+        record &&
+        reviseJob(id, record, joinChoices(former.setup, record.setup), this.context.now()),
+    );
+    await this.markRenamed(former.id, id);
+  }
+
+  private async markRenamed(formerId: string, id: string): Promise<void> {
     const mark = { renamedTo: id, catalogs: [this.catalog] };
-    await this.jobs.updateAll([former.id], ({ record }) =>
+    await this.jobs.updateAll([formerId], ({ record }) =>
       record && !record.setup.renamedTo ? { setup: { ...record.setup, ...mark } } : null,
     );
   }
@@ -153,9 +179,16 @@ export class Registry {
     const former = predecessorOf(entry, this.jobs);
     if (former && (former.setup.renamedTo !== id || former.progress.owner)) return null;
     const parts = { declared: local.declared, catalogs: [this.catalog], made: null };
-    const own = record?.setup.removed && !record.progress.owner ? null : record;
+    const isGone =
+      record && ((record.setup.removed && !record.progress.owner) || hasMovedOn(record, this.jobs));
+    const own = isGone ? null : record;
     const before = former ? inheritedFrom(former) : own;
     if (before === null) return install(local.job, parts, this.context.now());
-    return revise(before, { ...parts, removed: false, renamedTo: undefined }, this.context.now());
+    return reviseJob(
+      id,
+      before,
+      { ...parts, removed: false, renamedTo: undefined },
+      this.context.now(),
+    );
   }
 }

@@ -45,3 +45,23 @@ export function predecessorOf({ id, record, local }: JobEntry, jobs: JobCache): 
   }
   return null;
 }
+
+/** Whether this record is only what a rename has left, so that a job with its id is a new one. */
+export function hasMovedOn({ setup, progress }: JobRecord, jobs: JobCache): boolean {
+  return !progress.owner && setup.renamedTo !== undefined && !!jobs.get(setup.renamedTo)?.record;
+}
+
+/** For a job that got `formerly` only after it had started afresh: the record that it missed. */
+export function missedPredecessorOf(
+  { record, local, matches }: JobEntry,
+  jobs: JobCache,
+): JobRecord | null {
+  if (!record || !local || !matches || record.setup.formerIds) return null;
+  for (const id of local.job.formerly) {
+    const former = jobs.get(id);
+    if (!former?.record || former.local) continue;
+    const { made, removed, renamedTo } = former.record.setup;
+    if (!made && !removed && !renamedTo) return former.record;
+  }
+  return null;
+}

@@ -1,8 +1,11 @@
 import type { Job } from '../../model/job.js';
+import { resultOf, runRecord } from '../../model/run.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { Declaration, JobProgress, JobSetup, Plan } from '../../store/job-state.js';
+import type { Change } from './cache.js';
+import { union } from './failed-slots.js';
 import { compilePlan, isEnabled, scheduleOf, settingsOf } from './plans.js';
-import { openRun } from './progress.js';
+import { factsOf, failureOf, openRun } from './progress.js';
 
 // The transitions that deploys and owners cause. They are pure: time is an argument.
 
@@ -47,10 +50,9 @@ export function revise(before: JobState, parts: Partial<JobSetup>, now: number):
   if (!setup.declared.canBeDisabled && setup.toggle === false) setup.toggle = null;
 
   let { cursor } = before.progress;
-  const { schedule, timezone } = settingsOf(setup);
-  const plan: Plan = { schedule, timezone: timezone ?? setup.declared.siteZone, anchor: now };
+  const plan = planFor(setup, before, now);
   setup.owed = setup.owed.filter(({ until }) => until > cursor);
-  if (JSON.stringify(plan) !== JSON.stringify({ ...setup.plan, anchor: now })) {
+  if (plan !== setup.plan) {
     const owes = isOwed(before, now);
     // After the clock has gone back, an earlier plan must not hold the new one off.
     const earlier = setup.owed.map((owed) => ({ ...owed, until: Math.min(owed.until, now) }));
@@ -66,6 +68,57 @@ export function revise(before: JobState, parts: Partial<JobSetup>, now: number):
     cursor = Math.max(cursor, now);
   }
   return { setup, progress: { ...before.progress, cursor } };
+}
+
+/** What an owner has chosen, or has yet to answer, in two records of one job. `own` wins. */
+export function joinChoices(former: JobSetup, own: JobSetup): Partial<JobSetup> {
+  const settings = { ...former.override?.settings, ...own.override?.settings };
+  return {
+    toggle: own.toggle ?? former.toggle,
+    failedSlots: union(former.failedSlots, own.failedSlots),
+    override: (former.override ?? own.override) && {
+      ...former.override,
+      ...own.override,
+      settings,
+    },
+  };
+}
+
+/** `revise`, with a record of the slots that disabling the job gives up although each one matters. */
+export function reviseJob(
+  id: string,
+  before: JobState,
+  parts: Partial<JobSetup>,
+  now: number,
+): Change {
+  const after = revise(before, parts, now);
+  const givesUp = !isEnabled(after.setup) && settingsOf(before.setup).catchUp === 'all';
+  if (!givesUp || !isOwed(before, now)) return after;
+  const schedule = scheduleOf(before.setup);
+  const [first, last] = [schedule.next(before.progress.cursor), schedule.last(now)] as [
+    number,
+    number,
+  ];
+  const run = factsOf(id, openRun(`${id}@${last}`, last, first, false, 'manual'));
+  const result = resultOf('skipped', 'It was disabled while slots up to this one were due');
+  const progress = { ...after.progress, failure: failureOf({ lastRun: null, ...before }) };
+  return { ...after, progress, runs: [runRecord(run, result, now)] };
+}
+
+/** The plan that the settings ask for. It is the very same object if nothing has to change. */
+function planFor(setup: JobSetup, before: JobState, now: number): Plan {
+  const { plan } = setup;
+  const { schedule, timezone: ownZone } = settingsOf(setup);
+  const timezone = ownZone ?? setup.declared.siteZone;
+  if (JSON.stringify(schedule) !== JSON.stringify(plan.schedule)) {
+    return { schedule, timezone, anchor: now };
+  }
+  if (timezone === plan.timezone) return plan;
+  // A move of the whole site must not bring back a last slot that has come, nor restart a count.
+  const { previousAt, run } = before.progress;
+  const hasBegun = previousAt !== undefined || run !== undefined || isOwed(before, now);
+  const isSpent = hasBegun && compilePlan(plan).next(now) === undefined;
+  return isSpent && ownZone === settingsOf(before.setup).timezone ? plan : { ...plan, timezone };
 }
 
 /** If the job's state was written by a clock far ahead of this one, the state from now on. */

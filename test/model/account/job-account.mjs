@@ -62,7 +62,8 @@ export class JobAccount {
 
   toggled(on) {
     this.enabled = on;
-    if (!on) this.#waive(({ id }) => !id);
+    // Where each slot matters, history has to say which were given up.
+    if (!on && this.declared.catchUp !== 'all') this.#waive(({ id }) => !id);
   }
 
   retried() {
@@ -93,6 +94,9 @@ export class JobAccount {
   /** History has a new entry. */
   recorded({ id, scheduledAt, status, willRetry, error }) {
     const { catchUp, maxCatchUp } = this.declared;
+    if (status === 'skipped' && catchUp === 'all' && !this.enabled) {
+      return this.#waive((slot) => slot.time <= scheduledAt && !slot.id);
+    }
     const slot = this.#slotOf(id, scheduledAt);
     const name = this.#name(slot);
     const isEarlier = ({ time, id }) => time < slot.time && !id;
