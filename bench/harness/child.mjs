@@ -38,9 +38,12 @@ export async function messageFrom(child) {
   }
 }
 
-/** Its stdout goes to stderr, so that the tables stay clean. */
+/**
+ * Its stdout goes to stderr, so that the tables stay clean. It does not inherit this process's
+ * TypeScript loader, which slows every `require`.
+ */
 export const forkQuietly = (file, args, options) =>
-  own(fork(file, args, { stdio: ['ignore', 2, 2, 'ipc'], ...options }));
+  own(fork(file, args, { stdio: ['ignore', 2, 2, 'ipc'], execArgv: [], ...options }));
 
 /** A fresh process, in which `call` runs the exports of the module at `url`, one at a time. */
 export function openChild(url) {
