@@ -78,7 +78,10 @@ test('a job that is disabled while it runs finishes, and its backlog stops', asy
   const cron = site.start({ jobs: [{ id: 'a', schedule: '@hourly', catchUp: 'all', run }] });
   await cron.ready();
   await site.runAt('17:00', cron);
-  assert.deepEqual([await statuses(cron), (await cron.job('a')).enabled], [['succeeded'], false]);
+  assert.deepEqual(
+    [await statuses(cron), (await cron.job('a')).enabled],
+    [['skipped', 'succeeded'], false],
+  );
 });
 
 test('a job that removes itself is recorded, and does not come back', async (t) => {
