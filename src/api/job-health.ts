@@ -39,7 +39,9 @@ export async function jobProblems(
 function failing(entry: JobEntry, record: JobRecord): Finding | null {
   const { enabled } = entry;
   const { progress, lastRun, setup } = record;
-  const failure = enabled ? failureOf(record) : null;
+  const start = enabled ? failureOf(record) : null;
+  // The job keeps only the start of the text, and the run has all of it.
+  const failure = start && lastRun?.error?.startsWith(start) ? lastRun.error : start;
   if (enabled && progress.owner && !progress.run?.startedAt && lastRun) {
     return ['failing', overrunAdvice(lastRun.error, 'job')];
   }

@@ -82,7 +82,8 @@ test('a store that two sites shared stays with the one that made it', async (t) 
 test('an upgraded staging copy leaves the store of a production site as it is', async (t) => {
   const host = scratchHost(t);
   await withReleased(host, host.deploy('production'), leave('first'));
-  assert.equal((await host.problemsOf(host.deploy('staging'))).length, 1);
+  assert.equal((await host.problemsOf(host.deploy('copy'))).length, 1);
+  assert.deepEqual(await host.problemsOf(host.deploy('staging')), []);
   await withReleased(host, 'production', leave('second'));
-  assert.deepEqual(await host.problemsOf('staging'), []);
+  assert.deepEqual(await host.problemsOf('copy'), []);
 });
