@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { projectOf, upward } from '../definitions/project.js';
 import type { Watched } from '../definitions/watched.js';
 import type { Engine } from '../engine/engine.js';
+import type { JobEntry } from '../engine/jobs/entry.js';
 import { isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
 import type { SiteOptions } from './host.js';
@@ -26,7 +27,8 @@ export async function unusedDefinitions(
   const where = `It looked in ${looked.join(', ')}.`;
   // With no config, the CLI has neither the site's handlers nor its option "definitions".
   const isGuessing = guest && !options.handlers && engine.poller.settings.catalog !== undefined;
-  const hasJobs = [...engine.jobs.all()].some(
+  const hasJobs = anyJob(
+    engine,
     ({ local, record }) => local || record?.setup.made || (guest && record),
   );
   const level = hasJobs || isGuessing ? 'warning' : 'error';
@@ -44,7 +46,7 @@ export async function unusedDefinitions(
   if (hasJobs || isExplained || options.execute === false) return problems;
   const advice = `${where} Check the option "root", and that the definitions were deployed.`;
   const hasHandlers = engine.executor.handlerNames.length > 0;
-  if (hadJobs(engine) && named?.length !== 0) {
+  if (anyJob(engine, isLeft) && named?.length !== 0) {
     const message = `The site had jobs, and has none now. ${advice} If it is to have none, set definitions: [].`;
     // With handlers, this may be a worker or a script beside the site.
     return [{ level: hasHandlers ? 'warning' : level, kind: 'definition', message }];
@@ -53,11 +55,12 @@ export async function unusedDefinitions(
   return [{ level, kind: 'definition', message: `The site has no job and no handler. ${advice}` }];
 }
 
-function hadJobs({ jobs }: Engine): boolean {
-  return [...jobs.all()].some(
-    ({ record }) => record && !record.setup.removed && !record.setup.renamedTo,
-  );
+function anyJob({ jobs }: Engine, fits: (entry: JobEntry) => unknown): boolean {
+  for (const entry of jobs.all()) if (fits(entry)) return true;
+  return false;
 }
+
+const isLeft = ({ record }: JobEntry) => record && !record.setup.removed && !record.setup.renamedTo;
 
 /** Tasks that are modules, URLs, commands or scripts need no handler. Alerts are not the site's. */
 async function hadTasks({ store }: Engine): Promise<boolean> {

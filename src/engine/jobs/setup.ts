@@ -33,9 +33,20 @@ export function install(
   parts: Pick<JobSetup, 'declared' | 'catalogs' | 'made'>,
   now: number,
 ): JobState {
-  const { schedule, timezone } = parts.declared.settings;
-  const plan = { schedule, timezone: timezone ?? parts.declared.siteZone, anchor: now };
-  const setup = { ...parts, override: null, toggle: null, plan, owed: [], removed: false };
+  const { declared, catalogs, made } = parts;
+  const { schedule, timezone } = declared.settings;
+  const plan = { schedule, timezone: timezone ?? declared.siteZone, anchor: now };
+  // A spread would give each job's setup a shape of its own, which slows every pass over all jobs.
+  const setup = {
+    declared,
+    catalogs,
+    made,
+    override: null,
+    toggle: null,
+    plan,
+    owed: [],
+    removed: false,
+  };
   const progress: JobProgress = { cursor: firstCursor(setup, now) };
   if (job.runOnInstall && isEnabled(setup) && progress.cursor === now) {
     progress.run = openRun(`${job.id}@${now}`, now, now, false, 'visit');

@@ -22,6 +22,8 @@ export class TaskTable {
   private lastPage: { last: TaskNode; rest: Iterator<TaskNode> } | null = null;
   /** For pages far down the queue, until it next changes. */
   private waitingList: TaskRecord[] | null = null;
+  /** By kind, the ready task that has been free to start for longest. Null until asked for again. */
+  private oldest: Map<string, TaskNode> | null = null;
 
   get(id: string): TaskRecord | undefined {
     return this.nodes.get(id)?.task;
@@ -52,13 +54,22 @@ export class TaskTable {
 
   /** By kind, the earliest time from which a task has had nothing to hold it back. */
   waitingSince(): Record<string, number> {
-    const earliest = new Map<string, number>();
-    for (const { task, entry } of this.nodes.values()) {
-      if (entry === null) continue;
-      const since = Math.max(task.addedAt, task.runAt);
-      if (since < (earliest.get(task.kind) ?? Infinity)) earliest.set(task.kind, since);
+    if (this.oldest === null) {
+      this.oldest = new Map();
+      for (const node of this.nodes.values()) if (node.entry) this.noteAge(node);
     }
-    return Object.fromEntries(earliest);
+    return Object.fromEntries([...this.oldest].map(([kind, { task }]) => [kind, freeSince(task)]));
+  }
+
+  private noteAge(node: TaskNode): void {
+    const { kind } = node.task;
+    const other = this.oldest?.get(kind);
+    if (!other || freeSince(node.task) < freeSince(other.task)) this.oldest?.set(kind, node);
+  }
+
+  private makeReady(node: TaskNode): void {
+    this.ready.add(node);
+    if (this.oldest) this.noteAge(node);
   }
 
   private *following(id: string): Iterable<TaskNode> {
@@ -124,7 +135,7 @@ export class TaskTable {
     if (state !== 'waiting') this[state].add(node);
     else {
       this.waitingKinds.set(kind, (this.waitingKinds.get(kind) ?? 0) + 1);
-      if (node.before === null) this.ready.add(node);
+      if (node.before === null) this.makeReady(node);
     }
   }
 
@@ -138,6 +149,7 @@ export class TaskTable {
       if (left > 0) this.waitingKinds.set(kind, left);
       else this.waitingKinds.delete(kind);
       this.ready.remove(node);
+      if (this.oldest?.get(kind) === node) this.oldest = null;
     }
   }
 
@@ -150,11 +162,13 @@ export class TaskTable {
     }
     if (before) before.after = after;
     if (after) after.before = before;
-    if (after?.task.state === 'waiting' && before === null) this.ready.add(after);
+    if (after?.task.state === 'waiting' && before === null) this.makeReady(after);
     node.before = null;
     node.after = null;
   }
 }
+
+const freeSince = ({ addedAt, runAt }: TaskRecord) => Math.max(addedAt, runAt);
 
 function byOrderAdded(a: TaskNode, b: TaskNode): number {
   return (a.rank % PRIORITY_SPAN) - (b.rank % PRIORITY_SPAN);
