@@ -14,6 +14,7 @@ export const RUN_STATUSES: Record<RunStatus, string> = {
   failed: 'Failed',
   timedOut: 'Timed out',
   interrupted: 'Interrupted',
+  suspended: 'Suspended',
   cancelled: 'Cancelled',
   skipped: 'Skipped',
 };

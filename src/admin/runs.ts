@@ -10,6 +10,7 @@ export const STATUS_TONES: Record<RunStatus, Tone> = {
   failed: 'bad',
   timedOut: 'bad',
   interrupted: 'bad',
+  suspended: 'info',
   cancelled: 'plain',
   skipped: 'plain',
 };

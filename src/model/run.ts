@@ -1,9 +1,12 @@
+import type { Progress, StepSummary } from './step.js';
+
 export const RUN_STATUSES = [
   'running',
   'succeeded',
   'failed',
   'timedOut',
   'interrupted',
+  'suspended',
   'cancelled',
   'skipped',
 ] as const;
@@ -29,8 +32,14 @@ export interface RunFacts {
   description: string;
 }
 
+/** How far a run has come. Each part is left out if its code has not used it. */
+export interface Advance {
+  progress?: Progress;
+  steps?: StepSummary;
+}
+
 /** How an attempt ended. */
-export interface Result {
+export interface Result extends Advance {
   status: RunStatus;
   error: string | null;
   output: string;
@@ -45,6 +54,8 @@ export interface RunRecord extends RunFacts, Result {
   endedAt: number;
   /** Another attempt follows. */
   willRetry?: true;
+  /** When a suspended run is due to go on. */
+  resumesAt?: number;
 }
 
 /** The result of an attempt whose code gave none. */
@@ -74,5 +85,7 @@ export function runRecord(facts: RunFacts, result: Result, now: number): RunReco
     description: facts.description,
   };
   if (result.stack) run.stack = result.stack;
+  if (result.progress) run.progress = result.progress;
+  if (result.steps) run.steps = result.steps;
   return run;
 }

@@ -2,6 +2,7 @@ import type { AlertState } from '../model/alert.js';
 import type { Priority } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
+import type { StepNote } from '../model/step.js';
 import type { JobProgress, JobSetup } from './job-state.js';
 
 /** The last trigger is written down at most this often. */
@@ -83,6 +84,21 @@ export interface Connection {
    */
   steerTask(id: string, order: TaskOrder): Promise<TaskState | null>;
 
+  /**
+   * Keeps the saves, each in place of any of that run with its name, if the fence holds. Otherwise
+   * it writes nothing and gives false. It changes no job or task, and costs the same however much
+   * the run has saved. A call has at least one save, and names a step once.
+   *
+   * A task's saves go when it is removed or replaced. Those of a job's run go with `dropSaves`.
+   */
+  save(fence: Fence, saves: readonly Save[]): Promise<boolean>;
+
+  /** By `seq`. With `latest`, only that many of the last, and with empty values. */
+  saves(run: RunKey, latest?: number): Promise<Save[]>;
+
+  /** The runs that have saves, in any order. */
+  savedRuns(): Promise<RunKey[]>;
+
   forgetReceipts(receipts: readonly string[]): Promise<void>;
 
   /** All that are kept, in any order. */
@@ -97,8 +113,8 @@ export interface Connection {
   /** Merges `patch` into the settings. */
   configure(patch: Settings, durable: boolean): Promise<void>;
 
-  /** Extends the lease, even one that has ended, and says which definitions the member holds. */
-  renew(catalog: string): Promise<void>;
+  /** Extends the lease, even one that has ended, and sets the member's `catalog` and `activity`. */
+  renew(catalog: string, activity?: string): Promise<void>;
 
   /**
    * Those that connected and have not closed. Any that expired over a day ago may be left out.
@@ -127,6 +143,8 @@ export interface Records {
   jobs?: readonly Omit<JobRecord, 'version'>[];
   /** Put last, in any state. Their ids are new to the store. */
   tasks?: readonly TaskRecord[];
+  /** Each replaces any of its run with its name. */
+  saves?: readonly RunSaves[];
   /** New to the store. */
   receipts?: readonly string[];
   /** Added to history, oldest first. None counts as awaited. */
@@ -225,6 +243,35 @@ export interface JobUpdate {
   remove?: boolean;
   /** Added to history in the same step, oldest first. */
   runs?: readonly RunRecord[];
+  /** The id of a run whose saves are dropped in the same step. */
+  dropSaves?: string;
+}
+
+/** A job's run, by the run's id, or a task. */
+export interface RunKey {
+  of: 'job' | 'task';
+  id: string;
+}
+
+/** It holds while the job has this version, or the task is running with this owner and attempt. */
+export type Fence =
+  | { of: 'job'; id: string; jobId: string; version: number }
+  | { of: 'task'; id: string; owner: string; attempt: number };
+
+/** A step's result, its latest checkpoint, or a sleep. */
+export interface Save {
+  name: string;
+  /** Rises with each save of the run. */
+  seq: number;
+  /** Plain JSON, from which a store decides nothing. */
+  note: StepNote;
+  /** JSON that a store does not look into, or empty. */
+  value: string;
+}
+
+export interface RunSaves {
+  run: RunKey;
+  saves: readonly Save[];
 }
 
 export type TaskState = 'waiting' | 'running' | 'failed';
@@ -289,6 +336,8 @@ export interface TaskEnd {
    * task that would wait or fail is removed. Its `notes` stay unless new ones are given.
    */
   next: TaskChange | null;
+  /** Set if the task may have saves. Without it, a store need not look for any when `next` is null. */
+  hasSaves?: true;
 }
 
 type TaskChange = Pick<TaskRecord, 'state' | 'runAt' | 'failures' | 'interruptions'> &
@@ -310,8 +359,10 @@ export interface HandOver {
 export type TaskOrder = { type: 'retry' } | { type: 'cancel'; run: RunRecord };
 
 export interface MemberState extends Member {
-  /** Empty before the first `renew`. */
+  /** Names the definitions that it holds. Empty before the first `renew`. */
   catalog: string;
+  /** JSON about its runs that a store does not look into. Left out if the last `renew` had none. */
+  activity?: string;
   /** Judged on the store's clock, never on that of the `now` option. */
   expired: boolean;
 }

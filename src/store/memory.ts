@@ -5,16 +5,16 @@ import { type Entry, Ledger } from './ledger/ledger.js';
 /** A store that lasts as long as the process. Crons that are given the same one share its state. */
 export function memoryStore(): Store {
   const ledger = new Ledger();
-  const leases = new Map<string, { catalog: string; at: number }>();
+  const leases = new Map<string, { catalog: string; activity?: string; at: number }>();
 
   class MemoryConnection extends LedgerConnection {
-    async renew(catalog: string) {
-      leases.set(this.member.id, { catalog, at: performance.now() });
+    async renew(catalog: string, activity?: string) {
+      leases.set(this.member.id, { catalog, ...(activity && { activity }), at: performance.now() });
     }
 
     async members() {
       const expiry = performance.now() - LEASE_MS;
-      return Array.from(leases, ([id, { catalog, at }]) => ({ id, catalog, expired: at < expiry }));
+      return Array.from(leases, ([id, { at, ...said }]) => ({ id, ...said, expired: at < expiry }));
     }
 
     override async close() {

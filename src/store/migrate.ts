@@ -3,6 +3,7 @@ import { portions } from './batcher.js';
 import type { Connection, Store } from './contract.js';
 import * as checks from './migrate/checks.js';
 import { contentsOf, matchRuns, matchTasks, PAGE, same, taskPages } from './migrate/contents.js';
+import { copySaves } from './saves.js';
 
 export interface CopyReport {
   from: string;
@@ -67,6 +68,7 @@ async function copy(from: Connection, to: Connection, prepare: () => unknown): P
 
   const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
   const receipts = [...source.receipts].filter((receipt) => !target.receipts.has(receipt));
+  for (const run of await from.savedRuns()) await copySaves(from, to, run);
   for (const page of pages(jobs)) await to.restore({ jobs: page });
   for (const page of pages(receipts)) await to.restore({ receipts: page });
   for (const page of pages(source.runs.slice(runs.reached))) await to.restore({ runs: page });

@@ -1,3 +1,4 @@
+import type { RunRecord } from '../model/run.js';
 import type { TaskEnd, TaskOrder, TaskRecord } from './contract.js';
 
 // What each operation of the contract does to one task. A store finds the task, asks here, and
@@ -21,9 +22,19 @@ export function admit(
   return room > 0 ? 'added' : 'full';
 }
 
-/** False for an end that comes late, from an attempt that has lost the task. */
-export function acceptsEnd(task: TaskRecord, { owner, attempt }: TaskEnd): boolean {
-  return task.state === 'running' && task.owner === owner && task.attempt === attempt;
+/** False for an end or a save that comes late, from an attempt that has lost the task. */
+export function isHeldBy(
+  task: TaskRecord | undefined,
+  { owner, attempt }: Pick<TaskEnd, 'owner' | 'attempt'>,
+): boolean {
+  return task?.state === 'running' && task.owner === owner && task.attempt === attempt;
+}
+
+/** An attempt as history gets it. One that was suspended as it was being cancelled will not go on. */
+export function recordOf(run: RunRecord, cancelling = false): RunRecord {
+  if (!cancelling || run.status !== 'suspended') return run;
+  const { willRetry: _, resumesAt: __, ...rest } = run;
+  return { ...rest, status: 'cancelled', error: 'Cancelled' };
 }
 
 /** The task after an accepted end, or null if it is removed. A successor goes last. */

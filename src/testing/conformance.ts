@@ -7,6 +7,7 @@ import { jobCases } from './conformance/jobs.js';
 import { memberCases } from './conformance/members.js';
 import { noteCases } from './conformance/notes.js';
 import { restoreCases } from './conformance/restore.js';
+import { saveCases } from './conformance/saves.js';
 import { steerCases } from './conformance/steer.js';
 import { textCases } from './conformance/text.js';
 
@@ -17,6 +18,7 @@ const CASES = {
   ...handOverCases,
   ...steerCases,
   ...noteCases,
+  ...saveCases,
   ...groupCases,
   ...historyCases,
   ...restoreCases,

@@ -5,6 +5,7 @@ import { takeSpilled } from '../../queue/migrate.js';
 import type { Connection, JobRecord, Settings, TaskRecord } from '../../store/contract.js';
 import { readLabel } from '../../store/file/label.js';
 import { readLedger } from '../../store/file/peek.js';
+import { copySaves } from '../../store/saves.js';
 import { mergeJob } from './merge-job.js';
 
 const PAGE = 200;
@@ -38,13 +39,27 @@ export async function merge(former: Connection, engine: Engine, others: readonly
     const elsewhere = otherJobs.flatMap((all) => all.get(job.id) ?? []).filter(ranAfterwards);
     const runs = await engine.store.runs({ jobId: job.id, limit: Infinity });
     const how = { mark, runs, elsewhere, now: engine.now() };
+    const { run } = job.progress;
+    const own = engine.jobs.get(job.id)?.record ?? null;
+    const goesOn =
+      run && !own?.progress.run && mergeJob(job, own, how)?.progress?.run?.id === run.id;
+    if (goesOn) await copySaves(former, engine.store, { of: 'job', id: run.id });
     await engine.jobs.update([job.id], ({ record }) => mergeJob(job, record, how), false);
   }
 
   let tasks = 0;
+  const taken = new Set(await engine.store.receipts());
+  const saved = new Set(
+    (await former.savedRuns()).flatMap(({ of, id }) => (of === 'task' ? id : [])),
+  );
   for (let page = await former.tasks({ limit: PAGE }); page.length > 0; ) {
     const admitted = await Promise.all(page.map((task) => withFreeId(task, engine.store, mark)));
     const receipts = page.map(({ id }) => `${mark}-${digest(id)}`);
+    // Saves go first, since a task may start as soon as it is there.
+    for (const [i, { id }] of page.entries()) {
+      if (!saved.has(id) || taken.has(receipts[i] as string)) continue;
+      await copySaves(former, engine.store, { of: 'task', id }, admitted[i]?.id);
+    }
     await Promise.all(
       admitted.map((task, i) => engine.enqueue(task, { receipt: receipts[i] }, false)),
     );
@@ -75,10 +90,11 @@ async function mergeSettings(former: Settings, labelled: string[], engine: Engin
   await engine.refresh();
 }
 
-/** The same work under the same id is one task. Any other whose id is in use gets a new one. */
+/** The same work under the same id is one task, if neither has begun. Any other whose id is in use gets a new one. */
 async function withFreeId(task: TaskRecord, store: Connection, mark: string): Promise<TaskRecord> {
   const [own] = await store.tasks({ id: task.id, limit: 1 });
   const workOf = ({ kind, body, runAt, state }: TaskRecord) => `${state} ${runAt} ${kind} ${body}`;
-  if (!own || (own.state === 'waiting' && workOf(own) === workOf(task))) return task;
+  const isUnbegun = own?.state === 'waiting' && own.attempt + task.attempt === 0;
+  if (!own || (isUnbegun && workOf(own) === workOf(task))) return task;
   return { ...task, id: `${task.id.slice(0, 240)}-${mark}` };
 }

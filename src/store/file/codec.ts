@@ -9,7 +9,7 @@ import type { Entry } from '../ledger/ledger.js';
 // as distances, which are shorter. A record that has fields with no position of their own ends in
 // an object that holds them. Every line of format 1 is also a line of format 2.
 
-/** A row's last place is for the extras, and is left off if there are none. */
+/** A row's last place is for what few records have, and is left off if it is empty. */
 function trimmed<const Row extends unknown[]>(row: Row): Row {
   if (row.at(-1) === undefined) row.pop();
   return row;
@@ -137,15 +137,16 @@ function unpackProgress([cursor, previous, owner, run, extras]: ReturnType<typeo
   return progress;
 }
 
-const packUpdate = ({ id, version, setup, progress, remove, runs }: JobUpdate) =>
-  [
+const packUpdate = ({ id, version, setup, progress, remove, runs, dropSaves }: JobUpdate) =>
+  trimmed([
     id,
     version,
     setup ?? null,
     progress ? packProgress(progress) : null,
     !!remove,
     runs?.map(packRun) ?? [],
-  ] as const;
+    dropSaves,
+  ]);
 
 const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
   id: row[0],
@@ -154,6 +155,7 @@ const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
   progress: row[3] ? unpackProgress(row[3]) : undefined,
   remove: row[4],
   runs: row[5].map(unpackRun),
+  ...(row[6] !== undefined && { dropSaves: row[6] }),
 });
 
 const packEnd = (end: TaskEnd) =>

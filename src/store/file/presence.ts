@@ -7,7 +7,7 @@ import { namesIn } from './names.js';
 
 const FORGET_MS = 24 * 3600_000;
 
-/** A file for each member. It names the member's set of definitions, and its time is the lease. */
+/** A file for each member. It holds the member's catalog and activity, and its time is the lease. */
 export class Presence {
   private readonly folder: string;
   private readonly path: string;
@@ -18,14 +18,15 @@ export class Presence {
     this.path = join(this.folder, `${id}.member`);
   }
 
-  renew(catalog: string): void {
+  renew(catalog: string, activity?: string): void {
+    const text = JSON.stringify(activity ? [catalog, activity] : catalog);
     const touch = () => utimesSync(this.path, new Date(), new Date());
-    if (catalog === this.written && succeeds(['ENOENT'], touch)) return;
+    if (text === this.written && succeeds(['ENOENT'], touch)) return;
     // A folder that someone is deleting comes back only with a trigger, and then with its state.
     if (!existsSync(dirname(this.folder))) return;
     makePrivateFolder(this.folder);
-    replaceFile(this.path, JSON.stringify(catalog));
-    this.written = catalog;
+    replaceFile(this.path, text);
+    this.written = text;
   }
 
   /** Also removes the files of those known to be dead, and of others after a day of silence. */
@@ -37,7 +38,7 @@ export class Presence {
         const age = Math.abs(Date.now() - statSync(path).mtimeMs);
         if (!(livesHere(id) ?? age < FORGET_MS)) return void rmSync(path, { force: true });
         if (name.endsWith('.tmp')) return undefined;
-        return { id, catalog: catalogIn(path), expired: age > LEASE_MS };
+        return { id, ...contentOf(path), expired: age > LEASE_MS };
       });
       return member ?? [];
     });
@@ -48,12 +49,13 @@ export class Presence {
   }
 }
 
-function catalogIn(path: string): string {
+function contentOf(path: string): Pick<MemberState, 'catalog' | 'activity'> {
   const text = readFileSync(path, 'utf8');
   try {
-    return String(JSON.parse(text));
+    const [catalog, activity] = [JSON.parse(text)].flat();
+    return { catalog: String(catalog), ...(typeof activity === 'string' && { activity }) };
   } catch {
     // A damaged file costs its member only its say in which definitions win.
-    return '';
+    return { catalog: '' };
   }
 }

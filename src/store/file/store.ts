@@ -80,8 +80,8 @@ class FileConnection extends LedgerConnection {
     return this.journal.sync();
   }
 
-  async renew(catalog: string): Promise<void> {
-    this.presence.renew(catalog);
+  async renew(catalog: string, activity?: string): Promise<void> {
+    this.presence.renew(catalog, activity);
   }
 
   async members(): Promise<MemberState[]> {

@@ -25,7 +25,7 @@ export abstract class LedgerConnection implements contract.Connection {
     protected readonly member: contract.Member,
   ) {}
 
-  abstract renew(catalog: string): Promise<void>;
+  abstract renew(catalog: string, activity?: string): Promise<void>;
   abstract members(): Promise<contract.MemberState[]>;
 
   /** The ledger, brought up to date. It is another one when the state had to be read afresh. */
@@ -96,6 +96,19 @@ export abstract class LedgerConnection implements contract.Connection {
 
   steerTask(id: string, order: contract.TaskOrder): Promise<contract.TaskState | null> {
     return this.write({ type: 'steer', id, order }, true);
+  }
+
+  async save(fence: contract.Fence, saves: readonly contract.Save[]): Promise<boolean> {
+    const outcome = this.commit(() => ({ type: 'save', fence, saves }), false);
+    return (outcome instanceof Promise ? await outcome : outcome) ?? false;
+  }
+
+  async saves(run: contract.RunKey, latest?: number): Promise<contract.Save[]> {
+    return (await this.read()).saves.find(run, latest);
+  }
+
+  async savedRuns(): Promise<contract.RunKey[]> {
+    return (await this.read()).saves.runs();
   }
 
   async forgetReceipts(receipts: readonly string[]): Promise<void> {

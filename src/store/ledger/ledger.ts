@@ -1,18 +1,21 @@
 import type { RunRecord } from '../../model/run.js';
 import type {
   EnqueueTerms,
+  Fence,
   HandOver,
   JobRecord,
   JobUpdate,
   Records,
+  Save,
   Settings,
   TaskEnd,
   TaskOrder,
   TaskRecord,
   TaskState,
 } from '../contract.js';
-import { type Admission, acceptsEnd, admit, afterEnd, afterOrder } from '../transitions.js';
+import { type Admission, admit, afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
 import { History } from './history.js';
+import { SaveTable } from './save-table.js';
 import { TaskTable } from './task-table.js';
 
 const JOB_BYTES = 800;
@@ -36,6 +39,7 @@ export type Entry =
       claims: readonly (readonly [string, number])[];
     }
   | { type: 'steer'; id: string; order: TaskOrder }
+  | { type: 'save'; fence: Fence; saves: readonly Save[] }
   | { type: 'forget'; receipts: readonly string[] }
   | { type: 'set'; patch: Settings }
   | { type: 'restore'; records: Records }
@@ -50,6 +54,7 @@ interface Outcomes {
   add: Admission[];
   hand: HandOver;
   steer: TaskState | null;
+  save: boolean;
 }
 
 /** What applying an entry gives. */
@@ -61,6 +66,7 @@ export type Outcome<E extends Entry> = E['type'] extends keyof Outcomes
 export class Ledger {
   readonly jobs = new Map<string, JobRecord>();
   readonly tasks = new TaskTable();
+  readonly saves = new SaveTable();
   readonly history = new History((id) => this.jobs.has(id));
   readonly receipts = new Set<string>();
   /** Each gets the id of every job that changes. */
@@ -71,7 +77,10 @@ export class Ledger {
 
   /** Roughly the bytes of a snapshot. */
   get estimatedBytes(): number {
-    return this.jobs.size * JOB_BYTES + this.tasks.estimatedBytes + this.history.estimatedBytes;
+    const { jobs, tasks, saves, history } = this;
+    return (
+      jobs.size * JOB_BYTES + tasks.estimatedBytes + saves.estimatedBytes + history.estimatedBytes
+    );
   }
 
   apply<E extends Entry>(entry: E): Outcome<E> {
@@ -84,12 +93,14 @@ export class Ledger {
     const receipts = [...this.receipts];
     const jobs = [...this.jobs.values()];
     const tasks = this.tasks.all();
+    const saves = this.saves.all();
     const runs = [...this.history.runs];
     const { awaited } = this.history;
     return (function* (): Iterable<Entry> {
       yield { type: 'base', version, settings, receipts };
       for (const job of jobs) yield { type: 'job', job };
       for (const task of tasks) yield { type: 'task', task };
+      for (const some of saves) yield { type: 'restore', records: { saves: [some] } };
       for (const run of runs) yield { type: 'run', run, awaited: awaited.has(run) };
     })();
   }
@@ -104,6 +115,8 @@ export class Ledger {
         return this.handOver(entry);
       case 'steer':
         return this.steer(entry.id, entry.order);
+      case 'save':
+        return this.save(entry.fence, entry.saves);
       case 'forget':
         for (const receipt of entry.receipts) this.receipts.delete(receipt);
         return;
@@ -128,7 +141,8 @@ export class Ledger {
     }
   }
 
-  private updateJob({ id, version, setup, progress, remove, runs }: JobUpdate): number | null {
+  private updateJob(update: JobUpdate): number | null {
+    const { id, version, setup, progress, remove, runs, dropSaves } = update;
     const job = this.jobs.get(id);
     // An update that follows a later version than ours means that damage cost us the one between.
     // Taking it keeps one bad line from undoing all that the job did afterwards.
@@ -144,6 +158,7 @@ export class Ledger {
         lastRun: runs?.at(-1) ?? job?.lastRun ?? null,
       });
     }
+    if (dropSaves !== undefined) this.saves.drop('job', dropSaves);
     if (runs) for (const run of runs) this.history.add(run, false);
     for (const watcher of this.watchers) watcher.add(id);
     return this.version;
@@ -152,6 +167,7 @@ export class Ledger {
   private restore({
     jobs = [],
     tasks = [],
+    saves = [],
     receipts = [],
     runs = [],
     runsAreOlder,
@@ -161,6 +177,7 @@ export class Ledger {
       for (const watcher of this.watchers) watcher.add(job.id);
     }
     for (const task of tasks) this.tasks.add(task);
+    for (const some of saves) this.saves.put(some.run, some.saves);
     for (const receipt of receipts) this.receipts.add(receipt);
     if (runsAreOlder) this.history.addOlder(runs);
     else for (const run of runs) this.history.add(run, false);
@@ -176,18 +193,29 @@ export class Ledger {
     if (admission !== 'added') return admission;
     if (existing?.overrun) this.tasks.replace({ ...existing, successor: task });
     else this.tasks.add(task);
+    if (existing?.state === 'failed') this.saves.drop('task', task.id);
     return admission;
   }
 
   private end(end: TaskEnd): boolean {
     const task = this.tasks.get(end.id);
-    if (task === undefined || !acceptsEnd(task, end)) return false;
+    if (task === undefined || !isHeldBy(task, end)) return false;
     const next = afterEnd(task, end);
     if (next === null) this.tasks.remove(end.id);
     else if (next === task.successor) this.tasks.add(next);
     else this.tasks.replace(next);
-    if (end.run) this.history.add(end.run, task.awaited);
+    if (next === null || next === task.successor) this.saves.drop('task', end.id);
+    if (end.run) this.history.add(recordOf(end.run, task.cancelling), task.awaited);
     return true;
+  }
+
+  private save(fence: Fence, saves: readonly Save[]): boolean {
+    const holds =
+      fence.of === 'job'
+        ? fence.version >= (this.jobs.get(fence.jobId)?.version ?? Infinity)
+        : isHeldBy(this.tasks.get(fence.id), fence);
+    if (holds) this.saves.put(fence, saves);
+    return holds;
   }
 
   private handOver({ ends, claims, owner, now }: Extract<Entry, { type: 'hand' }>): HandOver {
@@ -206,6 +234,7 @@ export class Ledger {
     if (next === null) this.tasks.remove(id);
     else if (task.state === 'failed') this.tasks.add(next);
     else this.tasks.replace(next);
+    if (next === null) this.saves.drop('task', id);
     if (next === null && order.type === 'cancel') this.history.add(order.run, task.awaited);
     return task.state;
   }

@@ -11,6 +11,7 @@ import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { selectTasks, stateOf, toTask } from './rows.js';
+import { listSavedRuns, listSaves, saveBatcher } from './saves.js';
 import { migrateSchema } from './schema.js';
 import { Stage } from './tables.js';
 import { steerTask } from './tasks.js';
@@ -28,6 +29,7 @@ export class SqlConnection implements contract.Connection {
   readonly remote = true;
   private readonly enqueues;
   private readonly jobWrites;
+  private readonly saveWrites;
   private readonly endAndClaim;
   private readonly trimmer;
   private revision: number | null = null;
@@ -43,6 +45,7 @@ export class SqlConnection implements contract.Connection {
     this.location = `${database.dialect.name} tables ${database.prefix}*`;
     this.enqueues = enqueueBatcher(database);
     this.jobWrites = jobBatcher(database, hotPaths);
+    this.saveWrites = saveBatcher(database, hotPaths);
     this.endAndClaim = hotPaths.handOver(database, member);
     this.trimmer = new Trimmer(database);
   }
@@ -110,6 +113,18 @@ export class SqlConnection implements contract.Connection {
     return state;
   }
 
+  save(run: contract.Fence, saves: readonly contract.Save[]) {
+    return this.saveWrites.add({ run, saves });
+  }
+
+  saves(run: contract.RunKey, latest?: number) {
+    return listSaves(this.database, run, latest);
+  }
+
+  savedRuns() {
+    return listSavedRuns(this.database);
+  }
+
   forgetReceipts(receipts: readonly string[]) {
     return forgetReceipts(this.database, receipts);
   }
@@ -130,10 +145,15 @@ export class SqlConnection implements contract.Connection {
     if (rows.length > 0) await this.database.query(this.database.upsert('settings', rows, 'json'));
   }
 
-  async renew(catalog: string) {
+  async renew(catalog: string, activity = '') {
     const { database, member: id } = this;
-    const lease = { id, catalog, expires_at: raw<number>`${database.dialect.now} + ${LEASE_MS}` };
-    await database.query(database.upsert('members', [lease], 'catalog', 'expires_at'));
+    const lease = {
+      id,
+      catalog,
+      activity,
+      expires_at: raw<number>`${database.dialect.now} + ${LEASE_MS}`,
+    };
+    await database.query(database.upsert('members', [lease], 'catalog', 'activity', 'expires_at'));
   }
 
   async members() {

@@ -30,7 +30,7 @@ export class Database {
     this.sql = createBuilder(dialect, prefix);
   }
 
-  /** Builds an insert. Where an id is taken, it sets those of `columns` that it has a value for. */
+  /** Builds an insert. Where a key is taken, it sets those of `columns` that it has a value for. */
   upsert<T extends keyof Tables>(
     table: T,
     rows: InsertObject<Tables, T>[],
@@ -41,14 +41,15 @@ export class Database {
     const changes = Object.fromEntries(columns.map((column) => [column, merged(column)]));
     return this.dialect.onClash(
       this.sql.insertInto(table).values(rows) as unknown as Insert,
+      table === 'saves' ? ['run', 'name'] : ['id'],
       changes,
     );
   }
 
   /** One statement, which commits by itself. */
-  query<R = Row>(statement: Statement<R>): Promise<R[]> {
+  query<R = Row>(statement: Statement<R>, how?: 'bare'): Promise<R[]> {
     const text = textOf(statement);
-    return this.attempt((session) => this.withTimeout(session.send([text])) as Promise<R[]>);
+    return this.attempt((session) => this.withTimeout(session.send([text], how)) as Promise<R[]>);
   }
 
   /** `work` is called again if the transaction lost a race, so it must only read and write. */

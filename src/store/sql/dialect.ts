@@ -8,8 +8,11 @@ export const FROZEN_SECONDS = 5;
 
 /** A connection borrowed from the app's pool. */
 export interface Session {
-  /** Runs the statements in order, and gives the rows of the last. */
-  send(statements: readonly string[]): Promise<Row[]>;
+  /**
+   * Runs the statements in order, and gives the rows of the last. A `bare` statement is right under
+   * any settings of the session, which saves sending ours with it.
+   */
+  send(statements: readonly string[], how?: 'bare'): Promise<Row[]>;
   /** The statements that start and end a transaction at the level `read committed`. */
   transactionStatements(): Promise<{ begin: string[]; commit: string[]; rollback: string[] }>;
   release(): void;
@@ -31,8 +34,12 @@ export interface Dialect {
   isConflict(error: unknown): boolean;
   /** Epoch milliseconds on the server's clock. */
   now: RawBuilder<number>;
-  /** Makes an insert set these columns instead, if there is a row with its id. */
-  onClash(insert: Insert, columns: Record<string, Expression<unknown>>): Insert;
+  /** Makes an insert set these columns instead, if there is a row with its primary key. */
+  onClash(
+    insert: Insert,
+    key: readonly string[],
+    columns: Record<string, Expression<unknown>>,
+  ): Insert;
   /** For `onClash`: the value that the insert has for this column. */
   offered(column: string): Expression<unknown>;
   /** Gives a row if the table exists. */

@@ -6,6 +6,7 @@ import type { Database, Transaction } from './database.js';
 import { advanceGroups, groupsOf, lockGroups, lockTasks, takeLocks } from './groups.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
 import { moveTo, stateOf, toRow, toTask } from './rows.js';
+import { dropSaves } from './saves.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { perStatement } from './text.js';
 
@@ -85,6 +86,7 @@ async function admitAll(
 
   if (replaced.length > 0)
     write(sql.deleteFrom('tasks').where('id', 'in', replaced).where('stage', '=', Stage.failed));
+  dropSaves(transaction, 'task', replaced);
   insertReceipts(transaction, receipts);
   await insertTasks(transaction, added);
   return answers;

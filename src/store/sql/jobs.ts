@@ -5,6 +5,7 @@ import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
 import { failureBucket, insertRuns, jobBucket, jobRunRow, REMOVED_BUCKET } from './history.js';
 import type { HotPaths } from './hot-paths.js';
+import { dropSaves } from './saves.js';
 import { perStatement } from './text.js';
 
 /** Keeps a shared transaction short, and so the wait of every other host. */
@@ -89,6 +90,11 @@ export function updateJobs(database: Database, updates: readonly Write[]) {
       write(database.upsert('jobs', batch, ...columns));
     const history = winners.flatMap(({ id, runs = [] }) => runs.map((run) => jobRunRow(run, id)));
     insertRuns(transaction, history);
+    dropSaves(
+      transaction,
+      'job',
+      winners.flatMap((update) => update.dropSaves ?? []),
+    );
     for (const ids of perStatement(winners.filter(({ remove }) => remove).map(({ id }) => id))) {
       const emptied = { setup: null, progress: null, last_run: null };
       const buckets = [...ids.map(jobBucket), ...ids.map(failureBucket)];

@@ -18,9 +18,14 @@ interface Part {
 }
 
 const selectMembers = ({ dialect }: Database) =>
-  raw`select 'member' as part, id, expires_at - ${dialect.now} as n, catalog as a, null as b, null as c from ${raw.table('members')}`;
+  raw`select 'member' as part, id, expires_at - ${dialect.now} as n, catalog as a, activity as b, null as c from ${raw.table('members')}`;
 
-const toMember = ({ id, a, n }: Part): MemberState => ({ id, catalog: a, expired: n <= 0 });
+const toMember = ({ id, a, b, n }: Part): MemberState => ({
+  id,
+  catalog: a,
+  ...(b && { activity: b }),
+  expired: n <= 0,
+});
 
 export async function listMembers(database: Database): Promise<MemberState[]> {
   const rows = await database.query<Part>(selectMembers(database).compile(database.sql).sql);

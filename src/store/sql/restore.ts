@@ -5,15 +5,17 @@ import { lockGroups } from './groups.js';
 import { insertRuns, jobRunRow, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
+import { putSaves } from './saves.js';
 import { perStatement } from './text.js';
 
 export async function restore(database: Database, records: Records): Promise<void> {
-  const { jobs = [], tasks = [], receipts = [], runs = [] } = records;
+  const { jobs = [], tasks = [], saves = [], receipts = [], runs = [] } = records;
   const unconditional = jobs.map((job) => ({ ...job, version: undefined }));
   if (jobs.length > 0) await updateJobs(database, unconditional);
   await database.transaction(async (transaction) => {
     lockGroups(transaction, tasks);
     await insertTasks(transaction, tasks);
+    putSaves(database, transaction, saves);
     insertReceipts(transaction, receipts);
 
     const present = new Set<string>();

@@ -46,7 +46,7 @@ export interface Tables {
   counters: { id: 'schema' | 'revision' | 'forgotten'; n: number };
   locks: { id: number };
   settings: { id: string; json: string };
-  members: { id: string; catalog: string; expires_at: number };
+  members: { id: string; catalog: string; expires_at: number; activity: string | null };
   /** A removed job stays for a while with `removed` set, so that polls learn of it. */
   jobs: {
     id: string;
@@ -58,6 +58,8 @@ export interface Tables {
   };
   /** On PostgreSQL, `readied_by` is the transaction that last made the task ready. */
   tasks: TaskRow & { seq: Generated<number>; readied_by: Generated<number> };
+  /** `run` names a job's run or a task, as `keyOf` in ../saves.ts does. */
+  saves: { run: string; name: string; seq: number; note: string; value: string };
   /** The id is a hash, as a receipt has no bound on its length. */
   receipts: { id: string; receipt: string };
   runs: {

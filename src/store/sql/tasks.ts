@@ -1,10 +1,11 @@
 import type { TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
-import { acceptsEnd, afterEnd, afterOrder } from '../transitions.js';
+import { afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
 import type { Transaction } from './database.js';
 import { insertTasks, updateTask } from './enqueue.js';
 import { advanceGroups, lockGroups, lockTasks } from './groups.js';
 import { insertRuns, type RunRow, runRow, taskBucket } from './history.js';
 import { stageOf, toTask } from './rows.js';
+import { dropSaves } from './saves.js';
 import { Stage } from './tables.js';
 
 /** Gives, for each end, whether it was accepted. */
@@ -13,20 +14,24 @@ export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[
   const rows = await lockTasks(transaction, ids);
   const tasks = new Map<string, TaskRecord | null>(rows.map((row) => [row.id, toTask(row)]));
   const removed: string[] = [];
+  const saved: string[] = [];
   const successors: TaskRecord[] = [];
   const runs: RunRow[] = [];
   const accepted = ends.map((end) => {
     const task = tasks.get(end.id);
-    if (!task || !acceptsEnd(task, end)) return false;
+    if (!task || !isHeldBy(task, end)) return false;
     const next = afterEnd(task, end);
     tasks.set(end.id, next);
     if (task.successor && next === task.successor) successors.push(next);
-    if (next === null || next === task.successor) removed.push(end.id);
-    else updateTask(transaction, next, stageOf(next));
-    if (end.run) runs.push(runRow(end.run, taskBucket(task.awaited)));
+    if (next === null || next === task.successor) {
+      removed.push(end.id);
+      if (end.hasSaves || end.next !== null) saved.push(end.id);
+    } else updateTask(transaction, next, stageOf(next));
+    if (end.run) runs.push(runRow(recordOf(end.run, task.cancelling), taskBucket(task.awaited)));
     return true;
   });
   deleteTasks(transaction, removed);
+  dropSaves(transaction, 'task', saved);
   insertRuns(transaction, runs);
   const groups = rows.map(({ line }) => line);
   await advanceGroups(transaction, groups);
@@ -43,6 +48,7 @@ export async function steerTask(transaction: Transaction, id: string, order: Tas
   const next = afterOrder(task, order);
   if (next === null) {
     deleteTasks(transaction, [id]);
+    dropSaves(transaction, 'task', [id]);
     if (order.type === 'cancel')
       insertRuns(transaction, [runRow(order.run, taskBucket(task.awaited))]);
     await advanceGroups(transaction, [row.line]);

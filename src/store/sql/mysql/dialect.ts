@@ -82,7 +82,7 @@ export function mysqlDialect(pool: MysqlPool): Dialect & HotPaths {
     borrow: () => borrow(pool),
     isConflict: (error) => CONFLICTS.has((error as { errno?: unknown }).errno),
     now: sql`(timestampdiff(microsecond, '1970-01-01', utc_timestamp(6)) div 1000)`,
-    onClash: (insert, columns) => insert.onDuplicateKeyUpdate(columns),
+    onClash: (insert, _, columns) => insert.onDuplicateKeyUpdate(columns),
     offered: (column) => sql`values(${sql.id(column)})`,
     findTable: (name) =>
       `select 1 from information_schema.tables where table_schema = database() and table_name = ${literal(name)}`,

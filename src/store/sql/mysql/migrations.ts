@@ -4,6 +4,11 @@ import type { MigrationStep } from '../dialect.js';
 const KEY = 'varbinary(1500)';
 const table = (name: string, columns: string) =>
   `create table if not exists ${name} (${columns}) engine = InnoDB row_format = dynamic`;
+const blobColumn = (name: string, column: string): MigrationStep => ({
+  statement: `alter table ${name} add column ${column} longblob`,
+  unless: `select 1 from information_schema.columns
+    where table_schema = database() and table_name = '${name}' and column_name = '${column}'`,
+});
 
 /**
  * A released version is never edited: a change is a new entry. MySQL cannot roll back a change of
@@ -42,11 +47,13 @@ export const migrations = (p: string): MigrationStep[][] => [
     ),
   ],
   [
-    {
-      statement: `alter table ${p}tasks add column extras longblob`,
-      unless: `select 1 from information_schema.columns
-        where table_schema = database() and table_name = '${p}tasks' and column_name = 'extras'`,
-    },
+    blobColumn(`${p}tasks`, 'extras'),
+    blobColumn(`${p}members`, 'activity'),
+    table(
+      `${p}saves`,
+      `run ${KEY}, name ${KEY}, seq bigint not null, note blob not null, value longblob not null,
+      primary key (run, name)`,
+    ),
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
   ],

@@ -15,7 +15,9 @@ export function advanceJobs(
   database: Database,
   updates: readonly JobUpdate[],
 ): Promise<(number | null)[]> | null {
-  const addsOrRemoves = updates.some(({ version, remove }) => version === 0 || remove);
+  const addsOrRemoves = updates.some(
+    ({ version, remove, dropSaves }) => version === 0 || remove || dropSaves !== undefined,
+  );
   if (addsOrRemoves || updates.length > MOST_UPDATES) return null;
   const p = database.prefix;
   const revision = `(select n from ${p}counters where id = 'revision')`;

@@ -7,6 +7,7 @@ import { decode, literal } from '../text.js';
 import { advanceJobs } from './advance-jobs.js';
 import { postgresHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
+import { save } from './save.js';
 
 interface Client extends EventEmitter {
   query(config: { text: string; types: unknown }): Promise<{ rows: Row[] } | { rows: Row[] }[]>;
@@ -44,9 +45,11 @@ async function borrow(pool: PostgresPool, timeout: number): Promise<Session> {
   client.on('error', ignore);
   let inTransaction = false;
   return {
-    async send(statements) {
+    async send(statements, how) {
       // Statements that are sent together outside a transaction form one of their own.
-      const text = (inTransaction ? statements : [settings(timeout), ...statements]).join(';\n');
+      const text = (inTransaction || how ? statements : [settings(timeout), ...statements]).join(
+        ';\n',
+      );
       return [await client.query({ text, types })].flat().at(-1)?.rows ?? [];
     },
     async transactionStatements() {
@@ -79,7 +82,8 @@ export function postgresDialect(pool: PostgresPool): Dialect & HotPaths {
     borrow: (timeout) => borrow(pool, timeout),
     isConflict: (error) => CONFLICTS.has((error as { code?: unknown }).code),
     now: sql`(extract(epoch from clock_timestamp()) * 1000)::float8`,
-    onClash: (insert, columns) => insert.onConflict((on) => on.column('id').doUpdateSet(columns)),
+    onClash: (insert, key, columns) =>
+      insert.onConflict((on) => on.columns(key as never).doUpdateSet(columns)),
     offered: (column) => sql`excluded.${sql.id(column)}`,
     findTable: (name) =>
       `select 1 from pg_class where relname = ${literal(name)} and pg_table_is_visible(oid)`,
@@ -89,6 +93,7 @@ export function postgresDialect(pool: PostgresPool): Dialect & HotPaths {
     }),
     migrations,
     advanceJobs,
+    save,
     handOver: postgresHandOver,
   };
 }

@@ -57,8 +57,8 @@ export function postgresHandOver(database: Database, member: string): HandOverCa
   }
 
   return async (ends, want) => {
-    // The function knows only ends that remove their tasks. The rest are rare.
-    const recorded = ends.some(({ next }) => next !== null)
+    // The function knows only ends that remove a task with no saves. The rest are rare.
+    const recorded = ends.some(({ next, hasSaves }) => next !== null || hasSaves)
       ? await database.transaction((transaction) => endTasks(transaction, ends))
       : null;
     if (recorded && !want) return { accepted: recorded, claimed: [] };

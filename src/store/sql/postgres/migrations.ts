@@ -1,5 +1,6 @@
 import { Stage } from '../tables.js';
 import { handOverFunction } from './hand-over-function.js';
+import { saveFunction } from './save.js';
 
 const KEY = 'text collate "C"';
 /** By default a table is vacuumed only once a fifth of it is dead. */
@@ -43,6 +44,13 @@ export const migrations = (p: string): string[][] => [
   ],
   [
     `alter table ${p}tasks add column extras text`,
+    `alter table ${p}members add column activity text`,
+    // Room in each page lets a checkpoint replace the last without touching the index.
+    `create table ${p}saves (
+      run ${KEY}, name ${KEY}, seq bigint not null, note text not null, value text not null,
+      primary key (run, name)
+    ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 1000)`,
+    saveFunction(p),
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
   ],

@@ -1,0 +1,77 @@
+import { setImmediate } from 'node:timers/promises';
+import { sql as raw } from 'kysely';
+import { Batcher } from '../batcher.js';
+import type { Fence, RunKey, RunSaves, Save } from '../contract.js';
+import { keyOf, runOf, sizeOf } from '../saves.js';
+import type { Database, Transaction } from './database.js';
+import type { HotPaths, SaveCall } from './hot-paths.js';
+import { Stage } from './tables.js';
+import { perStatement } from './text.js';
+
+/** Lets the saves of all runs in this process share a commit. Gives whether each was accepted. */
+export function saveBatcher(database: Database, { save = saveAll }: HotPaths) {
+  const charactersOf = ({ saves }: SaveCall) => saves.reduce((sum, one) => sum + sizeOf(one), 0);
+  return new Batcher<SaveCall, boolean>({
+    gather: setImmediate,
+    size(calls) {
+      const [first = []] = perStatement(calls, charactersOf);
+      // One statement cannot write a row twice.
+      const seen = new Set<string>();
+      const repeat = first.findIndex(({ run }, index) => seen.add(keyOf(run)).size === index);
+      return repeat < 0 ? first.length : repeat;
+    },
+    write: (calls) => save(database, calls),
+  });
+}
+
+function saveAll(database: Database, calls: readonly SaveCall[]): Promise<boolean[]> {
+  return database.transaction(async (transaction) => {
+    const accepted: boolean[] = [];
+    for (const { run } of calls) accepted.push(await holds(transaction, run));
+    const held = calls.filter((_, index) => accepted[index]);
+    putSaves(database, transaction, held);
+    return accepted;
+  });
+}
+
+/** The row stays locked, so that nothing can end the run and miss the save that follows. */
+async function holds({ sql, read }: Transaction, fence: Fence): Promise<boolean> {
+  if (fence.of === 'job') {
+    const job = sql.selectFrom('jobs').select(['version', 'removed']).where('id', '=', fence.jobId);
+    const [row] = await read(job.forUpdate());
+    return row?.version === fence.version && !row.removed;
+  }
+  const task = sql.selectFrom('tasks').select(['stage', 'owner', 'attempt']);
+  const [row] = await read(task.where('id', '=', fence.id).forUpdate());
+  return row?.stage === Stage.running && row.owner === fence.owner && row.attempt === fence.attempt;
+}
+
+export function putSaves(database: Database, { write }: Transaction, all: readonly RunSaves[]) {
+  const rows = all.flatMap(({ run, saves }) =>
+    saves.map((save) => ({ ...save, run: keyOf(run), note: JSON.stringify(save.note) })),
+  );
+  for (const batch of perStatement(rows, sizeOf))
+    write(database.upsert('saves', batch, 'seq', 'note', 'value'));
+}
+
+export function dropSaves(
+  { sql, write }: Transaction,
+  of: RunKey['of'],
+  ids: readonly string[],
+): void {
+  for (const keys of perStatement(ids.map((id) => keyOf({ of, id }))))
+    write(sql.deleteFrom('saves').where('run', 'in', keys));
+}
+
+export async function listSaves(database: Database, run: RunKey, latest?: number): Promise<Save[]> {
+  const value = latest === undefined ? 'value' : raw<string>`''`.as('value');
+  const saves = database.sql.selectFrom('saves').select(['name', 'seq', 'note', value]);
+  const newestFirst = saves.where('run', '=', keyOf(run)).orderBy('seq', 'desc');
+  const rows = await database.query(latest === undefined ? newestFirst : newestFirst.limit(latest));
+  return rows.reverse().map((row) => ({ ...row, note: JSON.parse(row.note) }));
+}
+
+export async function listSavedRuns(database: Database): Promise<RunKey[]> {
+  const rows = await database.query(database.sql.selectFrom('saves').select('run').distinct());
+  return rows.map(({ run }) => runOf(run));
+}
