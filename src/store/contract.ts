@@ -375,6 +375,10 @@ export interface Page {
 export interface TaskQuery extends Page {
   id?: string;
   state?: TaskState;
+  kind?: string;
+  group?: string;
+  /** The page ends early, after at least one task, once its bodies have this many characters. */
+  maxBodies?: number;
   /** Only tasks added after the one with this id, and none if it is gone. Cheaper than `offset`. */
   after?: string;
 }
