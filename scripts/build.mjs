@@ -17,6 +17,7 @@ const ENTRIES = {
   tools: 'src/tools.ts',
   cli: 'src/cli/main.ts',
   'xml-thread': 'src/definitions/xml-thread.ts',
+  'document-thread': 'src/queue/document-thread.ts',
 };
 
 /**
@@ -26,9 +27,9 @@ const ENTRIES = {
 const CHUNKS = {
   start: /^src\/(index|routes\/route|routes\/snippet)\.ts/,
   idle: /^src\/(runtime\/runtime|schedule\/duration)\.ts/,
-  // xml-thread.ts acts as it loads, so it must stay a file of its own.
+  // The entry of a thread acts as it loads, so it must stay a file of its own.
   engine:
-    /^src\/(schedule|definitions|actions|store|engine|queue|api|alerts|runtime)\/(?!sql\/|xml-thread)/,
+    /^src\/(schedule|definitions|actions|store|engine|queue|api|alerts|runtime)\/(?!sql\/|\w+-thread)/,
   routes: /^src\/routes\/|^adapters\/serve\/node/,
   sql: /^src\/store\/sql\/(?!store\.ts)/,
 };

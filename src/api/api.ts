@@ -129,7 +129,7 @@ export class Api {
       ...(await trafficProblems(engine, this.list)),
       ...(await queueProblems(engine, inspection, delay)),
       ...engine.clock.problems(),
-      ...(options.folders?.problems() ?? []),
+      ...((await options.folders?.problems()) ?? []),
     ];
   }
 }

@@ -10,7 +10,7 @@ import { LineError, Report } from './report.js';
 import { MAX_TASK_BYTES, overLimit } from './task-args.js';
 import { buildTask } from './task-input.js';
 import { decode, lineWith, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
-import { type Element, parseXml } from './xml.js';
+import { type Element, parseXmlInPlace } from './xml.js';
 
 const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].filter(
   (field): field is Field & { document: string } => field.document !== undefined,
@@ -28,18 +28,19 @@ const NOT_PLAIN = /^\s|\s$|\]\]>|[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffc\u{10000
 
 /**
  * Reads a ScriptQ job document. Relative paths start at `root`, since the document only passes
- * through its folder. With an error among the problems there is no task.
+ * through its folder. With an error among the problems there is no task. It does not pause,
+ * so a site reads a large document in a thread.
  */
-export async function readJobDocument(
+export function readJobDocument(
   bytes: Uint8Array,
   file: string,
   root: string,
   maxTaskBytes = MAX_FILE_BYTES,
-): Promise<{ task: Task | null; wait: boolean; problems: Problem[] }> {
+): { task: Task | null; wait: boolean; problems: Problem[] } {
   const report = new Report(file, 'queue');
   let values: Values | undefined;
   try {
-    values = new Values(await jobElement(bytes), ELEMENTS, report);
+    values = new Values(jobElement(bytes), ELEMENTS, report);
     const wait = values.flag('async') === false;
     return { task: readTask(values, root, maxTaskBytes, report), wait, problems: report.problems };
   } catch (error) {
@@ -52,9 +53,9 @@ export async function readJobDocument(
   }
 }
 
-async function jobElement(bytes: Uint8Array): Promise<Element> {
+function jobElement(bytes: Uint8Array): Element {
   const text = decode(bytes);
-  const job = await parseXml(text);
+  const job = parseXmlInPlace(text);
   if (job.name !== 'job')
     throw new LineError(job.line, `The root element must be <job>, not ${show(job.name)}.`);
   const unreadable = lineWith(text, UNREADABLE);

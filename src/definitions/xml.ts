@@ -24,33 +24,49 @@ const NO_ATTRIBUTES = new Map<string, string>();
 /** The root element. Rejects with a LineError unless the text is well-formed and whole. */
 export async function parseXml(xml: string): Promise<Element> {
   const batches = xml.length > MAX_LENGTH_IN_PLACE ? await parseInThread(xml) : undefined;
+  if (!batches) return parseXmlInPlace(xml);
   const open: Element[] = [];
-  const add = ([depth, name, line, pairs, text]: Row) => {
+  for (const batch of batches) {
+    await pace();
+    addRows(open, JSON.parse(batch));
+  }
+  return open[0] as Element;
+}
+
+/** As `parseXml`, for a text that is short or a caller that has a thread of its own. */
+export function parseXmlInPlace(xml: string): Element {
+  const open: Element[] = [];
+  addRows(open, listElements(xml));
+  return open[0] as Element;
+}
+
+/** `open` holds the latest element at each depth. */
+function addRows(open: Element[], rows: Row[]): void {
+  for (const [depth, name, line, pairs, text] of rows) {
     const attributes = pairs.length > 0 ? new Map(pairs) : NO_ATTRIBUTES;
     const element = { name, line, attributes, children: [], text };
     open[depth - 1]?.children.push(element);
     open[depth] = element;
-  };
-  if (!batches) listElements(xml).forEach(add);
-  for (const batch of batches ?? []) {
-    await pace();
-    (JSON.parse(batch) as Row[]).forEach(add);
   }
-  return open[0] as Element;
+}
+
+/** Starts one of the bundle's entries in a thread whose heap is limited. */
+export function startThread(entry: string, workerData?: unknown): Worker {
+  const resourceLimits = { maxOldGenerationSizeMb: THREAD_HEAP_MB };
+  return new Worker(join(__dirname, entry), { workerData, execArgv: [], resourceLimits });
+}
+
+export function isOutOfMemory(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY';
 }
 
 /** Undefined if no thread starts: a host can limit threads, and a bundler leaves out their file. */
 async function parseInThread(xml: string): Promise<string[] | undefined> {
   let answer: ThreadAnswer;
   try {
-    const thread = new Worker(join(__dirname, 'xml-thread.js'), {
-      workerData: xml,
-      execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
-    });
-    [answer] = await once(thread, 'message');
+    [answer] = await once(startThread('xml-thread.js', xml), 'message');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') return undefined;
+    if (!isOutOfMemory(error)) return undefined;
     throw new LineError(1, 'The file takes too much memory to read. Does it hold an endless tag?');
   }
   if ('batches' in answer) return answer.batches;

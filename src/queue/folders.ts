@@ -4,18 +4,20 @@ import { writeJobDocument } from '../definitions/job-document.js';
 import { MAX_TASK_BYTES } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { serial } from '../engine/serial.js';
-import { bodyOf, newTaskRecord } from '../engine/tasks/records.js';
+import { bodyOf } from '../engine/tasks/records.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import type { Options } from '../options.js';
 import type { TaskRecord } from '../store/contract.js';
-import { namesIn } from '../store/file/names.js';
-import { type DocumentRules, readDocument } from './documents.js';
+import { readDocument } from './documents.js';
+import { LISTING_MS } from './inbox.js';
+import { keyIn, keyOf, stampIn } from './names.js';
+import type { DocumentRules } from './parse-document.js';
 import { Pickup } from './pickup.js';
-import { keyOf, spilledAt } from './spill.js';
+import { rejectionProblems } from './rejected.js';
 
-/** Between triggers, a folder's listing is trusted for this long. */
-const LISTING_MS = 1000;
+/** During a backlog, `health()` has the folder listed at most this often. */
+const HEALTH_LISTING_MS = 60_000;
 const RETRY_MS = 1000;
 
 interface FoldersSetup extends DocumentRules {
@@ -76,20 +78,23 @@ export class Folders {
     const alwaysEnters =
       needed || task.priority >= 3 || task.group !== null || this.setup.sizeLimit === Infinity;
     // Another process may have begun to spill.
-    await inbox.refresh(alwaysEnters || inbox.spilled.size > 0 ? LISTING_MS : 0);
+    await inbox.refresh(alwaysEnters || inbox.hasSpills ? LISTING_MS : 0);
+    // A backlog of documents keeps the folder from being listed, but a spill also leaves a mark.
+    if (!inbox.hasSpills && inbox.hasBacklog && inbox.age > LISTING_MS && !spill.marks.isEmpty)
+      await inbox.list();
     if (task.id !== null && spill.holds(task.id)) {
       if (await pickup.isSpilled(task.id)) return 'duplicate';
-      spill.release(task.id);
+      spill.marks.remove(keyOf(task.id));
     }
     // It may not overtake those that were spilled before it. A limit of 0 still finds a duplicate.
-    const isBehind = () => inbox.spilled.size > 0 || spill.isWriting || pickup.isTakingSpills;
+    const isBehind = () => inbox.hasSpills || spill.isWriting || pickup.isTakingSpills;
     const admission = await enter(alwaysEnters ? undefined : isBehind() ? 0 : this.setup.sizeLimit);
     if (admission !== 'full') return admission;
     // From the record, since the caller may have changed the arguments by now.
     const document = writeJobDocument({ ...task, ...bodyOf(record), id: record.id });
     const name = await spill.add(record.id, document, inbox.lastSpilled);
     if (name === null) return 'duplicate';
-    inbox.add(name);
+    inbox.noteSpill(name);
     if (!this.engine.options.guest) this.roomMade();
     return 'added';
   }
@@ -115,18 +120,20 @@ export class Folders {
   }
 
   async count(): Promise<number> {
-    await this.pickup?.inbox.refresh(0);
+    await this.pickup?.inbox.list();
     return this.pickup?.inbox.spilled.size ?? 0;
   }
 
+  /** For a list: they have no arguments, and long texts are cut. */
   async spilled(offset: number, limit: number): Promise<TaskRecord[]> {
     if (!this.pickup || (await this.count()) === 0) return [];
     const { dir, spilled } = this.pickup.inbox;
     const tasks: TaskRecord[] = [];
     for (const name of [...spilled].slice(offset, offset + limit)) {
-      const task = (await readDocument(join(dir, name), name, this.setup))?.task;
-      if (task)
-        tasks.push(newTaskRecord(task, false, Math.min(spilledAt(name), this.engine.now())));
+      const now = Math.min(Math.floor(stampIn(name) / 1000), this.engine.now());
+      const request = { ...this.setup, file: name, now, outline: true };
+      const task = (await readDocument(join(dir, name), request))?.task;
+      if (task) tasks.push(task);
     }
     return tasks;
   }
@@ -134,21 +141,25 @@ export class Folders {
   /** Brings a spilled task into the queue, whatever the limit. */
   async recall(id: string): Promise<void> {
     await this.collecting;
-    if (!this.pickup || (await this.count()) === 0) return;
-    const ending = `${keyOf(id)}.xml`;
-    const name = [...this.pickup.inbox.spilled].find((spilled) => spilled.endsWith(ending));
-    if (name) await this.pickup.recall(name);
+    const { pickup } = this;
+    if (!pickup) return;
+    const key = keyOf(id);
+    let name = pickup.spill.marks.read(key)?.name;
+    // Version 0.1.0 wrote marks that name no file.
+    if (!name && (await this.count()) > 0)
+      name = [...pickup.inbox.spilled].find((spilled) => keyIn(spilled) === key);
+    if (name) await pickup.take([name]);
   }
 
-  problems(): Problem[] {
-    const rejections = [this.setup.priorityDir, this.setup.pickupDir].flatMap((dir): Problem[] => {
-      const file = dir && join(dir, 'rejected');
-      if (!file || namesIn(file).length === 0) return [];
-      const message =
-        'Job documents were rejected. Each has a note of the cause; delete them to clear this report.';
-      return [{ level: 'warning', kind: 'queue', file, message }];
-    });
-    return this.fault ? [this.fault, ...rejections] : rejections;
+  async problems(): Promise<Problem[]> {
+    const problems = this.fault ? [this.fault] : [];
+    for (const inbox of [this.priority?.inbox, this.pickup?.inbox]) {
+      if (!inbox || !existsSync(inbox.dir)) continue;
+      const listing = inbox.age > HEALTH_LISTING_MS ? inbox.list() : inbox.refresh(0);
+      await listing.catch((error) => this.fault ?? problems.push(faultOf(inbox.dir, error)));
+      problems.push(...inbox.problems, ...rejectionProblems(inbox.dir));
+    }
+    return problems;
   }
 
   /** Starts a pass over the folders, or joins the one that is next. */
@@ -168,7 +179,8 @@ export class Folders {
     for (const folder of [this.former, this.priority, this.pickup]) {
       if (folder === null || dispatcher.hasAborted) continue;
       try {
-        await folder.inbox.refresh(LISTING_MS);
+        await folder.inbox.refresh();
+        for (const problem of folder.inbox.problems) reporter.problem(problem);
         let room = folder === this.pickup ? this.setup.sizeLimit : Infinity;
         if (room < Infinity && folder.inbox.size > 0) {
           const { waiting, running } = (await store.inspect()).tasks;
@@ -179,8 +191,7 @@ export class Folders {
           this.engine.dispatch();
         }
       } catch (error) {
-        const message = `Its files cannot be taken: ${messageOf(error)}`;
-        this.fault = { level: 'error', kind: 'queue', file: folder.inbox.dir, message };
+        this.fault = faultOf(folder.inbox.dir, error);
         reporter.problem(this.fault, folder.inbox.dir);
         // Files that we have begun to take hold up every process, and no visit may come to this one.
         clearTimeout(this.retry);
@@ -188,4 +199,9 @@ export class Folders {
       }
     }
   });
+}
+
+function faultOf(file: string, error: unknown): Problem {
+  const message = `Its files cannot be taken: ${messageOf(error)}`;
+  return { level: 'error', kind: 'queue', file, message };
 }

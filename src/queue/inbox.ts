@@ -1,26 +1,32 @@
-import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { renameSync } from 'node:fs';
-import { lstat, readdir, rm } from 'node:fs/promises';
-import { join, sep } from 'node:path';
-import { makePrivateFolder, unless } from '../store/file/folder.js';
-import { shortName } from './documents.js';
-import { isSpill } from './spill.js';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { serial } from '../engine/serial.js';
+import type { Problem } from '../model/problem.js';
+import { makePrivateFolder } from '../store/file/folder.js';
+import { listFolder } from './listing.js';
 
-const TEMPORARY =
-  /^[.~#]|(~|\.(tmp|temp|part|partial|filepart|crdownload|swp))$|^(thumbs\.db|desktop\.ini)$/i;
-const DEAD_DRAFT = /^\.spilled-.*\.tmp$/;
-const DRAFT_LIFE_MS = 3600_000;
+/** Between triggers, a folder's listing is trusted for this long. */
+export const LISTING_MS = 1000;
+/** Listing up to this many files is cheap enough for every trigger. */
+const BACKLOG = 100;
 
 /** The files that wait in one folder: spilled tasks in their order, then others, oldest first. */
 export class Inbox {
   spilled = new Set<string>();
-  /** Files that people or other programs put there, with the time at which each was written. */
-  dropped = new Map<string, number>();
+  /** The latest that this process has listed or written. */
   lastSpilled: string | undefined;
+  /** The entries that are passed over. */
+  problems: Problem[] = [];
+  private dropped = new Map<string, number>();
+  /** Listed files that could not be taken when they were last tried. */
+  private readonly deferred = new Set<string>();
+  private lastListed = '';
+  /** A spill of this process that no listing has shown yet. */
+  private unlisted: string | undefined;
   private listedAt = -Infinity;
-  /** The listing under way may have missed the files for whose sake it was expired. */
-  private listingIsStale = false;
+  /** How often the listing has been expired, and what that count was when the last one began. */
+  private expiries = 0;
+  private expiriesListed = 0;
   private listing: Promise<void> | null = null;
 
   constructor(readonly dir: string) {}
@@ -29,79 +35,77 @@ export class Inbox {
     return this.spilled.size + this.dropped.size;
   }
 
+  get hasSpills(): boolean {
+    return this.spilled.size > 0 || this.unlisted !== undefined;
+  }
+
+  /** Whether many listed files still wait. If the last is gone, another process has taken them. */
+  get hasBacklog(): boolean {
+    return this.size - this.deferred.size > BACKLOG && existsSync(join(this.dir, this.lastListed));
+  }
+
   *names(): Iterable<string> {
     yield* this.spilled;
     yield* this.dropped.keys();
   }
 
-  add(name: string): void {
-    this.spilled.add(name);
+  /** It gets its turn from a listing, which also shows what other processes spilled before it. */
+  noteSpill(name: string): void {
+    this.unlisted = name;
     this.lastSpilled = name;
+    this.expire();
+  }
+
+  defer(name: string): void {
+    this.deferred.add(name);
   }
 
   delete(name: string): void {
     this.spilled.delete(name);
     this.dropped.delete(name);
+    this.deferred.delete(name);
   }
 
-  /** Makes the next `refresh` list the folder. */
+  /** Notes that the folder may have files which the listing lacks. */
   expire(): void {
-    this.listedAt = -Infinity;
-    this.listingIsStale = true;
+    this.expiries++;
   }
 
-  /** Lists the folder, unless that was done in the last `maxAge` milliseconds. */
-  refresh(maxAge: number): Promise<void> {
-    if (this.listing === null && performance.now() - this.listedAt < maxAge)
-      return Promise.resolve();
-    if (this.listing !== null && this.listingIsStale)
-      return this.listing.then(() => this.listOnce());
-    return this.listOnce();
+  /**
+   * Lists the folder if the listing is expired or older than `maxAge`, but not during a backlog.
+   * New files would only go behind it, and so one listing serves for all the files that it found.
+   */
+  async refresh(maxAge = LISTING_MS): Promise<void> {
+    // Callers go on in the order in which they came, or one task could overtake another.
+    const isCurrent = this.expiries === this.expiriesListed && this.age < maxAge;
+    if (!isCurrent && !this.hasBacklog) await this.list();
+    else await this.listing;
   }
 
-  private listOnce(): Promise<void> {
-    this.listing ??= this.list().finally(() => {
-      this.listing = null;
-    });
-    return this.listing;
+  /** Milliseconds since the last listing. */
+  get age(): number {
+    return performance.now() - this.listedAt;
   }
 
-  private async list(): Promise<void> {
-    this.listingIsStale = false;
+  /** Resolves with a listing that began after the call. */
+  list(): Promise<void> {
+    const listing = this.listInTurn();
+    this.listing = listing.catch(() => {});
+    return listing;
+  }
+
+  private readonly listInTurn = serial(async () => {
+    const { unlisted, expiries } = this;
     makePrivateFolder(this.dir);
-    const known = new Set(this.spilled);
-    const entries = await readdir(this.dir, { withFileTypes: true });
-    const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
-    if (names.some((name) => name.includes('\ufffd')) && (await this.repairNames()))
-      return this.list();
-    const dropped: [string, number][] = [];
-    for (const name of names.sort()) {
-      if (isSpill(name) || (TEMPORARY.test(name) && !DEAD_DRAFT.test(name))) continue;
-      const path = join(this.dir, name);
-      const at = this.dropped.get(name) ?? (await lstat(path).catch(() => null))?.mtimeMs;
-      if (at === undefined) continue;
-      if (!DEAD_DRAFT.test(name)) dropped.push([name, at]);
-      else if (Date.now() - at > DRAFT_LIFE_MS) await rm(path, { force: true });
-    }
-    const addedMeanwhile = [...this.spilled].filter((name) => !known.has(name));
-    const spilled = [...names.filter(isSpill), ...addedMeanwhile];
+    const { spilled, dropped, problems } = await listFolder(this.dir, this.dropped);
     this.spilled = new Set(spilled);
-    this.lastSpilled = spilled.at(-1);
-    this.dropped = new Map(dropped.sort((a, b) => a[1] - b[1]));
-    this.listedAt = this.listingIsStale ? -Infinity : performance.now();
-  }
-
-  /** Renames the files whose names are not UTF-8, as old FTP clients send them: no string opens one. */
-  private async repairNames(): Promise<boolean> {
-    let renamed = false;
-    for (const bytes of await readdir(this.dir, 'buffer')) {
-      const name = bytes.toString('latin1');
-      if (isUtf8(bytes) || TEMPORARY.test(name)) continue;
-      const from = Buffer.concat([Buffer.from(this.dir + sep), bytes]);
-      const to = join(this.dir, `${randomUUID().slice(0, 8)}-${shortName(name)}`);
-      unless(['ENOENT'], () => renameSync(from, to));
-      renamed = true;
-    }
-    return renamed;
-  }
+    this.dropped = dropped;
+    this.problems = problems;
+    for (const name of this.deferred) if (!dropped.has(name)) this.deferred.delete(name);
+    this.lastListed = [...dropped.keys()].at(-1) ?? spilled.at(-1) ?? '';
+    if (this.unlisted === unlisted) this.unlisted = undefined;
+    this.lastSpilled = this.unlisted ?? spilled.at(-1);
+    this.expiriesListed = expiries;
+    this.listedAt = performance.now();
+  });
 }

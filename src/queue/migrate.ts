@@ -41,11 +41,10 @@ export async function takeSpilled(store: Connection, me: string, root?: string):
   };
   const pickup = new Pickup(taker, dir, { root: root ?? process.cwd(), maxTaskBytes: Infinity });
   const { inbox } = pickup;
-  await inbox.refresh(0);
+  await inbox.list();
   // Other documents are read by the site, which has their root and their limit.
-  if (root === undefined) inbox.dropped.clear();
-  const taken = await pickup.collect(Infinity);
-  await inbox.refresh(0);
+  const taken = await pickup.collect(Infinity, root === undefined);
+  await inbox.list();
   if (inbox.spilled.size === 0 && !pickup.isTakingSpills) return taken;
   throw new Error(
     `A process is using the spilled tasks in ${dir}. Stop the site and its workers, then migrate again.`,

@@ -1,16 +1,21 @@
-import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { pace } from '../definitions/pace.js';
 import type { Reporter } from '../engine/reporter.js';
-import { newTaskRecord } from '../engine/tasks/records.js';
-import type { Connection } from '../store/contract.js';
-import { makePrivateFolder, succeeds, syncFolder } from '../store/file/folder.js';
-import { namesIn } from '../store/file/names.js';
-import { type DocumentRules, readDocument, reject, shortName } from './documents.js';
+import type { Connection, TaskRecord } from '../store/contract.js';
+import { syncFolder } from '../store/file/folder.js';
+import { readDocument } from './documents.js';
 import { Inbox } from './inbox.js';
-import { isSpill, keyOf, Spill, TAKING } from './spill.js';
+import { isSpill, keyOf } from './names.js';
+import type { DocumentRules } from './parse-document.js';
+import { reject } from './rejected.js';
+import { Spill } from './spill.js';
+import { DELIVERED, type Taken, Taking } from './taking.js';
+import { Uploads } from './uploads.js';
 
-const BATCH = 50;
+const BATCH_FILES = 50;
+/** Once tasks of this size have been read, they go to the store before any more are. */
+const BATCH_CHARACTERS = 1024 * 1024;
 
 /** What taking files needs of an engine. */
 export interface Taker {
@@ -22,23 +27,18 @@ export interface Taker {
   reporter: Pick<Reporter, 'problem' | 'emit'>;
 }
 
-/** A file under `.taking`, named receipt~member~name. */
-interface Taken {
-  receipt: string;
-  name: string;
-  path: string;
-  member: string;
-}
+type Parsed = Taken & { task: TaskRecord };
 
 /**
  * Turns a folder's files into tasks, each exactly once. A rename gives a file to one process, and
- * the store keeps a receipt for it until it is deleted. So whoever takes over from a process that
- * died can add the task again, and the store knows if it has had it.
+ * the store keeps a receipt for it. So whoever takes over from a process that died can add the task
+ * again, and the store knows if it has had it.
  */
 export class Pickup {
   readonly inbox: Inbox;
   readonly spill: Spill;
-  private readonly taking: string;
+  private readonly taking: Taking;
+  private readonly uploads: Uploads;
   /** The receipts of the files that this process is adding now. */
   private readonly admitting = new Set<string>();
 
@@ -51,145 +51,143 @@ export class Pickup {
   ) {
     this.inbox = new Inbox(dir);
     this.spill = new Spill(dir);
-    this.taking = join(dir, TAKING);
+    this.taking = new Taking(dir, engine.me);
+    this.uploads = new Uploads(rules);
   }
 
   /** Whether any process has spilled tasks that have left the folder, and may not be in the store. */
   get isTakingSpills(): boolean {
-    return this.taken().some(({ name }) => isSpill(name));
+    return this.taking.files().some(({ name }) => isSpill(name));
   }
 
   /** False once the store has had the task, which may have run before its file is deleted. */
   async isSpilled(id: string): Promise<boolean> {
     if (!this.spill.holds(id)) return false;
-    const file = this.taken().find(({ name }) => name.endsWith(`${keyOf(id)}.xml`));
+    const file = this.taking.files().find(({ name }) => name.endsWith(`${keyOf(id)}.xml`));
     return !file || !(await this.engine.store.receipts()).includes(file.receipt);
   }
 
   /** Takes the first files, at most `room`. Gives how many tasks that made. */
-  async collect(room: number): Promise<number> {
+  async collect(room: number, onlySpills = false): Promise<number> {
+    const { inbox, taking } = this;
     let made = await this.recover();
     const passed = new Set<string>();
     while (made < room) {
-      const names = await this.choose(Math.min(BATCH, room - made), passed);
+      const hadBacklog = inbox.hasBacklog;
+      const names = await this.choose(Math.min(BATCH_FILES, room - made), passed, onlySpills);
       // While another process is taking files, later ones have to wait, or they could overtake.
-      const taken = namesIn(this.taking).length > 0 ? [] : this.take(names);
-      if (taken.length === 0) break;
-      made += await this.admit(taken);
+      if (taking.files().length > 0) break;
+      made += await this.take(names);
+      // Files that came during a backlog have not been listed.
+      if (hadBacklog && !inbox.hasBacklog) await inbox.list();
+      else if (names.length === 0) break;
     }
     return made;
   }
 
-  /** Takes one file out of turn. */
-  async recall(name: string): Promise<void> {
-    await this.admit(this.take([name]));
+  /** Takes files, even out of turn. Gives how many tasks that made. */
+  take(names: string[]): Promise<number> {
+    const taken = this.taking.take(names);
+    // The first that we did not get has gone to another process.
+    for (const name of names.slice(0, taken.length + 1)) this.inbox.delete(name);
+    if (taken.length < names.length) this.inbox.expire();
+    return this.admit(taken);
   }
 
   /** The next files that can be taken. Those still being written are added to `passed`. */
-  private async choose(count: number, passed: Set<string>): Promise<string[]> {
+  private async choose(count: number, passed: Set<string>, onlySpills: boolean): Promise<string[]> {
+    const { inbox, uploads } = this;
     const names: string[] = [];
-    for (const name of this.inbox.names()) {
+    for (const name of onlySpills ? inbox.spilled : inbox.names()) {
       if (names.length === count) break;
       if (passed.has(name)) continue;
+      await pace();
       const path = join(this.dir, name);
-      if (isSpill(name) || (await readDocument(path, path, this.rules))?.settled) names.push(name);
-      else passed.add(name);
+      if (!isSpill(name) && !(await uploads.isSettled(path))) {
+        passed.add(name);
+        inbox.defer(name);
+      } else if (existsSync(path)) names.push(name);
+      else inbox.delete(name);
     }
     return names;
-  }
-
-  private take(names: string[]): Taken[] {
-    const taken: Taken[] = [];
-    const batch = randomUUID();
-    for (const [index, name] of names.entries()) {
-      // Receipts sort in the order taken, for whoever has to finish the batch.
-      const receipt = `${batch}-${String(index).padStart(2, '0')}`;
-      const claim = this.claim(join(this.dir, name), receipt, shortName(name));
-      this.inbox.delete(name);
-      if (claim === undefined) break;
-      taken.push(claim);
-    }
-    // Another process was faster, so what we know of the folder is out of date.
-    if (taken.length < names.length) this.inbox.expire();
-    return taken;
-  }
-
-  /** Moves a file into `.taking` under our name. Undefined if another process has moved it. */
-  private claim(from: string, receipt: string, name: string): Taken | undefined {
-    makePrivateFolder(this.taking);
-    const member = this.engine.me;
-    const path = join(this.taking, `${receipt}~${member}~${name}`);
-    const moved = succeeds(['ENOENT'], () => renameSync(from, path));
-    return moved ? { receipt, name, path, member } : undefined;
   }
 
   /** Finishes what a dead process, or an earlier attempt of ours, has left. */
   private async recover(): Promise<number> {
     const { me, poller, members } = this.engine;
-    const left = this.taken().filter(({ receipt }) => !this.admitting.has(receipt));
+    const left = this.taking.files().filter(({ receipt }) => !this.admitting.has(receipt));
     const others = new Set(left.map(({ member }) => member).filter((member) => member !== me));
     // Our list of members may be older than the process that took these files.
     if (others.size > 0) await poller.poll();
     const living = await Promise.all([...others].map((member) => members.isAlive(member)));
-    const taken: Taken[] = [];
-    for (const { path, receipt, name, member } of left) {
-      // One process finishes a whole batch, or its files could overtake each other.
-      if (member !== me && living.includes(true)) continue;
-      const claim = this.claim(path, receipt, name);
-      if (claim === undefined) break;
-      taken.push(claim);
-    }
-    return this.admit(taken);
-  }
-
-  /** The files that any process has moved into `.taking`, in the order taken. */
-  private taken(): Taken[] {
-    return namesIn(this.taking)
-      .sort()
-      .map((file) => {
-        const [receipt = '', member = '', ...rest] = file.split('~');
-        return { receipt, member, name: rest.join('~'), path: join(this.taking, file) };
-      });
+    // One process finishes a whole batch, or its files could overtake each other.
+    const ours = left.filter(({ member }) => member === me || !living.includes(true));
+    return this.admit(this.taking.claim(ours));
   }
 
   private async admit(taken: Taken[]): Promise<number> {
     if (taken.length === 0) return 0;
     for (const { receipt } of taken) this.admitting.add(receipt);
-    return this.deliver(taken).finally(() => {
+    try {
+      await Promise.all([syncFolder(this.dir), this.taking.sync()]);
+      await this.discard(taken.filter(({ name }) => name === DELIVERED));
+      const unread = taken.filter(({ name }) => name !== DELIVERED);
+      let made = 0;
+      while (unread.length > 0) made += await this.deliver(await this.readBatch(unread));
+      return made;
+    } finally {
       for (const { receipt } of taken) this.admitting.delete(receipt);
-    });
+    }
   }
 
-  /** Enqueues the files that are good and deletes them, and rejects the rest. */
-  private async deliver(taken: Taken[]): Promise<number> {
-    const { store, reporter, now } = this.engine;
-    await Promise.all([syncFolder(this.dir), syncFolder(this.taking)]);
-    const good = [];
-    for (const file of taken) {
-      const document = await readDocument(file.path, join(this.dir, file.name), this.rules);
+  /** Removes the first files from `unread`. Gives those that are good, and rejects the rest. */
+  private async readBatch(unread: Taken[]): Promise<Parsed[]> {
+    const { reporter, now } = this.engine;
+    const good: Parsed[] = [];
+    for (let characters = 0; unread.length > 0 && characters < BATCH_CHARACTERS; ) {
+      const taken = unread.shift() as Taken;
+      const request = { ...this.rules, file: join(this.dir, taken.name), now: now() };
+      const document = await readDocument(taken.path, request);
       if (document === null) continue;
-      for (const problem of document.problems) reporter.problem({ ...problem, kind: 'queue' });
-      // A spilled task may have someone waiting for it.
-      const task = document.task && newTaskRecord(document.task, isSpill(file.name), now());
-      if (task) good.push({ ...file, task });
-      else reject(file.path, this.dir, file.name, document.problems);
+      const { task, problems } = document;
+      for (const problem of problems) reporter.problem(problem);
+      if (task) good.push({ ...taken, task });
+      else {
+        this.spill.marks.forget(taken.name);
+        reject(taken.path, this.dir, taken.name, problems);
+      }
+      characters += task?.body.length ?? 0;
     }
+    return good;
+  }
+
+  private async deliver(files: Parsed[]): Promise<number> {
+    const { store, reporter } = this.engine;
     const repeats = await Promise.all(
-      good.map(({ name, task }) => !isSpill(name) && this.overflow()?.isSpilled(task.id)),
+      files.map(({ name, task }) => !isSpill(name) && this.overflow()?.isSpilled(task.id)),
     );
     const admissions = await Promise.all(
-      good.map(({ task, receipt }, index) =>
+      files.map(({ task, receipt }, index) =>
         repeats[index] ? 'duplicate' : store.enqueue(task, { receipt }),
       ),
     );
-    for (const [index, { path, name, task }] of good.entries()) {
-      this.spill.forget(name);
-      rmSync(path, { force: true });
+    for (const [index, { name, task }] of files.entries()) {
+      this.spill.marks.forget(name);
       if (!isSpill(name) && admissions[index] === 'added')
         reporter.emit('enqueued', { id: task.id });
     }
-    await syncFolder(this.taking);
-    await store.forgetReceipts(good.map(({ receipt }) => receipt));
-    return good.length;
+    await this.discard(this.taking.claim(files.map((file) => ({ ...file, name: DELIVERED }))));
+    return files.length;
+  }
+
+  /**
+   * A file is renamed as delivered, then its receipt is forgotten, and then it is deleted. So a kill
+   * leaves neither a task to be added again with no receipt, nor a receipt that no file leads to.
+   */
+  private async discard(delivered: Taken[]): Promise<void> {
+    if (delivered.length === 0) return;
+    await this.taking.sync();
+    await this.engine.store.forgetReceipts(delivered.map(({ receipt }) => receipt));
+    for (const { path } of delivered) rmSync(path, { force: true, recursive: true });
   }
 }

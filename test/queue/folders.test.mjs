@@ -11,17 +11,11 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileStore, memoryStore, migrate } from '../../src/tools.ts';
 import { latch, scratchSite } from '../support/site.mjs';
+import { documentOf, noting } from './support.mjs';
 
 const queue = { pickupDir: 'pickup', priorityDir: 'priority' };
-const documentOf = (value) =>
-  `<job><handler>note</handler><argument><value>${value}</value></argument></job>`;
 const filesIn = (site, dir) =>
   readdirSync(join(site.root, dir)).filter((name) => name !== '.taking');
-
-function noting() {
-  const seen = [];
-  return { seen, handlers: { note: ({ args }) => void seen.push(...args) } };
-}
 
 test('over the limit, ordinary tasks spill, and come back whole and in order', async (t) => {
   const site = scratchSite(t);
