@@ -42,7 +42,15 @@ export class Cron<
   constructor(options: Options & { root: string }) {
     super();
     this.options = options;
-    this.gate = new Gate(options.now, (by, budget) => this.wake(by, budget));
+    this.gate = new Gate(
+      options.now,
+      (by, budget) => this.wake(by, budget),
+      (challenge) =>
+        this.withRuntime(
+          (runtime) => runtime.answerPing(challenge),
+          () => null,
+        ),
+    );
     if (options.timer && !options.guest) this.loadIn(0);
   }
 
@@ -170,7 +178,7 @@ export class Cron<
     return this.call((api) => api.tasks.cancel(id));
   }
 
-  /** No process starts a job or task until `resume`. Runs in progress finish. */
+  /** No process starts a job or task until `resume`. Runs in progress end at their next save. */
   async pause(): Promise<void> {
     return this.call((api) => api.pause(true));
   }
@@ -212,7 +220,10 @@ export class Cron<
     return this.call((api) => api.sign(text));
   }
 
-  /** Stops claiming, waits for runs and releases everything. Runs that outlast `timeout` are aborted. */
+  /**
+   * Stops claiming, waits for runs to end or to reach a save, and releases everything. Runs that
+   * outlast `timeout` are aborted.
+   */
   async close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
     return this.withRuntime((runtime) => runtime.close(timeout));
   }

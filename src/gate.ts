@@ -25,6 +25,8 @@ export class Gate {
     private readonly clock: (() => number) | undefined,
     /** Makes the engine look. Resolves when its work is done, and never rejects. */
     readonly trigger: (by: Trigger, budget?: number) => Promise<void>,
+    /** @internal Gives the proof for a request of `keepAwake`, or null. It never rejects. */
+    readonly answerPing: (challenge: string) => Promise<string | null>,
   ) {}
 
   /** One clock read. If it gives true, call `trigger` once the response has ended. */

@@ -13,7 +13,8 @@ export type { Logger } from './model/log.js';
 export type { Problem } from './model/problem.js';
 export type { RunStatus, Trigger } from './model/run.js';
 export type { Run } from './model/run-view.js';
-export type { AlertOptions, Handlers, Options, QueueOptions } from './options.js';
+export type { Progress, StepContext } from './model/step.js';
+export type { AlertOptions, Handlers, KeepAwakeOptions, Options, QueueOptions } from './options.js';
 export type { Duration, ScheduleSpec } from './schedule/types.js';
 export type { Store } from './store/contract.js';
 

@@ -3,6 +3,7 @@ import type { Alert } from './model/alert.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
 import { checkKeys } from './model/spelling.js';
+import type { Duration } from './schedule/types.js';
 import type { Store } from './store/contract.js';
 
 /** Functions, or classes with `execute(run)`, by name. */
@@ -32,6 +33,15 @@ export interface AlertOptions<Context = unknown> {
   handler?: string | Handler<Alert, Context>;
 }
 
+export interface KeepAwakeOptions {
+  /** The public address of the site's own beacon route. */
+  url: string;
+  /** Also stay awake for future slots. */
+  always?: boolean;
+  /** The time between requests, which has to be below the host's idle time. 3 seconds by default. */
+  every?: Duration;
+}
+
 export interface Options<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
   /** The base of relative paths. Defaults to the working directory. */
   root?: string;
@@ -58,6 +68,8 @@ export interface Options<Context = unknown, Named extends Handlers<Context> = Ha
   concurrency?: number;
   /** Also wake by a timer, which does not keep the process alive. */
   timer?: boolean;
+  /** The site's own beacon. It is requested while work is left, so that the host does not stop the site. */
+  keepAwake?: string | KeepAwakeOptions;
   /** With false, this process only enqueues and steers, and leaves runs to `visitcron work`. */
   execute?: boolean;
   queue?: QueueOptions;
@@ -109,6 +121,15 @@ const RULES: Record<keyof Options, Rule> = {
   now: ['a function that gives milliseconds', isFunction],
   concurrency: COUNT,
   timer: FLAG,
+  keepAwake: [
+    "the full address of the site's beacon, such as https://example.com/cron/beacon, or { url, always, every }",
+    (value) => /^https?:\/\/./i.test(isRecord(value) ? String(value.url) : String(value)),
+    {
+      url: ADDRESS,
+      always: FLAG,
+      every: ['a duration', (value) => isText(value) || typeof value === 'number'],
+    },
+  ],
   execute: FLAG,
   queue: [
     'an object',

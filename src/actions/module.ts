@@ -5,13 +5,17 @@ import { pathToFileURL } from 'node:url';
 import { signatureOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
 import { whyUncallable } from '../model/callback-style.js';
+import { copyJson } from '../model/json.js';
 import { messageOf } from '../model/problem.js';
+import { MAX_SAVE_BYTES, progressOf } from '../model/step.js';
 import { describeThrown } from '../model/thrown.js';
 import { findHandler } from './find-handler.js';
 import { type ModuleFile, serveModule } from './in-child/module.js';
 import { openPrinter } from './in-child/printer.js';
+import { relaySteps } from './in-child/steps.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
+import { StepBridge } from './step-bridge.js';
 
 /** By path, with the signature that the file had when it was loaded. */
 const modules = new Map<string, { signature: string; handler: Promise<Handler> }>();
@@ -31,7 +35,8 @@ export async function runModule(path: string, { run }: ActionCall): Promise<unkn
 }
 
 /** Runs a module in a process of its own: a thread that runs out of memory can end the site. */
-export async function runIsolated(path: string, { run, root }: ActionCall): Promise<void> {
+export async function runIsolated(path: string, call: ActionCall): Promise<void> {
+  const { run, root } = call;
   const { id, jobId, attempt, args } = run;
   const work = {
     file: locateModule(path),
@@ -46,9 +51,20 @@ export async function runIsolated(path: string, { run, root }: ActionCall): Prom
     findHandler,
     whyUncallable,
     describeThrown,
+    relaySteps,
+    copyJson,
+    progressOf,
+    MAX_SAVE_BYTES,
   );
   const node = new NodeChild(program, { cwd: root, niceness: 19 });
-  await node.request(work, run);
+  const bridge = new StepBridge(call, (message) => node.sendJson(message));
+  const closeBridge = () => bridge.close();
+  node.exited.then(closeBridge, closeBridge);
+  await node.request(work, run, {
+    receive: (message) => bridge.receive(message),
+    end: (hasFailed) => bridge.isUsed && call.steps.finish(hasFailed),
+  });
+  node.endInput();
 
   // The module's own exit listeners could keep the process from ending.
   const timer = setTimeout(node.stopSoon, 1000);

@@ -13,6 +13,18 @@ type Work = Omit<ModuleRequest, 'delimiter'> | Omit<ScriptRequest, 'delimiter'> 
 /** A frame of the programs in in-child/, or of Node as it starts them and loads the site's code. */
 const HOST_FRAME = /\n +at (.* \()?(async )?(node:internal\/|node:vm:|\[(worker )?eval\]).*/g;
 
+/** What follows a delimiter: a result, or a message's piece or last piece; then any further output. */
+const FRAME = /^([-.]?)([^\n]*)\n?(.*)$/s;
+
+const decode = (text: string): unknown => JSON.parse(Buffer.from(text, 'base64').toString());
+
+/** For a program that sends messages while it works. */
+interface Dialogue {
+  receive(message: never): void;
+  /** Awaited once the program has given its result. */
+  end(hasFailed: boolean): unknown;
+}
+
 /** It has the child's stack, or none: the frames of this process would say nothing. */
 function errorOf({ error, stack }: Thrown): Error {
   return Object.assign(new Error(error), { stack: stack?.replace(HOST_FRAME, '') });
@@ -37,27 +49,42 @@ export class NodeChild extends Child {
   }
 
   /** Resolves when the work has succeeded. After anything else the process and its tree are gone. */
-  request(work: Work, run: RunContext): Promise<void> {
+  request(work: Work, run: RunContext, dialogue?: Dialogue): Promise<void> {
     const delimiter = randomUUID();
     return this.supervise(run.signal, async () => {
       const failure = await new Promise<Failure>((resolve) => {
+        let pieces = '';
         this.#onEnd = resolve;
         this.#onText = (text) => {
-          const [output = '', rest] = text.split(delimiter);
-          if (rest === undefined) return run.log(output);
+          const [output = '', ...frames] = text.split(delimiter);
+          if (frames.length === 0) return run.log(output);
           if (output !== '') run.log(output.replace(/\n$/, ''));
-          resolve(JSON.parse(Buffer.from(rest.split('\n')[0] as string, 'base64').toString()));
+          for (const frame of frames) {
+            const [, mark, piece = '', after] = FRAME.exec(frame) ?? [];
+            if (mark) pieces += piece;
+            else resolve(decode(piece) as Failure);
+            if (mark === '.') {
+              dialogue?.receive(decode(pieces) as never);
+              pieces = '';
+            }
+            if (after && dialogue) run.log(after.replace(/\n$/, ''));
+          }
         };
-        // Newer versions of Node also end a line at these two, which JSON leaves as they are.
-        const line = JSON.stringify({ ...work, delimiter });
-        this.send(line.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029'));
+        this.sendJson({ ...work, delimiter });
       });
+      await dialogue?.end(failure !== null);
       run.signal.throwIfAborted();
       if (failure !== null) throw errorOf(failure);
     }).finally(() => {
       this.#onText = null;
       this.#onEnd = null;
     });
+  }
+
+  sendJson(message: object): void {
+    // Newer versions of Node also end a line at these two, which JSON leaves as they are.
+    const line = JSON.stringify(message);
+    this.send(line.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029'));
   }
 
   #describeEarlyExit(exit: Exit): string {

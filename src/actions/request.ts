@@ -41,9 +41,9 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<I
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
-/** Follows no redirect, and rejects with Node's own error. */
-export function requestOnce(action: UrlAction, signal: AbortSignal): Promise<IncomingMessage> {
-  return send(firstHop(action), signal);
+/** Follows no redirect, and rejects with Node's own error. With `unref` the process may end meanwhile. */
+export function requestOnce(action: UrlAction, signal: AbortSignal, how?: 'unref') {
+  return send(firstHop(action), signal, how);
 }
 
 /**
@@ -68,7 +68,11 @@ function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
   return { url: new URL(url), method: method.toUpperCase(), headers, body };
 }
 
-function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise<IncomingMessage> {
+function send(
+  { url, method, headers, body }: Hop,
+  signal: AbortSignal,
+  how?: 'unref',
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     (url.protocol === 'https:' ? https : http)(url, {
@@ -78,6 +82,7 @@ function send({ url, method, headers, body }: Hop, signal: AbortSignal): Promise
       agent: false,
       signal,
     })
+      .on('socket', (socket) => how && socket.unref())
       .on('response', resolve)
       .on('error', reject)
       // Node closes the connection, with no error, when a server switches protocols.

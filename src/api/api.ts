@@ -26,6 +26,7 @@ export interface ApiOptions extends TasksOptions {
   /** What was found when the store was opened. */
   openingProblems: readonly Problem[];
   unusedDefinitions(): Promise<Problem[]>;
+  idleStops(): Problem[];
 }
 
 /** The methods of a cron that has reached its store. Those about the site as a whole are here. */
@@ -128,6 +129,7 @@ export class Api {
       ...(await jobProblems(engine, this.list.all(), delay)),
       ...(await trafficProblems(engine, this.list)),
       ...(await queueProblems(engine, inspection, delay)),
+      ...options.idleStops(),
       ...engine.clock.problems(),
       ...((await options.folders?.problems()) ?? []),
     ];

@@ -40,6 +40,10 @@ export class JobRuns {
       this.checkCanStart(entry);
       if (progress.owner) throw conflict(`Job "${jobId}" is running already`);
       const now = engine.now();
+      if (progress.run?.sleeps && (progress.restUntil ?? 0) > now) {
+        const until = slotText(progress.restUntil as number, entry);
+        throw conflict(`A run of job "${jobId}" sleeps until ${until}. Wait, or cancel that run`);
+      }
       const run = slot
         ? slotRun(entry, slot, now)
         : (progress.run ??
@@ -52,7 +56,7 @@ export class JobRuns {
     const forgetWait = caller && engine.cycles.add(caller, id);
     const ended = engine.waits.until({
       id,
-      accepts: (run) => run.jobId === jobId && run.attempt > attempt,
+      accepts: (run) => run.jobId === jobId && run.attempt > attempt && run.status !== 'suspended',
       find: () => this.findAttempt(jobId, id, attempt),
     });
     return viewRun(await engine.dispatcher.permits.lend(caller, ended).finally(forgetWait));
@@ -67,7 +71,8 @@ export class JobRuns {
       if (run.startedAt) return { progress: { ...rest, run: { ...run, cancelling: true } } };
       // Dropping the retry puts nothing right, so what went wrong stays to be reported.
       const error = record.lastRun?.id === run.id ? record.lastRun.error : null;
-      const failure = failureOf(record) ?? (run.attempt > 0 ? (error ?? UNFINISHED) : undefined);
+      const wentWrong = run.attempt > 0 && !run.resumes;
+      const failure = failureOf(record) ?? (wentWrong ? (error ?? UNFINISHED) : undefined);
       const runs = [runRecord(factsOf(id, run), CANCELLED, this.engine.now())];
       return { progress: { ...rest, failure }, runs };
     });
@@ -135,7 +140,7 @@ export class JobRuns {
     return { at, hasRun: runs.length > 0 };
   }
 
-  /** The run's next attempt, if some process has made it. */
+  /** The run's next attempt that was not suspended, if some process has made it. */
   private async findAttempt(
     jobId: string,
     id: string,
@@ -147,6 +152,7 @@ export class JobRuns {
       const record = engine.jobs.get(jobId)?.record;
       const open = record?.progress.run;
       if (open?.id === id && (open.attempt === made || open.startedAt)) return null;
+      if (open?.id === id && record?.lastRun?.status === 'suspended') return null;
       return { record, runs: await engine.store.runs({ id, jobId, limit: 1 }) };
     };
     // The request is stored, so a fault of the store only makes the wait longer.

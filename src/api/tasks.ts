@@ -1,6 +1,6 @@
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
-import { bodyOf, factsOf, newTaskRecord } from '../engine/tasks/records.js';
+import { bodyOf, factsOf, isSleeping, newTaskRecord } from '../engine/tasks/records.js';
 import type { TaskInput } from '../model/inputs.js';
 import { refusal } from '../model/refusal.js';
 import { CANCELLED, type RunRecord, runRecord } from '../model/run.js';
@@ -74,6 +74,11 @@ export class Tasks {
   async retry(id: string): Promise<void> {
     const { folders, startsWork } = this.options;
     if (folders?.holds(id)) await folders.recall(id);
+    const [task] = await this.engine.store.tasks({ id, limit: 1 });
+    if (task && isSleeping(task, this.engine.now())) {
+      const until = new Date(task.runAt).toISOString();
+      throw refusal('conflict', `Task "${id}" sleeps until ${until}. Wait, or cancel it`);
+    }
     const state = await this.engine.store.steerTask(id, { type: 'retry' });
     if (state === null) throw unknown(id);
     if (state === 'running') throw refusal('conflict', `Task "${id}" is running already`);

@@ -4,6 +4,7 @@ import type { CatchUp, Descriptions, RunPolicy, Source } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunStatus, Trigger } from '../model/run.js';
 import type { Run } from '../model/run-view.js';
+import type { SuspendedBy } from '../model/step.js';
 import type { ScheduleSpec } from '../schedule/types.js';
 
 // The shapes that the methods of a cron take and give.
@@ -35,7 +36,7 @@ export interface JobInfo extends JobSettingsInfo {
   /** `schedule()` made it, so `remove()` can remove it. */
   madeAtRunTime: boolean;
   running: boolean;
-  /** A run that waits for its next attempt, a retry or one asked for. `cancelRun` drops it. */
+  /** A run that waits for its next attempt: a retry, a suspended run or one asked for. `cancelRun` drops it. */
   pendingRun: { id: string; attempt: number } | null;
   /** In the past if it is due. Null if it is disabled or has no slot left. */
   nextRunAt: Date | null;
@@ -97,6 +98,8 @@ export interface QueuedTask {
   addedAt: Date;
   /** Null for as soon as possible. */
   runAt: Date | null;
+  /** Set while it waits because its last attempt was suspended. */
+  suspendedBy: SuspendedBy | null;
   /** Of a failed task's last attempt. */
   error: string | null;
 }

@@ -111,6 +111,7 @@ export function viewTask(
     attempt: task.attempt,
     addedAt: new Date(task.addedAt),
     runAt: task.runAt > 0 ? new Date(task.runAt) : null,
+    suspendedBy: (task.state === 'waiting' && task.notes?.suspendedBy) || null,
     error,
   };
 }

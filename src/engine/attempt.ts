@@ -1,41 +1,53 @@
-import { AsyncResource } from 'node:async_hooks';
+import { type AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { format } from 'node:util';
-import type { RunStatus } from '../model/run.js';
+import type { Advance, RunStatus } from '../model/run.js';
+import type { Progress } from '../model/step.js';
 import { describeThrown } from '../model/thrown.js';
 import { SKIPPED } from './middleware.js';
 import type { AttemptResult, Claim } from './source.js';
+import type { StepHost, StepOwner } from './steps/host.js';
+import { type Scope, Steps } from './steps/steps.js';
+import { Suspension } from './steps/suspension.js';
 
 const MAX_OUTPUT = 16 * 1024;
+/** A child process takes a moment to die, and a suspended handler to run its `finally` blocks. */
+export const LONG_GRACE_MS = 2500;
 
-export interface Limits {
-  /** Milliseconds until it is stopped as `timedOut`. */
+const ENDED = new Error('The attempt has ended. Await every step, checkpoint and sleep');
+
+export interface AttemptSetup {
+  /** Milliseconds from its start or its last save until it is stopped as `timedOut`. */
   timeout: number;
   /** Milliseconds that its code gets to settle once it has been told to stop. */
   grace: number;
+  host: StepHost;
+  scope: AsyncLocalStorage<Scope>;
+  ended(attempt: Attempt, result: AttemptResult): void;
 }
 
 /** One attempt in this process. It ends when its code settles, or soon after it is stopped. */
-export class Attempt {
+export class Attempt implements StepOwner {
   /** Null until it has ended. */
   result: AttemptResult | null = null;
   /** Set if it ended while its code was still running. Resolves when the code has settled. */
   overrun: Promise<void> | null = null;
   /** On the clock of `performance.now()`. */
-  readonly deadline: number;
+  deadline = 0;
+  progress: Progress | undefined;
   private output = '';
   private code: number | null = null;
   private stopped: { status: RunStatus; reason: Error; timer: NodeJS.Timeout } | undefined;
   /** Keeps the async context that its code enters from later runs, and a canceller's from it. */
-  private readonly scope = new AsyncResource('visitcron.run');
+  private readonly resource = new AsyncResource('visitcron.run');
   private controller: AbortController | undefined;
-  private settled: Promise<void> | null = null;
+  private usedSteps: Steps | undefined;
+  private endOverrun: (() => void) | undefined;
 
   constructor(
     readonly claim: Claim,
-    readonly limits: Limits,
-    private readonly ended: (attempt: Attempt, result: AttemptResult) => void,
+    readonly setup: AttemptSetup,
   ) {
-    this.deadline = performance.now() + limits.timeout;
+    this.restartTimeout();
   }
 
   /** Made on demand, since making one costs as much as the rest of a quick run. */
@@ -43,33 +55,67 @@ export class Attempt {
     return this.abortController().signal;
   }
 
+  get steps(): Steps {
+    this.usedSteps ??= new Steps(this, this.setup.host, this.setup.scope);
+    return this.usedSteps;
+  }
+
+  get stopReason(): Error | null {
+    return this.stopped?.reason ?? (this.result && ENDED);
+  }
+
+  /** Undefined while its code has used neither steps nor `progress`. */
+  get advance(): Advance | undefined {
+    const { progress } = this;
+    const steps = this.usedSteps?.saved.summary;
+    return (progress || steps) && { ...(progress && { progress }), ...(steps && { steps }) };
+  }
+
   start(code: () => unknown): void {
     try {
-      const returned = this.scope.runInAsyncScope(code) as PromiseLike<unknown> | undefined;
+      const returned = this.resource.runInAsyncScope(code) as PromiseLike<unknown> | undefined;
       if (typeof returned?.then === 'function') {
-        this.settled = Promise.resolve(returned).then(
-          (value) => this.end(value === SKIPPED ? 'skipped' : 'succeeded'),
-          (error) => this.end('failed', error),
+        Promise.resolve(returned).then(
+          (value) => this.settle(value === SKIPPED ? 'skipped' : 'succeeded'),
+          (error) => this.settle('failed', error),
         );
         return;
       }
     } catch (error) {
-      this.end('failed', error);
+      this.settle('failed', error);
       return;
     }
-    this.end('succeeded');
+    this.settle('succeeded');
   }
 
   /** Aborts the signal. From here on the attempt has this status, whatever its code does. */
-  stop(status: 'timedOut' | 'cancelled' | 'interrupted', message: string): void {
+  stop(status: Exclude<RunStatus, 'running' | 'succeeded' | 'skipped'>, why: string | Error): void {
     if (this.result !== null || this.stopped) return;
-    const timer = setTimeout(() => {
-      this.overrun = this.settled;
+    const overrun = () => {
+      this.overrun = new Promise((resolve) => {
+        this.endOverrun = resolve;
+      });
       this.end(status);
-    }, this.limits.grace);
-    const reason = new DOMException(message, status === 'timedOut' ? 'TimeoutError' : 'AbortError');
+    };
+    const timer = setTimeout(overrun, status === 'suspended' ? LONG_GRACE_MS : this.setup.grace);
+    const name = status === 'timedOut' ? 'TimeoutError' : 'AbortError';
+    const reason = typeof why === 'string' ? new DOMException(why, name) : why;
     this.stopped = { status, reason, timer };
-    this.scope.runInAsyncScope(() => this.abortController().abort(reason));
+    this.resource.runInAsyncScope(() => this.abortController().abort(reason));
+    this.usedSteps?.calls.stopped(reason);
+  }
+
+  restartTimeout(): void {
+    this.deadline = performance.now() + this.setup.timeout;
+  }
+
+  /** Call when the handler has settled. Gives a promise if some of its steps are still at work. */
+  finishSteps(hasFailed: boolean): Promise<void> | undefined {
+    return this.usedSteps?.calls.finish(hasFailed);
+  }
+
+  abandon(): void {
+    this.codeEnded('failed');
   }
 
   log(parts: unknown[]): void {
@@ -87,18 +133,37 @@ export class Attempt {
     return this.controller;
   }
 
+  private settle(status: RunStatus, thrown?: unknown): void {
+    const finishing = this.finishSteps(status === 'failed');
+    if (finishing) void finishing.then(() => this.codeEnded(status, thrown));
+    else this.codeEnded(status, thrown);
+  }
+
+  private codeEnded(status: RunStatus, thrown?: unknown): void {
+    this.usedSteps?.calls.release();
+    this.end(status, thrown);
+    this.endOverrun?.();
+  }
+
   private end(status: RunStatus, thrown?: unknown): void {
     if (this.result !== null) return;
-    const { stopped, code } = this;
+    const { stopped, code, usedSteps } = this;
     clearTimeout(stopped?.timer);
     const cut = this.output.length > MAX_OUTPUT;
     // The copy lets go of the long text, which a slice would keep in memory.
     const output = cut ? `…${Buffer.from(this.output.slice(1 - MAX_OUTPUT))}` : this.output;
     const result: AttemptResult = { status: stopped?.status ?? status, error: null, output, code };
-    if (stopped) Object.assign(result, { error: stopped.reason.message, thrown: stopped.reason });
+    if (stopped) Object.assign(result, describeStop(stopped.status, stopped.reason));
     else if (status === 'failed') Object.assign(result, describeThrown(thrown), { thrown });
     else if (status === 'skipped') result.error = 'A middleware did not call next()';
+    if (usedSteps || this.progress) Object.assign(result, this.advance);
+    if (usedSteps?.saved.hasAdvanced) result.hasAdvanced = true;
     this.result = result;
-    this.ended(this, result);
+    this.setup.ended(this, result);
   }
+}
+
+function describeStop(status: RunStatus, reason: Error): Partial<AttemptResult> {
+  if (reason instanceof Suspension) return { suspendedBy: reason.by, resumesAt: reason.until };
+  return { error: reason.message, thrown: reason, isPermanent: status === 'failed' };
 }

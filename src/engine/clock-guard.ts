@@ -5,7 +5,7 @@ import type { EngineContext } from './context.js';
 import type { JobCache } from './jobs/cache.js';
 import type { JobEntry } from './jobs/entry.js';
 import { CLOCK_STEP_MS, rewind } from './jobs/setup.js';
-import { bodyOf } from './tasks/records.js';
+import { bodyOf, isSleeping } from './tasks/records.js';
 
 const REPORTED_MS = 24 * 3600_000;
 /** If the future comes back sooner than this after it was undone, another host keeps writing it. */
@@ -111,7 +111,9 @@ export class ClockGuard {
       const tasks = await store.tasks({ state: 'waiting', after, limit: PAGE });
       for (const task of tasks) {
         const isPutOff =
-          task.failures > 0 && task.runAt > now() + CLOCK_STEP_MS + bodyOf(task).retryDelay;
+          task.failures > 0 &&
+          !isSleeping(task, now()) &&
+          task.runAt > now() + CLOCK_STEP_MS + bodyOf(task).retryDelay;
         if (isPutOff) await store.steerTask(task.id, { type: 'retry' });
       }
       after = tasks[PAGE - 1]?.id;

@@ -1,3 +1,4 @@
+import type { SuspendedBy } from '../model/step.js';
 import type { EngineContext } from './context.js';
 import type { Heartbeat } from './heartbeat.js';
 import { Pacer } from './pacer.js';
@@ -7,28 +8,42 @@ import { Worker, type WorkerHost } from './worker.js';
 
 const HOLD_OFF_MS = 500;
 
+/** What is left for this process to do, once all that can start has started. */
+export interface Outlook {
+  isIdle: boolean;
+  /** When a trigger would find more. */
+  dueAt: number;
+  /** When begun work is due to go on, which needs no trigger. */
+  resumesAt: number;
+  /** The last trigger's budget has left work undone, and the host may be about to freeze us. */
+  isOutOfBudget: boolean;
+}
+
 export interface DispatcherOptions {
   concurrency: number;
   /** Whether a request has come since the last call. */
   wasVisited(): boolean;
   /** False for a process that only enqueues and steers. */
   executes(): boolean;
-  /** Told whenever all that can start has started, with when a trigger would find more. */
-  dispatched(dueAt: number, isIdle: boolean): void;
+  dispatched(outlook: Outlook): void;
 }
 
 /** Decides when work may start in this process, and shares the permits between its workers. */
 export class Dispatcher implements WorkerHost {
   readonly permits: Permits;
   readonly workers: readonly Worker<unknown>[];
+  readonly pacer: Pacer;
+  outlook: Outlook = { isIdle: true, dueAt: Infinity, resumesAt: Infinity, isOutOfBudget: false };
+  /** It has been triggered or given work. Until then the process may be one that only reads. */
+  hasBegun = false;
   private phase: 'open' | 'draining' | 'aborted' = 'open';
-  private readonly pacer: Pacer;
   private lastServed: Worker<unknown> | undefined;
   private readonly holds = new Set<NodeJS.Timeout>();
   /** Triggers that have been promised, and have not looked for work yet. */
   private expected = 0;
   /** On the clock of `performance.now()`. Nothing new is claimed after it. */
   private deadline: number | undefined;
+  private isOutOfBudget = false;
   private idlers: (() => void)[] = [];
 
   constructor(
@@ -71,7 +86,8 @@ export class Dispatcher implements WorkerHost {
   /** Counts as busy until the function that it gives is called. */
   expectWork(): () => void {
     this.expected++;
-    this.options.dispatched(Infinity, false);
+    this.hasBegun = true;
+    this.report({ ...this.outlook, isIdle: false, dueAt: Infinity });
     return () => {
       this.expected--;
       this.dispatch();
@@ -81,6 +97,8 @@ export class Dispatcher implements WorkerHost {
   /** Claims nothing after `deadline`, or after a later one that work under way has been given. */
   claimUntil(deadline: number): void {
     this.deadline = Math.max(this.deadline ?? 0, deadline);
+    this.isOutOfBudget = false;
+    this.hasBegun = true;
   }
 
   /** From now on, claims only while a run in progress is waiting for another. */
@@ -92,6 +110,16 @@ export class Dispatcher implements WorkerHost {
     this.phase = 'aborted';
   }
 
+  suspendedBy(): SuspendedBy | null {
+    if (this.context.poller.settings.paused) return 'pause';
+    if (this.isStopping) return 'stop';
+    return this.isPastDeadline ? 'budget' : null;
+  }
+
+  giveWay(): Promise<void> | undefined {
+    return this.pacer.giveWay();
+  }
+
   holdOff(): () => void {
     const goOn = () => this.holds.delete(timer) && this.dispatch();
     const timer: NodeJS.Timeout = setTimeout(goOn, HOLD_OFF_MS).unref();
@@ -100,7 +128,7 @@ export class Dispatcher implements WorkerHost {
   }
 
   dispatch(): void {
-    const { workers, permits, options, isOpen } = this;
+    const { workers, permits, isOpen } = this;
     while (isOpen && this.holds.size === 0 && permits.free > 0) {
       let next: Worker<unknown> | undefined;
       let ready = 0;
@@ -111,34 +139,53 @@ export class Dispatcher implements WorkerHost {
       }
       if (next === undefined || !this.pacer.allows()) break;
       this.lastServed = next;
+      this.hasBegun = true;
       next.claim(ready > 1 ? 1 : permits.free);
     }
     const isFailing = this.context.fault.problem !== null;
     let dueAt = Infinity;
+    let resumesAt = Infinity;
     for (const { source } of workers) {
       // A trigger outlasts an outage, so that begun work goes on without another visit.
       if (!isOpen && !isFailing) source.cancelTrigger();
       // A source that has work goes on by itself.
-      if (!source.hasWork()) dueAt = Math.min(dueAt, source.dueAt);
+      if (source.hasWork()) continue;
+      dueAt = Math.min(dueAt, source.dueAt);
+      resumesAt = Math.min(resumesAt, source.resumesAt);
     }
     const { isIdle } = this;
+    this.isOutOfBudget ||= !isOpen && this.isPastDeadline && dueAt <= this.context.now();
     if (isIdle) this.deadline = undefined;
     if (isIdle) this.context.executor.stopTracing();
-    options.dispatched(this.isWilling ? dueAt : Infinity, isIdle);
+    if (!this.isWilling) resumesAt = Infinity;
+    if (!this.isWilling || isFailing) dueAt = Infinity;
+    this.report({ isIdle, dueAt, resumesAt, isOutOfBudget: this.isOutOfBudget });
     if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
   }
 
   /** Whether work that is due would be claimed, once there is a permit for it. */
   get isOpen(): boolean {
-    const { phase, deadline = Infinity } = this;
-    if (phase !== 'open' && !(phase === 'draining' && this.permits.lenders.size > 0)) return false;
-    if (!this.isWilling) return false;
+    if (this.isStopping || this.isPastDeadline) return false;
+    return this.isWilling && this.context.fault.problem === null;
+  }
+
+  private get isStopping(): boolean {
+    const { phase } = this;
+    return phase !== 'open' && !(phase === 'draining' && this.permits.lenders.size > 0);
+  }
+
+  private get isPastDeadline(): boolean {
+    const { deadline = Infinity } = this;
     // No budget may hold back a run that a caller is waiting for.
-    return deadline === Infinity || performance.now() < deadline || !this.context.waits.isEmpty;
+    return deadline < Infinity && performance.now() >= deadline && this.context.waits.isEmpty;
   }
 
   private get isWilling(): boolean {
-    const { fault, poller } = this.context;
-    return this.options.executes() && fault.problem === null && !poller.settings.paused;
+    return this.options.executes() && !this.context.poller.settings.paused;
+  }
+
+  private report(outlook: Outlook): void {
+    this.outlook = outlook;
+    this.options.dispatched(outlook);
   }
 }

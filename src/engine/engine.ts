@@ -25,6 +25,8 @@ import type { Worker } from './worker.js';
 
 /** A new task is started on what the last refresh saw, unless that is older than this. */
 const FRESH_MS = 1000;
+/** An idle process looks this often whether the processes that hold runs are still alive. */
+const WATCH_OTHERS_MS = 2500;
 
 export interface EngineOptions extends Services, ExecutorOptions, DispatcherOptions {
   /** A tool beside the site, such as the CLI. */
@@ -32,6 +34,8 @@ export interface EngineOptions extends Services, ExecutorOptions, DispatcherOpti
   definitions: DefinitionLoader;
   /** The action as it runs now, with its paths in the site's live release. */
   follow(action: Action): Action;
+  /** Told when a run with saved steps has been rescued from a process that died. */
+  foundKilled(): Promise<void>;
 }
 
 /** Keeps up with one store, and has the work in it done when triggered. */
@@ -76,7 +80,7 @@ export class Engine implements EngineContext {
     this.janitor = new Janitor(this, this.jobs);
     this.clock = new ClockGuard(this, this.jobs);
     this.slots = new JobSource(this, this.jobs);
-    this.tasks = new TaskSource(this);
+    this.tasks = new TaskSource(this, (count) => this.dispatcher.pacer.queueChanged(-count));
     this.heartbeat = new Heartbeat(this, () => this.registry.catalog, this.watch);
     this.dispatcher = new Dispatcher(this, options, this.heartbeat, [this.slots, this.tasks]);
     this.workers = this.dispatcher.workers;
@@ -89,11 +93,15 @@ export class Engine implements EngineContext {
     return this.fault.problem ?? (error ? this.fault.describe(error) : null);
   }
 
+  /** Something runs, in any process. */
+  get hasOpenClaims(): boolean {
+    return this.workers.some(({ source }) => source.openClaims().length > 0);
+  }
+
   /** Nothing runs in any process, and nothing is left to reconcile. */
   get isSettled(): boolean {
-    const isClaimed = this.workers.some(({ source }) => source.openClaims().length > 0);
     const isReconciled = this.registry.isSettled && this.janitor.isSettled;
-    return this.dispatcher.isIdle && !this.storeProblem && !isClaimed && isReconciled;
+    return this.dispatcher.isIdle && !this.storeProblem && !this.hasOpenClaims && isReconciled;
   }
 
   /** Reads the store and the definitions, and reconciles them. It rejects only if it cannot read. */
@@ -112,7 +120,17 @@ export class Engine implements EngineContext {
     this.dispatch();
   }
 
-  /** The same for a caller who does not wait, and whose response may be on its way before then. */
+  /** Goes on with the begun work that is due. It is no trigger, so no job's next slot starts. */
+  async resume(budget = Infinity): Promise<void> {
+    const deadline = performance.now() + budget;
+    // If the store is down, the work starts once it is back.
+    await this.refresh().catch(() => {});
+    this.dispatcher.claimUntil(deadline);
+    for (const { source } of this.workers) source.resume();
+    this.dispatch();
+  }
+
+  /** Like `startDue`, for a caller who does not wait, and whose response may still be to come. */
   startDueSoon(): void {
     if (this.dispatcher.isClosing) return;
     const started = this.dispatcher.expectWork();
@@ -145,6 +163,7 @@ export class Engine implements EngineContext {
 
   /** Adds a task to the store. A failure there is an outage, and stops claims until it is over. */
   enqueue(task: TaskRecord, terms: EnqueueTerms | undefined, idIsNew: boolean) {
+    this.dispatcher.pacer.queueChanged(1);
     return this.store.enqueue(task, terms, idIsNew).catch(this.failed);
   }
 
@@ -197,7 +216,10 @@ export class Engine implements EngineContext {
     await this.traits.note(this.wasTriggered);
     await this.registry.register();
     const changed = await this.janitor.sweep();
-    for (const worker of this.workers) await worker.rescue();
+    for (const worker of this.workers) {
+      const rescued = await worker.rescue();
+      if (rescued.some(({ outcome }) => outcome?.run.steps)) await this.options.foundKilled();
+    }
     await this.clock.reconcile(changed);
     if (this.tasks.nextAt <= this.now()) await noteQueueLength(this);
   }
@@ -205,7 +227,9 @@ export class Engine implements EngineContext {
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
   private readonly watch = (): void => {
     const isHeldUp = this.workers.some((worker) => worker.hasUnsaved || worker.source.hasWork());
-    if (!this.dispatcher.isIdle || isHeldUp || this.clock.hasStaleNote) {
+    const isWatchDue = this.wasTriggered && performance.now() - this.refreshedAt > WATCH_OTHERS_MS;
+    const mayRescue = isWatchDue && !this.dispatcher.isClosing && this.hasOpenClaims;
+    if (!this.dispatcher.isIdle || isHeldUp || mayRescue || this.clock.hasStaleNote) {
       this.refresh().catch(() => {});
     }
   };

@@ -3,16 +3,17 @@ import type { Action, Handler, Middleware, Perform, RunContext } from '../model/
 import { isAlert } from '../model/alert.js';
 import { callHandler, whyUncallable } from '../model/callback-style.js';
 import type { RunPolicy } from '../model/job.js';
+import { type Advance, attemptKey } from '../model/run.js';
 import { MAX_DELAY } from '../model/time.js';
 import { formatDuration } from '../schedule/duration.js';
-import { Attempt } from './attempt.js';
+import { Attempt, LONG_GRACE_MS } from './attempt.js';
 import { HandlerContext } from './handler-context.js';
 import { callThrough } from './middleware.js';
 import type { AttemptResult, Claim } from './source.js';
+import type { StepHost } from './steps/host.js';
+import type { Scope } from './steps/steps.js';
 
 const GRACE_MS = 20;
-/** A child process takes a moment to die, and a group's next task should not overlap this one. */
-const LONG_GRACE_MS = 2500;
 
 export interface ExecutorOptions {
   handlers: Readonly<Record<string, unknown>>;
@@ -29,7 +30,7 @@ export interface ExecutorOptions {
 /** Calls the code of attempts, and stops those that pass their timeout. */
 export class Executor {
   private readonly attempts = new Set<Attempt>();
-  private readonly current = new AsyncLocalStorage<Attempt>();
+  private readonly current = new AsyncLocalStorage<Scope<Attempt>>();
   private timer: NodeJS.Timeout | undefined;
   private timerAt = Infinity;
 
@@ -50,8 +51,16 @@ export class Executor {
 
   /** The attempt from whose code the present call comes, if it has not ended. */
   get caller(): Attempt | undefined {
-    const attempt = this.current.getStore();
+    const attempt = this.current.getStore()?.attempt;
     return attempt?.result === null ? attempt : undefined;
+  }
+
+  /** How far each attempt has come that has something to show, by `attemptKey`. */
+  advances(): Map<string, Advance> {
+    const all = Array.from(this.attempts, ({ claim, advance }) => ({ claim, advance }));
+    return new Map(
+      all.flatMap(({ claim, advance }) => (advance ? [[attemptKey(claim), advance]] : [])),
+    );
   }
 
   canRun(action: Action): boolean {
@@ -59,21 +68,30 @@ export class Executor {
     return action.type !== 'missing';
   }
 
-  /** `ended` is called once, and before this returns if the code is synchronous. */
+  /** `onEnd` is called once, and before this returns if the code is synchronous. */
   start(
     claim: Claim,
     { timeout, isolate }: Pick<RunPolicy, 'timeout' | 'isolate'>,
-    ended: (attempt: Attempt, result: AttemptResult) => void,
+    host: StepHost,
+    onEnd: (attempt: Attempt, result: AttemptResult) => void,
   ): Attempt {
     const { type } = claim.action;
     const inProcess = (type === 'function' || type === 'handler' || type === 'module') && !isolate;
+    // A group's next task should not overlap this one.
     const grace = inProcess && claim.group === null ? GRACE_MS : LONG_GRACE_MS;
-    const attempt = new Attempt(claim, { timeout, grace }, (_, result) => {
+    const ended = (_: Attempt, result: AttemptResult) => {
       this.attempts.delete(attempt);
-      ended(attempt, result);
+      onEnd(attempt, result);
+    };
+    const attempt: Attempt = new Attempt(claim, {
+      timeout,
+      grace,
+      host,
+      scope: this.current,
+      ended,
     });
     this.attempts.add(attempt);
-    attempt.start(() => this.current.run(attempt, this.invoke, attempt, isolate));
+    attempt.start(() => this.current.run({ attempt }, this.invoke, attempt, isolate));
     if (attempt.result === null && attempt.deadline < this.timerAt) this.arm(attempt.deadline);
     return attempt;
   }
@@ -121,8 +139,15 @@ export class Executor {
       if (handler === undefined) throw new Error(`There is no handler "${action.name}"`);
       return callHandler(callable(handler, `The handler "${action.name}"`), run);
     }
-    const setCode = (code: number) => attempt.setCode(code);
-    return perform(action, { run, isolate, root, scriptHost, setCode });
+    return perform(action, {
+      ...{ run, isolate, root, scriptHost },
+      setCode: (code) => attempt.setCode(code),
+      steps: {
+        refuse: (step, why) => attempt.steps.refuse(step, why),
+        hold: (until) => void attempt.steps.calls.make(undefined, () => until),
+        finish: (hasFailed) => attempt.finishSteps(hasFailed),
+      },
+    });
   }
 
   /** One timer serves all attempts, and is moved only when a deadline comes before it. */
@@ -139,7 +164,7 @@ export class Executor {
     let next = Infinity;
     for (const attempt of this.attempts) {
       if (attempt.deadline > now) next = Math.min(next, attempt.deadline);
-      else attempt.stop('timedOut', `Timed out after ${formatDuration(attempt.limits.timeout)}`);
+      else attempt.stop('timedOut', `Timed out after ${formatDuration(attempt.setup.timeout)}`);
     }
     if (next < Infinity) this.arm(next);
   }

@@ -1,4 +1,5 @@
 import type { RunContext } from '../model/action.js';
+import { progressOf } from '../model/step.js';
 import type { Attempt } from './attempt.js';
 
 const dateOf = (time: number | undefined) => (time === undefined ? null : new Date(time));
@@ -22,6 +23,9 @@ export class HandlerContext implements RunContext {
   readonly attempt: number;
   readonly args: unknown;
   readonly log: RunContext['log'];
+  readonly step: RunContext['step'];
+  readonly sleep: RunContext['sleep'];
+  readonly progress: RunContext['progress'];
   declare readonly signal: AbortSignal;
 
   constructor(
@@ -38,6 +42,11 @@ export class HandlerContext implements RunContext {
     this.attempt = claim.attempt;
     this.args = claim.args;
     this.log = (...parts) => attempt.log(parts);
+    this.step = (name, work) => attempt.steps.step(name, work) as Promise<never>;
+    this.sleep = (name, until) => attempt.steps.sleep(name, until) as Promise<void>;
+    this.progress = (done, total) => {
+      attempt.progress = progressOf(done, total);
+    };
     Object.defineProperty(this, 'signal', HandlerContext.#signal);
   }
 }

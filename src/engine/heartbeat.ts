@@ -29,11 +29,14 @@ export class Heartbeat {
     return performance.now() - this.renewedAt > OVERDUE_MS;
   }
 
+  /** It also tells other processes how far our runs have come. */
   private renew(): Promise<void> {
     const { ticks } = this;
     const at = performance.now();
-    this.renewing ??= this.context.store
-      .renew(this.catalog())
+    const { store, executor } = this.context;
+    const advances = [...executor.advances()];
+    this.renewing ??= store
+      .renew(this.catalog(), advances.length > 0 ? JSON.stringify(advances) : undefined)
       .then(() => {
         this.renewedAtTick = ticks;
         this.renewedAt = at;

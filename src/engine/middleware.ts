@@ -1,4 +1,5 @@
 import type { Middleware, RunContext } from '../model/action.js';
+import { Suspension } from './steps/suspension.js';
 
 /** What `callThrough` gives if a middleware has chosen not to call `next`. */
 export const SKIPPED = Symbol('skipped');
@@ -18,9 +19,14 @@ export async function callThrough(
   const callCode = () =>
     new Promise<void>((resolve, reject) => {
       signal.throwIfAborted();
-      signal.addEventListener('abort', () => reject(signal.reason));
+      // A suspension is no failure, and a middleware must not undo the work of the saved steps.
+      const isSuspended = () => signal.reason instanceof Suspension;
+      signal.addEventListener('abort', () => isSuspended() || reject(signal.reason));
       running = (async () => code())();
-      running.then(() => resolve(), reject);
+      running.then(
+        () => resolve(),
+        (error) => (isSuspended() ? resolve() : reject(error)),
+      );
     });
   const callFrom = async (index: number): Promise<void> => {
     const wrapper = middleware[index];

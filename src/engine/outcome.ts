@@ -13,23 +13,33 @@ export function outcomeOf(
   result: AttemptResult,
   now: number,
 ): Outcome {
-  let { failures, interruptions } = claim;
+  const { status, hasAdvanced = false } = result;
+  let { failures } = claim;
+  let interruptions = hasAdvanced ? 0 : claim.interruptions;
   let retryIn: number | null = null;
   const run = runRecord(claim, result, now);
-  const crashed = result.status === 'interrupted';
-  if (result.status === 'failed' || result.status === 'timedOut') {
-    const doublings = policy.fixedDelay ? 0 : failures;
-    if (failures < policy.retries) retryIn = doubled(policy.retryDelay, doublings, HOUR);
-    failures++;
+  const crashed = status === 'interrupted';
+  if (status === 'suspended') {
+    run.resumesAt = Math.max(now, result.resumesAt ?? now);
+    retryIn = run.resumesAt - now;
   } else if (crashed && policy.retryInterrupted) {
     if (++interruptions < MAX_INTERRUPTIONS) retryIn = 0;
     else {
       run.status = 'failed';
-      run.error = `Interrupted ${interruptions} times, and not tried again. ${result.error}`;
+      run.error = `Interrupted ${interruptions} times in a row. ${result.error}`;
+      interruptions = 0;
     }
   }
+  if (run.status === 'failed' || run.status === 'timedOut') {
+    const doublings = policy.fixedDelay ? 0 : failures;
+    const mayRetry = failures < policy.retries && !result.isPermanent;
+    if (mayRetry) retryIn = doubled(policy.retryDelay, doublings, HOUR);
+    failures++;
+  }
   if (retryIn !== null) run.willRetry = true;
-  return { run, failures, interruptions, retryIn, crashed, thrown: result.thrown };
+  const mayHaveSaves = claim.attempt > 1 || result.steps !== undefined;
+  const { thrown } = result;
+  return { run, failures, interruptions, retryIn, crashed, hasAdvanced, mayHaveSaves, thrown };
 }
 
 /** How long a job waits once it has taken this many processes down in a row. */

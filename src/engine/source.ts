@@ -1,6 +1,7 @@
 import type { Action } from '../model/action.js';
 import type { RunPolicy } from '../model/job.js';
 import type { Result, RunFacts, RunRecord, Trigger } from '../model/run.js';
+import type { Save } from '../store/contract.js';
 
 /**
  * The store's permission to make one attempt. Its `id`, `owner` and `attempt` are a fence: the
@@ -25,6 +26,12 @@ export interface Claim<Stored = unknown> extends RunFacts {
 export interface AttemptResult extends Result {
   /** What the code threw, or the reason for which it was stopped. It is not stored. */
   thrown?: unknown;
+  /** It has saved something that the run did not have. */
+  hasAdvanced?: boolean;
+  /** It has failed in a way that no retry can mend. */
+  isPermanent?: boolean;
+  /** The end of the sleep for which it was suspended. */
+  resumesAt?: number;
 }
 
 /** What an attempt's result means for its run. */
@@ -36,6 +43,9 @@ export interface Outcome {
   retryIn: number | null;
   /** The process ended or shut down under it, whatever status that is recorded as. */
   crashed: boolean;
+  hasAdvanced: boolean;
+  /** False if the run is known to have saved nothing. */
+  mayHaveSaves: boolean;
   thrown: unknown;
 }
 
@@ -74,7 +84,13 @@ export interface Source<Stored> {
   /** When a trigger would next find work that this process can run. */
   readonly dueAt: number;
 
-  /** Work starts only on a trigger. This one holds until nothing more is due. */
+  /** When begun work is next due to go on: a retry, a suspended run or any task. */
+  readonly resumesAt: number;
+
+  /** Starts the begun work that is due, and no job's next slot. */
+  resume(): void;
+
+  /** Other work starts only on a trigger. This one holds until nothing more is due. */
   trigger(by: Trigger): void;
 
   /** Forgets the trigger, so that work waits for another. */
@@ -91,6 +107,9 @@ export interface Source<Stored> {
    * interrupted before is claimed alone. Calls do not overlap.
    */
   exchange(ends: readonly End<Stored>[], limit: number): Promise<Exchanged<Stored>>;
+
+  /** Keeps the run's saves. False if the claim is no longer ours. */
+  save(claim: Claim<Stored>, saves: readonly Save[]): Promise<boolean>;
 
   /** As it is now: a job may be edited while it runs. */
   policy(claim: Claim<Stored>): Omit<RunPolicy, 'priority'>;

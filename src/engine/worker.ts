@@ -1,18 +1,22 @@
 import { CANCELLED, RUNNING, resultOf, runRecord } from '../model/run.js';
+import { LISTED_STEPS } from '../model/step.js';
 import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
 import type { Heartbeat } from './heartbeat.js';
 import { outcomeOf } from './outcome.js';
 import type { Permits } from './permits.js';
 import type { AttemptResult, Claim, End, Exchanged, Outcome, Source } from './source.js';
+import { runKeyOf, type StepHost } from './steps/host.js';
+import { advanceOf } from './steps/saved-steps.js';
 
 const DIED = resultOf('interrupted', 'Its process ended during the run');
 
 /** What a worker needs of the dispatcher that feeds it. */
-export interface WorkerHost {
+export interface WorkerHost extends Pick<StepHost, 'suspendedBy' | 'giveWay'> {
   readonly permits: Permits;
   /** Whether new work may be claimed now. */
   readonly mayClaim: boolean;
+  readonly isClosing: boolean;
   /** The process is shutting down, and has aborted its runs. */
   readonly hasAborted: boolean;
   /** Hands out the free permits. */
@@ -42,13 +46,26 @@ export class Worker<Stored> {
   /** How many polls had begun when the last round ended. */
   private pollsAtRound = 0;
   private afterRound: (() => void)[] = [];
+  private readonly stepHost: StepHost;
 
   constructor(
     private readonly context: EngineContext,
     readonly source: Source<Stored>,
     private readonly host: WorkerHost,
     private readonly heartbeat: Heartbeat,
-  ) {}
+  ) {
+    this.stepHost = {
+      now: context.now,
+      read: (run) => context.store.saves(run),
+      write: (claim, saves) => source.save(claim as Claim<Stored>, saves),
+      canOutwait(fault) {
+        context.fault.set(fault);
+        return !host.isClosing;
+      },
+      suspendedBy: () => host.suspendedBy(),
+      giveWay: () => host.giveWay(),
+    };
+  }
 
   /** Some ends are only in memory so far. */
   get hasUnsaved(): boolean {
@@ -68,7 +85,7 @@ export class Worker<Stored> {
   }
 
   /** Ends the claims of dead processes, and frees those of ours that nothing is running. */
-  async rescue(): Promise<void> {
+  async rescue(): Promise<End<Stored>[]> {
     const { me, members, poller } = this.context;
     // Only a poll that no round has overtaken shows a claim of ours whose confirmation was lost.
     const isCurrent = !this.isWriting && this.pollsAtRound < poller.answered;
@@ -80,7 +97,8 @@ export class Worker<Stored> {
       const claim = await open.read();
       if (claim === null) continue;
       // A claim of our own never started, so it costs no attempt unless it was cancelled meanwhile.
-      const result = claim.owner !== me ? DIED : open.cancelling ? CANCELLED : null;
+      const result =
+        claim.owner !== me ? await this.deathOf(claim) : open.cancelling ? CANCELLED : null;
       if (result && claim.startedAt) {
         rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, result) });
       } else rescued.push({ type: 'release', claim, outcome: null });
@@ -90,6 +108,7 @@ export class Worker<Stored> {
     }
     this.ends.push(...rescued);
     if (rescued.length > 0) await this.save();
+    return rescued;
   }
 
   /** Writes the ends that are only in memory, or waits for a retry. False if the store refuses. */
@@ -100,6 +119,13 @@ export class Worker<Stored> {
       this.write();
     });
     return this.lastError === null;
+  }
+
+  /** The result of an attempt whose process has died, with what its saves tell. */
+  private async deathOf(claim: Claim<Stored>): Promise<AttemptResult> {
+    const saves = await this.context.store.saves(runKeyOf(claim), LISTED_STEPS);
+    const hasAdvanced = saves.at(-1)?.note.attempt === claim.attempt;
+    return { ...DIED, ...advanceOf(saves), hasAdvanced };
   }
 
   private write(): void {
@@ -183,10 +209,15 @@ export class Worker<Stored> {
     // A run that has ended its process before must not keep taking others with it.
     const goOn = claim.interruptions > 0 ? host.holdOff() : undefined;
     if (reporter.wants('running')) reporter.run(runRecord(claim, RUNNING, claim.startedAt));
-    const attempt = executor.start(claim, this.source.policy(claim), (ended, result) => {
-      goOn?.();
-      this.finish(claim, ended, result);
-    });
+    const attempt = executor.start(
+      claim,
+      this.source.policy(claim),
+      this.stepHost,
+      (ended, result) => {
+        goOn?.();
+        this.finish(claim, ended, result);
+      },
+    );
     if (attempt.result !== null) return;
     this.attempts.set(claim, attempt);
     // A poll may have brought news while the claim was being confirmed.

@@ -1,5 +1,7 @@
+import type { StepCalls } from './step.js';
+
 /** What a handler is given. It never gets the request. */
-export interface RunContext<Args = unknown, Context = unknown> {
+export interface RunContext<Args = unknown, Context = unknown> extends StepCalls {
   /** The same over all attempts, so it serves as an idempotency key. */
   readonly id: string;
   /** Null for a task. */
@@ -13,7 +15,7 @@ export interface RunContext<Args = unknown, Context = unknown> {
   readonly attempt: number;
   readonly args: Args;
   readonly context: Context;
-  /** Aborted by a timeout, a cancellation or the end of the process. */
+  /** Aborted by a timeout, a cancellation, a suspension or the end of the process. */
   readonly signal: AbortSignal;
   /** Adds a line to the run's output. Takes what `console.log` takes. */
   readonly log: (...parts: unknown[]) => void;
@@ -74,6 +76,16 @@ export type Action =
 /** The actions that are more than a call of the site's own function. */
 export type OutsideAction = Exclude<Action, { type: 'function' | 'handler' | 'missing' }>;
 
+/** What it takes to stand in for a module that calls its steps in another process. */
+export interface StepControl {
+  /** Fails the run, as this step's value is not JSON. */
+  refuse(step: string, why: string): void;
+  /** No sleep suspends the run before this resolves. */
+  hold(until: Promise<void>): void;
+  /** Call once the handler has settled. Gives a promise if steps are still at work. */
+  finish(hasFailed: boolean): Promise<void> | undefined;
+}
+
 /** What `perform` is given, beside the action, for one attempt at it. */
 export interface ActionCall {
   run: RunContext;
@@ -84,6 +96,7 @@ export interface ActionCall {
   scriptHost: readonly string[] | null;
   /** Records the HTTP status or the exit code. */
   setCode(code: number): void;
+  steps: StepControl;
 }
 
 /**

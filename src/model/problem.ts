@@ -8,6 +8,7 @@ export type ProblemKind =
   | 'crashed'
   | 'skipped'
   | 'traffic'
+  | 'keepAwake'
   | 'clock'
   | 'exposed'
   | 'queue'

@@ -1,6 +1,17 @@
 import type { RunRecord } from './run.js';
+import type { Progress, StepSummary, SuspendedBy } from './step.js';
 
-type Restated = 'scheduledAt' | 'dueAt' | 'startedAt' | 'endedAt' | 'stack' | 'willRetry';
+type Restated =
+  | 'scheduledAt'
+  | 'dueAt'
+  | 'startedAt'
+  | 'endedAt'
+  | 'stack'
+  | 'willRetry'
+  | 'progress'
+  | 'steps'
+  | 'suspendedBy'
+  | 'resumesAt';
 
 /** One attempt at a slot or a task. */
 export interface Run extends Omit<RunRecord, Restated> {
@@ -16,6 +27,15 @@ export interface Run extends Omit<RunRecord, Restated> {
   stack: string | null;
   /** Whether another attempt follows. */
   willRetry: boolean;
+  /** What the run last gave to `progress`. */
+  progress: Progress | null;
+  /** The run's latest 20 steps and sleeps, oldest first. */
+  steps: StepSummary['latest'];
+  /** How many of all its steps and sleeps have finished. */
+  stepsDone: number;
+  /** These two are null unless the attempt was suspended. */
+  suspendedBy: SuspendedBy | null;
+  resumesAt: Date | null;
 }
 
 export function viewRun({ dueAt, ...record }: RunRecord): Run {
@@ -29,5 +49,10 @@ export function viewRun({ dueAt, ...record }: RunRecord): Run {
     lateness: Math.max(0, record.startedAt - dueAt),
     stack: record.stack ?? null,
     willRetry: record.willRetry ?? false,
+    progress: record.progress ? { ...record.progress } : null,
+    steps: record.steps?.latest.map((step) => ({ ...step })) ?? [],
+    stepsDone: record.steps?.done ?? 0,
+    suspendedBy: record.suspendedBy ?? null,
+    resumesAt: record.resumesAt === undefined ? null : new Date(record.resumesAt),
   };
 }

@@ -1,4 +1,4 @@
-import type { Progress, StepSummary } from './step.js';
+import type { Progress, StepSummary, SuspendedBy } from './step.js';
 
 export const RUN_STATUSES = [
   'running',
@@ -47,6 +47,7 @@ export interface Result extends Advance {
   code: number | null;
   /** Of what was thrown, with those of its causes. */
   stack?: string | null;
+  suspendedBy?: SuspendedBy;
 }
 
 /** One attempt at a slot or a task, as history keeps it. */
@@ -85,7 +86,13 @@ export function runRecord(facts: RunFacts, result: Result, now: number): RunReco
     description: facts.description,
   };
   if (result.stack) run.stack = result.stack;
+  if (result.suspendedBy) run.suspendedBy = result.suspendedBy;
   if (result.progress) run.progress = result.progress;
   if (result.steps) run.steps = result.steps;
   return run;
+}
+
+/** Tells an attempt from all others that may be running. */
+export function attemptKey({ id, jobId, attempt }: RunFacts): string {
+  return `${jobId === null ? 'task' : 'job'} ${attempt} ${id}`;
 }

@@ -1,6 +1,8 @@
 import type { Gate } from '../gate.js';
+import { PING_HEADER } from '../model/ping.js';
 import type { Duration } from '../schedule/types.js';
 import { checkOptions, parseBudget } from './options.js';
+import { answeringPings } from './pings.js';
 import { type AnyCron, gateOf, type Reply, type Route, UNCACHEABLE } from './route.js';
 
 export interface BeaconOptions {
@@ -16,14 +18,15 @@ const NO_CONTENT: Reply = { status: 204, headers: UNCACHEABLE, body: '' };
 export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route {
   const gate = gateOf(cron, 'beacon');
   checkOptions('beacon', options, { wait: ['boolean'], budget: ['number', 'string'] });
-  if (options.wait) return answerAfterWork(gate, parseBudget(options.budget));
+  if (options.wait) return answeringPings(gate, answerAfterWork(gate, parseBudget(options.budget)));
   if (options.budget !== undefined) {
     throw new TypeError('The beacon option "budget" needs "wait: true"');
   }
-  return (request) => {
-    if (gate.admits()) request.triggerAfter(gate);
+  return answeringPings(gate, (request) => {
+    // A ping may be the last word of a process that has left work, and no other may come.
+    if (gate.admits() || request.header(PING_HEADER)) request.triggerAfter(gate);
     return NO_CONTENT;
-  };
+  });
 }
 
 function answerAfterWork(gate: Gate, budget: number | undefined): Route {

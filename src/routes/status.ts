@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Health } from '../index.js';
 import { checkOptions } from './options.js';
+import { answeringPings } from './pings.js';
 import { type AnyCron, gateOf, type Route, UNCACHEABLE } from './route.js';
 
 export interface StatusOptions<Request> {
@@ -35,13 +36,13 @@ export function createStatus<Request>(
   checkOptions('status', options, { details: ['boolean', 'function'] });
   const { details = false } = options;
   const health = cachedHealth(cron);
-  return async (request) => {
+  return answeringPings(gate, async (request) => {
     if (gate.admits()) request.triggerAfter(gate);
     const shown = typeof details === 'function' ? await details(request.native) : details;
     const { ok, problems } = await health();
     const body = JSON.stringify(shown === true ? { ok, problems } : { ok });
     return { status: ok ? 200 : 503, headers: HEADERS, body };
-  };
+  });
 }
 
 function cachedHealth(cron: AnyCron): () => Promise<Health> {

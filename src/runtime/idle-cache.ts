@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { close, constants, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasChanged, signatureOf, type Watched } from '../definitions/watched.js';
+import type { Outlook } from '../engine/dispatcher.js';
 import { RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
 import { type HeldJournal, journalPath, latestGeneration } from '../store/file/names.js';
 import { Presence } from '../store/file/presence.js';
@@ -22,6 +23,8 @@ export interface IdleState {
   at: number;
   /** Null for never. */
   dueAt: number | null;
+  /** When the engine has to be loaded though no trigger comes, or null. */
+  resumesAt: number | null;
   lastTrigger: Settings['lastTrigger'];
 }
 
@@ -50,7 +53,9 @@ export class IdleCache {
   }
 
   /** When something is next due, or undefined if the engine has to look. */
-  dueAt(trigger: NonNullable<IdleState['lastTrigger']>): number | undefined {
+  outlook(
+    trigger: NonNullable<IdleState['lastTrigger']>,
+  ): Pick<Outlook, 'dueAt' | 'resumesAt'> | undefined {
     try {
       const state = this.read();
       if (state === null || !this.holds(state, trigger.at)) return undefined;
@@ -62,7 +67,7 @@ export class IdleCache {
         this.write({ ...state, lastTrigger: trigger });
       }
       this.used = state;
-      return state.dueAt ?? Infinity;
+      return { dueAt: state.dueAt ?? Infinity, resumesAt: state.resumesAt ?? Infinity };
     } catch {
       // The engine meets the same fault, and reports it.
       return undefined;
@@ -135,12 +140,12 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const { alerts, context, scriptHost } = this.options;
+    const { alerts, context, scriptHost, keepAwake } = this.options;
     // The store has to learn of these before the CLI runs a job without them.
     const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
     const facts = [root, definitions, packages, jobs, handlers, options, queue, zone, alerts];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
-    const text = JSON.stringify([facts, traits, process.version], withoutCode);
+    const text = JSON.stringify([facts, traits, keepAwake, process.version], withoutCode);
     this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }

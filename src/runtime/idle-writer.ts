@@ -6,6 +6,8 @@ import type { IdleCache } from './idle-cache.js';
 /** A busy site writes the cache at most this often. */
 const PAUSE_MS = 1000;
 
+const asJson = (time: number) => (time === Infinity ? null : Math.max(0, time));
+
 /** Writes the idle cache for the next process, whenever this one has nothing left to do. */
 export class IdleWriter {
   private written = '';
@@ -19,6 +21,8 @@ export class IdleWriter {
     private readonly cache: IdleCache,
     /** When the site has to check for alerts. */
     private readonly alertsDueAt: () => number,
+    /** From when it has to keep itself awake. */
+    private readonly awakeFrom: () => number,
   ) {}
 
   /** Call when the site has fallen idle. */
@@ -53,12 +57,14 @@ export class IdleWriter {
     const isSound = problems.every(({ level }) => level !== 'error');
     if (!watched || !isSound || !engine.isSettled || journal !== cache.journalSignature()) return;
     const dueAt = Math.min(engine.slots.dueAt, engine.tasks.nextAt, this.alertsDueAt());
+    const resumesAt = Math.min(engine.dispatcher.outlook.resumesAt, this.awakeFrom());
     cache.write({
       watched,
       journal,
       catalog: engine.registry.catalog,
       at: engine.now(),
-      dueAt: dueAt === Infinity ? null : Math.max(0, dueAt),
+      dueAt: asJson(dueAt),
+      resumesAt: asJson(resumesAt),
       lastTrigger: engine.clock.lastTrigger,
     });
     this.written = state();

@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 
-/** Passenger gives an app 60 s after its `exit` event. The rest is for aborting and recording. */
-const DRAIN_MS = 50_000;
+/** Passenger gives an app 60 s after its `exit` event. The rest is for aborting, recording and `keepAwake`. */
+const DRAIN_MS = 48_000;
 
 /** On the global object, so that two copies of this package share one listener. */
 const CLOSERS = Symbol.for('visitcron.closers');

@@ -1,9 +1,11 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Api } from '../api/api.js';
 import type { Health } from '../api/types.js';
 import { projectOptions } from '../definitions/project-options.js';
+import type { Outlook } from '../engine/dispatcher.js';
 import { Reporter } from '../engine/reporter.js';
 import { StoreFault } from '../engine/store-fault.js';
+import { HOLD, HOLD_MS, proofOf } from '../model/ping.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
@@ -15,6 +17,7 @@ import { newMemberId } from '../store/member.js';
 import type { Host, SiteOptions } from './host.js';
 import { IdleCache } from './idle-cache.js';
 import { closeOnHostExit } from './passenger.js';
+import { ResumeTimer } from './resume-timer.js';
 import type { Site } from './site.js';
 import { touchLabel } from './store-label.js';
 import { WakeTimer } from './timer.js';
@@ -30,7 +33,7 @@ type State =
   | { name: 'closing'; opened: Promise<Site | null>; site: Site | null; closed: Promise<void> }
   | { name: 'closed' };
 
-/** A cron from its first trigger to its close. It owns the wake time, the timer and the shutdown. */
+/** A cron from its first trigger to its close. It owns the wake time, the timers and the shutdown. */
 export class Runtime {
   private state: State = { name: 'asleep' };
   private readonly me = newMemberId();
@@ -42,6 +45,10 @@ export class Runtime {
   private readonly reporter: Reporter;
   private readonly fault: StoreFault;
   private timer: WakeTimer | null = null;
+  /** Null if even begun work waits for a trigger. */
+  private resumeTimer: ResumeTimer | null = null;
+  /** That of the last trigger. */
+  private budget: number | undefined;
   /** What `work()` gave, once it has been called. */
   private working: Promise<void> | null = null;
   private readonly calls = new Set<Promise<unknown>>();
@@ -64,6 +71,7 @@ export class Runtime {
     this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore);
+    if (!options.guest) this.resumeTimer = new ResumeTimer(this.now, () => this.resume());
     if (options.timer && !options.guest) this.startTimer();
   }
 
@@ -87,6 +95,7 @@ export class Runtime {
   wake(by: Trigger, budget?: number): Promise<void> {
     return this.host.detached(() => {
       this.triggers++;
+      this.budget = budget;
       void track(this.looks, this.look(by, budget));
       this.idle ??= this.untilIdle();
       return this.idle;
@@ -116,19 +125,34 @@ export class Runtime {
     return { ok: problems.every(({ level }) => level !== 'error'), problems };
   }
 
-  close(timeout: Duration | undefined): Promise<void> {
+  /** Gives the proof that this process has had a request of `keepAwake`, its own or another's. */
+  async answerPing(challenge: string): Promise<string> {
+    const isOwn = this.site?.idleStops.keepAwake?.pinger.received(challenge);
+    if (!isOwn && challenge.endsWith(HOLD)) await setTimeout(HOLD_MS);
+    return proofOf(challenge, this.me);
+  }
+
+  /** `byHost` is true if the host itself is stopping the process. */
+  close(timeout: Duration | undefined, byHost = false): Promise<void> {
     const limit =
       timeout === undefined ? Infinity : timeout === 0 ? 0 : parseDuration(timeout, 'timeout');
     if (this.state.name === 'closed') return Promise.resolve();
     const { opened, closed, site } =
-      this.state.name === 'closing' ? this.state : this.beginClosing();
+      this.state.name === 'closing' ? this.state : this.beginClosing(byHost);
     // Each call counts, since a second may be in more of a hurry than the first.
     void opened.then((open) => open?.shutdown.abortAfter(limit));
     return site?.exceptForCaller(closed) ?? closed;
   }
 
+  /** From now on nothing starts without a trigger. For test kits. */
+  waitForTriggers(): void {
+    this.resumeTimer?.set(Infinity);
+    this.resumeTimer = null;
+  }
+
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
   halt(reason: Error): void {
+    this.waitForTriggers();
     this.site?.shutdown.halt(reason);
     this.finishClosing();
   }
@@ -151,12 +175,21 @@ export class Runtime {
       gate.noteLook(at);
       this.lookedAt = at;
       const maySleep = this.state.name === 'asleep' && !options.guest;
-      const dueAt = maySleep ? this.idleCache?.dueAt({ at, by }) : undefined;
-      if (dueAt === undefined) await (await this.open()).startDue(by, budget);
-      else this.setWakeTime(dueAt, false);
+      const outlook = maySleep ? this.idleCache?.outlook({ at, by }) : undefined;
+      if (outlook === undefined) await (await this.open()).startDue(by, budget);
+      else this.setWakeTimes({ ...outlook, isIdle: true, isOutOfBudget: false });
     } catch (error) {
       if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
     }
+  }
+
+  /** Gives false if the store could not be opened. */
+  private resume(): Promise<boolean> {
+    const resumed = this.open().then((site) => site.resume(this.budget));
+    return track(this.looks, resumed).then(
+      () => true,
+      () => this.isClosing,
+    );
   }
 
   private async untilIdle(): Promise<void> {
@@ -189,10 +222,10 @@ export class Runtime {
       const site = await Site.open({
         ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
         workWasCalled: () => this.working !== null,
-        dispatched: (dueAt, isIdle) => this.setWakeTime(dueAt, !isIdle),
+        dispatched: (outlook) => this.setWakeTimes(outlook),
       });
       if (site.engine.store.remote) host.gate.lookLessOften();
-      this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout)));
+      this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout, true)));
       const { state } = this;
       this.state = state.name === 'closing' ? { ...state, site } : { name: 'open', site };
       return site;
@@ -203,16 +236,17 @@ export class Runtime {
     }
   }
 
-  private beginClosing(): State & { name: 'closing' } {
+  private beginClosing(byHost: boolean): State & { name: 'closing' } {
     const { state, site } = this;
     const opened =
       state.name === 'opening' ? state.opened.catch(() => null) : Promise.resolve(site);
     this.timer?.stop();
+    this.waitForTriggers();
     // No await may come first when the site is open, or a backlog would claim once more.
-    site?.engine.dispatcher.drain();
+    site?.drain();
     const shutDown = async () => {
       const open = await opened;
-      if (open) await open.close(() => Promise.allSettled(this.calls));
+      if (open) await open.close(() => Promise.allSettled(this.calls), byHost);
       else this.idleCache?.leave();
     };
     const closed = this.host.detached(() => shutDown().finally(() => this.finishClosing()));
@@ -236,9 +270,11 @@ export class Runtime {
     detached(() => timer.within(0));
   }
 
-  private setWakeTime(dueAt: number, busy: boolean): void {
+  private setWakeTimes({ dueAt, resumesAt, isIdle, isOutOfBudget }: Outlook): void {
+    const hasBegun = this.triggers > 0 || this.site?.engine.dispatcher.hasBegun;
+    this.resumeTimer?.set(hasBegun && !isOutOfBudget ? resumesAt : Infinity);
     this.host.gate.setDueAt(this.isClosing ? Infinity : dueAt);
-    this.host.gate.setBusy(busy);
+    this.host.gate.setBusy(!isIdle);
     if (this.timer === null || dueAt === Infinity) return;
     const now = this.now();
     // A clock of the user's own may stand still, just before the wake time.

@@ -7,6 +7,7 @@ import { Monitor } from '../alerts/monitor.js';
 import { Api } from '../api/api.js';
 import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
+import type { Outlook } from '../engine/dispatcher.js';
 import { Engine } from '../engine/engine.js';
 import type { Trigger } from '../model/run.js';
 import { type Folders, openFolders } from '../queue/folders.js';
@@ -15,6 +16,7 @@ import { connect } from './connect.js';
 import { SiteDefinitions } from './definitions.js';
 import type { Host, SiteOptions } from './host.js';
 import type { IdleCache } from './idle-cache.js';
+import { IdleStops } from './idle-stops.js';
 import { IdleWriter } from './idle-writer.js';
 import { jsonFile } from './json-file.js';
 import { LiveRelease } from './live-release.js';
@@ -34,7 +36,7 @@ export interface SiteSetup extends Omit<Services, 'detached'> {
   stateDir: string | null;
   idleCache: IdleCache | null;
   workWasCalled(): boolean;
-  dispatched(dueAt: number, isIdle: boolean): void;
+  dispatched(outlook: Outlook): void;
 }
 
 /** All that an open runtime holds: the engine on its store, the queue's folders and the API. */
@@ -42,6 +44,7 @@ export class Site {
   readonly engine: Engine;
   readonly api: Api;
   readonly shutdown: Shutdown;
+  readonly idleStops: IdleStops;
   private readonly folders: Folders | null;
   private readonly monitor: Monitor | null = null;
   private readonly idleWriter: IdleWriter | null;
@@ -92,12 +95,17 @@ export class Site {
       concurrency: options.concurrency ?? 4,
       executes: () => guest || options.execute !== false || workWasCalled(),
       wasVisited: () => gate.wasVisited(),
-      dispatched: setup.dispatched,
+      dispatched: (outlook) => {
+        setup.dispatched(outlook);
+        this.idleStops.keepAwake?.update();
+      },
+      foundKilled: () => this.idleStops.noteStop(false),
       detached: host.detached,
     });
     if (cached?.lastTrigger) engine.clock.triggered(cached.lastTrigger.by, cached.lastTrigger.at);
     this.engine = engine;
     this.shutdown = new Shutdown(engine);
+    this.idleStops = new IdleStops(engine, options);
     this.folders = openFolders(engine, options, stateDir);
     const startsWork = () => !guest || workWasCalled();
     this.api = new Api(engine, {
@@ -106,6 +114,7 @@ export class Site {
       startsWork,
       openingProblems,
       unusedDefinitions: () => unusedDefinitions(engine, options, definitions.watched),
+      idleStops: () => this.idleStops.problems(),
     });
     if (channels?.handlerNames.size) {
       const alerter = new Alerter(engine, this.api, channels);
@@ -114,7 +123,10 @@ export class Site {
     const alertsDueAt = () => this.monitor?.dueAt ?? Infinity;
     // A site with queue folders has to look into them at every trigger, so it never sleeps.
     const maySleep = idleCache && !guest && !this.folders;
-    this.idleWriter = maySleep ? new IdleWriter(engine, definitions, idleCache, alertsDueAt) : null;
+    const awakeFrom = () => this.idleStops.keepAwake?.neededFrom ?? Infinity;
+    this.idleWriter = maySleep
+      ? new IdleWriter(engine, definitions, idleCache, alertsDueAt, awakeFrom)
+      : null;
     if (runLog !== undefined) {
       const { path, maxBytes } = typeof runLog === 'string' ? { path: runLog } : runLog;
       const log = new RunLog(resolve(root, path), maxBytes, (found) => reporter.problem(found));
@@ -140,6 +152,12 @@ export class Site {
     void this.folders?.scan();
   }
 
+  /** Goes on with the begun work that is due. */
+  async resume(budget?: number): Promise<void> {
+    await this.engine.resume(budget);
+    void this.engine.dispatcher.idle().then(() => this.idleStops.settle().catch(() => {}));
+  }
+
   /** Resolves when nothing that was triggered is left to do in this process. */
   async idle(): Promise<void> {
     const { engine, folders } = this;
@@ -147,6 +165,7 @@ export class Site {
       await folders?.collecting;
       await engine.dispatcher.idle();
     } while (folders?.collecting);
+    await this.idleStops.settle().catch(() => {});
     await this.monitor?.afterTrigger();
     await this.idleWriter?.update();
   }
@@ -177,15 +196,24 @@ export class Site {
     return Promise.race([done, unblock()]);
   }
 
+  /** From now on, nothing new is claimed. */
+  drain(): void {
+    if (!this.engine.dispatcher.isClosing) this.idleStops.closing();
+    this.engine.dispatcher.drain();
+  }
+
   /** `calls` resolves once the calls of the API that are under way have settled. */
-  async close(calls: () => Promise<unknown>): Promise<void> {
+  async close(calls: () => Promise<unknown>, byHost: boolean): Promise<void> {
+    this.drain();
     await this.shutdown.run(async () => {
       await calls();
       await this.engine.janitor.removeMadeBy(this.engine.me);
       await this.folders?.collecting;
       await this.monitor?.end();
+      await this.idleStops.noteWorkLeft(byHost);
       await this.idleWriter?.end();
     });
+    await this.idleStops.passOn();
     this.runLog?.flush();
   }
 }

@@ -2,7 +2,7 @@ import type { AlertState } from '../model/alert.js';
 import type { Priority } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
-import type { StepNote } from '../model/step.js';
+import type { StepNote, SuspendedBy } from '../model/step.js';
 import type { JobProgress, JobSetup } from './job-state.js';
 
 /** The last trigger is written down at most this often. */
@@ -193,6 +193,10 @@ export interface Settings {
   /** The latest counts of waiting tasks, oldest first. */
   queueLengths?: { at: number; waiting: number }[];
   site?: SiteTraits;
+  /** Why the last request to the `keepAwake` address did not reach the site. */
+  pingFailure?: Problem | null;
+  /** The stops of a site without `keepAwake` that left work, until that work is done. */
+  stops?: { at: number; count: number; byHost: boolean } | null;
 }
 
 /** What the site's own processes give to their runs. Each flag says whether that option is set. */
@@ -313,6 +317,8 @@ export interface TaskRecord {
 export interface TaskNotes {
   scheduledAt?: number;
   error?: string;
+  /** Set if its last attempt was suspended. */
+  suspendedBy?: SuspendedBy;
 }
 
 export interface EnqueueTerms {

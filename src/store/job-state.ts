@@ -86,6 +86,10 @@ export interface OpenRun {
   /** An owner has asked for the next attempt, which starts even if the job is disabled. */
   asked?: boolean;
   cancelling?: boolean;
+  /** It has saved steps and has not failed since, so it goes on even if the job is disabled. */
+  resumes?: true;
+  /** Its last attempt was suspended by a sleep, which ends at `restUntil`. */
+  sleeps?: true;
   /** It is for a slot that the cursor had passed already. */
   repeat?: boolean;
   /** It is a repeat that `retryFailed` began. */

@@ -33,7 +33,7 @@ export function isHeldBy(
 /** An attempt as history gets it. One that was suspended as it was being cancelled will not go on. */
 export function recordOf(run: RunRecord, cancelling = false): RunRecord {
   if (!cancelling || run.status !== 'suspended') return run;
-  const { willRetry: _, resumesAt: __, ...rest } = run;
+  const { willRetry, resumesAt, suspendedBy, ...rest } = run;
   return { ...rest, status: 'cancelled', error: 'Cancelled' };
 }
 

@@ -1,10 +1,19 @@
 import { type Cron, createCron, type Options, type Run } from '../index.js';
 import { keepingAlive } from '../model/time.js';
-import type { Connection, Store } from '../store/contract.js';
+import type { Connection, Fence, Save, Store } from '../store/contract.js';
+
+/** Where a process is to die, as `TestSite.crashAt` describes it. */
+interface CrashPoint {
+  step: string;
+  saved: boolean;
+  checkpoints: number | undefined;
+  crash(): Promise<void>;
+}
 
 /** A cron that stands for one process of a site, and can be made to die. */
 export class Process {
   readonly cron: Cron;
+  crashPoint: CrashPoint | undefined;
   private isDead = false;
   private die!: () => void;
   private readonly died = new Promise<void>((resolve) => {
@@ -15,6 +24,7 @@ export class Process {
     const connect: Store['connect'] = async (member) => this.mortal(await store.connect(member));
     this.cron = createCron({ ...options, store: { connect } });
     this.cron.on('run', (run) => run.status !== 'running' && ended(run));
+    void this.runtime().then((runtime) => runtime.waitForTriggers());
   }
 
   /** Resolves when nothing is due or running, or when the process dies. */
@@ -24,8 +34,7 @@ export class Process {
 
   /** Leaves the store as the next process would find it: with this one's claims still open. */
   async crash(): Promise<void> {
-    // biome-ignore lint/complexity/useLiteralKeys: no public method stops a cron without tidying up
-    const runtime = await this.cron['runtime']();
+    const runtime = await this.runtime();
     this.isDead = true;
     this.cron.removeAllListeners();
     this.die();
@@ -33,10 +42,29 @@ export class Process {
     runtime.halt(new Error('The site crashed before the run ended'));
   }
 
+  private runtime() {
+    // biome-ignore lint/complexity/useLiteralKeys: no public method does what a kit needs of it
+    return this.cron['runtime']();
+  }
+
+  private async save(store: Connection, fence: Fence, saves: readonly Save[]): Promise<boolean> {
+    const point = this.crashPoint;
+    const note = saves.find(({ name }) => name === point?.step)?.note;
+    if (!point || !note) return store.save(fence, saves);
+    const isThere =
+      note.state !== 'begun' || (point.checkpoints !== undefined && point.checkpoints-- === 0);
+    if (!isThere) return store.save(fence, saves);
+    if (point.saved) await store.save(fence, saves);
+    this.isDead = true;
+    await point.crash();
+    return new Promise(() => {});
+  }
+
   private mortal(connection: Connection): Connection {
     return new Proxy(connection, {
       get: (target, name) => {
-        const value: unknown = Reflect.get(target, name);
+        const save: Connection['save'] = (fence, saves) => this.save(target, fence, saves);
+        const value: unknown = name === 'save' ? save : Reflect.get(target, name);
         if (typeof value !== 'function') return value;
         return (...args: unknown[]) =>
           this.isDead ? new Promise(() => {}) : value.apply(target, args);

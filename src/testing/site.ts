@@ -32,6 +32,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   private process: Process;
   private time: number;
   private ended: Run[] = [];
+  private crashing: Promise<void> | undefined;
   private scratch: string | undefined;
 
   /** @internal */
@@ -85,10 +86,11 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   async visit(): Promise<Run[]> {
     const { process } = this;
     await process.visit();
+    await this.crashing;
     return process === this.process ? this.ended.splice(0) : [];
   }
 
-  /** Lets runs finish, and starts a new process. `changes` are the options of a new version. */
+  /** Lets runs end or reach a save, and starts a new process. `changes` are the options of a new version. */
   async restart(changes: Options<Context, Named> = {}): Promise<void> {
     checkOptions(changes);
     await this.cron.close();
@@ -102,6 +104,21 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     await this.process.crash();
     this.process = this.boot();
     await this.cron.ready();
+  }
+
+  /**
+   * Makes the present process crash in the step or sleep with this name: when its code has run, and
+   * before its result is saved. With `checkpoints`, it crashes at the save that follows so many of
+   * them. With `saved`, that save is written first.
+   */
+  crashAt(step: string, how: { saved?: boolean; checkpoints?: number } = {}): this {
+    const { saved = false, checkpoints } = how;
+    const crash = () => {
+      this.crashing = this.crash();
+      return this.crashing;
+    };
+    this.process.crashPoint = { step, saved, checkpoints, crash };
+    return this;
   }
 
   /** Aborts what still runs, and removes the scratch folders. */
@@ -121,6 +138,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
       alerts: alerts && { handler: this.collecting(alerts.handler) },
       queue: { ...this.options.queue, ...this.folders },
       timer: false,
+      keepAwake: undefined,
       execute: true,
       guest: false,
     };

@@ -1,8 +1,11 @@
 import type { RunContext } from '../../model/action.js';
 import type { whyUncallable } from '../../model/callback-style.js';
+import type { copyJson } from '../../model/json.js';
+import type { progressOf } from '../../model/step.js';
 import type { describeThrown } from '../../model/thrown.js';
 import type { findHandler } from '../find-handler.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
+import type { relaySteps } from './steps.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
@@ -27,6 +30,10 @@ export function serveModule(
   find: typeof findHandler,
   check: typeof whyUncallable,
   describe: typeof describeThrown,
+  relay: typeof relaySteps,
+  copy: typeof copyJson,
+  checkProgress: typeof progressOf,
+  maxSaveBytes: number,
 ): void {
   const printer = open();
   printer.replaceConsole();
@@ -37,7 +44,14 @@ export function serveModule(
   input.once('line', async (line: string) => {
     const { delimiter, file, run, scheduledAt, previousAt, previousSuccessAt }: ModuleRequest =
       JSON.parse(line);
-    const context = Object.assign(run, {
+    const steps = relay(
+      (message) => printer.printMessage(delimiter, message),
+      copy,
+      checkProgress,
+      maxSaveBytes,
+    );
+    input.on('line', (answer: string) => steps.receive(JSON.parse(answer)));
+    const context = Object.assign(run, steps.calls, {
       scheduledAt: new Date(scheduledAt),
       previousAt: previousAt === null ? null : new Date(previousAt),
       previousSuccessAt: previousSuccessAt === null ? null : new Date(previousSuccessAt),
@@ -57,7 +71,10 @@ export function serveModule(
         .then((namespace) => find(namespace, file, check)(context))
         .then(resolve, reject);
     }).then(() => null, describe);
+    steps.flush();
     printer.printResult(delimiter, failure);
-    process.exit();
+    // Steps that are still at work go on, until the site's process ends this one's input.
+    if (steps.isOpen()) input.on('close', () => process.exit());
+    else process.exit();
   });
 }

@@ -30,6 +30,13 @@ export function openPrinter() {
     printResult(delimiter: string, failure: Failure): void {
       printer.print(`${delimiter}${Buffer.from(JSON.stringify(failure)).toString('base64')}\n`);
     },
+    /** Prints JSON in base64, in lines so short that no other writer to the pipe can break into one. */
+    printMessage(delimiter: string, message: unknown): void {
+      const text = Buffer.from(JSON.stringify(message)).toString('base64');
+      for (let start = 0, end = 3000; start < text.length; start = end, end += 3000) {
+        printer.print(`${delimiter}${end < text.length ? '-' : '.'}${text.slice(start, end)}\n`);
+      }
+    },
     /** Sends this thread's console to `print`. */
     replaceConsole(): void {
       for (const stream of [process.stdout, process.stderr]) {

@@ -3,7 +3,10 @@ import type { Changes, Connection, JobRecord, JobUpdate } from '../../store/cont
 import type { Poller } from '../poller.js';
 import { JobEntry, type LocalDefinition } from './entry.js';
 
-export type Change = Omit<JobUpdate, 'id' | 'version'>;
+export interface Change extends Omit<JobUpdate, 'id' | 'version' | 'dropSaves'> {
+  /** The run that this ends has saved nothing, so the store need not look. */
+  hasNoSaves?: boolean;
+}
 /** Decides a job's next state from its present one. Null leaves it as it is. It must be pure. */
 export type Transition = (entry: JobEntry) => Change | null;
 
@@ -232,5 +235,15 @@ export class JobCache {
 
 function updateOf({ id, before, change }: Write): JobUpdate {
   const { setup, progress, remove, runs } = change;
-  return { id, version: before?.version ?? 0, setup, progress, remove, runs };
+  const dropSaves = change.hasNoSaves ? undefined : endedRun(before, change);
+  return { id, version: before?.version ?? 0, setup, progress, remove, runs, dropSaves };
+}
+
+/** The id of the begun run that this change does away with, if any. */
+function endedRun(before: JobRecord | null, { progress, remove }: Change): string | undefined {
+  const run = before?.progress.run;
+  // A renamed job's run goes on under the new id.
+  if (!run?.attempt || before?.setup.renamedTo) return undefined;
+  const goesOn = !progress || (progress.run?.id === run.id && progress.run.repeat === run.repeat);
+  return remove || !goesOn ? run.id : undefined;
 }

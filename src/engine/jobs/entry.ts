@@ -89,7 +89,7 @@ export class JobEntry implements Rules {
     const { owner, run, replay } = progress;
     const setup = this.record?.setup;
     if (owner !== undefined || setup?.removed || setup?.renamedTo) return Infinity;
-    const isWanted = this.enabled || run?.asked || run?.repeat || (replay && !run);
+    const isWanted = this.enabled || run?.asked || run?.repeat || run?.resumes || (replay && !run);
     return isWanted ? dueAtOf(this.schedule, progress) : Infinity;
   }
 

@@ -9,6 +9,7 @@ import {
 import type { Schedule } from '../../schedule/types.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { JobProgress, JobSetup, OpenRun } from '../../store/job-state.js';
+import { recordOf } from '../../store/transitions.js';
 import { restAfterCrashes } from '../outcome.js';
 import type { Outcome } from '../source.js';
 import { slotAfter, withoutSlot, withSlot } from './failed-slots.js';
@@ -164,10 +165,16 @@ export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overru
   const wentWrong = hasFailed(outcome.run) || (status === 'interrupted' && !again);
 
   const progress = copyOf(before);
-  progress.crashes = outcome.crashed ? (before.crashes ?? 0) + 1 : undefined;
+  const crashes = outcome.hasAdvanced ? 0 : (before.crashes ?? 0);
+  progress.crashes = outcome.crashed ? crashes + 1 : undefined;
   const rest = Math.max(again ? retryIn : 0, restAfterCrashes(progress.crashes ?? 0));
-  progress.restUntil = rest > 0 ? endedAt + rest : undefined;
-  progress.run = again ? { ...run, failures, interruptions, startedAt: 0 } : undefined;
+  const isSuspended = again && status === 'suspended';
+  progress.restUntil = rest > 0 || isSuspended ? endedAt + rest : undefined;
+  const resumes = isSuspended || (status === 'interrupted' && !!outcome.run.steps) || undefined;
+  const sleeps = outcome.run.suspendedBy === 'sleep' || undefined;
+  progress.run = again
+    ? { ...run, failures, interruptions, startedAt: 0, resumes, sleeps }
+    : undefined;
   if (!overruns) progress.owner = undefined;
   if (isSlot) progress.skips = status === 'skipped' ? (before.skips ?? 0) + 1 : undefined;
   if (!again && isSlot) progress.previousAt = run.scheduledAt;
@@ -185,7 +192,7 @@ export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overru
     failed = withSlot(failed, run.scheduledAt, earlier);
   }
   const changed = failed === setup.failedSlots ? undefined : { ...setup, failedSlots: failed };
-  return { progress, setup: changed, runs: [outcome.run] };
+  return { progress, setup: changed, runs: [recordOf(outcome.run, run.cancelling)] };
 }
 
 /** Gives the job up with no attempt to record. One that was claimed but never began is undone. */

@@ -1,6 +1,6 @@
 import type { JobSettings } from '../../model/job.js';
 import type { RunRecord, Trigger } from '../../model/run.js';
-import type { JobRecord } from '../../store/contract.js';
+import type { JobRecord, Save } from '../../store/contract.js';
 import type { JobProgress, OpenRun } from '../../store/job-state.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
@@ -19,11 +19,17 @@ import {
 } from './progress.js';
 import { retirement } from './setup.js';
 
+/** A save loses only if the job was changed in that moment. */
+const SAVE_TRIES = 20;
+
 /** What one round does to one job. */
 interface Turn {
   end: End<JobEntry> | null;
-  /** What the job may be claimed for: its due slot, or only the run that someone has asked for. */
-  claims: 'due' | 'asked' | null;
+  /**
+   * What the job may be claimed for: whatever it has due, after a trigger or since its work has
+   * `begun`; or only the run that someone has `asked` for.
+   */
+  claims: 'due' | 'begun' | 'asked' | null;
   /** These are set anew each time that the job's update is computed. */
   accepted: boolean;
   claimed: Claim<JobEntry> | null;
@@ -35,12 +41,15 @@ export class JobSource implements Source<JobEntry> {
   /** Jobs that some process has claimed. */
   readonly claimed = new Set<JobEntry>();
   private readonly agenda = new Agenda();
+  /** Those of the agenda's jobs that have a run to go on with. */
+  private readonly begun = new Agenda();
   /** Jobs to run now, whether or not there was a trigger. */
-  private readonly asked = new Set<string>();
+  private readonly asked = new Map<string, Turn['claims']>();
   /** The jobs whose code may be running in this process, and what each was claimed for. */
   private readonly ours = new Map<string, Turn['claims']>();
   private by: Trigger = 'api';
   private isTriggered = false;
+  private isResuming = false;
   /** Jobs that a trigger started, whose end is being written. Each may have another slot due. */
   private readonly ending = new Set<string>();
 
@@ -58,6 +67,10 @@ export class JobSource implements Source<JobEntry> {
     return this.agenda.nextAt;
   }
 
+  get resumesAt(): number {
+    return this.begun.nextAt;
+  }
+
   /** Whether this process has the job's newest definition, and its code. */
   canRun({ action, record, matches, settings }: JobEntry): boolean {
     if (record === null || action === null || !matches) return false;
@@ -68,7 +81,11 @@ export class JobSource implements Source<JobEntry> {
 
   /** Starts the runs that someone has asked of this job, and no others. */
   ask(id: string): void {
-    this.asked.add(id);
+    if (!this.asked.has(id)) this.asked.set(id, 'asked');
+  }
+
+  resume(): void {
+    this.isResuming = true;
   }
 
   trigger(by: Trigger): void {
@@ -80,6 +97,7 @@ export class JobSource implements Source<JobEntry> {
 
   cancelTrigger(): void {
     this.isTriggered = false;
+    this.isResuming = false;
     this.ending.clear();
     this.asked.clear();
   }
@@ -87,12 +105,16 @@ export class JobSource implements Source<JobEntry> {
   hasWork(): boolean {
     if (this.ending.size > 0 || this.asked.size > 0) return true;
     this.isTriggered &&= this.agenda.nextAt <= this.context.now();
-    return this.isTriggered;
+    this.isResuming &&= this.begun.nextAt <= this.context.now();
+    return this.isTriggered || this.isResuming;
   }
 
   ended({ stored: { id, record } }: Claim<JobEntry>): void {
-    if (this.ours.get(id) === 'due') this.ending.add(id);
-    else if (record?.progress.replay) this.asked.add(id);
+    const claimedFor = this.ours.get(id);
+    if (claimedFor === 'due') this.ending.add(id);
+    // The slots that a retry or a suspended run has kept waiting follow it.
+    else if (claimedFor === 'begun') this.asked.set(id, 'begun');
+    else if (record?.progress.replay) this.ask(id);
   }
 
   async exchange(ends: readonly End<JobEntry>[], limit: number): Promise<Exchanged<JobEntry>> {
@@ -111,6 +133,20 @@ export class JobSource implements Source<JobEntry> {
     } finally {
       for (const id of turns.keys()) this.plan(this.jobs.get(id));
     }
+  }
+
+  async save(claim: Claim<JobEntry>, saves: readonly Save[]): Promise<boolean> {
+    const { store, poller } = this.context;
+    const jobId = claim.stored.id;
+    for (let tries = 1; tries <= SAVE_TRIES; tries++) {
+      const record = this.jobs.get(jobId)?.record;
+      if (!record || !isOpen(record.progress, claim)) return false;
+      const fence = { of: 'job', id: claim.id, jobId, version: record.version } as const;
+      if (await store.save(fence, saves)) return true;
+      if (tries > 1) poller.distrust();
+      await poller.poll();
+    }
+    throw new Error(`it refused ${SAVE_TRIES} saves of job "${jobId}" in a row`);
   }
 
   policy({ stored }: Claim<JobEntry>): JobSettings {
@@ -137,7 +173,10 @@ export class JobSource implements Source<JobEntry> {
   private plan(entry: JobEntry | undefined): void {
     if (entry === undefined) return;
     const isFree = !this.ours.has(entry.id) && this.canRun(entry);
-    this.agenda.plan(entry, isFree ? entry.dueAt : Infinity);
+    const dueAt = isFree ? entry.dueAt : Infinity;
+    const { run, replay } = entry.record?.progress ?? {};
+    this.agenda.plan(entry, dueAt);
+    this.begun.plan(entry, run || replay ? dueAt : Infinity);
   }
 
   private turnsFor(ends: readonly End<JobEntry>[], limit: number, now: number): Map<string, Turn> {
@@ -145,20 +184,21 @@ export class JobSource implements Source<JobEntry> {
     for (const end of ends) turns.set(end.claim.stored.id, newTurn(end, null));
     this.isTriggered ||= this.ending.size > 0;
     let room = limit;
-    for (const id of this.asked) {
+    for (const [id, claims] of this.asked) {
       if (room === 0 || turns.has(id)) break;
       this.asked.delete(id);
       if (this.ours.has(id)) continue;
-      turns.set(id, newTurn(null, 'asked'));
+      turns.set(id, newTurn(null, claims));
       room--;
     }
-    while (room > 0 && this.isTriggered) {
-      const entry = this.agenda.take(now);
+    const agenda = this.isTriggered ? this.agenda : this.begun;
+    while (room > 0 && (this.isTriggered || this.isResuming)) {
+      const entry = agenda.take(now);
       if (entry === undefined) break;
       if (turns.has(entry.id) || this.ours.has(entry.id)) continue;
       const wasInterrupted = (entry.record?.progress.run?.interruptions ?? 0) > 0;
-      if (wasInterrupted && room < limit) this.agenda.putBack(entry);
-      else turns.set(entry.id, newTurn(null, 'due'));
+      if (wasInterrupted && room < limit) agenda.putBack(entry);
+      else turns.set(entry.id, newTurn(null, this.isTriggered ? 'due' : 'begun'));
       room = wasInterrupted ? 0 : room - 1;
     }
     // Once no other job is waiting, a backlog's next slot is claimed in the write that ends the last.
@@ -175,10 +215,12 @@ export class JobSource implements Source<JobEntry> {
     const { record } = entry;
     const ended = record && turn.end && endStep(entry, record, turn.end);
     const progress = ended?.progress ?? record?.progress;
-    const isAsked = progress?.run ? progress.run.asked || progress.run.repeat : progress?.replay;
-    const mayClaim = turn.claims === 'due' || (turn.claims === 'asked' && isAsked);
+    const run = progress?.run;
+    const isAsked = run ? run.asked || run.repeat || run.resumes : progress?.replay;
+    const mayClaim = turn.claims === 'asked' ? isAsked : turn.claims !== null;
+    const by = turn.claims === 'begun' ? 'timer' : this.by;
     const isDue = progress && mayClaim && entry.dueAtWith(progress) <= now && this.canRun(entry);
-    const next = isDue ? claimNext(entry, progress, this.context.me, this.by, now) : null;
+    const next = isDue ? claimNext(entry, progress, this.context.me, by, now) : null;
     const step = next ?? ended;
     turn.accepted = !!ended;
     turn.claimed = next?.progress.owner ? claimOf(entry, next.progress, ended) : null;
@@ -187,7 +229,9 @@ export class JobSource implements Source<JobEntry> {
 
     const runs = ended && next ? ended.runs.concat(next.runs) : step.runs;
     const setup = ended?.setup;
-    if (!entry.isOver(step.progress, setup)) return { setup, progress: step.progress, runs };
+    const hasNoSaves = turn.end?.outcome?.mayHaveSaves === false && !!ended;
+    if (!entry.isOver(step.progress, setup))
+      return { setup, progress: step.progress, runs, hasNoSaves };
     // A job that was removed, or has no slot left, goes with its last run.
     return { ...retirement({ setup: setup ?? record.setup, progress: step.progress }), runs };
   }

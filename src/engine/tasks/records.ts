@@ -104,6 +104,10 @@ export function factsOf(task: TaskRecord, body: TaskBody, trigger: Trigger): Run
   };
 }
 
+export function isSleeping({ state, notes, runAt }: TaskRecord, now: number): boolean {
+  return state === 'waiting' && notes?.suspendedBy === 'sleep' && runAt > now;
+}
+
 /** Gives a running task up with nothing to record. An attempt that never began is not counted. */
 export function releaseOf(task: TaskRecord): TaskEnd {
   const { id, attempt, runAt, failures, interruptions } = task;
@@ -120,7 +124,10 @@ export function endOf(type: End<unknown>['type'], claim: Claim, outcome: Outcome
   // A cancelled task that is released goes because it is `cancelling`, and leaves any successor.
   const isGone =
     type === 'finish' && (status === 'succeeded' || status === 'cancelled' || status === 'skipped');
-  return { id, owner, attempt, run, next: isGone ? null : nextOf(outcome, type === 'overrun') };
+  const next = isGone ? null : nextOf(outcome, type === 'overrun');
+  const end: TaskEnd = { id, owner, attempt, run, next };
+  if (outcome.mayHaveSaves) end.hasSaves = true;
+  return end;
 }
 
 function nextOf(outcome: Outcome, overruns: boolean): NonNullable<TaskEnd['next']> {
@@ -128,10 +135,14 @@ function nextOf(outcome: Outcome, overruns: boolean): NonNullable<TaskEnd['next'
   const isLast = retryIn === null;
   return {
     state: overruns ? 'running' : isLast ? 'failed' : 'waiting',
-    runAt: retryIn ? run.endedAt + retryIn : 0,
+    runAt: run.resumesAt ?? (retryIn ? run.endedAt + retryIn : 0),
     failures,
     interruptions,
-    notes: { scheduledAt: run.scheduledAt, error: run.error ?? undefined },
+    notes: {
+      scheduledAt: run.scheduledAt,
+      error: run.error ?? undefined,
+      suspendedBy: run.suspendedBy,
+    },
     ...(overruns && isLast && { overrun: true }),
   };
 }

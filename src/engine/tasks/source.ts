@@ -1,5 +1,5 @@
 import type { Trigger } from '../../model/run.js';
-import type { Changes, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
+import type { Changes, Save, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
 import {
@@ -34,15 +34,29 @@ export class TaskSource implements Source<Stored> {
   private emptyAt = -Infinity;
   /** The earliest delay that this process has set itself. A task of another kind can hide it. */
   private ownAt = Infinity;
+  private ownAtPolls = 0;
+  /** Tasks may be delayed until after the times above, which only a poll would show. */
+  private mayHideDelays = false;
   /** So many of the next tasks are claimed one by one, as some were interrupted before. */
   private singles = 0;
 
-  constructor(private readonly context: EngineContext) {
-    context.poller.subscribe((changes) => this.polled(changes));
+  constructor(
+    private readonly context: EngineContext,
+    private readonly onClaimed: (count: number) => void,
+  ) {
+    context.poller.subscribe((changes, number) => this.polled(changes, number));
   }
 
   get dueAt(): number {
     return Math.min(this.nextAt > this.emptyAt ? this.nextAt : Infinity, this.ownAt);
+  }
+
+  get resumesAt(): number {
+    return this.dueAt;
+  }
+
+  resume(): void {
+    this.trigger('timer');
   }
 
   trigger(by: Trigger): void {
@@ -60,6 +74,8 @@ export class TaskSource implements Source<Stored> {
   /** Notes that this process has made a task wait until `runAt`. */
   expect(runAt: number): void {
     this.ownAt = Math.min(this.ownAt, runAt);
+    this.ownAtPolls = this.context.poller.begun;
+    this.mayHideDelays ||= runAt > 0;
   }
 
   cancelTrigger(): void {
@@ -101,8 +117,17 @@ export class TaskSource implements Source<Stored> {
       this.singles = claimed.length;
       return { accepted, claimed: [], skipped: [] };
     }
-    if (want && claimed.length < limit && hints === this.hints) this.foundNoMore(want.now);
+    this.onClaimed(claimed.length);
+    if (want && claimed.length < limit && hints === this.hints) {
+      this.foundNoMore(want.now);
+      if (this.mayHideDelays && this.dueAt === Infinity)
+        await this.context.poller.poll().catch(() => {});
+    }
     return { accepted, claimed: claimed.map((task) => this.claimOf(task)), skipped: [] };
+  }
+
+  save({ id, owner, attempt }: Claim<Stored>, saves: readonly Save[]): Promise<boolean> {
+    return this.context.store.save({ of: 'task', id, owner, attempt }, saves);
   }
 
   policy({ stored }: Claim<Stored>): TaskBody {
@@ -134,12 +159,14 @@ export class TaskSource implements Source<Stored> {
     return this.context.poller.answered > polls;
   }
 
-  private polled({ claims, nextTaskAt }: Changes): void {
+  private polled({ claims, nextTaskAt }: Changes, number: number): void {
     const { executor, traits } = this.context;
     const all = kindsOf(executor.runnableNames);
     this.kinds = all.filter((kind) => !traits.whyOnlySite(actionOfKind(kind)));
     this.claims = new Map(claims.map((claim) => [claim.id, claim]));
     this.nextAt = nextTaskAt;
+    if (number > this.ownAtPolls && nextTaskAt > this.ownAt) this.ownAt = Infinity;
+    this.mayHideDelays = nextTaskAt < Infinity;
     if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;
   }
 
@@ -148,6 +175,7 @@ export class TaskSource implements Source<Stored> {
     if (isWaiting(written)) this.expect(written.next?.runAt ?? 0);
     else if (claim.group !== null || type === 'release') this.expect(0);
     else return;
+    this.mayHideDelays ||= claim.group !== null;
     // What a rescue has put back waits for a trigger, as the rescuer may be a mere listing.
     if (isOwnAttempt || this.isSeeking) this.seek();
   }

@@ -1,0 +1,176 @@
+import type { SuspendedBy } from '../../model/step.js';
+import { MAX_DELAY } from '../../model/time.js';
+import type { StepHost, StepOwner } from './host.js';
+import { Suspension, tolerateUnhandled } from './suspension.js';
+
+/** A call of `step`, `checkpoint` or `sleep` that has not returned. */
+export interface Call {
+  /** The step in whose function it was made. */
+  readonly parent: Call | undefined;
+  children: number;
+  /** Set while it only waits: for the end of a sleep, or for the attempt to be stopped. */
+  wait?: { until: number; resolve?(): void; reject?(reason: Error): void };
+}
+
+const ignore = () => {};
+
+/**
+ * The open calls of one attempt. Steps may be parallel or nested, so the attempt is suspended or
+ * ended only once none of them is at work. Otherwise a step's code would run on beside the next
+ * attempt, or lose what it has done.
+ */
+export class Calls {
+  /** Once it is set, no further step begins, and each that is at work ends at its next save. */
+  windDown: Error | null = null;
+  private readonly open = new Set<Call>();
+  private waiting = 0;
+  private isReviewDue = false;
+  private sleepTimer: NodeJS.Timeout | undefined;
+  /** Set once the handler has settled. */
+  private finished: (() => void)[] | null = null;
+  /** For each reason that has been thrown into the code, what ends its protection. */
+  private readonly thrown = new Map<Error, () => void>();
+
+  constructor(
+    private readonly owner: StepOwner,
+    private readonly host: StepHost,
+  ) {}
+
+  /** Runs `work` as one call, and gives the promise for the run's code. */
+  make<T>(parent: Call | undefined, work: (call: Call) => Promise<T>): Promise<T> {
+    const call: Call = { parent, children: 0, wait: undefined };
+    this.open.add(call);
+    if (parent) parent.children++;
+    const promise: Promise<T> = work(call).then(
+      (result) => {
+        this.close(call);
+        return result;
+      },
+      (error) => {
+        this.close(call);
+        if (this.thrown.has(error)) promise.catch(ignore);
+        throw error;
+      },
+    );
+    return promise;
+  }
+
+  /** Whether any call but this one, and the steps around it, is at work. */
+  isBusy(except?: Call): boolean {
+    for (const call of this.open) {
+      if (call !== except && call.children === 0 && !call.wait) return true;
+    }
+    return false;
+  }
+
+  suspendFor(by: SuspendedBy | null): void {
+    if (by) this.windDown ??= new Suspension(by);
+  }
+
+  /** Resolves at `until`, if the attempt lasts that long. Rejects when the attempt is stopped. */
+  wait(call: Call, until = Infinity): Promise<void> {
+    const { stopReason } = this.owner;
+    if (stopReason) return Promise.reject(this.toThrow(stopReason));
+    return new Promise((resolve, reject) => this.setWait(call, { until, resolve, reject }));
+  }
+
+  /** Never settles. Code that has caught a stop and calls again could otherwise loop for ever. */
+  park(call: Call): Promise<never> {
+    this.setWait(call, { until: Infinity });
+    return new Promise(ignore);
+  }
+
+  hasThrown(reason: Error): boolean {
+    return this.thrown.has(reason);
+  }
+
+  /** Call with each reason that is about to be thrown into the run's code. */
+  toThrow(reason: Error): Error {
+    if (!this.thrown.has(reason)) this.thrown.set(reason, tolerateUnhandled(reason));
+    return reason;
+  }
+
+  /** The attempt has been stopped. */
+  stopped(reason: Error): void {
+    clearTimeout(this.sleepTimer);
+    // Once the handler has settled, nothing is left to catch a rejection.
+    for (const call of this.finished ? [] : this.open) {
+      if (call.wait?.reject) this.endWait(call).reject?.(this.toThrow(reason));
+    }
+  }
+
+  /** Resolves when no step is at work. After a failure they end at their next save. */
+  finish(hasFailed: boolean): Promise<void> | undefined {
+    if (hasFailed) this.windDown ??= new Error('The run has failed elsewhere');
+    this.finished ??= [];
+    if (this.open.size === 0 && !(this.windDown instanceof Suspension)) return undefined;
+    this.reviewSoon();
+    return new Promise((resolve) => this.finished?.push(resolve));
+  }
+
+  /** Call when the attempt's code is over. */
+  release(): void {
+    clearTimeout(this.sleepTimer);
+    for (const [reason, end] of this.thrown) {
+      end();
+      this.thrown.set(reason, ignore);
+    }
+  }
+
+  private setWait(call: Call, wait: Call['wait']): void {
+    call.wait = wait;
+    this.waiting++;
+    this.reviewSoon();
+  }
+
+  private endWait(call: Call): NonNullable<Call['wait']> {
+    const { wait } = call;
+    call.wait = undefined;
+    this.waiting--;
+    return wait as NonNullable<Call['wait']>;
+  }
+
+  private close(call: Call): void {
+    this.open.delete(call);
+    if (call.parent) call.parent.children--;
+    if (this.waiting > 0 || this.finished) this.reviewSoon();
+  }
+
+  /** In the next turn, since code that has just been answered may be about to call again. */
+  private reviewSoon(): void {
+    if (!this.isReviewDue) setImmediate(this.review);
+    this.isReviewDue = true;
+  }
+
+  private readonly review = (): void => {
+    this.isReviewDue = false;
+    clearTimeout(this.sleepTimer);
+    const { owner, windDown, finished } = this;
+    let until = Infinity;
+    for (const { wait } of this.open) until = Math.min(until, wait?.until ?? Infinity);
+    if (this.isBusy()) {
+      if (until < Infinity && !windDown) this.wakeSleepersAt(until);
+    } else if (finished) {
+      if (windDown instanceof Suspension) owner.stop('suspended', windDown);
+      for (const resolve of finished.splice(0)) resolve();
+    } else if (this.waiting === 0) return;
+    else if (owner.stopReason) owner.abandon();
+    else {
+      owner.stop('suspended', windDown ?? new Suspension('sleep', until));
+      this.reviewSoon();
+    }
+  };
+
+  /** A sleep that ends while other steps are at work needs no suspension. */
+  private wakeSleepersAt(until: number): void {
+    const wake = () => {
+      const now = this.host.now();
+      for (const call of this.open) {
+        if (call.wait && call.wait.until <= now) this.endWait(call).resolve?.();
+      }
+      this.reviewSoon();
+    };
+    const delay = Math.min(Math.max(until - this.host.now(), 10), MAX_DELAY);
+    this.sleepTimer = setTimeout(wake, delay).unref();
+  }
+}

@@ -1,0 +1,160 @@
+import type { AsyncLocalStorage } from 'node:async_hooks';
+import { types } from 'node:util';
+import { copyJson } from '../../model/json.js';
+import { messageOf } from '../../model/problem.js';
+import { MAX_SAVE_BYTES, type StepContext, type StepState } from '../../model/step.js';
+import { parseDuration } from '../../schedule/duration.js';
+import { type Call, Calls } from './calls.js';
+import type { StepHost, StepOwner } from './host.js';
+import { SavedSteps } from './saved-steps.js';
+
+const MAX_NAME_LENGTH = 200;
+/** The last instant that a Date can hold. */
+const LAST_TIME = 8.64e15;
+
+/** The async context of a run's code. */
+export interface Scope<Owner = StepOwner> {
+  attempt: Owner;
+  /** The step in whose function the code is. */
+  call?: Call;
+}
+
+/** A step whose function has been called. */
+interface Begun {
+  name: string;
+  call: Call;
+  /** A checkpoint has told it to end, so whatever it returns is not its result. */
+  wasCut: boolean;
+  hasReturned: boolean;
+}
+
+const parse = (value: string | undefined): unknown => (value ? JSON.parse(value) : undefined);
+
+/** `step`, `checkpoint` and `sleep` for one attempt. It is made when the run first calls one. */
+export class Steps {
+  readonly saved: SavedSteps;
+  readonly calls: Calls;
+  private readonly names = new Set<string>();
+
+  constructor(
+    private readonly owner: StepOwner,
+    private readonly host: StepHost,
+    private readonly scope: AsyncLocalStorage<Scope>,
+  ) {
+    this.saved = new SavedSteps(owner, host);
+    this.calls = new Calls(owner, host);
+  }
+
+  step(name: string, work: (step: StepContext) => unknown): Promise<unknown> {
+    return this.named('step', name, async (call) => {
+      if (typeof work !== 'function') throw new TypeError(`Step "${name}" needs a function`);
+      const { saved, calls, owner } = this;
+      const earlier = saved.get(name);
+      if (earlier?.note.state === 'done') return parse(earlier.value);
+      if (calls.windDown) return calls.wait(call);
+      saved.list(name, 'begun');
+      const begun: Begun = { name, call, wasCut: false, hasReturned: false };
+      const context: StepContext = {
+        cursor: parse(earlier?.value),
+        checkpoint: (cursor) => calls.make(call, (own) => this.checkpoint(begun, own, cursor)),
+      };
+      let result: unknown;
+      try {
+        result = await this.scope.run({ attempt: owner, call }, work, context);
+      } catch (error) {
+        if (!begun.wasCut) throw error;
+      } finally {
+        begun.hasReturned = true;
+      }
+      if (begun.wasCut) return calls.wait(call);
+      return this.complete(call, name, result);
+    });
+  }
+
+  sleep(name: string, when: unknown): Promise<unknown> {
+    return this.named('sleep', name, async (call) => {
+      const { saved, calls, host } = this;
+      const earlier = saved.get(name)?.note;
+      if (earlier?.state === 'done') return;
+      const until = earlier?.until ?? endOfSleep(name, when, host.now());
+      if (until > host.now()) {
+        if (earlier?.until === undefined) await this.save(name, 'sleeping', undefined, until);
+        await calls.wait(call, until);
+      }
+      await this.complete(call, name, undefined);
+    });
+  }
+
+  /** Fails the run for good, since another attempt would repeat the step's work only to fail again. */
+  refuse(name: string, why: string): void {
+    this.owner.stop('failed', new Error(`Step "${name}" cannot be saved: ${why}`));
+  }
+
+  private named(kind: string, name: string, work: (call: Call) => Promise<unknown>) {
+    const { calls, owner, saved } = this;
+    const scope = this.scope.getStore();
+    return calls.make(scope?.attempt === owner ? scope.call : undefined, async (call) => {
+      if (owner.stopReason && calls.hasThrown(owner.stopReason)) return calls.park(call);
+      if (typeof name !== 'string' || name === '' || name.length > MAX_NAME_LENGTH) {
+        throw new TypeError(`${kind} takes a name first, of 1 to ${MAX_NAME_LENGTH} characters`);
+      }
+      if (this.names.has(name)) {
+        throw new Error(
+          `The name "${name}" is used twice in one attempt. Give each step and sleep its own, in a loop by adding the row's id`,
+        );
+      }
+      this.names.add(name);
+      if (saved.loading) await saved.loading;
+      // Going over many saved steps takes time too.
+      if (saved.get(name)) await this.host.giveWay();
+      return owner.stopReason ? calls.wait(call) : work(call);
+    });
+  }
+
+  private async checkpoint(step: Begun, call: Call, cursor: unknown): Promise<void> {
+    if (step.hasReturned) throw new Error(`Step "${step.name}" has ended, and takes no checkpoint`);
+    await this.save(step.name, 'begun', cursor);
+    const reason = this.owner.stopReason ?? this.calls.windDown;
+    if (reason === null) return;
+    if (step.wasCut) return this.calls.park(call);
+    step.wasCut = true;
+    throw this.calls.toThrow(reason);
+  }
+
+  private async complete(call: Call, name: string, result: unknown): Promise<unknown> {
+    const { calls, owner } = this;
+    const copy = await this.save(name, 'done', result);
+    // Another step that is at work may be waiting for this result.
+    const givesWay = owner.stopReason || (calls.windDown && !calls.isBusy(call));
+    return givesWay ? calls.wait(call) : copy;
+  }
+
+  /**
+   * Gives the value as a later attempt would get it. Nothing is saved once the attempt has been
+   * stopped, since code that heeds its signal returns with its work half done.
+   */
+  private async save(name: string, state: StepState, value: unknown, until?: number) {
+    const { owner, host } = this;
+    if (owner.stopReason) return undefined;
+    let copy: unknown;
+    try {
+      const subject = state === 'begun' ? 'cursor' : 'result';
+      copy = value === undefined ? value : copyJson(value, subject, MAX_SAVE_BYTES);
+      await this.saved.save(name, state, JSON.stringify(copy) ?? '', until);
+    } catch (error) {
+      this.refuse(name, messageOf(error));
+    }
+    const turn = host.giveWay();
+    if (turn) await turn;
+    // A sleep suspends the run by itself, and for longer.
+    if (state !== 'sleeping') this.calls.suspendFor(host.suspendedBy());
+    return copy;
+  }
+}
+
+function endOfSleep(name: string, when: unknown, now: number): number {
+  if (!types.isDate(when))
+    return Math.min(now + parseDuration(when, `duration of sleep "${name}"`), LAST_TIME);
+  if (Number.isNaN(when.getTime())) throw new TypeError(`Sleep "${name}" got an invalid Date`);
+  return when.getTime();
+}
