@@ -31,7 +31,9 @@ export class Taking {
       .sort()
       .map((file) => {
         const [receipt = '', member = '', ...rest] = file.split('~');
-        return { receipt, member, name: rest.join('~'), path: join(folder, file) };
+        // A stray file, whose name has no such parts, must not pass for delivered and be deleted.
+        const name = rest.length > 0 ? rest.join('~') : file;
+        return { receipt, member, name, path: join(folder, file) };
       });
   }
 

@@ -13,7 +13,8 @@ const queue = { sizeLimit: 1, pickupDir: 'pickup', priorityDir: 'priority' };
 const task = (id) => ({ id, handler: 'note', args: [id] });
 
 const victim = async ({ start, fs, data: { queue, killAt, hasLinks, spill } }) => {
-  const cron = start({ execute: false, queue, handlers: { note() {} } });
+  const logger = { warn() {}, error() {} };
+  const cron = start({ execute: false, queue, logger, handlers: { note() {} } });
   await cron.ready();
   if (!hasLinks) {
     fs.linkSync = () => {
@@ -51,7 +52,8 @@ async function atEachWrite(t, { prepare, data, finish, expected }) {
     const left = [...files, ...(await store.receipts())];
     await store.close();
     assert.deepEqual({ killAt, seen, left }, { killAt, seen: expected, left: [] });
-    if (signal === null) return assert.ok(killAt > 4, errors);
+    assert.equal(errors, '');
+    if (signal === null) return assert.ok(killAt > 4, 'the process was killed at its writes');
   }
 }
 

@@ -33,6 +33,15 @@ test('spilled tasks that together exceed the heap are listed, and run', async (t
   assert.deepEqual(await inSmallHeap(t, site, listAndDrain), ['listed 80', 'ran 80']);
 });
 
+test('a spilled task whose arguments take the most memory still comes back', async (t) => {
+  const site = scratchSite(t);
+  const producer = site.start({ execute: false, queue: { sizeLimit: 1, pickupDir: 'pickup' } });
+  for (const args of [[], Array(340_000).fill({})])
+    await producer.enqueue({ handler: 'note', args });
+  await producer.close();
+  assert.deepEqual(await inSmallHeap(t, site, listAndDrain), ['listed 2', 'ran 2']);
+});
+
 test('one batch of files that exceeds the heap is read in parts', async (t) => {
   const site = scratchSite(t);
   // The store keeps only the first of these, since they have one id.

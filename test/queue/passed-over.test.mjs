@@ -69,3 +69,10 @@ for (const name of ['.taking', 'rejected', '.ids']) {
     assert.match((await reports(cron))[0], new RegExp(`${name} is a link.*Delete the link`));
   });
 }
+
+test('a stray file among those being taken is rejected, not deleted', async (t) => {
+  const site = scratchSite(t);
+  site.write('pickup/.taking/notes.txt', 'precious');
+  await site.start({ queue }).runDue();
+  assert.equal(fs.readFileSync(join(site.root, 'pickup/rejected/notes.txt'), 'utf8'), 'precious');
+});
