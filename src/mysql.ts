@@ -16,8 +16,14 @@ export function mysqlStore(
       "mysqlStore needs a pool: pass what mysql2's createPool(...) gives, not a connection or an address.",
     );
   }
+  // The mariadb package's pools have the same method, but their connections speak another API.
+  if ('activeConnections' in plain || plain.getConnection.constructor.name === 'AsyncFunction') {
+    throw new TypeError(
+      "mysqlStore cannot use a pool from the mariadb package, or another that is not mysql2's. Pass what mysql2's createPool(...) gives, which also works with MariaDB.",
+    );
+  }
   return sqlStore('mysqlStore', options, async () => {
-    const { mysqlDialect } = await import('./store/sql/mysql/dialect.js');
-    return mysqlDialect(plain);
+    const { mysqlBackend } = await import('./store/sql/mysql/backend.js');
+    return mysqlBackend(plain);
   });
 }

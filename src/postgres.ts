@@ -12,7 +12,7 @@ export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {})
     );
   }
   return sqlStore('postgresStore', options, async () => {
-    const { postgresDialect } = await import('./store/sql/postgres/dialect.js');
-    return postgresDialect(pool);
+    const { postgresBackend } = await import('./store/sql/postgres/backend.js');
+    return postgresBackend(pool);
   });
 }

@@ -126,7 +126,9 @@ export function buildProgram(terminal: Terminal): Command {
     .option('--from <store>', `${anyStore} (default: the site’s store)`)
     .option('--to <store>', 'the same (default: the site’s store)')
     .option('--from-prefix <prefix>', 'of the source’s tables (default: visitcron_)')
-    .option('--to-prefix <prefix>', 'of the target’s tables (default: visitcron_)');
+    .option('--to-prefix <prefix>', 'of the target’s tables (default: visitcron_)')
+    .option('--from-schema <schema>', 'of the source’s tables (default: the connection’s)')
+    .option('--to-schema <schema>', 'of the target’s tables (default: the connection’s)');
   program.commandsGroup('Help:').helpCommand('help [command]', 'show a command’s flags');
   return program;
 }

@@ -20,15 +20,21 @@ export const inFolder = (folder: string): NamedStore => ({ store: fileStore(fold
  * The store that `flag` names, or null if the flag was left out. No message quotes the address,
  * which may hold a password. Pools end with the process.
  */
-export async function storeAt(flag: string, text: Given, prefix: Given, root: string) {
+export async function storeAt(
+  flag: string,
+  text: Given,
+  tables: { prefix: Given; schema: Given },
+  root: string,
+) {
+  const option = (['prefix', 'schema'] as const).find((key) => tables[key] !== undefined);
   if (text === undefined) {
-    if (prefix === undefined) return null;
-    throw new Error(`${flag}-prefix needs ${flag}.`);
+    if (!option) return null;
+    throw new Error(`${flag}-${option} needs ${flag}.`);
   }
   // One letter is a Windows drive.
   const scheme = /^\s*([a-z][\w+.-]+):/i.exec(text)?.[1]?.toLowerCase();
   if (scheme === undefined && text !== '' && !text.includes('://')) {
-    if (prefix !== undefined) throw new Error(`${flag}-prefix is for a database, not a folder.`);
+    if (option) throw new Error(`${flag}-${option} is for a database, not a folder.`);
     return inFolder(resolve(text));
   }
   const isPostgres = scheme === 'postgres' || scheme === 'postgresql';
@@ -46,11 +52,11 @@ export async function storeAt(flag: string, text: Given, prefix: Given, root: st
   if (isPostgres) {
     const { Pool } = driver<{ Pool: new (options: object) => PostgresPool }>('pg', root);
     const { postgresStore } = await import('../postgres.js');
-    return { store: postgresStore(new Pool({ connectionString: url }), { prefix }), folder: null };
+    return { store: postgresStore(new Pool({ connectionString: url }), tables), folder: null };
   }
   const { createPool } = driver<{ createPool(url: string): MysqlPool }>('mysql2', root);
   const { mysqlStore } = await import('../mysql.js');
-  return { store: mysqlStore(createPool(url), { prefix }), folder: null };
+  return { store: mysqlStore(createPool(url), tables), folder: null };
 }
 
 function driver<Driver>(name: string, root: string): Driver {

@@ -30,14 +30,14 @@ for (const [kind, scheme, driver, store] of [
     assert.match(refused.stderr, /nobody/);
     assert.doesNotMatch(refused.stdout + refused.stderr, /s3cret/);
     assert.match(
-      await site.text('migrate', '--to', url, '--to-prefix', 'a_'),
+      await site.text('migrate', '--to', url, '--to-prefix', 'a_', '--to-schema', 'cron'),
       /1 job, 1 task, 1 run/,
     );
 
     site.config(
       `${JOBS}, store: ${store}`,
       `import driver from '${driver}'; import { ${scheme}Store } from 'visitcron/${scheme}';
-      const url = '${url}', options = { prefix: 'a_' };`,
+      const url = '${url}', options = { prefix: 'a_', schema: 'cron' };`,
     );
     assert.deepEqual(await site.json('list'), before);
     // The task is due, and has no handler.

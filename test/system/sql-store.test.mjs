@@ -12,7 +12,7 @@ import { migrate } from '../../src/store/migrate.ts';
 import { ALL, ids, NOW, newJob, range, task } from '../../src/testing/conformance/samples.ts';
 import { add, claim, follow, write } from '../../src/testing/conformance/scene.ts';
 import { dump, fill } from '../store/support/filled-store.mjs';
-import { DATABASES, openStore, rowsOf, startDatabase } from './support/databases.mjs';
+import { borrow, DATABASES, openStore, rowsOf, startDatabase } from './support/databases.mjs';
 
 test('a wrong pool or option is refused at once', () => {
   const pool = new pg.Pool();
@@ -20,6 +20,7 @@ test('a wrong pool or option is refused at once', () => {
   assert.throws(() => postgresStore(), /needs a pool/);
   assert.throws(() => mysqlStore(pool), /needs a pool/);
   assert.throws(() => postgresStore(pool, { prefix: 'my-site' }), /prefix must be/);
+  assert.throws(() => postgresStore(pool, { schema: 'a.b' }), /schema must be/);
   assert.throws(() => postgresStore(pool, { timeout: '5s' }), /timeout must be/);
   assert.throws(() => postgresStore(pool, { prefx: 'a' }), /no option "prefx"/);
 });
@@ -118,6 +119,26 @@ for (const kind of DATABASES) {
       await add(connection, ...range(4500).map((n) => task(`t${n}`, { runAt: NOW - 5000 + n })));
       await add(connection, task('urgent', { runAt: NOW, priority: 4 }));
       assert.deepEqual(ids(await claim(connection, 2)), ['urgent', 't0']);
+    });
+
+    test('tasks are listed by kind and group, and no body beyond maxBodies is fetched', async (t) => {
+      const { store, pool } = open(t, server.describe({ poolSize: 1 }));
+      const site = await store.connect({ id: 'a' });
+      const fields = (n) => ({ kind: `k${n % 2}`, group: `g${n % 3}`, body: '東'.repeat(1000) });
+      await add(site, ...range(30).map((n) => task(`t${n}`, fields(n))));
+      const listed = async (query) => ids(await site.tasks({ ...ALL, ...query })).join(' ');
+      assert.equal(await listed({ kind: 'k1', group: 'g0', limit: 3 }), 't3 t9 t15');
+      assert.equal(await listed({ maxBodies: 0 }), 't0');
+      assert.equal(await listed({ maxBodies: 3000, offset: 1, kind: 'k0' }), 't2 t4 t6');
+      assert.equal(await listed({ maxBodies: 9000, after: 't4', limit: 4 }), 't5 t6 t7 t8');
+      assert.equal(await listed({ maxBodies: 9000, after: 't27' }), 't28 t29');
+
+      const lent = await borrow(pool);
+      const socket = lent.connection.stream;
+      lent.release();
+      const before = socket.bytesRead;
+      assert.equal(await listed({ maxBodies: 1001 }), 't0 t1');
+      assert.ok(socket.bytesRead - before < 15_000);
     });
 
     test('a file store is migrated into it and back out', async (t) => {

@@ -7,11 +7,29 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before, describe, test } from 'node:test';
-import { ALL, becomes, end, newJob, range, run } from '../../src/testing/conformance/samples.ts';
-import { claimOne, finish, write } from '../../src/testing/conformance/scene.ts';
+import {
+  ALL,
+  becomes,
+  end,
+  ids,
+  newJob,
+  range,
+  run,
+  task,
+  want,
+} from '../../src/testing/conformance/samples.ts';
+import {
+  add,
+  claim,
+  claimOne,
+  complete,
+  finish,
+  follow,
+  write,
+} from '../../src/testing/conformance/scene.ts';
 import { dump, fill, using } from '../store/support/filled-store.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';
-import { DATABASES, openPool, openStore, startDatabase } from './support/databases.mjs';
+import { DATABASES, openPool, openSite, openStore, startDatabase } from './support/databases.mjs';
 import { buildReleased } from './support/released.mjs';
 
 const released = await buildReleased();
@@ -111,7 +129,72 @@ for (const kind of DATABASES) {
       });
     });
 
-    if (kind === 'postgres') return;
+    test('finds by id, kind and group what version 1 kept as base64', async (t) => {
+      const { old, store } = await oldTables(t);
+      const names = [
+        "l'été",
+        '東京\\',
+        'a~b~c',
+        'nul\0\ud800',
+        '\x1a0041',
+        ...range(120).map((n) => `ü${n}`),
+      ];
+      const work = { kinds: ['handler:grüßen'] };
+      const taskOf = (id, group) =>
+        task(id, { group, kind: work.kinds[0], body: JSON.stringify(id) });
+      await using(old, async (site) => {
+        for (const id of names) await write(site, newJob(id, { runs: [run(id, id)] }));
+        await add(site, ...names.map((id) => taskOf(id, id)));
+      });
+      const before = await dump(old);
+      assert.deepEqual(await dump(store), before);
+      await using(store, async (site) => {
+        const jobs = await follow(site);
+        for (const id of names) {
+          assert.deepEqual(ids(await site.tasks({ ...ALL, id, group: id })), [id]);
+          assert.deepEqual(ids(await site.runs({ ...ALL, id, jobId: id })), [id]);
+          await write(site, { id, version: jobs.get(id).version, progress: { cursor: 1 } });
+          assert.deepEqual(await add(site, task(id), taskOf(`${id}+`, id)), ['duplicate', 'added']);
+        }
+        const firsts = await claim(site, 1000, work);
+        assert.deepEqual(ids(firsts), names);
+        await complete(site, firsts);
+        assert.deepEqual(
+          ids(await claim(site, 1000, work)),
+          names.map((id) => `${id}+`),
+        );
+      });
+    });
+
+    test('lets an old site that has not noticed the upgrade neither claim nor add an old key', async (t) => {
+      const { old, store } = await oldTables(t);
+      const unaware = await old.connect({ id: 'unaware' });
+      const before = await dump(store);
+      await assert.rejects(unaware.enqueue(task('été')), /upgrade_visitcron/);
+      await assert.rejects(write(unaware, newJob('été')), /upgrade_visitcron/);
+      await assert.rejects(unaware.handOver([], want(1)), /does not exist|doesn't exist/);
+      assert.deepEqual(await dump(store), before);
+    });
+
+    if (kind === 'postgres') {
+      test('closes version 1 tables to HTTP roles, and keeps a second user working', async (t) => {
+        await server.query('create role anon; create role second login');
+        const { before, prefix, store } = await oldTables(t);
+        await server.query('grant all on all tables in schema public to anon, second');
+        await dump(store);
+        const rights = await server.query(
+          `select has_table_privilege('anon', '${prefix}settings', 'select') as reads,
+            has_function_privilege('anon', '${prefix}hand_over'::regproc, 'execute') as calls`,
+        );
+        assert.deepEqual(rights, [{ reads: false, calls: false }]);
+        const second = await openSite(t, server.describe({ prefix, driver: { user: 'second' } }));
+        assert.deepEqual(await dump(second.store), before);
+        const { id, owner, attempt } = await claimOne(second.site);
+        const save = { name: 'step', seq: 1, note: {}, value: '1' };
+        assert.equal(await second.site.save({ of: 'task', id, owner, attempt }, [save]), true);
+      });
+      return;
+    }
 
     test('finishes a migration that was cut off after its change of the table', async (t) => {
       const { before, prefix, store } = await oldTables(t);

@@ -8,7 +8,9 @@ import { findSite, requireSite } from '../locate.js';
 import { inFolder, type NamedStore, storeAt } from '../stores.js';
 import { oneLine } from '../text.js';
 
-type MigrateFlags = Partial<Record<'from' | 'to' | 'fromPrefix' | 'toPrefix', string>>;
+type MigrateFlags = Partial<
+  Record<'from' | 'to' | `${'from' | 'to'}${'Prefix' | 'Schema'}`, string>
+>;
 
 export async function migrate(context: CommandContext, flags: MigrateFlags): Promise<void> {
   if (flags.from === undefined && flags.to === undefined) {
@@ -16,8 +18,18 @@ export async function migrate(context: CommandContext, flags: MigrateFlags): Pro
   }
   const root = findSite(context.siteFlags)?.folder ?? context.siteFlags.root ?? process.cwd();
   // Both are read before the process moves to the site's folder.
-  const source = await storeAt('--from', flags.from, flags.fromPrefix, root);
-  const target = await storeAt('--to', flags.to, flags.toPrefix, root);
+  const source = await storeAt(
+    '--from',
+    flags.from,
+    { prefix: flags.fromPrefix, schema: flags.fromSchema },
+    root,
+  );
+  const target = await storeAt(
+    '--to',
+    flags.to,
+    { prefix: flags.toPrefix, schema: flags.toSchema },
+    root,
+  );
   const from = source ?? (await storeOfSite(context));
   const to = target ?? (await storeOfSite(context));
   if (from.folder !== null && !hasStore(from.folder)) {

@@ -7,20 +7,21 @@ import {
 } from 'kysely';
 import type { Dialect } from './dialect.js';
 import type { Tables } from './tables.js';
-import { literal } from './text.js';
 
 /**
- * A query builder that only compiles. It prefixes tables and writes values as literals, since
- * statements with parameters cannot share a round trip, and prepared ones stay in the session.
+ * A query builder that only compiles. It names tables in full, whatever a session's default schema.
+ * It writes values as literals, since statements with parameters cannot share a round trip, and
+ * prepared ones stay in the session.
  */
-export function createBuilder({ Compiler }: Dialect, prefix: string): Kysely<Tables> {
+export function createBuilder({ Compiler, literal, schema, prefix }: Dialect): Kysely<Tables> {
   class Inlining extends Compiler {
     protected override appendValue(value: unknown): void {
       this.append(literal(value));
     }
 
     protected override visitSchemableIdentifier(node: SchemableIdentifierNode): void {
-      super.visitSchemableIdentifier(SchemableIdentifierNode.create(prefix + node.identifier.name));
+      const name = prefix + node.identifier.name;
+      super.visitSchemableIdentifier(SchemableIdentifierNode.createWithSchema(schema, name));
     }
   }
   return new Kysely({

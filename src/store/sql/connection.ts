@@ -2,18 +2,23 @@ import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
 import { isFailure } from '../retention.js';
-import type { Database } from './database.js';
+import type { Admission } from '../transitions.js';
+import type { Addition } from './admission.js';
+import { Database } from './database.js';
 import { enqueueBatcher } from './enqueue.js';
+import { enqueueInTransaction } from './enqueue-in-transaction.js';
 import { listRuns } from './history.js';
-import type { HotPaths } from './hot-paths.js';
+import type { Backend, HotPaths } from './hot-paths.js';
+import { emptyInbox } from './inbox.js';
 import { jobBatcher } from './jobs.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
-import { selectTasks, stateOf, toTask } from './rows.js';
 import { listSavedRuns, listSaves, saveBatcher } from './saves.js';
-import { migrateSchema } from './schema.js';
-import { Stage } from './tables.js';
+import { locationOf, migrateSchema } from './schema.js';
+import { Sessions } from './sessions.js';
+import { cutToFit } from './statement-size.js';
+import { countTasks, listTasks } from './task-queries.js';
 import { steerTask } from './tasks.js';
 import { Trimmer } from './trimmer.js';
 
@@ -37,12 +42,12 @@ export class SqlConnection implements contract.Connection {
   /** What the last poll saw, kept only for the turn of the event loop in which it resolved. */
   private polledMembers: contract.MemberState[] | null = null;
 
-  constructor(
+  private constructor(
     private readonly database: Database,
     hotPaths: HotPaths,
     private readonly member: string,
   ) {
-    this.location = `${database.dialect.name} tables ${database.prefix}*`;
+    this.location = locationOf(database.dialect);
     this.enqueues = enqueueBatcher(database);
     this.jobWrites = jobBatcher(database, hotPaths);
     this.saveWrites = saveBatcher(database, hotPaths);
@@ -50,20 +55,34 @@ export class SqlConnection implements contract.Connection {
     this.trimmer = new Trimmer(database);
   }
 
-  async open(): Promise<this> {
-    await migrateSchema(this.database);
-    const longAgo = raw<number>`${this.database.dialect.now} - ${DAY_MS}`;
-    await this.database.transaction(async ({ sql, write }) =>
+  static async open(
+    backend: Backend,
+    { prefix, schema, timeout }: { prefix: string; schema: string | undefined; timeout: number },
+    member: string,
+  ): Promise<SqlConnection> {
+    const sessions = new Sessions(backend, prefix, timeout);
+    const dialect = await backend.dialect((query) => sessions.query(query), prefix, schema);
+    const database = new Database(dialect, sessions);
+    await migrateSchema(database);
+    const longAgo = raw<number>`${dialect.now} - ${DAY_MS}`;
+    await database.transaction(async ({ sql, write }) =>
       write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
     );
-    await this.renew('');
-    return this;
+    const connection = new SqlConnection(database, dialect, member);
+    await connection.renew('');
+    return connection;
   }
 
   poll(all = false): Promise<contract.Changes> {
     // One at a time, or a slow answer could undo a newer one in the caller's picture.
     const next = this.polling.then(async () => {
-      const { changes, members, revision } = await poll(this.database, all ? null : this.revision);
+      const since = all ? null : this.revision;
+      let polled = await poll(this.database, since);
+      if (polled.hasInbox) {
+        await emptyInbox(this.database);
+        polled = await poll(this.database, since);
+      }
+      const { changes, members, revision } = polled;
       this.revision = revision;
       this.polledMembers = members;
       setImmediate(() => {
@@ -77,28 +96,45 @@ export class SqlConnection implements contract.Connection {
 
   async updateJobs(updates: readonly contract.JobUpdate[]) {
     if (updates.length === 0) return [];
-    const versions = await this.jobWrites.add(updates);
+    const versions = await this.jobWrites.add(
+      updates.map((update) =>
+        update.runs
+          ? { ...update, runs: update.runs.map((run) => cutToFit(this.database.dialect, run)) }
+          : update,
+      ),
+    );
     const runs = updates.flatMap((update) => update.runs ?? []);
     const moved = RUNS_PER_REMOVAL * updates.filter(({ remove }) => remove).length;
     await this.trimmer.wrote('jobs', runs.length + moved, runs.filter(isFailure).length + moved);
     return versions;
   }
 
-  enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms, idIsNew = false) {
-    return this.enqueues.add({ task, terms, idIsNew });
+  async enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms, idIsNew = false) {
+    const [admission] = await this.enqueues.add([{ task, terms, idIsNew }]);
+    return admission as Admission;
+  }
+
+  /** With `transaction` it does not touch the pool, whose last connection that may be. */
+  async enqueueAll(additions: readonly Addition[], transaction?: unknown): Promise<Admission[]> {
+    if (transaction !== undefined)
+      return enqueueInTransaction(this.database.dialect, additions, transaction);
+    return additions.length === 0 ? [] : this.enqueues.add(additions);
   }
 
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
-    let { accepted, claimed } = await this.endAndClaim(ends, wanted);
+    const fitting = ends.map((end) => cutToFit(this.database.dialect, end));
+    let { accepted, claimed } = await this.endAndClaim(fitting, wanted, false);
     // Each pass makes other tasks ready, so it is no retry and needs no pause.
-    for (let passes = 1; claimed === null; passes++) {
+    for (let passes = 1; typeof claimed === 'string'; passes++) {
       if (passes === MAX_PASSES)
         throw new Error(
           `Delayed tasks in the ${this.location} were still due after ${MAX_PASSES} batches had been made ready. Check that no trigger or rule undoes updates there`,
         );
-      ({ claimed } = await this.endAndClaim([], wanted));
+      if (claimed === 'inbox') await emptyInbox(this.database);
+      // The app may commit tasks without a pause, and those must not keep a claim waiting.
+      ({ claimed } = await this.endAndClaim([], wanted, claimed === 'inbox'));
     }
     const failures = ends.filter(({ run }) => run && isFailure(run));
     await this.trimmer.wrote('tasks', ends.length, failures.length);
@@ -106,8 +142,9 @@ export class SqlConnection implements contract.Connection {
   }
 
   async steerTask(id: string, order: contract.TaskOrder) {
+    await emptyInbox(this.database);
     const state = await this.database.transaction((transaction) =>
-      steerTask(transaction, id, order),
+      steerTask(transaction, id, cutToFit(this.database.dialect, order)),
     );
     await this.trimmer.wrote('tasks', 1, 0);
     return state;
@@ -161,7 +198,8 @@ export class SqlConnection implements contract.Connection {
   }
 
   async tasks(query: contract.TaskQuery) {
-    return (await this.database.query(selectTasks(this.database.sql, query))).map(toTask);
+    await emptyInbox(this.database);
+    return listTasks(this.database, query);
   }
 
   runs(query: contract.RunQuery) {
@@ -169,29 +207,15 @@ export class SqlConnection implements contract.Connection {
   }
 
   async inspect(withTimes = false): Promise<contract.Inspection> {
-    const counts = this.database.sql
-      .selectFrom('tasks')
-      .select(['stage', 'kind', raw<number>`count(*)`.as('n')])
-      .$if(withTimes, (query) =>
-        query.select(raw<number>`min(greatest(added_at, run_at))`.as('since')),
-      )
-      .groupBy(['stage', 'kind']);
-    const tasks = { waiting: 0, running: 0, failed: 0 };
-    const kinds = new Set<string>();
-    const earliest = new Map<string, number>();
-    for (const { stage, kind, n, since = Infinity } of await this.database.query(counts)) {
-      tasks[stateOf(stage)] += n;
-      if (stateOf(stage) === 'waiting') kinds.add(kind);
-      if (stage === Stage.ready || stage === Stage.delayed)
-        earliest.set(kind, Math.min(since, earliest.get(kind) ?? Infinity));
-    }
-    const found = { tasks, waitingKinds: [...kinds], problems: [] };
-    return withTimes ? { ...found, waitingSince: Object.fromEntries(earliest) } : found;
+    await emptyInbox(this.database);
+    return countTasks(this.database, withTimes);
   }
 
   async close() {
     await this.enqueues.idle();
     const { database, member } = this;
-    await database.query(database.sql.deleteFrom('members').where('id', '=', member));
+    await database.transaction(async ({ sql, write }) =>
+      write(sql.deleteFrom('members').where('id', '=', member)),
+    );
   }
 }

@@ -7,8 +7,8 @@
 import type { TaskRecord } from '../contract.js';
 import type { Transaction } from './database.js';
 import { lockOf, moveTo, stageOf } from './rows.js';
+import { perStatement } from './statement-size.js';
 import { Stage } from './tables.js';
-import { perStatement } from './text.js';
 
 export function takeLocks({ sql, write }: Transaction, locks: readonly (number | null)[]): void {
   const wanted = [...new Set(locks)].filter((lock) => lock !== null);

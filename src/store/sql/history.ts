@@ -2,7 +2,6 @@ import type { RunRecord } from '../../model/run.js';
 import type { RunQuery } from '../contract.js';
 import { isFailure } from '../retention.js';
 import type { Database, Transaction } from './database.js';
-import { perStatement } from './text.js';
 
 /** The shared buckets are named as in `RETENTION`, and all sort before those of single jobs. */
 export const jobBucket = (id: string) => `z${id}`;
@@ -20,9 +19,12 @@ export const jobRunRow = (run: RunRecord, jobId: string) =>
 
 export type RunRow = ReturnType<typeof runRow>;
 
-export function insertRuns({ sql, write }: Transaction, rows: readonly RunRow[]): void {
-  for (const batch of perStatement(rows, ({ json }) => json.length))
-    write(sql.insertInto('runs').values(batch));
+export function insertRuns({ dialect, writeAll }: Transaction, rows: readonly RunRow[]): void {
+  writeAll(
+    rows,
+    (some) => dialect.insert('runs', some),
+    ({ json }) => json.length,
+  );
 }
 
 export async function listRuns(database: Database, wanted: RunQuery): Promise<RunRecord[]> {

@@ -1,14 +1,19 @@
 import type { Fence, JobUpdate, RunSaves, TaskEnd, TaskRecord, TaskWant } from '../contract.js';
 import type { Database } from './database.js';
+import type { Dialect, Driver, Read } from './dialect.js';
 
 /**
- * One member's `handOver`. `claimed` is null if it stopped at `PROMOTE_LIMIT` before claiming: the
- * ends are recorded, so ask again.
+ * Why a call stopped before claiming: more tasks are due than `PROMOTE_LIMIT`, or the inbox has
+ * some. Its ends are recorded.
  */
+export type Obstacle = 'delayed' | 'inbox';
+
+/** One member's `handOver`. With `pastInbox` it claims whatever the inbox holds. */
 export type HandOverCall = (
   ends: readonly TaskEnd[],
   want: TaskWant | null,
-) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | null }>;
+  pastInbox: boolean,
+) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | Obstacle }>;
 
 export interface SaveCall extends RunSaves {
   run: Fence;
@@ -21,4 +26,10 @@ export interface HotPaths {
   save?(database: Database, calls: readonly SaveCall[]): Promise<boolean[]>;
   /** A quicker `updateJobs`. It gives null for updates that it does not take. */
   advanceJobs?(db: Database, updates: readonly JobUpdate[]): Promise<(number | null)[]> | null;
+}
+
+/** One kind of database, on the app's pool. */
+export interface Backend extends Driver {
+  /** Finds where the tables belong. It rejects, with the cause, if the server cannot be used. */
+  dialect(read: Read, prefix: string, schema: string | undefined): Promise<Dialect & HotPaths>;
 }

@@ -1,12 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
 import { sql as raw } from 'kysely';
-import { Batcher } from '../batcher.js';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
 import { failureBucket, insertRuns, jobBucket, jobRunRow, REMOVED_BUCKET } from './history.js';
 import type { HotPaths } from './hot-paths.js';
 import { dropSaves } from './saves.js';
-import { perStatement } from './text.js';
+import { perStatement, sharedWrites } from './statement-size.js';
 
 /** Keeps a shared transaction short, and so the wait of every other host. */
 const UPDATES_PER_COMMIT = 100;
@@ -18,14 +16,10 @@ const json = (part: unknown) => (part === undefined ? null : JSON.stringify(part
 
 /** Writes to jobs commit one after another in any case, so overlapping calls share one commit. */
 export function jobBatcher(database: Database, { advanceJobs }: HotPaths) {
-  return new Batcher<readonly JobUpdate[], (number | null)[]>({
-    gather: setImmediate,
-    size: callsThatFit,
-    async write(calls) {
-      const all = calls.flat();
-      const versions = await (advanceJobs?.(database, all) ?? updateJobs(database, all));
-      return calls.map((updates) => versions.splice(0, updates.length));
-    },
+  return sharedWrites<readonly JobUpdate[], (number | null)[]>(callsThatFit, async (calls) => {
+    const all = calls.flat();
+    const versions = await (advanceJobs?.(database, all) ?? updateJobs(database, all));
+    return calls.map((updates) => versions.splice(0, updates.length));
   });
 }
 
@@ -86,8 +80,7 @@ export function updateJobs(database: Database, updates: readonly Write[]) {
     const columns = ['version', 'removed', 'setup', 'progress', 'last_run'] as const;
     const sizeOf = (row: (typeof rows)[0]) =>
       (row.setup?.length ?? 0) + (row.last_run?.length ?? 0);
-    for (const batch of perStatement(rows, sizeOf))
-      write(database.upsert('jobs', batch, ...columns));
+    transaction.writeAll(rows, (some) => database.upsert('jobs', some, ...columns), sizeOf);
     const history = winners.flatMap(({ id, runs = [] }) => runs.map((run) => jobRunRow(run, id)));
     insertRuns(transaction, history);
     dropSaves(

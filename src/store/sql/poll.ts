@@ -9,7 +9,16 @@ const READY_SAMPLE = 50;
 
 /** The rows of one union, so what the columns `n`, `a`, `b` and `c` hold depends on `part`. */
 interface Part {
-  part: 'counter' | 'setting' | 'member' | 'claim' | 'cancelling' | 'next' | 'job' | 'removed';
+  part:
+    | 'inbox'
+    | 'counter'
+    | 'setting'
+    | 'member'
+    | 'claim'
+    | 'cancelling'
+    | 'next'
+    | 'job'
+    | 'removed';
   id: string;
   n: number;
   a: string;
@@ -48,7 +57,9 @@ export async function poll(database: Database, since: number | null) {
     union all select 'next', null, run_at, null, null, null
       from (select run_at from ${tasks} where stage = ${Stage.delayed} order by run_at limit 1) soonest
     union all select 'next', null, case count(*) when ${READY_SAMPLE} then 0 else min(run_at) end, null, null, null
-      from (select run_at from ${tasks} where stage = ${Stage.ready} limit ${READY_SAMPLE}) sampled`;
+      from (select run_at from ${tasks} where stage = ${Stage.ready} limit ${READY_SAMPLE}) sampled
+    union all select 'inbox', null, 0, null, null, null
+      from (select seq from ${raw.table('inbox')} order by seq limit 1) arrived`;
 
   const changes: Changes = {
     complete: since === null,
@@ -60,6 +71,7 @@ export async function poll(database: Database, since: number | null) {
   };
   const members: MemberState[] = [];
   const counters: Record<string, number> = {};
+  let hasInbox = false;
   for (const row of await database.query<Part>(query.compile(database.sql).sql)) {
     const { part, id, n, a, b, c } = row;
     if (part === 'job')
@@ -74,12 +86,13 @@ export async function poll(database: Database, since: number | null) {
     else if (part === 'counter') counters[id] = n;
     else if (part === 'setting') Object.assign(changes.settings, { [id]: JSON.parse(a) });
     else if (part === 'member') members.push(toMember(row));
+    else if (part === 'inbox') hasInbox = true;
     else if (part === 'next') changes.nextTaskAt = Math.min(changes.nextTaskAt, n ?? Infinity);
     else changes.claims.push({ id, attempt: n, owner: a, cancelling: part === 'cancelling' });
   }
   const { schema = 0, revision = 0, forgotten = 0 } = counters;
-  refuseNewer(database, schema);
+  refuseNewer(database.dialect, schema);
   // The revision goes back when the database is restored from a backup.
   if (since !== null && (since < forgotten || since > revision)) return poll(database, null);
-  return { changes, members, revision };
+  return { changes, members, revision, hasInbox };
 }

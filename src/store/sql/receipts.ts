@@ -1,25 +1,34 @@
 import { createHash } from 'node:crypto';
 import type { Database, Transaction } from './database.js';
-import { perStatement } from './text.js';
+import { perStatement } from './statement-size.js';
 
-const idOf = (receipt: string) => createHash('sha256').update(receipt, 'utf16le').digest('hex');
+export const receiptId = (receipt: string) =>
+  createHash('sha256').update(receipt, 'utf16le').digest('hex');
 
 export async function keptReceipts({ sql, read }: Transaction, receipts: readonly string[]) {
   const kept = sql.selectFrom('receipts').select('receipt');
-  const rows = receipts.length > 0 ? await read(kept.where('id', 'in', receipts.map(idOf))) : [];
-  return new Set(rows.map(({ receipt }) => receipt));
+  const found = new Set<string>();
+  for (const ids of perStatement(receipts.map(receiptId)))
+    for (const { receipt } of await read(kept.where('id', 'in', ids))) found.add(receipt);
+  return found;
 }
 
-export function insertReceipts({ sql, write }: Transaction, receipts: readonly string[]): void {
-  const rows = receipts.map((receipt) => ({ id: idOf(receipt), receipt }));
-  for (const batch of perStatement(rows, ({ receipt }) => receipt.length))
-    write(sql.insertInto('receipts').values(batch));
+export function insertReceipts(
+  { dialect, writeAll }: Transaction,
+  receipts: readonly string[],
+): void {
+  const rows = receipts.map((receipt) => ({ id: receiptId(receipt), receipt }));
+  writeAll(
+    rows,
+    (some) => dialect.insert('receipts', some),
+    ({ receipt }) => receipt.length,
+  );
 }
 
 export async function forgetReceipts(database: Database, receipts: readonly string[]) {
   if (receipts.length === 0) return;
   await database.transaction(async ({ sql, write }) => {
-    for (const ids of perStatement(receipts.map(idOf)))
+    for (const ids of perStatement(receipts.map(receiptId)))
       write(sql.deleteFrom('receipts').where('id', 'in', ids));
   });
 }

@@ -1,12 +1,12 @@
 import type { Records } from '../contract.js';
 import type { Database } from './database.js';
-import { insertTasks } from './enqueue.js';
 import { lockGroups } from './groups.js';
 import { insertRuns, jobRunRow, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
 import { putSaves } from './saves.js';
-import { perStatement } from './text.js';
+import { perStatement } from './statement-size.js';
+import { insertTasks } from './task-writes.js';
 
 export async function restore(database: Database, records: Records): Promise<void> {
   const { jobs = [], tasks = [], saves = [], receipts = [], runs = [] } = records;

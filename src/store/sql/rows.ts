@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { type Insertable, type Kysely, sql } from 'kysely';
-import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import { sql } from 'kysely';
+import type { TaskRecord, TaskState } from '../contract.js';
 import { extrasBeyond } from '../extras.js';
 import { heldGroup } from '../transitions.js';
-import { GROUP_LOCKS, Stage, type Tables, type TaskRow } from './tables.js';
+import { GROUP_LOCKS, Stage, type TaskRow } from './tables.js';
 
-const STAGES: Record<TaskState, number[]> = {
+export const STAGES: Record<TaskState, number[]> = {
   waiting: [Stage.ready, Stage.delayed, Stage.blocked],
   running: [Stage.running],
   failed: [Stage.failed],
@@ -27,7 +27,7 @@ export const lockOf = (group: string): number =>
 const taskExtras = extrasBeyond(toTask({ extras: null } as TaskRow));
 
 /** A waiting task of a group starts blocked, until `advanceGroups` finds it first in line. */
-export function toRow(task: TaskRecord): Insertable<Tables['tasks']> {
+export function toRow(task: TaskRecord): TaskRow {
   const { group, state } = task;
   const extras = taskExtras(task);
   return {
@@ -48,8 +48,7 @@ export function toRow(task: TaskRecord): Insertable<Tables['tasks']> {
     cancelling: Number(task.cancelling),
     awaited: Number(task.awaited),
     body: task.body,
-    // Undefined leaves the column out of the statement.
-    extras: extras && JSON.stringify(extras),
+    extras: extras ? JSON.stringify(extras) : null,
   };
 }
 
@@ -72,20 +71,4 @@ export function toTask(row: TaskRow): TaskRecord {
     body: row.body,
   };
   return row.extras === null ? task : Object.assign(task, JSON.parse(row.extras));
-}
-
-export function selectTasks(
-  builder: Kysely<Tables>,
-  { id, state, after, limit, offset = 0 }: TaskQuery,
-) {
-  let query = builder.selectFrom('tasks').selectAll();
-  if (id !== undefined) query = query.where('id', '=', id);
-  if (after !== undefined) {
-    const start = builder.selectFrom('tasks').select('seq').where('id', '=', after);
-    query = query.where('seq', '>', start);
-  }
-  if (state !== undefined) query = query.where('stage', 'in', STAGES[state]);
-  // With stale statistics, the index of `seq` would be walked past every waiting task.
-  const order = state === 'running' || state === 'failed' ? sql`seq + 0` : sql`seq`;
-  return query.orderBy(order).limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset);
 }

@@ -1,27 +1,24 @@
-import { setImmediate } from 'node:timers/promises';
 import { sql as raw } from 'kysely';
-import { Batcher } from '../batcher.js';
 import type { Fence, RunKey, RunSaves, Save } from '../contract.js';
 import { keyOf, runOf, sizeOf } from '../saves.js';
 import type { Database, Transaction } from './database.js';
 import type { HotPaths, SaveCall } from './hot-paths.js';
+import { perStatement, sharedWrites } from './statement-size.js';
 import { Stage } from './tables.js';
-import { perStatement } from './text.js';
 
 /** Lets the saves of all runs in this process share a commit. Gives whether each was accepted. */
 export function saveBatcher(database: Database, { save = saveAll }: HotPaths) {
   const charactersOf = ({ saves }: SaveCall) => saves.reduce((sum, one) => sum + sizeOf(one), 0);
-  return new Batcher<SaveCall, boolean>({
-    gather: setImmediate,
-    size(calls) {
+  return sharedWrites<SaveCall, boolean>(
+    (calls) => {
       const [first = []] = perStatement(calls, charactersOf);
       // One statement cannot write a row twice.
       const seen = new Set<string>();
       const repeat = first.findIndex(({ run }, index) => seen.add(keyOf(run)).size === index);
       return repeat < 0 ? first.length : repeat;
     },
-    write: (calls) => save(database, calls),
-  });
+    (calls) => save(database, calls),
+  );
 }
 
 function saveAll(database: Database, calls: readonly SaveCall[]): Promise<boolean[]> {
@@ -46,12 +43,11 @@ async function holds({ sql, read }: Transaction, fence: Fence): Promise<boolean>
   return row?.stage === Stage.running && row.owner === fence.owner && row.attempt === fence.attempt;
 }
 
-export function putSaves(database: Database, { write }: Transaction, all: readonly RunSaves[]) {
+export function putSaves(database: Database, { writeAll }: Transaction, all: readonly RunSaves[]) {
   const rows = all.flatMap(({ run, saves }) =>
     saves.map((save) => ({ ...save, run: keyOf(run), note: JSON.stringify(save.note) })),
   );
-  for (const batch of perStatement(rows, sizeOf))
-    write(database.upsert('saves', batch, 'seq', 'note', 'value'));
+  writeAll(rows, (some) => database.upsert('saves', some, 'seq', 'note', 'value'), sizeOf);
 }
 
 export function dropSaves(

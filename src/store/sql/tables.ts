@@ -10,6 +10,8 @@ export const Stage = { ready: 0, delayed: 1, blocked: 2, running: 3, failed: 4 }
 /** Rows of `locks`: groups share the first ones by hash, and the last guards the queue's limit. */
 export const GROUP_LOCKS = 256;
 export const LIMIT_LOCK = GROUP_LOCKS;
+/** Held, before any other, by the one host that takes tasks from the inbox. */
+export const INBOX_LOCK = -1;
 
 /** Due tasks go from `delayed` to `ready` this many at a time. Claims wait until all have. */
 export const PROMOTE_LIMIT = 2000;
@@ -58,6 +60,8 @@ export interface Tables {
   };
   /** On PostgreSQL, `readied_by` is the transaction that last made the task ready. */
   tasks: TaskRow & { seq: Generated<number>; readied_by: Generated<number> };
+  /** Tasks enqueued in the app's transactions. `json` has the receipt and the rest of the task. */
+  inbox: { seq: Generated<number>; id: string; json: string; body: string };
   /** `run` names a job's run or a task, as `keyOf` in ../saves.ts does. */
   saves: { run: string; name: string; seq: number; note: string; value: string };
   /** The id is a hash, as a receipt has no bound on its length. */

@@ -1,12 +1,12 @@
 import type { TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
 import { afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
 import type { Transaction } from './database.js';
-import { insertTasks, updateTask } from './enqueue.js';
 import { advanceGroups, lockGroups, lockTasks } from './groups.js';
 import { insertRuns, type RunRow, runRow, taskBucket } from './history.js';
 import { stageOf, toTask } from './rows.js';
 import { dropSaves } from './saves.js';
 import { Stage } from './tables.js';
+import { insertTasks, updateTask } from './task-writes.js';
 
 /** Gives, for each end, whether it was accepted. */
 export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[]) {

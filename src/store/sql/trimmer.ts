@@ -2,7 +2,7 @@ import { type Expression, sql as raw } from 'kysely';
 import { FAILURES, jobQuota, RETENTION } from '../retention.js';
 import type { Database } from './database.js';
 import { failureBucket, jobBucket, REMOVED_BUCKET } from './history.js';
-import { perStatement } from './text.js';
+import { perStatement } from './statement-size.js';
 
 const RECORDS_BETWEEN_TRIMS = { tasks: 750, jobs: 400, failures: 400 };
 /** A member that has missed more removals than this reads all jobs afresh. */
@@ -75,8 +75,10 @@ export class Trimmer {
         .where('shelf', 'in', some)
         .as('aged');
       const old = await database.query(sql.selectFrom(aged).select('seq').where('age', '>', quota));
-      for (const seqs of perStatement(old.map(({ seq }) => seq)))
-        await database.query(sql.deleteFrom('runs').where('seq', 'in', seqs));
+      const seqs = old.map(({ seq }) => seq);
+      await database.transaction(async ({ writeAll }) =>
+        writeAll(seqs, (portion) => sql.deleteFrom('runs').where('seq', 'in', portion)),
+      );
     }
   }
 

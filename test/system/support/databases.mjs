@@ -103,8 +103,12 @@ export function openPool({ kind, port, database, poolSize = 4, driver }) {
 
 /** Builds a store from what `describe()` gave, in any process. The caller ends the pool. */
 export function openStore(description, pool = openPool(description)) {
-  const { kind, prefix, timeout } = description;
-  const store = (kind === 'postgres' ? postgresStore : mysqlStore)(pool, { prefix, timeout });
+  const { kind, prefix, schema, timeout } = description;
+  const store = (kind === 'postgres' ? postgresStore : mysqlStore)(pool, {
+    prefix,
+    schema,
+    timeout,
+  });
   return { store, pool };
 }
 
@@ -114,8 +118,18 @@ export async function rowsOf(pool, text) {
   return Array.isArray(result) ? result[0] : result.rows;
 }
 
-/** Starts one of `DATABASES` with its default durability. */
-export async function startDatabase(kind) {
+/** A connection from a pool of either driver. The caller releases it. */
+export const borrow = (pool) => (pool.connect ? pool.connect() : pool.getConnection());
+
+/** A store, its pool and one member, which last as long as the test. */
+export async function openSite(t, description, pool = openPool(description)) {
+  t.after(() => pool.end());
+  const { store } = openStore(description, pool);
+  return { store, pool, site: await store.connect({ id: 'site' }) };
+}
+
+/** Starts one of `DATABASES` with its default durability, and any further flags for the server. */
+export async function startDatabase(kind, serverFlags = []) {
   const { init, serve, signals } = PROGRAMS[kind];
   const dir = mkdtempSync(join(tmpdir(), `visitcron-${kind}-`));
   const options = { ...account(), cwd: dir };
@@ -153,7 +167,10 @@ export async function startDatabase(kind) {
     async start() {
       const [program, ...flags] = serve(dir, port);
       let log = '';
-      child = spawn(program, flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+      child = spawn(program, [...flags, ...serverFlags], {
+        ...options,
+        stdio: ['ignore', 'ignore', 'pipe'],
+      });
       child.stderr.on('data', (text) => {
         log = (log + text).slice(-4000);
       });

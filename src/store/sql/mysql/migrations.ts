@@ -1,21 +1,42 @@
-import type { MigrationStep } from '../dialect.js';
+import type { MigrationStep, Names } from '../dialect.js';
+import { refuseOldKeys, rekey } from '../rekey.js';
+import { INBOX_LOCK } from '../tables.js';
+import { literal, quoteName } from './client.js';
 
 /** Binary, because text columns ignore trailing spaces or case. It fits any stored form of a name. */
 const KEY = 'varbinary(1500)';
 const table = (name: string, columns: string) =>
   `create table if not exists ${name} (${columns}) engine = InnoDB row_format = dynamic`;
-const blobColumn = (name: string, column: string): MigrationStep => ({
-  statement: `alter table ${name} add column ${column} longblob`,
-  unless: `select 1 from information_schema.columns
-    where table_schema = database() and table_name = '${name}' and column_name = '${column}'`,
+const isNamed = (column: string, name: string) =>
+  `${column} = convert(${literal(name)} using utf8mb4)`;
+
+/** A query for what a view of `information_schema` says about one of the tables. */
+export const findIn = (view: string, { schema, prefix }: Names, name: string): string =>
+  `select 1 from information_schema.${view} where ${isNamed('table_schema', schema)} and table_name = '${prefix}${name}'`;
+
+const blobColumn = (names: Names, name: string, column: string): MigrationStep => ({
+  statement: `alter table ${names.qualified}${name} add column ${column} longblob`,
+  unless: `${findIn('columns', names, name)} and column_name = '${column}'`,
 });
+
+function keyConstraint(names: Names, name: 'tasks' | 'jobs'): MigrationStep {
+  const constraint = refuseOldKeys(names.prefix, name);
+  return {
+    statement: `alter table ${names.qualified}${name} ${constraint.clause}`,
+    unless: `${findIn('table_constraints', names, name)} and constraint_name = '${constraint.name}'`,
+  };
+}
 
 /**
  * A released version is never edited: a change is a new entry. MySQL cannot roll back a change of
  * tables, so each statement must be safe to repeat.
  */
-export const migrations = (p: string): MigrationStep[][] => [
+export const migrations = (names: Names, p = names.qualified): MigrationStep[][] => [
   [
+    {
+      statement: `create database ${quoteName(names.schema)}`,
+      unless: `select 1 from information_schema.schemata where ${isNamed('schema_name', names.schema)}`,
+    },
     table(`${p}counters`, 'id varbinary(64) primary key, n bigint not null'),
     table(`${p}locks`, 'id integer primary key'),
     table(`${p}settings`, 'id varbinary(64) primary key, json longblob not null'),
@@ -47,14 +68,28 @@ export const migrations = (p: string): MigrationStep[][] => [
     ),
   ],
   [
-    blobColumn(`${p}tasks`, 'extras'),
-    blobColumn(`${p}members`, 'activity'),
+    // A host of version 1 would misread new text. Its claims name this index, and so they fail.
+    {
+      statement: `alter table ${p}tasks rename index ready to claims`,
+      unless: `${findIn('statistics', names, 'tasks')} and index_name = 'claims'`,
+    },
+    blobColumn(names, 'tasks', 'extras'),
+    blobColumn(names, 'members', 'activity'),
     table(
       `${p}saves`,
       `run ${KEY}, name ${KEY}, seq bigint not null, note blob not null, value longblob not null,
       primary key (run, name)`,
     ),
+    table(
+      `${p}inbox`,
+      `seq bigint auto_increment primary key, id ${KEY} not null, json longblob not null,
+      body longblob not null, index ids (id)`,
+    ),
+    `insert ignore into ${p}locks values (${INBOX_LOCK})`,
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
+    rekey,
+    keyConstraint(names, 'jobs'),
+    keyConstraint(names, 'tasks'),
   ],
 ];

@@ -2,7 +2,6 @@ import type { JobUpdate } from '../../contract.js';
 import type { Database } from '../database.js';
 import { jobRunRow } from '../history.js';
 import { raiseRevision } from '../jobs.js';
-import { literal } from '../text.js';
 
 /** Each update is a statement of its own, so more than these are quicker in bulk. */
 const MOST_UPDATES = 16;
@@ -19,7 +18,7 @@ export function advanceJobs(
     ({ version, remove, dropSaves }) => version === 0 || remove || dropSaves !== undefined,
   );
   if (addsOrRemoves || updates.length > MOST_UPDATES) return null;
-  const p = database.prefix;
+  const { qualified: p, literal } = database.dialect;
   const revision = `(select n from ${p}counters where id = 'revision')`;
 
   const steps = updates.map(({ id, version, setup, progress, runs = [] }) => {

@@ -1,99 +1,88 @@
-import type { EventEmitter } from 'node:events';
 import { PostgresQueryCompiler, sql } from 'kysely';
-import { type Dialect, FROZEN_SECONDS, type Row, type Session } from '../dialect.js';
+import type { Dialect, Read } from '../dialect.js';
 import type { HotPaths } from '../hot-paths.js';
-import type { PostgresPool } from '../options.js';
-import { decode, literal } from '../text.js';
+import { chooseSchema } from '../placement.js';
 import { advanceJobs } from './advance-jobs.js';
+import { joinTransaction } from './app-transaction.js';
 import { postgresHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
+import { checkRights, revocations } from './privileges.js';
 import { save } from './save.js';
+import { quote, quoteName, valuesFor } from './values.js';
 
-interface Client extends EventEmitter {
-  query(config: { text: string; types: unknown }): Promise<{ rows: Row[] } | { rows: Row[] }[]>;
-  release(destroy?: boolean): void;
+export const NAME = 'PostgreSQL';
+const OLDEST_VERSION = 12;
+
+interface Survey {
+  version: number;
+  encoding: string;
+  /** `session` if the app has set the `search_path` on this connection. */
+  source: string;
+  current: string | null;
+  holders: string[] | null;
 }
 
-/** int8, int2, int4, float8 and numeric. The app's own parsers must not touch our rows. */
-const NUMBERS = new Set([20, 21, 23, 701, 1700]);
-const JSON_TYPE = 114;
-const parseJson = (json: string): unknown =>
-  json.includes('~')
-    ? JSON.parse(json, (_, value) => (typeof value === 'string' ? decode(value) : value))
-    : JSON.parse(json);
-const types = {
-  getTypeParser: (oid: number) =>
-    NUMBERS.has(oid) ? Number : oid === JSON_TYPE ? parseJson : decode,
-};
-
-/** Serialization failure, deadlock, and unique violation. */
-const CONFLICTS = new Set<unknown>(['40001', '40P01', '23505']);
-
-const ignore = () => {};
-const guarded = new WeakSet<PostgresPool>();
-
-/**
- * These last for one transaction. A queue's size outruns its statistics, so plans are kept to plain
- * index scans, which also mark dead entries for the next scan to pass over.
- */
-const settings = (timeout: number) =>
-  `set transaction isolation level read committed; set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off; set local statement_timeout = ${timeout}`;
-
-async function borrow(pool: PostgresPool, timeout: number): Promise<Session> {
-  const client = (await pool.connect()) as Client;
-  // The query in flight rejects as well, and that is how the fault is reported.
-  client.on('error', ignore);
-  let inTransaction = false;
-  return {
-    async send(statements, how) {
-      // Statements that are sent together outside a transaction form one of their own.
-      const text = (inTransaction || how ? statements : [settings(timeout), ...statements]).join(
-        ';\n',
-      );
-      return [await client.query({ text, types })].flat().at(-1)?.rows ?? [];
-    },
-    async transactionStatements() {
-      inTransaction = true;
-      return {
-        begin: [
-          'begin',
-          settings(timeout),
-          `set local idle_in_transaction_session_timeout = '${FROZEN_SECONDS}s'`,
-        ],
-        commit: ['commit'],
-        rollback: ['rollback'],
-      };
-    },
-    release() {
-      client.release();
-      client.off('error', ignore);
-    },
-    destroy: () => client.release(true),
-  };
+async function survey(read: Read, prefix: string): Promise<Survey> {
+  const [found] = await read<Survey>(`
+    with found as (
+      select nspname, pg_table_is_visible(c.oid) as is_visible,
+        has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, 'select') as is_open
+      from pg_class c join pg_namespace n on n.oid = relnamespace where relname = '${prefix}counters'
+    )
+    select current_setting('server_version_num')::integer / 10000 as version,
+      current_setting('server_encoding') as encoding,
+      (select source from pg_settings where name = 'search_path') as source,
+      coalesce((select nspname from found where is_visible), current_schema()) as current,
+      (select json_agg(nspname order by nspname) from found where is_open) as holders`);
+  return found as Survey;
 }
 
-export function postgresDialect(pool: PostgresPool): Dialect & HotPaths {
-  // A pool with no listener ends the process when an idle connection drops.
-  if (!guarded.has(pool)) pool.on('error', ignore);
-  guarded.add(pool);
+export async function postgresDialect(
+  read: Read,
+  prefix: string,
+  given: string | undefined,
+): Promise<Dialect & HotPaths> {
+  const { version, encoding, source, current, holders } = await survey(read, prefix);
+  if (version < OLDEST_VERSION)
+    throw new Error(
+      `postgresStore needs PostgreSQL ${OLDEST_VERSION} or later, but the server is version ${version}.`,
+    );
+  const choose = (found: string[] | null) =>
+    given ?? chooseSchema(prefix, { holders: found ?? [], current, mayVary: source === 'session' });
+  const schema = choose(holders);
+  const names = { schema, prefix, qualified: `${quoteName(schema)}.${prefix}` };
+  const { qualified } = names;
+  const values = valuesFor(encoding);
   return {
-    name: 'PostgreSQL',
+    name: NAME,
+    ...names,
     Compiler: PostgresQueryCompiler,
-    borrow: (timeout) => borrow(pool, timeout),
-    isConflict: (error) => CONFLICTS.has((error as { code?: unknown }).code),
+    literal: values.literal,
+    maxStatement: Infinity,
     now: sql`(extract(epoch from clock_timestamp()) * 1000)::float8`,
+    insert: (table, rows) => values.insert(qualified + table, rows),
     onClash: (insert, key, columns) =>
       insert.onConflict((on) => on.columns(key as never).doUpdateSet(columns)),
     offered: (column) => sql`excluded.${sql.id(column)}`,
-    findTable: (name) =>
-      `select 1 from pg_class where relname = ${literal(name)} and pg_table_is_visible(oid)`,
-    migrationLock: (prefix) => ({
-      take: `select 1 as taken from pg_advisory_xact_lock(hashtext('visitcron'), hashtext(${literal(prefix)}))`,
+    deleteFromInbox: (seqs) => `delete from ${qualified}inbox where seq in (${seqs.join()})`,
+    join: (transaction) => joinTransaction(transaction, qualified, values),
+    async hasTables(readNow) {
+      const found = await readNow(
+        `select from pg_class c join pg_namespace n on n.oid = relnamespace
+          where relname = '${prefix}counters' and nspname = ${quote(schema)}`,
+      );
+      if (found.length === 0) choose((await survey(readNow, prefix)).holders);
+      return found.length > 0;
+    },
+    migrationLock: {
+      take: `select 1 as taken from pg_advisory_xact_lock(hashtext('visitcron'), hashtext('${prefix}'))`,
       free: [],
-    }),
-    migrations,
+    },
+    migrations: migrations(names),
+    revocations: (readNow) => revocations(readNow, names),
+    checkRights: (readNow) => checkRights(readNow, names),
     advanceJobs,
     save,
-    handOver: postgresHandOver,
+    handOver: (database, member) => postgresHandOver(database, member, values),
   };
 }

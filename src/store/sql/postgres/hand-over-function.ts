@@ -14,7 +14,7 @@ const NEWLY_READY_LIMIT = 1000;
 export const handOverFunction = (p: string): string => `
 create function ${p}hand_over(
   end_ids text[], end_keys text[], run_ids text[], run_statuses text[], run_jsons text[],
-  member text, kinds text[], wanted integer, clock float8,
+  member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
   seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[]
 ) returns json language plpgsql
 set enable_sort = off set plan_cache_mode = force_generic_plan as $$
@@ -46,6 +46,9 @@ begin
     end loop;
   end if;
   if wanted = 0 then return json_build_object('accepted', accepted); end if;
+  if not past_inbox and (select seq from ${p}inbox order by seq limit 1) is not null then
+    return json_build_object('accepted', accepted, 'obstacle', 'inbox');
+  end if;
 
   chosen := array(
     select id from ${p}tasks where stage = ${Stage.delayed} and run_at <= clock
@@ -53,7 +56,7 @@ begin
   );
   if cardinality(chosen) > 0 then
     update ${p}tasks set stage = ${Stage.ready}, readied_by = default where id = any(chosen);
-    if cardinality(chosen) = ${PROMOTE_LIMIT} then return json_build_object('accepted', accepted, 'again', true); end if;
+    if cardinality(chosen) = ${PROMOTE_LIMIT} then return json_build_object('accepted', accepted, 'obstacle', 'delayed'); end if;
   end if;
 
   snapshot := txid_current_snapshot();

@@ -1,10 +1,10 @@
 import type { TaskEnd, TaskWant } from '../../contract.js';
 import type { Database } from '../database.js';
-import type { HandOverCall } from '../hot-paths.js';
+import type { HandOverCall, Obstacle } from '../hot-paths.js';
 import { toTask } from '../rows.js';
 import type { TaskRow } from '../tables.js';
 import { endTasks } from '../tasks.js';
-import { literal } from '../text.js';
+import type { Values } from './values.js';
 
 /** A bookmark is dropped this often, since a failover can reuse the transaction ids in it. */
 const BOOKMARK_MS = 5000;
@@ -16,18 +16,23 @@ interface Answer {
   /** Positions among the ends, from 1. */
   accepted: number[] | null;
   claimed?: TaskRow[] | null;
-  again?: boolean;
+  obstacle?: Obstacle;
   bookmark?: Bookmark;
 }
 
-const list = (values?: readonly unknown[] | null, type = 'text') =>
-  `array[${values?.map(literal).join() ?? ''}]::${type}[]`;
-
-export function postgresHandOver(database: Database, member: string): HandOverCall {
+export function postgresHandOver(
+  database: Database,
+  member: string,
+  { literal, texts, numbers }: Values,
+): HandOverCall {
   let last = { bookmark: [] as Bookmark, kinds: '', until: 0 };
 
-  async function call(ends: readonly TaskEnd[], want: TaskWant | null): Promise<Answer> {
-    const kinds = list(want?.kinds ?? []);
+  async function call(
+    ends: readonly TaskEnd[],
+    want: TaskWant | null,
+    pastInbox: boolean,
+  ): Promise<Answer> {
+    const kinds = texts(want?.kinds ?? []);
     const now = performance.now();
     const from =
       last.kinds === kinds && now < last.until
@@ -35,38 +40,39 @@ export function postgresHandOver(database: Database, member: string): HandOverCa
         : { bookmark: [] as Bookmark, kinds, until: now + BOOKMARK_MS };
     const [snapshot = null, laneKinds, priorities, starts] = from.bookmark;
     const values = [
-      list(ends.map(({ id }) => id)),
-      list(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),
-      list(ends.map(({ run }) => run?.id ?? null)),
-      list(ends.map(({ run }) => run?.status ?? null)),
-      list(ends.map(({ run }) => run && JSON.stringify(run))),
+      texts(ends.map(({ id }) => id)),
+      texts(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),
+      texts(ends.map(({ run }) => run?.id ?? null)),
+      texts(ends.map(({ run }) => run?.status ?? null)),
+      texts(ends.map(({ run }) => run && JSON.stringify(run))),
       literal(member),
       kinds,
       literal(Math.min(want?.limit ?? 0, 2 ** 31 - 1)),
       literal(want?.now ?? 0),
+      String(pastInbox),
       literal(snapshot),
-      list(laneKinds),
-      list(priorities, 'integer'),
-      list(starts, 'bigint'),
+      texts(laneKinds ?? []),
+      numbers(priorities ?? [], 'integer'),
+      numbers(starts ?? [], 'bigint'),
     ];
     const [{ answer }] = (await database.query<unknown>(
-      `select ${database.prefix}hand_over(${values.join()}) as answer`,
+      `select ${database.dialect.qualified}hand_over(${values.join()}) as answer`,
     )) as [{ answer: Answer }];
     if (answer.bookmark) last = { ...from, bookmark: answer.bookmark };
     return answer;
   }
 
-  return async (ends, want) => {
+  return async (ends, want, pastInbox) => {
     // The function knows only ends that remove a task with no saves. The rest are rare.
     const recorded = ends.some(({ next, hasSaves }) => next !== null || hasSaves)
       ? await database.transaction((transaction) => endTasks(transaction, ends))
       : null;
     if (recorded && !want) return { accepted: recorded, claimed: [] };
-    const answer = await call(recorded ? [] : ends, want);
+    const answer = await call(recorded ? [] : ends, want, pastInbox);
     const positions = new Set(answer.accepted);
     return {
       accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
-      claimed: answer.again ? null : (answer.claimed ?? []).map(toTask),
+      claimed: answer.obstacle ?? (answer.claimed ?? []).map(toTask),
     };
   };
 }

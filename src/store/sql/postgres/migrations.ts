@@ -1,14 +1,22 @@
-import { Stage } from '../tables.js';
+import type { MigrationStep, Names } from '../dialect.js';
+import { refuseOldKeys, rekey } from '../rekey.js';
+import { INBOX_LOCK, Stage } from '../tables.js';
 import { handOverFunction } from './hand-over-function.js';
+import { grants } from './privileges.js';
 import { saveFunction } from './save.js';
+import { quote, quoteName } from './values.js';
 
 const KEY = 'text collate "C"';
 /** By default a table is vacuumed only once a fifth of it is dead. */
 const CHURNING = 'with (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 1000)';
 
 /** A released version is never edited: a change is a new entry. */
-export const migrations = (p: string): string[][] => [
+export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationStep[][] => [
   [
+    {
+      statement: `create schema ${quoteName(schema)}`,
+      unless: `select from pg_namespace where nspname = ${quote(schema)}`,
+    },
     `create table ${p}counters (id ${KEY} primary key, n bigint not null)`,
     `create table ${p}locks (id integer primary key)`,
     `create table ${p}settings (id ${KEY} primary key, json text not null)`,
@@ -18,13 +26,13 @@ export const migrations = (p: string): string[][] => [
       id ${KEY} primary key, version bigint not null, removed smallint not null,
       setup text, progress text, last_run text
     ) ${CHURNING}`,
-    `create index ${p}jobs_changes on ${p}jobs (removed, version)`,
+    `create index ${prefix}jobs_changes on ${p}jobs (removed, version)`,
     `create table ${p}runs (
       seq bigint generated always as identity primary key,
       shelf ${KEY} not null, id ${KEY} not null, job_id ${KEY}, status text not null, json text not null
     ) ${CHURNING}`,
-    `create index ${p}runs_shelves on ${p}runs (shelf, seq)`,
-    `create index ${p}runs_ids on ${p}runs (id)`,
+    `create index ${prefix}runs_shelves on ${p}runs (shelf, seq)`,
+    `create index ${prefix}runs_ids on ${p}runs (id)`,
     `create table ${p}tasks (
       seq bigint generated always as identity unique,
       readied_by bigint not null default txid_current(),
@@ -36,13 +44,14 @@ export const migrations = (p: string): string[][] => [
       body text not null
     ) ${CHURNING}`,
     // "+ 0" keeps the planner from serving a claim's order by the index of all tasks.
-    `create index ${p}tasks_ready on ${p}tasks (kind, priority, (seq + 0)) where stage = ${Stage.ready}`,
-    `create index ${p}tasks_readied on ${p}tasks (readied_by) where stage = ${Stage.ready}`,
-    `create index ${p}tasks_timers on ${p}tasks (stage, run_at) where stage <> ${Stage.ready}`,
-    `create index ${p}tasks_lines on ${p}tasks (line, seq) where line is not null`,
-    handOverFunction(p),
+    `create index ${prefix}tasks_ready on ${p}tasks (kind, priority, (seq + 0)) where stage = ${Stage.ready}`,
+    `create index ${prefix}tasks_readied on ${p}tasks (readied_by) where stage = ${Stage.ready}`,
+    `create index ${prefix}tasks_timers on ${p}tasks (stage, run_at) where stage <> ${Stage.ready}`,
+    `create index ${prefix}tasks_lines on ${p}tasks (line, seq) where line is not null`,
   ],
   [
+    // No host of version 1 may add a key while those are rewritten.
+    `lock table ${p}jobs, ${p}tasks, ${p}members, ${p}runs`,
     `alter table ${p}tasks add column extras text`,
     `alter table ${p}members add column activity text`,
     // Room in each page lets a checkpoint replace the last without touching the index.
@@ -50,8 +59,24 @@ export const migrations = (p: string): string[][] => [
       run ${KEY}, name ${KEY}, seq bigint not null, note text not null, value text not null,
       primary key (run, name)
     ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 1000)`,
+    `create table ${p}inbox (
+      seq bigint generated always as identity primary key,
+      id ${KEY} not null, json text not null, body text not null
+    ) ${CHURNING}`,
+    `create index ${prefix}inbox_ids on ${p}inbox (id)`,
+    `insert into ${p}locks values (${INBOX_LOCK})`,
+    // Tables that were made at version 1 have an older one.
+    `drop function if exists ${p}hand_over`,
+    handOverFunction(p),
     saveFunction(p),
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,
+    rekey,
+    `alter table ${p}jobs ${refuseOldKeys(prefix, 'jobs').clause}`,
+    `alter table ${p}tasks ${refuseOldKeys(prefix, 'tasks').clause}`,
+    async ({ read, write }) => {
+      const names = { schema, prefix, qualified: p };
+      for (const grant of await grants(read, names, ['saves', 'inbox'])) write(grant);
+    },
   ],
 ];

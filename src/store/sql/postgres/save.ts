@@ -2,7 +2,6 @@ import { keyOf } from '../../saves.js';
 import type { Database } from '../database.js';
 import type { SaveCall } from '../hot-paths.js';
 import { Stage } from '../tables.js';
-import { literal } from '../text.js';
 
 /**
  * Writes one save if its fence holds, on plans that the server keeps. A null `holder` means that
@@ -28,12 +27,13 @@ end $$`;
 
 /** One round trip and one commit, however many runs save. */
 export async function save(database: Database, calls: readonly SaveCall[]): Promise<boolean[]> {
+  const { qualified, literal } = database.dialect;
   const answers = calls.map(({ run, saves }) => {
     const fence =
       run.of === 'job' ? [run.jobId, null, run.version] : [run.id, run.owner, run.attempt];
     const each = saves.map(({ name, seq, note, value }) => {
       const values = [...fence, keyOf(run), name, seq, JSON.stringify(note), value];
-      return `${database.prefix}save(${values.map(literal).join()})`;
+      return `${qualified}save(${values.map(literal).join()})`;
     });
     return `least(${each.join()})`;
   });
