@@ -8,9 +8,14 @@ const here = import.meta.dirname;
 const modules = join(here, 'node_modules');
 const read = (path) => JSON.parse(readFileSync(join(here, path), 'utf8'));
 const { dependencies } = read('package.json');
+const npm = (...args) =>
+  execFileSync('npm', args, { cwd: here, stdio: ['ignore', process.stderr, process.stderr] });
 
 if (!Object.keys(dependencies).every((name) => existsSync(join(modules, name)))) {
-  execFileSync('npm', ['ci'], { cwd: here, stdio: ['ignore', process.stderr, process.stderr] });
+  // The package `node` comes last. Once it is there, install scripts would build addons for it.
+  npm('ci', '--ignore-scripts');
+  npm('rebuild', 'better-sqlite3', 'msgpackr-extract');
+  npm('rebuild', 'node');
 }
 rmSync(join(modules, 'visitcron'), { recursive: true, force: true });
 for (const name of ['package.json', 'dist']) {

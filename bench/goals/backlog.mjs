@@ -3,9 +3,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { beginBacklog, skewedNow } from '../harness/backlog.mjs';
 import { openChild, own, stop } from '../harness/child.mjs';
 import { frameworks } from '../harness/frameworks.mjs';
-import { siteWith, YEAR } from '../harness/inputs.mjs';
+import { siteWith } from '../harness/inputs.mjs';
 import { load } from '../harness/load.mjs';
 import { alternate, each, pluck, until } from '../harness/measure.mjs';
 import { atLeast, atMost } from '../harness/report.mjs';
@@ -21,7 +22,6 @@ export const method =
 const SPIN = 'for (const end = Date.now() + 60_000; Date.now() < end; );';
 let cron;
 let begun;
-let skew = 0;
 let runs = 0;
 
 export async function serve() {
@@ -36,7 +36,7 @@ export async function serve() {
     root,
     jobs,
     handlers: { noop: () => void runs++ },
-    now: () => Date.now() + skew,
+    now: skewedNow,
   });
   await cron.ready();
   return frameworks.Express(cron);
@@ -51,12 +51,11 @@ const states = {
     return () => stop(busy);
   },
   async backlog() {
-    await cron.schedule({ id: 'minutely', schedule: '* * * * *', handler: 'noop', catchUp: 'all' });
+    const end = await beginBacklog(cron, 'noop');
     runs = 0;
-    skew += 2 * YEAR;
-    return async () => {
-      assert.ok(runs > 0 && (await cron.job('minutely')).backlog.slots > 0);
-      await cron.remove('minutely');
+    return () => {
+      assert.ok(runs > 0);
+      return end();
     };
   },
   async isolated() {

@@ -1,7 +1,6 @@
-import { inChild } from '../harness/child.mjs';
+import { QUEUE_TRIALS, runContender } from '../harness/contender.mjs';
 import { alternate, each, median, pluck } from '../harness/measure.mjs';
 import { atLeast } from '../harness/report.mjs';
-import { dropStore, newStore, startRedis } from '../harness/servers.mjs';
 
 export const title = 'The queue';
 export const method =
@@ -61,16 +60,7 @@ const PEERS = {
   'PostgreSQL store': [...SQL, ...BATCHED],
 };
 
-async function trial(name) {
-  const settings = CONTENDERS[name];
-  const store = settings.kind && (await newStore(settings.kind));
-  const redis = settings.appendfsync && (await startRedis(settings.appendfsync));
-  const url = new URL('../queues/trial.mjs', import.meta.url).href;
-  const rates = await inChild(url, 'trial', { ...settings, store, redis: redis?.address });
-  await redis?.stop();
-  if (store) await dropStore(store);
-  return rates;
-}
+const trial = (name) => runContender(QUEUE_TRIALS, 'trial', CONTENDERS[name]);
 
 export async function* rows() {
   const samples = await alternate(3, each(Object.keys(CONTENDERS), trial));

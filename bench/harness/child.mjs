@@ -46,9 +46,9 @@ export const forkQuietly = (file, args, options) =>
   own(fork(file, args, { stdio: ['ignore', 2, 2, 'ipc'], execArgv: [], ...options }));
 
 /** A fresh process, in which `call` runs the exports of the module at `url`, one at a time. */
-export function openChild(url) {
+export function openChild(url, execPath = process.execPath) {
   const worker = new URL('./worker.mjs', import.meta.url);
-  const child = forkQuietly(worker, [url], { execArgv: ['--expose-gc'] });
+  const child = forkQuietly(worker, [url], { execPath, execArgv: ['--expose-gc'] });
   return {
     call(name, ...args) {
       child.send({ name, args });

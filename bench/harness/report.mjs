@@ -15,6 +15,10 @@ export const noteVersion = (text) => versions.add(text);
 
 export const atLeast = (bound) => ({ text: `≥ ${bound}`, met: ({ ratio }) => ratio >= bound });
 export const atMost = (bound) => ({ text: `≤ ${bound}`, met: ({ ratio }) => ratio <= bound });
+export const atMostAbove = (margin, unit) => ({
+  text: `≤ ${margin} ${unit} more`,
+  met: ({ ours, theirs }) => median(ours.map((value, round) => value - theirs[round])) <= margin,
+});
 export const noLower = {
   text: 'within spread',
   met: ({ ours, theirs }) => median(ours) >= Math.min(...theirs),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { createCron } from 'visitcron';
 import { payload, ZONE } from './inputs.mjs';
 import { inFlight } from './measure.mjs';
@@ -13,12 +13,15 @@ let memory;
 export const POOL_SIZE = 10;
 export const noop = () => {};
 
+/** Loads the package as it is built in another checkout, since a package can require itself. */
+const requireFrom = (checkout) => createRequire(resolve(checkout, 'package.json'));
+
 /** The `store` option for a description from `newStore`. Crons of one process share a pool. */
-export function storeOf({ kind, address, prefix }) {
+export function storeOf({ kind, address, prefix }, load = require) {
   if (kind === 'file') return undefined;
   if (kind === 'memory') {
     if (!memory || memory.prefix !== prefix) {
-      memory = { prefix, store: require('visitcron/tools').memoryStore() };
+      memory = { prefix, store: load('visitcron/tools').memoryStore() };
     }
     return memory.store;
   }
@@ -30,18 +33,25 @@ export function storeOf({ kind, address, prefix }) {
     pools.set(address.database, pool);
   }
   const make = postgres
-    ? require('visitcron/postgres').postgresStore
-    : require('visitcron/mysql').mysqlStore;
+    ? load('visitcron/postgres').postgresStore
+    : load('visitcron/mysql').mysqlStore;
   return make(pools.get(address.database), { prefix });
 }
 
-export function openCron({ root = scratch(), store = { kind: 'file' }, ...options } = {}) {
+export function openCron({
+  root = scratch(),
+  store = { kind: 'file' },
+  checkout,
+  ...options
+} = {}) {
+  const load = checkout && requireFrom(checkout);
+  const create = load ? load('visitcron').createCron : createCron;
   const stateDir = join(root, 'state');
   const handlers = { noop };
-  return createCron({
+  return create({
     root,
     stateDir,
-    store: storeOf(store),
+    store: storeOf(store, load),
     timezone: ZONE,
     handlers,
     ...options,

@@ -1,27 +1,24 @@
 // The same work for every queue. Each of the other files gives add, addMany, left and work.
 import assert from 'node:assert/strict';
-import pg from 'pg';
 import { list, payload } from '../harness/inputs.mjs';
 import { inFlight, timed, until } from '../harness/measure.mjs';
+import { refreshStatistics } from '../harness/postgres.mjs';
 import { size } from '../harness/settings.mjs';
 
 const PHASE_MS = size(500, 30);
 const PILOT = size(300, 50);
 const MOST = size(30_000, 500);
 
-/** PostgreSQL plans badly for a table that has just been filled, whoever filled it. */
-async function refreshStatistics({ store }) {
-  if (store?.kind !== 'postgres') return;
-  const client = new pg.Client(store.address);
-  await client.connect();
-  await client.query('vacuum analyze');
-  await client.end();
+const openQueue = async (settings) => (await import(`./${settings.queue}.mjs`)).open(settings);
+
+async function addInCalls(queue, all, perCall) {
+  for (let at = 0; at < all.length; at += perCall) await queue.addMany(all.slice(at, at + perCall));
 }
 
 async function drainRate(queue, settings, concurrency, count) {
   const all = list(count, payload);
-  for (let at = 0; at < count; at += 1000) await queue.addMany(all.slice(at, at + 1000));
-  await refreshStatistics(settings);
+  await addInCalls(queue, all, 1000);
+  await refreshStatistics(settings.store);
   let owed = all.reduce((sum, { user }) => sum + user, 0);
   let handled = 0;
   let began;
@@ -60,18 +57,37 @@ async function enqueueRate(queue, width, perCall, add) {
   return ((added - warm) / ms) * 1000;
 }
 
-/** Tasks a second. Shorter drains warm each queue and size the one that counts. */
+/** Shorter drains warm the queue and size the one that counts. */
+async function warmDrainRate(queue, settings, concurrency) {
+  let rate = 0;
+  for (let pass = 0; pass < 3; pass++) {
+    const count = Math.round(Math.min(MOST, (rate * PHASE_MS) / 1000));
+    rate = await drainRate(queue, settings, concurrency, Math.max(PILOT, count));
+  }
+  return rate;
+}
+
+/** Tasks a second, with 10 at once. */
+export const drainTrial = async (settings) =>
+  warmDrainRate(await openQueue(settings), settings, 10);
+
+/** Tasks a second, when `tasks` of them are added in one call, or in calls of `perCall`. */
+export async function bulkTrial(settings) {
+  const { tasks, perCall = tasks } = settings;
+  const queue = await openQueue(settings);
+  const [warmUp, all] = [list(tasks / 20, payload), list(tasks, payload)];
+  await addInCalls(queue, warmUp, perCall);
+  const ms = await timed(() => addInCalls(queue, all, perCall));
+  assert.equal(await queue.left(), warmUp.length + tasks);
+  return (tasks / ms) * 1000;
+}
+
+/** Tasks a second, for each kind of work. */
 export async function trial(settings) {
-  const queue = await (await import(`./${settings.queue}.mjs`)).open(settings);
+  const queue = await openQueue(settings);
   const rates = {};
   for (const concurrency of settings.wide ? [10, 500, 1] : [10, 1]) {
-    let count = PILOT;
-    for (let pass = 0; pass < 3; pass++) {
-      const rate = await drainRate(queue, settings, concurrency, count);
-      rates[`drain${concurrency}`] = rate;
-      const next = Math.round(Math.min(MOST, (rate * PHASE_MS) / 1000));
-      count = Math.max(PILOT, next);
-    }
+    rates[`drain${concurrency}`] = await warmDrainRate(queue, settings, concurrency);
   }
   if (settings.drainOnly) return rates;
   rates.serial = await enqueueRate(queue, 1, 1, () => queue.add(payload()));

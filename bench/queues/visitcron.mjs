@@ -1,15 +1,16 @@
 import { scratch } from '../harness/settings.mjs';
 import { openCron } from '../harness/site.mjs';
 
-export async function open({ store }) {
-  const site = { root: scratch(), store };
+export async function open({ store, options, bulk }) {
+  const site = { root: scratch(), store, ...options };
   const producer = openCron({ ...site, execute: false });
   await producer.ready();
-  const add = (args) => producer.enqueue({ handler: 'noop', args });
+  const taskOf = (args) => ({ handler: 'noop', args });
+  const add = (args) => producer.enqueue(taskOf(args));
   let worker;
   return {
     add,
-    addMany: (all) => Promise.all(all.map(add)),
+    addMany: (all) => (bulk ? producer.enqueueMany(all.map(taskOf)) : Promise.all(all.map(add))),
     async left() {
       const { waiting, running, failed } = (await (worker ?? producer).status()).tasks;
       return waiting + running + failed;
