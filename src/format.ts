@@ -1,6 +1,6 @@
 // How the command line and the admin page word times, lengths of time, counts and states.
 
-import type { JobInfo, QueuedTask, RunStatus, Status, Trigger } from './index.js';
+import type { JobInfo, Progress, QueuedTask, Run, RunStatus, Status, Trigger } from './index.js';
 import { zoneNamed } from './schedule/zone.js';
 import { formatDuration } from './tools.js';
 
@@ -24,6 +24,20 @@ export const TASK_STATES: Record<QueuedTask['state'], string> = {
   running: 'Running',
   spilled: 'Spilled',
   failed: 'Failed',
+};
+
+export const STEP_STATES: Record<Run['steps'][number]['state'], string> = {
+  begun: 'Begun',
+  sleeping: 'Sleeping',
+  done: 'Done',
+};
+
+/** Each follows the word "suspended". */
+const SUSPENSIONS: Record<NonNullable<Run['suspendedBy']>, string> = {
+  sleep: 'for a sleep',
+  stop: 'as its process stopped',
+  budget: 'as the budget ran out',
+  pause: 'by a pause',
 };
 
 /** Each follows the word "by". */
@@ -141,3 +155,44 @@ export function shortTime(at: Date, { now, timezone }: Viewpoint): string {
   const date = `${weekday} ${Number(day)} ${month}${isThisYear ? '' : ` ${year}`}`;
   return `${date}, ${time.replace(/:00$/, '')}`;
 }
+
+/** From 0 to 1, though a run may report more than its total, or a total of 0. */
+export const shareOf = ({ done, total }: Progress) => (done >= total ? 1 : done / total);
+
+/** Such as `300 of 1,200 (25%)`. */
+export function progressInWords(progress: Progress): string {
+  const { done, total } = progress;
+  // Multiplying first keeps 29 of 100 from coming out as 28%.
+  const percent = done >= total ? 100 : Math.floor((done * 100) / total);
+  return `${counted(done)} of ${counted(total)} (${percent}%)`;
+}
+
+/** Such as `2 steps done, at "send"`. Empty for a run with no steps. */
+export function stepsInWords({ steps, stepsDone }: Run): string {
+  const open = steps.findLast(({ state }) => state !== 'done');
+  const parts = [
+    stepsDone > 0 && `${counted(stepsDone, 'step')} done`,
+    open && `at "${open.name}"`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** A run's progress and its steps. Empty if it has neither. */
+export function advanceInWords(run: Run): string {
+  return [run.progress && progressInWords(run.progress), stepsInWords(run)]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Follows the word "suspended", and holds for past attempts too. Null if it was not suspended. */
+export function suspensionInWords(
+  { suspendedBy, resumesAt }: Pick<Run, 'suspendedBy' | 'resumesAt'>,
+  time: (at: Date) => string,
+): string | null {
+  if (suspendedBy === null) return null;
+  const until = suspendedBy === 'sleep' && resumesAt ? ` until ${time(resumesAt)}` : '';
+  return SUSPENSIONS[suspendedBy] + until;
+}
+
+/** `willRetry` is also true of a suspended attempt, whose run goes on with no retry. */
+export const isRetried = ({ willRetry, status }: Run) => willRetry && status !== 'suspended';

@@ -15,7 +15,7 @@ ${head}
   table { border-collapse: collapse; width: 100%; font-size: .9rem }
   th, td { border-bottom: 1px solid #8884; padding: .3rem .75rem .3rem 0; text-align: left }
   input, button { font: inherit }
-  iframe { border: 0; width: 100%; height: 44rem }
+  iframe { border: 0; width: 100%; height: 56rem }
 </style>
 ${body}`;
 
@@ -31,6 +31,7 @@ export const home = () =>
 <h1>A site with no cron</h1>
 <p>Jobs run only after a visit. The tables below reload every two seconds, and each reload is a visit.
 Close this tab for a few minutes, and <b>minute-report</b> catches up when you return.
+Stop the site in the middle of the <b>newsletter</b> and start it again, and it goes on where it was.
 The <a href="/admin/">admin page</a> takes the password that the terminal shows.</p>
 <form method="post" action="/sign">
   <label>Your name <input name="name" maxlength="60" required></label>
@@ -40,7 +41,18 @@ The <a href="/admin/">admin page</a> takes the password that the terminal shows.
 </main>`,
   );
 
-export function activity(jobs, runs) {
+function longRun(run) {
+  if (!run) return 'It has not started yet.';
+  const { status, attempt, progress, steps, resumesAt } = run;
+  const wakeUp = resumesAt ? `, and goes on at ${time(resumesAt)}` : '';
+  const bar = progress
+    ? `<label><progress value="${progress.done}" max="${progress.total}"></progress> ${progress.done} of ${progress.total} mails</label><br>`
+    : '';
+  const list = steps.map(({ name, state }) => text(`${name} (${state})`)).join(', ');
+  return `${bar}Attempt ${attempt}: ${status}${wakeUp}. Steps: ${list}`;
+}
+
+export function activity(jobs, runs, newsletter) {
   const jobRows = jobs.map((job) => [
     job.id,
     job.description,
@@ -55,7 +67,8 @@ export function activity(jobs, runs) {
   ]);
   return page(
     '<meta http-equiv="refresh" content="2">',
-    `<h2>Jobs</h2>${table(['Job', 'What it does', 'Schedule', 'Next'], jobRows)}
+    `<h2>The newsletter</h2>${longRun(newsletter)}
+<h2>Jobs</h2>${table(['Job', 'What it does', 'Schedule', 'Next'], jobRows)}
 <h2>Latest runs</h2>${runs.length > 0 ? table(['Started', 'Run', 'Status', 'Output'], runRows) : 'None yet.'}`,
   );
 }

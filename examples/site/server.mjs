@@ -17,7 +17,8 @@ app.get('/', (_request, response) => {
 
 app.get('/activity', async (_request, response) => {
   db.visits++;
-  response.send(activity(await cron.jobs(), await cron.runs({ limit: 8 })));
+  const [newsletter] = await cron.runs({ jobId: 'newsletter', limit: 1 });
+  response.send(activity(await cron.jobs(), await cron.runs({ limit: 8 }), newsletter));
 });
 
 app.post('/sign', express.urlencoded({ extended: false }), async (request, response) => {

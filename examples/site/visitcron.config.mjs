@@ -18,6 +18,12 @@ export default createCron({
       schedule: { every: '5s' },
       run: ({ context, log }) => log(`Visits so far: ${context.visits}`),
     },
+    {
+      id: 'newsletter',
+      description: 'Mails 200 members, sleeps, and goes on after a restart',
+      schedule: { every: '2m' },
+      module: 'jobs/newsletter.mjs',
+    },
   ],
   handlers: {
     thankGuest: ({ args, log }) => log(`Thank you, ${args.name}!`),

@@ -1,10 +1,12 @@
+import { sleepsUntil } from '../current-run.js';
 import { counted, relativeTime, SWITCHED_OFF } from '../format.js';
-import type { JobInfo, JobSettingsInfo } from '../index.js';
+import type { JobInfo, JobSettingsInfo, Run } from '../index.js';
+import { suspendedBadge } from './advance.js';
 import { badge, button, clip, lockedBy, timeCell, timeTag } from './components.js';
 import type { PageContext } from './context.js';
 import { type Content, type Html, html, link } from './html.js';
 import { localDescription } from './language.js';
-import { runLink, statusBadge } from './runs.js';
+import { goesOn, runLink, statusBadge } from './runs.js';
 
 /** The backlog's progress bar counts no more finished slots than this. */
 const MOST_DONE = 500;
@@ -15,12 +17,15 @@ export function descriptionOf(context: PageContext, job: JobSettingsInfo, most: 
   return text && html`<bdi${lang && html` lang="${lang}"`}>${clip(text, most)}</bdi>`;
 }
 
-const isRetry = ({ pendingRun }: JobInfo) => pendingRun !== null && pendingRun.attempt > 1;
+/** Here and below, `current` is the job's running or suspended attempt. */
+const isRetry = ({ pendingRun }: JobInfo, current: Run | null) =>
+  pendingRun !== null && pendingRun.attempt > 1 && current === null;
 
-export const jobBadges = (job: JobInfo) =>
+export const jobBadges = ({ status }: PageContext, job: JobInfo, current: Run | null) =>
   [
     job.running && badge('info', 'Running'),
-    isRetry(job) && badge('warn', 'Retry pending'),
+    suspendedBadge(current, status.now),
+    isRetry(job, current) && badge('warn', 'Retry pending'),
     !job.enabled && badge('plain', 'Disabled'),
     job.failedSlots && badge('bad', 'Failed slots'),
     job.problem && badge('bad', 'Cannot run'),
@@ -32,13 +37,19 @@ export function lastRunOf({ status }: PageContext, { lastRun }: JobInfo): Conten
   return html`<a class="quiet" href="${runLink(lastRun)}">${statusBadge(lastRun)}</a><small>${relativeTime(lastRun.startedAt, status.now)}</small>`;
 }
 
-export async function nextRunOf({ cron, status }: PageContext, job: JobInfo): Promise<Content> {
+export async function nextRunOf(
+  context: PageContext,
+  job: JobInfo,
+  current: Run | null,
+): Promise<Content> {
+  if (current?.suspendedBy) return goesOn(context, current);
+  const { cron, status } = context;
   const { backlog, nextRunAt, lastRun } = job;
   if (backlog && backlog.slots > 1) {
     // What ran while the oldest waiting slot was already due belongs to the same backlog.
     const runs = lastRun?.caughtUp ? await cron.runs({ jobId: job.id, limit: MOST_DONE }) : [];
     const done = runs.filter(
-      (run) => run.caughtUp && run.endedAt && run.startedAt >= backlog.since,
+      (run) => run.caughtUp && run.endedAt && !run.suspendedBy && run.startedAt >= backlog.since,
     );
     return html`${backlog.slots > 100 && 'About '}${counted(backlog.slots, 'slot')} behind<progress aria-label="Backlog of ${job.id}" value="${done.length}" max="${done.length + backlog.slots}"></progress><small>${timeTag(backlog.since, status)}</small>`;
   }
@@ -51,7 +62,7 @@ export const whyNoRun = ({ status }: PageContext, { problem }: JobInfo) =>
   status.paused ? 'Everything is paused.' : problem;
 
 /** A job's buttons. Each that is locked says why, and so does a note beneath them. */
-export function jobButtons(context: PageContext, job: JobInfo): Html {
+export function jobButtons(context: PageContext, job: JobInfo, current: Run | null): Html {
   const { id, running, enabled, switchedOff, canBeEdited } = job;
   const forbids = (what: string) => `Its definition forbids ${what}.`;
   const noRun = whyNoRun(context, job);
@@ -60,9 +71,10 @@ export function jobButtons(context: PageContext, job: JobInfo): Html {
     : enabled && !job.canBeDisabled && forbids('disabling');
   const noEdit = !canBeEdited && forbids('editing');
   const toggle = enabled ? 'Disable' : 'Enable';
-  const cancel = isRetry(job) ? 'Cancel retry' : 'Cancel run';
+  const cancel = isRetry(job, current) ? 'Cancel retry' : 'Cancel run';
+  const mayStart = !running && !sleepsUntil(current, context.status.now);
   const buttons = [
-    !running && (lockedBy(noRun, 'Run now', id) || button(context, 'runNow', 'Run now', id)),
+    mayStart && (lockedBy(noRun, 'Run now', id) || button(context, 'runNow', 'Run now', id)),
     (running || job.pendingRun) && button(context, 'cancelRun', cancel, id, 'danger'),
     lockedBy(noToggle, toggle, id) || button(context, enabled ? 'disable' : 'enable', toggle, id),
     lockedBy(noEdit, 'Edit', id) ||

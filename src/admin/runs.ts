@@ -1,8 +1,20 @@
-import { MINUTE, RUN_STATUSES, roughDuration, TRIGGERS } from '../format.js';
+import { sleepsUntil } from '../current-run.js';
+import {
+  capitalized,
+  isRetried,
+  MINUTE,
+  RUN_STATUSES,
+  relativeTime,
+  roughDuration,
+  shortTime,
+  suspensionInWords,
+  TRIGGERS,
+} from '../format.js';
 import type { Run, RunStatus } from '../index.js';
+import { advanceSummary } from './advance.js';
 import { badge, clip, type Tone, table, timeCell, timeTag } from './components.js';
 import type { PageContext } from './context.js';
-import { type Html, html, link } from './html.js';
+import { type Content, type Html, html, link } from './html.js';
 
 export const STATUS_TONES: Record<RunStatus, Tone> = {
   running: 'info',
@@ -23,8 +35,30 @@ export const runLink = (run: Pick<Run, 'id' | 'jobId'>) =>
 
 export const statusBadge = ({ status }: Run) => badge(STATUS_TONES[status], RUN_STATUSES[status]);
 
+export const runName = (run: Run) =>
+  html`<a href="${runLink(run)}">${run.jobId ?? clip(run.description || run.id, 80)}</a>${run.jobId === null && html` ${badge('plain', 'Task')}`}`;
+
+export function whySuspended({ status }: PageContext, run: Run): Content {
+  const words = suspensionInWords(run, (at) => shortTime(at, status));
+  return words && html`<small>${capitalized(words)}</small>`;
+}
+
+/** When a run goes on, if this is its latest attempt and was suspended. */
+export function goesOn({ status }: PageContext, run: Run | null): Content {
+  if (!run?.suspendedBy) return null;
+  const until = sleepsUntil(run, status.now);
+  if (until)
+    return html`Goes on ${relativeTime(until, status.now)}<small>${timeTag(until, status)}</small>`;
+  return status.paused ? 'Goes on after the pause' : 'Due to go on now';
+}
+
+/** The time since the slot says nothing of an attempt that goes on from saved steps. */
+const isResumed = (run: Run) => run.attempt > 1 && run.steps.length > 0;
+
 export const latenessOf = (run: Run) =>
-  html`${run.lateness < 1000 ? 'On time' : roughDuration(run.lateness)}${run.caughtUp ? html` ${badge('info', 'Caught up')}` : isLate(run) && html` ${badge('warn', 'Late')}`}`;
+  isResumed(run)
+    ? 'Resumed'
+    : html`${run.lateness < 1000 ? 'On time' : roughDuration(run.lateness)}${run.caughtUp ? html` ${badge('info', 'Caught up')}` : isLate(run) && html` ${badge('warn', 'Late')}`}`;
 
 export const durationOf = ({ status }: PageContext, { duration, startedAt }: Run) =>
   duration === null
@@ -35,8 +69,8 @@ export function runTable(context: PageContext, runs: Run[]): Html {
   const rows = runs.map((run) => {
     const said = run.error ?? run.output;
     return [
-      html`<a href="${runLink(run)}">${run.jobId ?? clip(run.description || run.id, 80)}</a>${run.jobId === null && html` ${badge('plain', 'Task')}`}${said && html`<small class="${run.error ? 'error' : ''}">${clip(said.trim().split('\n', 1)[0] ?? '', 120)}</small>`}`,
-      html`${statusBadge(run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}${run.willRetry && html`<small>A retry follows</small>`}`,
+      html`${runName(run)}${said && html`<small class="${run.error ? 'error' : ''}">${clip(said.trim().split('\n', 1)[0] ?? '', 120)}</small>`}${advanceSummary(run)}`,
+      html`${statusBadge(run)}${whySuspended(context, run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}${isRetried(run) && html`<small>A retry follows</small>`}`,
       timeCell(run.startedAt, context.status),
       durationOf(context, run),
       html`${latenessOf(run)}${(run.caughtUp || isLate(run)) && html`<small>For ${timeTag(run.scheduledAt, context.status)}</small>`}`,

@@ -51,6 +51,7 @@ tr>:first-child{padding-left:1.15rem}tr>:last-child{padding-right:1.15rem}
 thead th{color:var(--dim);font-size:.8rem;white-space:nowrap}tbody tr{border-top:1px solid var(--line)}tbody th{font-weight:600;width:30%}
 tbody th a,.row a,.quiet{text-decoration:none}tbody th a:hover,.row a:hover{text-decoration:underline}td time{white-space:nowrap}
 progress{display:block;width:100%;max-width:12rem;accent-color:var(--info)}
+.advance{margin-top:.15rem}.steps{list-style:none}.steps li{display:flex;flex-wrap:wrap;gap:0 .25rem;padding:.1rem 0}.steps li>span{min-width:5.25rem}
 .buttons{display:flex;flex-wrap:wrap;gap:.4rem;align-items:center;justify-content:end}.lock{flex-basis:100%;text-align:right}
 table[aria-label=Jobs] .wide{width:16.5rem}
 button,.button{display:inline-block;padding:.45rem .9rem;border:1px solid var(--line);border-radius:8px;background:var(--card);color:var(--text);font:inherit;font-weight:600;text-decoration:none;white-space:nowrap;cursor:pointer;box-shadow:0 1px 1px #0001}
@@ -82,7 +83,7 @@ const TIMELINE = `
 .axis text{fill:var(--dim);font-size:12px;text-anchor:middle}.axis .now{fill:var(--accent);font-weight:700}
 .grid{stroke:var(--line)}line.now{stroke:var(--accent);stroke-width:1.5}.future{fill:var(--soft)}.wait{stroke:var(--amber);stroke-width:1.5;stroke-dasharray:2 2}
 .timeline path{stroke:var(--card);stroke-width:2;paint-order:stroke}.timeline .ok{fill:var(--good);stroke:none;opacity:.7}.timeline .coming{fill:var(--soft);stroke:var(--edge)}
-.dropped{fill:var(--dim)}.late{fill:var(--amber)}.caught{fill:var(--info)}.running{fill:var(--accent)}.failed{fill:var(--bad)}
+.dropped{fill:var(--dim)}.late{fill:var(--amber)}.caught,.suspended{fill:var(--info)}.running{fill:var(--accent)}.failed{fill:var(--bad)}
 .legend{display:flex;flex-wrap:wrap;gap:.25rem 1.1rem;margin-top:.75rem;color:var(--dim);font-size:.85rem}.legend li{display:flex;gap:.35rem;align-items:center}.legend svg{width:15px}`;
 
 const NARROW = `
@@ -90,7 +91,7 @@ const NARROW = `
 .tiles{grid-template-columns:1fr 1fr;gap:.6rem}.columns{grid-template-columns:1fr}
 thead{display:none}table,tbody{display:block}tbody tr{display:grid;grid-template-columns:1fr 1fr;gap:.5rem 1rem;padding:.85rem 1rem}tbody tr:first-child{border:0}
 tbody tr>:nth-child(n){padding:0;min-width:0}tbody th,table[aria-label=Jobs] .wide{grid-column:1/-1;width:auto}td time{white-space:normal}
-table[aria-label=Jobs] [data-label=Schedule]{grid-column:1/-1}table[aria-label=Runs] tbody tr{grid-template-columns:1fr 1fr 1fr}table[aria-label=Runs] [data-label=Started]{grid-column:span 2}
+table[aria-label=Jobs] [data-label=Schedule],[data-label=Progress]{grid-column:1/-1}[data-label=Progress]{order:1}table[aria-label=Runs] tbody tr{grid-template-columns:1fr 1fr 1fr}table[aria-label=Runs] [data-label=Started]{grid-column:span 2}
 td[data-label]::before{content:attr(data-label);display:block;color:var(--dim);font-size:.75rem}
 .buttons{justify-content:start}.lock{text-align:left}tbody :is(button,.button){padding:.5rem .85rem}}
 @media(max-width:40rem){

@@ -27,6 +27,7 @@ const MOST_RUNS = 500;
 /** Each mark's label and SVG path. Of two in one column, the later in this list is shown. */
 const MARKS = {
   coming: ['Coming', 'M0-3a3 3 0 1 0 .01 0z'],
+  suspended: ['Suspended', 'M-5-6h3.5v12h-3.5zM1.5-6h3.5v12h-3.5z'],
   ok: ['On time', 'M-1.5-6h3v12h-3z'],
   dropped: ['Skipped or cancelled', 'M-4-1.5h8v3h-8z'],
   late: ['Late', 'M0-7l7 12h-14z'],
@@ -45,6 +46,7 @@ function kindOf(run: Run): Kind {
   if (tone === 'bad') return 'failed';
   if (tone === 'plain') return 'dropped';
   if (run.status === 'running') return 'running';
+  if (run.status === 'suspended' && !isLate(run)) return 'suspended';
   return run.caughtUp ? 'caught' : isLate(run) ? 'late' : 'ok';
 }
 
@@ -67,7 +69,7 @@ export async function timeline(context: PageContext, jobs: JobInfo[]): Promise<H
     tab(label, here(context, { range }), range === chosen),
   );
   return html`<section class="card timeline"><div class="heading"><h2>Timeline</h2>${tabs('Range', ranges)}</div>
-<div class="row axis" aria-hidden="true"><span></span><svg>${ticks.map(({ x, label }) => Math.abs(Number.parseFloat(x) - 75) > 3 && html`<text class="${Math.abs(Number.parseFloat(x) - 75) < 11 ? 'near' : ''}" x="${x}" y="14">${label}</text>`)}<text class="now" x="75%" y="14">now</text></svg></div>
+<div class="row axis" aria-hidden="true"><span></span><svg>${ticks.map(({ x, label }) => Math.abs(Number.parseFloat(x) - 75) > 5 && html`<text class="${Math.abs(Number.parseFloat(x) - 75) < 11 ? 'near' : ''}" x="${x}" y="14">${label}</text>`)}<text class="now" x="75%" y="14">now</text></svg></div>
 ${rows}
 <ul class="legend">${KINDS.toReversed().map((kind) => html`<li><svg viewBox="-9 -9 18 18" aria-hidden="true">${shape(kind)}</svg>${MARKS[kind][0]}</li>`)}</ul></section>`;
 }

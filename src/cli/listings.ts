@@ -1,6 +1,15 @@
 // Jobs, tasks, runs and problems as the lines of a table.
-import { counted, failedSlotsInWords, SWITCHED_OFF, timestamp } from '../format.js';
-import type { JobInfo, Problem, QueuedTask, Run, Status } from '../index.js';
+import { currentRunOfJob, currentRunOfTask, sleepsUntil } from '../current-run.js';
+import {
+  advanceInWords,
+  counted,
+  failedSlotsInWords,
+  isRetried,
+  SWITCHED_OFF,
+  suspensionInWords,
+  timestamp,
+} from '../format.js';
+import type { Cron, JobInfo, Problem, QueuedTask, Run, Status } from '../index.js';
 import { formatDuration, formatProblem } from '../tools.js';
 import { whyLeftToSite } from './left-to-site.js';
 import { noteLines, type Row, table } from './table.js';
@@ -8,8 +17,21 @@ import { oneLine } from './text.js';
 
 const joined = (...parts: (string | false | null)[]) => parts.filter(Boolean).join(', ');
 
-function stateOf(job: JobInfo, now: Date): string {
+/** A step's name may have line breaks. */
+function advanceNote(run: Run | null): string | null {
+  const words = run && oneLine(advanceInWords(run));
+  return words && `Progress: ${words}`;
+}
+
+function suspensionNote(run: Parameters<typeof suspensionInWords>[0] | null, timezone: string) {
+  const words = run && suspensionInWords(run, (at) => timestamp(at, timezone));
+  return words && `Suspended ${words}`;
+}
+
+function stateOf(job: JobInfo, current: Run | null, now: Date): string {
   if (job.running) return 'running';
+  if (job.enabled && current?.suspendedBy)
+    return sleepsUntil(current, now) ? 'sleeping' : 'suspended';
   if (!job.enabled) return 'disabled';
   if (job.problem && !whyLeftToSite(job)) return 'blocked';
   if (job.nextRunAt === null) return 'ended';
@@ -31,21 +53,25 @@ function errorNote({ failure, lastRun }: JobInfo): string | null {
   return lastRun?.error ? `Last error: ${lastRun.error}` : null;
 }
 
-export function jobTable(jobs: JobInfo[], status: Status): string[] {
+export async function jobTable(cron: Cron, jobs: JobInfo[], status: Status): Promise<string[]> {
   const { timezone, now } = status;
-  const rows = jobs.map((job): Row => {
+  const currentRuns = await Promise.all(jobs.map((job) => currentRunOfJob(cron, job)));
+  const rows = jobs.map((job, index): Row => {
+    const current = currentRuns[index] ?? null;
     const { lastRun, nextRunAt, backlog, schedule } = job;
     const written = typeof schedule === 'string' ? ` (${schedule})` : '';
     return {
       cells: [
         job.id,
-        stateOf(job, now),
+        stateOf(job, current, now),
         nextRunAt ? timestamp(nextRunAt, timezone) : '-',
         lastRun ? `${timestamp(lastRun.startedAt, timezone).slice(0, -3)} ${lastRun.status}` : '-',
         joined(job.scheduleText + written, job.timezone !== timezone && `in ${job.timezone}`),
       ],
       notes: [
         job.description,
+        advanceNote(current),
+        suspensionNote(current, timezone),
         overrideOf(job),
         job.switchedOff && SWITCHED_OFF,
         backlog &&
@@ -59,22 +85,41 @@ export function jobTable(jobs: JobInfo[], status: Status): string[] {
   return table(['JOB', 'STATE', 'NEXT RUN', 'LAST RUN', 'SCHEDULE'], rows, 'No jobs.');
 }
 
-export function taskTable(tasks: QueuedTask[], timezone: string): string[] {
-  const rows = tasks.map((task): Row => {
+export async function taskTable(
+  cron: Cron,
+  tasks: QueuedTask[],
+  timezone: string,
+): Promise<string[]> {
+  const currentRuns = await Promise.all(tasks.map((task) => currentRunOfTask(cron, task)));
+  const rows = tasks.map((task, index): Row => {
+    const { suspendedBy, runAt } = task;
     const action = joined(
       task.action.text,
       task.group !== null && `group ${task.group}`,
       task.attempt > 0 && `attempt ${task.attempt}`,
-      task.state !== 'failed' && task.runAt && `not before ${timestamp(task.runAt, timezone)}`,
+      task.state !== 'failed' &&
+        !suspendedBy &&
+        runAt &&
+        `not before ${timestamp(runAt, timezone)}`,
     );
     const { id, state, priority, addedAt, description, error } = task;
-    const notes = [description !== task.action.text && description, error && `Error: ${error}`];
+    const notes = [
+      description !== task.action.text && description,
+      advanceNote(currentRuns[index] ?? null),
+      suspensionNote({ suspendedBy, resumesAt: runAt }, timezone),
+      error && `Error: ${error}`,
+    ];
     return { cells: [id, state, priority, timestamp(addedAt, timezone), action], notes };
   });
   return table(['TASK', 'STATE', 'PRIORITY', 'ADDED', 'ACTION'], rows, 'No tasks.');
 }
 
-function runRow(run: Run, timezone: string, withStack = false): Row {
+interface RunDetails {
+  stack?: boolean;
+  steps?: boolean;
+}
+
+function runRow(run: Run, timezone: string, details: RunDetails = {}): Row {
   const isByHand = run.trigger === 'manual';
   // A run by hand stands for a slot only if it makes up for one.
   const slot = joined(
@@ -85,21 +130,26 @@ function runRow(run: Run, timezone: string, withStack = false): Row {
     run.jobId === null ? `task ${run.id} (${run.description})` : `${run.jobId}, ${slot}`,
     run.attempt > 1 && `attempt ${run.attempt}`,
     run.code !== null && `code ${run.code}`,
-    run.willRetry && 'will be retried',
+    isRetried(run) && 'will be retried',
   );
   const took = run.duration === null ? '-' : formatDuration(run.duration);
   return {
     cells: [timestamp(run.startedAt, timezone), run.status, took, subject],
     notes: [
       run.output,
+      advanceNote(run),
+      ...(details.steps ? run.steps : []).map(
+        ({ name, state }) => `Step "${oneLine(name)}": ${state}`,
+      ),
+      suspensionNote(run, timezone),
       run.error && `Error: ${run.error}`,
-      withStack && run.stack && `Stack: ${run.stack}`,
+      details.stack && run.stack && `Stack: ${run.stack}`,
     ],
   };
 }
 
-export function runTable(runs: Run[], timezone: string, withStacks = false): string[] {
-  const rows = runs.map((run) => runRow(run, timezone, withStacks));
+export function runTable(runs: Run[], timezone: string, details?: RunDetails): string[] {
+  const rows = runs.map((run) => runRow(run, timezone, details));
   return table(['STARTED', 'STATUS', 'TOOK', 'RUN'], rows, 'No runs.');
 }
 

@@ -71,7 +71,8 @@ export function buildProgram(terminal: Terminal): Command {
     .addOption(choice('--status <status>', 'only runs that have it', RUN_STATUSES))
     .option('--tasks', 'only runs of tasks')
     .option('--id <id>', 'only the attempts of this run or task')
-    .option('--stack', 'show where each error was thrown');
+    .option('--stack', 'show where each error was thrown')
+    .option('--steps', 'also list each run’s latest steps');
   add('doctor', 'say what is wrong and what to do; exit 1 on an error', doctor);
 
   program.commandsGroup('Run:');

@@ -5,6 +5,7 @@ import { runTable } from './listings.js';
 
 /** A command lists this many runs that went well, and as many that did not. */
 const MAX_LISTED = 100;
+export const WENT_WELL = ['succeeded', 'skipped', 'suspended'] as const;
 export const WENT_WRONG = ['failed', 'timedOut', 'interrupted', 'cancelled'] as const;
 
 interface Tally {
@@ -23,9 +24,9 @@ export function watchRuns(cron: Cron): Tally {
   };
   const onGood = (run: Run) => {
     keep(run, ++good);
-    if (good > MAX_LISTED) cron.off('succeeded', onGood).off('skipped', onGood);
+    if (good > MAX_LISTED) for (const status of WENT_WELL) cron.off(status, onGood);
   };
-  cron.on('succeeded', onGood).on('skipped', onGood);
+  for (const status of WENT_WELL) cron.on(status, onGood);
   for (const status of WENT_WRONG) {
     cron.on(status, (run) => {
       keep(run, ++bad);

@@ -4,7 +4,8 @@ import type { Terminal } from './terminal.js';
 export const EXIT_BY_SIGNAL = 130;
 /** npm and npx pass on a Ctrl-C that the terminal has sent here too. */
 const ECHO_MS = 150;
-const DRAINING = 'Stopping when the runs in progress have ended. Ctrl-C again aborts them.';
+const DRAINING =
+  'Stopping when the runs in progress have ended or saved a step. Ctrl-C again aborts them.';
 
 /** The first signal drains, the second aborts the runs, and the third ends the process. */
 export function drainOnSignal(cron: Cron, terminal: Terminal): { signalled: boolean } {

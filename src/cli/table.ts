@@ -3,7 +3,7 @@ import { oneLine, sanitize, widthOf, wrap } from './text.js';
 export interface Row {
   cells: string[];
   /** Shown beneath the cells, behind a bar that no row starts with. */
-  notes?: (string | null | false)[];
+  notes?: (string | null | false | undefined)[];
 }
 
 const GAP = '  ';

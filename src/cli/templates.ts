@@ -39,6 +39,8 @@ ${exporting(isModule)} createCron({
   root: ${isModule ? 'import.meta.dirname' : '__dirname'},
   // Functions by name, for tasks and for jobs that need the site's own objects.
   handlers: {},
+  // If the host stops idle sites, the address of the beacon route lets long work finish.
+  // keepAwake: 'https://example.com/beacon',
 });
 `;
 

@@ -33,6 +33,13 @@ export function widthOf(text: string): number {
   return width;
 }
 
+/** The start of a line that fits in so many columns. */
+export function truncate(line: string, columns: number): string {
+  const chars = [...line];
+  while (chars.length > 0 && widthOf(chars.join('')) > columns) chars.pop();
+  return chars.join('');
+}
+
 /** Breaks a line, at spaces where it can. */
 export function wrap(line: string, columns: number): string[] {
   if (widthOf(line) <= columns) return [line];

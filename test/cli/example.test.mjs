@@ -2,13 +2,19 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { test } from 'node:test';
+import { eventually } from '../support/site.mjs';
 import { cliSite, REPOSITORY } from './support.mjs';
 
-test('the example site runs a job after a visit, and a task after a form', async (t) => {
+function exampleSite(t) {
   const site = cliSite(t);
   const filter = (path) => basename(path) !== '.visitcron';
   cpSync(join(REPOSITORY, 'examples/site'), site.root, { recursive: true, filter });
   site.install('express');
+  return site;
+}
+
+test('the example site runs a job after a visit, and a task after a form', async (t) => {
+  const site = exampleSite(t);
   const server = site.node(['server.mjs'], { env: { PORT: '0', ADMIN_PASSWORD: '' } });
   const [, url, password] = await server.says(/Admin: (\S+)\/admin\/ .*password (\S+)\)/);
   assert.doesNotMatch(server.stdout, / ran /);
@@ -29,4 +35,24 @@ test('the example site runs a job after a visit, and a task after a form', async
   assert.match(await site.text('run', 'minute-report'), /New entries/);
   server.child.kill('SIGINT');
   assert.deepEqual([(await server.ended).code, server.stderr], [0, '']);
+});
+
+test('its newsletter shows its progress, and goes on where it was after a restart', async (t) => {
+  const site = exampleSite(t);
+  let sent = 0;
+  for (const attempt of [1, 2]) {
+    const server = site.node(['server.mjs'], { env: { PORT: '0' } });
+    const [, url] = await server.says(/Site: +(\S+)/);
+    await eventually(async () => {
+      const page = await (await fetch(`${url}activity`)).text();
+      return new RegExp(`<progress value="\\d+" max="200">.*Attempt ${attempt}: running`).test(
+        page,
+      );
+    });
+    server.child.kill('SIGINT');
+    await server.ended;
+    const [run] = await site.json('log', 'newsletter');
+    assert.deepEqual([run.status, run.output], ['suspended', `Sending from member ${sent + 1}`]);
+    sent = run.progress.done;
+  }
 });

@@ -47,7 +47,13 @@ describe('finding and setting up a site', { concurrency: 2 }, () => {
     test(`init writes a site that works, for the type ${type}`, async (t) => {
       const site = cliSite(t);
       site.write('package.json', `\ufeff{ "type": "${type}" }`);
-      assert.ok((await site.text('init')).includes(line));
+      const printed = await site.text('init');
+      assert.ok(printed.includes(line));
+      assert.match(printed, /set keepAwake in visitcron\.config\.js/);
+      assert.match(
+        readFileSync(join(site.root, 'visitcron.config.js'), 'utf8'),
+        /^ {2}\/\/ keepAwake: '/m,
+      );
       assert.match(await site.text('run', 'hello'), /succeeded.*\n {2}\| Hello for/);
     });
   }

@@ -10,6 +10,7 @@ import Koa from 'koa';
 import { chromium } from 'playwright-core';
 import * as forExpress from '../../adapters/express.ts';
 import * as forKoa from '../../adapters/koa.ts';
+import { longRuns, MARKUP } from '../admin/long-runs.mjs';
 import { SCHEDULES } from '../admin/schedules.mjs';
 import { busyShop } from '../admin/shop.mjs';
 import { eventually, HOUR, scratchSite } from '../support/site.mjs';
@@ -342,6 +343,27 @@ test('on plain http behind a proxy that rewrites host and path, only its own for
   assert.equal((await cron.status()).paused, true);
 });
 
+/** Opens a page wide and light, then narrow and dark. Axe must find nothing, and nothing overflow. */
+async function checkPage(page, name) {
+  await page.goto(new URL(`?page=${name}`, page.url()).href);
+  await page.evaluate(axe.source);
+  await page.evaluate(() => {
+    for (const details of document.querySelectorAll('details')) details.open = true;
+  });
+  for (const [width, colorScheme] of [
+    [1200, 'light'],
+    [320, 'dark'],
+  ]) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme });
+    const { violations, passes } = await page.evaluate(() => window.axe.run());
+    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    assert.deepEqual(found, [], `${name} at ${width}`);
+    assert.ok(passes.some(({ id }) => id === 'color-contrast'));
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, name);
+  }
+}
+
 test('axe finds nothing on any page, in either theme, and no page is wider than a phone', async (t) => {
   const { cron, site } = await busyShop(t);
   await cron.schedule({ id: 'ping', url: 'http://127.0.0.1/unused', schedule: '@yearly' });
@@ -356,36 +378,35 @@ test('axe finds nothing on any page, in either theme, and no page is wider than 
   });
   await site.runAt(site.now + 2 * HOUR, cron);
   const { page } = await visit(t, onExpress, cron, { allowCode: true });
-  const check = async (name) => {
-    await page.goto(new URL(`?page=${name}`, page.url()).href);
-    await page.evaluate(axe.source);
-    await page.evaluate(() => {
-      for (const details of document.querySelectorAll('details')) details.open = true;
-    });
-    for (const [width, colorScheme] of [
-      [1200, 'light'],
-      [320, 'dark'],
-    ]) {
-      await page.setViewportSize({ width, height: 800 });
-      await page.emulateMedia({ colorScheme });
-      const { violations, passes } = await page.evaluate(() => window.axe.run());
-      const found = violations.flatMap(({ id, nodes }) =>
-        nodes.map(({ html }) => `${id}: ${html}`),
-      );
-      assert.deepEqual(found, [], `${name} at ${width}`);
-      assert.ok(passes.some(({ id }) => id === 'color-contrast'));
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, name);
-    }
-  };
   for (const name of [
     ...['overview', 'problems', 'add', 'history', 'queue', 'submit', 'nowhere'],
     ...['job&id=NightlyBackup&done=edit', 'job&id=ping', 'edit&id=ping', 'queue&state=spilled'],
     'job&id=bill',
     `run&job=ExchangeRates&id=${run.id}`,
   ]) {
-    await check(name);
+    await checkPage(page, name);
   }
   await cron.pause();
   site.now += 9 * HOUR;
-  await check('jobs');
+  await checkPage(page, 'jobs');
+});
+
+test('an owner follows long runs, and cancels one that sleeps', async (t) => {
+  const { cron } = await longRuns(t);
+  const tab = await visit(t, onExpress, cron);
+  const { page } = tab;
+  const bar = page.getByRole('progressbar', { name: 'Progress of import' });
+  assert.equal(await bar.evaluate(({ position }) => position), 0.29);
+  for (const name of ['overview', 'jobs', 'job&id=import', 'queue', 'run&id=welcome']) {
+    await checkPage(page, name);
+  }
+  assert.deepEqual(await page.locator('.steps bdi').allTextContents(), [MARKUP, 'send', 'bounces']);
+  await tab.press('Cancel run welcome');
+  assert.deepEqual(await cron.tasks(), []);
+
+  await tab.follow('Jobs');
+  assert.equal(await tab.field('Run now newsletter').count(), 0);
+  await tab.press('Cancel run newsletter');
+  assert.equal((await cron.job('newsletter')).lastRun.status, 'cancelled');
+  assert.equal(await tab.field('Run now newsletter').count(), 1);
 });

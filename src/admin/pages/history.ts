@@ -1,11 +1,21 @@
 import { stripVTControlCharacters } from 'node:util';
-import { RUN_STATUSES, TRIGGERS } from '../../format.js';
+import { currentRun } from '../../current-run.js';
+import { isRetried, RUN_STATUSES, TRIGGERS } from '../../format.js';
 import type { Run } from '../../index.js';
+import { progressBar, stepList } from '../advance.js';
 import { button, clip, empty, facts, hidden, paged, timeTag } from '../components.js';
 import { filterOf, type Page, type PageContext } from '../context.js';
 import { asChoices, Form } from '../forms/form.js';
 import { type Html, html, link } from '../html.js';
-import { durationOf, latenessOf, runTable, STATUS_TONES, statusBadge } from '../runs.js';
+import {
+  durationOf,
+  goesOn,
+  latenessOf,
+  runTable,
+  STATUS_TONES,
+  statusBadge,
+  whySuspended,
+} from '../runs.js';
 import { HttpError } from '../types.js';
 
 /** With more jobs than this, a name is typed and not chosen. */
@@ -44,15 +54,18 @@ ${form.select('status', 'Status', { '': 'Any status', ...RUN_STATUSES })}
 const text = (title: string, content: string | null) =>
   content && html`<h3>${title}</h3><pre>\n${stripVTControlCharacters(content)}</pre>`;
 
-function retryOf({ willRetry, status }: Run): string | false {
-  if (willRetry) return 'Another attempt follows this one';
-  return STATUS_TONES[status] === 'bad' && 'No attempt follows by itself';
+function retryOf(run: Run): string | false {
+  if (isRetried(run)) return 'Another attempt follows this one';
+  return STATUS_TONES[run.status] === 'bad' && 'No attempt follows by itself';
 }
 
-function attempt(context: PageContext, run: Run): Html {
+function attempt(context: PageContext, run: Run, isCurrent: boolean): Html {
   const { status } = context;
   const details = facts([
-    ['Status', statusBadge(run)],
+    ['Status', [statusBadge(run), whySuspended(context, run)]],
+    ['Next attempt', isCurrent && goesOn(context, run)],
+    ['Progress', progressBar(run)],
+    ['Steps', stepList(run)],
     ['Retry', retryOf(run)],
     ['Due', timeTag(run.scheduledAt, status)],
     ['Started', html`${timeTag(run.startedAt, status)}, by ${TRIGGERS[run.trigger]}`],
@@ -75,11 +88,12 @@ export async function runPage(context: PageContext): Promise<Page> {
   const [latest] = items;
   if (!latest) throw new HttpError(404, `The history no longer has a run "${id}".`);
   const job = jobId !== null && (await cron.job(jobId));
+  const current = jobId === null || job ? await currentRun(cron, jobId, id) : null;
   const cancel = jobId === null ? 'cancelTask' : 'cancelRun';
   return {
     title: `Run of ${jobId ?? clip(latest.description || id, 80)}`,
     section: 'history',
-    tools: html`${latest.status === 'running' && button(context, cancel, 'Cancel run', jobId ?? id, 'danger')}${job && html`<a class="button" href="${link('job', { id: jobId })}">See the job</a>`}`,
-    body: html`${items.map((run) => attempt(context, run))}${pager}`,
+    tools: html`${current && button(context, cancel, 'Cancel run', jobId ?? id, 'danger')}${job && html`<a class="button" href="${link('job', { id: jobId })}">See the job</a>`}`,
+    body: html`${items.map((run) => attempt(context, run, run.attempt === current?.attempt))}${pager}`,
   };
 }

@@ -1,4 +1,6 @@
+import { currentRunOfJob } from '../../current-run.js';
 import type { JobInfo, JobSettingsInfo } from '../../index.js';
+import { progressBar, stepList } from '../advance.js';
 import { button, confirmed, empty, facts, timeTag } from '../components.js';
 import { findJob, type Page, type PageContext } from '../context.js';
 import { failureCard, pastSlotForm } from '../failures.js';
@@ -61,17 +63,20 @@ export async function jobPage(context: PageContext): Promise<Page> {
   }
   const job = await findJob(context, query.get('id'));
   const { id, source, madeAtRunTime } = job;
+  const current = await currentRunOfJob(context.cron, job);
   const [runs, slots, picture, next] = await Promise.all([
     context.cron.runs({ jobId: id, limit: 10 }),
     job.enabled ? context.cron.upcoming(id) : [],
     timeline(context, [job]),
-    nextRunOf(context, job),
+    nextRunOf(context, job, current),
   ]);
   const mayReset = job.declared && (context.allowCode || !madeAtRunTime || !isCode(job.action));
   const origin = madeAtRunTime ? 'Added at run time' : "The site's code";
   const slot = (at: Date) => html`<div>${timeTag(at, context.status)}</div>`;
   const state = facts([
     ['Next run', next],
+    ['Progress', current && progressBar(current)],
+    ['Steps', current && stepList(current)],
     ['Last run', lastRunOf(context, job)],
     ['Does', actionOf(job)],
     ['Package', job.package],
@@ -86,10 +91,10 @@ export async function jobPage(context: PageContext): Promise<Page> {
   return {
     title: id,
     section: 'jobs',
-    tools: jobButtons(context, job),
+    tools: jobButtons(context, job, current),
     body: html`${job.problem && html`<div class="notice bad"><p>${job.problem}</p></div>`}
 ${failureCard(context, job)}
-<div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(job)}</div></div>${state}${pastSlotForm(context, job)}${madeAtRunTime && removal}</section>
+<div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(context, job, current)}</div></div>${state}${!current?.suspendedBy && pastSlotForm(context, job)}${madeAtRunTime && removal}</section>
 <section class="card"><div class="heading"><h2>Settings</h2>${mayReset && button(context, 'reset', 'Reset', id)}</div>${settingsList(context, job)}</section></div>
 ${picture}
 ${

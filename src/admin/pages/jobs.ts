@@ -1,4 +1,6 @@
+import { currentRunOfJob } from '../../current-run.js';
 import type { JobInfo } from '../../index.js';
+import { advanceSummary } from '../advance.js';
 import { clip, empty, hidden, paged, table } from '../components.js';
 import type { Page, PageContext } from '../context.js';
 import { failureSummary } from '../failures.js';
@@ -15,12 +17,13 @@ async function row(context: PageContext, job: JobInfo): Promise<Content[]> {
   const { id, declared, scheduleText, timezone } = job;
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
   const description = descriptionOf(context, job, 160);
+  const current = await currentRunOfJob(context.cron, job);
   return [
-    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(job)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}${failureSummary(context, job)}`,
+    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(context, job, current)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}${advanceSummary(current)}${failureSummary(context, job)}`,
     html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
-    await nextRunOf(context, job),
+    await nextRunOf(context, job, current),
     lastRunOf(context, job),
-    jobButtons(context, job),
+    jobButtons(context, job, current),
   ];
 }
 

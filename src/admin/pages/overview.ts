@@ -3,6 +3,7 @@ import { button, paged } from '../components.js';
 import type { Page, PageContext } from '../context.js';
 import { type Content, html, link } from '../html.js';
 import { timeline } from '../timeline.js';
+import { underWay } from '../under-way.js';
 import { noJobs } from './jobs.js';
 import { problemSummary } from './problems.js';
 
@@ -49,6 +50,7 @@ export async function overviewPage(context: PageContext): Promise<Page> {
     tools: html`${!status.paused && button(context, 'pause', 'Pause everything')}`,
     body: html`<dl class="tiles">${tiles}</dl>
 ${problems.length > 0 && problemSummary(context, problems)}
+${await underWay(context)}
 ${items.length > 0 ? [await timeline(context, items), pager] : noJobs()}
 <p class="aside">State is kept in <code>${status.store}</code>.</p>`,
   };

@@ -1,6 +1,8 @@
+import { currentRunOfTask, sleepsUntil } from '../../current-run.js';
 import { counted, TASK_STATES } from '../../format.js';
 import type { QueuedTask } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
+import { advanceSummary, suspendedBadge } from '../advance.js';
 import {
   button,
   clip,
@@ -28,17 +30,20 @@ const STATES: Record<QueuedTask['state'], { due: string; hint: string }> = {
   },
 };
 
-function row(context: PageContext, task: QueuedTask): Content[] {
+async function row(context: PageContext, task: QueuedTask): Promise<Content[]> {
+  const { now } = context.status;
   const { id, state, action, runAt, error } = task;
-  const isDelayed = state === 'waiting' && runAt !== null && runAt > context.status.now;
+  const isDelayed = state === 'waiting' && runAt !== null && runAt > now;
+  const current = await currentRunOfTask(context.cron, task);
+  const suspended = suspendedBadge(task, now);
   const name = clip(task.description || action.text, 120);
   return [
-    html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${error && html`<small class="error">${clip(error)}</small>`}`,
+    html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(current)}${error && html`<small class="error">${clip(error)}</small>`}`,
     html`${PRIORITY_LABELS[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
     timeCell(task.addedAt, context.status),
     isDelayed ? timeCell(runAt, context.status) : STATES[state].due,
     task.attempt,
-    html`${state === 'failed' && button(context, 'retryTask', 'Retry', id)}${isDelayed && button(context, 'retryTask', 'Run now', id)}${button(context, 'cancelTask', 'Cancel', id, 'danger')}`,
+    html`${state === 'failed' && button(context, 'retryTask', 'Retry', id)}${isDelayed && !sleepsUntil(task, now) && button(context, 'retryTask', 'Run now', id)}${button(context, 'cancelTask', 'Cancel', id, 'danger')}`,
   ];
 }
 
@@ -52,7 +57,7 @@ export async function queuePage(context: PageContext): Promise<Page> {
     return tab(text, link('queue', { state: name }), name === state);
   });
   const headings = ['Task', 'Priority', 'Added', 'Due', 'Attempts', 'Actions'];
-  const rows = items.map((task) => row(context, task));
+  const rows = await Promise.all(items.map((task) => row(context, task)));
   const nothing = empty(
     `No ${state} tasks`,
     html`${STATES[state].hint} Finished tasks are in <a href="${link('history', { of: 'tasks' })}">the history</a>.`,

@@ -1,3 +1,4 @@
+import { currentRunOfJob } from '../../current-run.js';
 import { failedSlotsInWords } from '../../format.js';
 import type { CommandContext } from '../context.js';
 import { requireRunnable } from '../left-to-site.js';
@@ -26,9 +27,12 @@ export async function retry(context: CommandContext, id: string, { wait = true }
   await cron.retryFailed(id);
   // A signal has closed the cron.
   const job = stop.signalled ? null : await cron.job(id);
+  const current = job && (await currentRunOfJob(cron, job));
   await cron.close();
 
-  const ok = !stop.signalled && !job?.failedSlots && tally.failed === 0;
+  // A slot stays among the failed until its run has succeeded, which a suspended one still may.
+  const isGoingOn = current?.status === 'suspended';
+  const ok = !stop.signalled && (isGoingOn || !job?.failedSlots) && tally.failed === 0;
   if (!ok) terminal.exitCode = stop.signalled ? EXIT_BY_SIGNAL : 1;
   const lines = tallyLines(tally, status.timezone, 'Nothing ran.');
   const left = job && failedSlotsInWords(job, status);

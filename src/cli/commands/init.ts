@@ -55,6 +55,9 @@ export function init({ terminal, siteFlags }: CommandContext): void {
     '',
     ...lines.map((line) => line && `  ${line}`),
     '',
+    oneLine(
+      `If the host stops idle sites, add the beacon route and set keepAwake in ${configName}, so that long work finishes.`,
+    ),
     `Then try "npx visitcron list" and "npx visitcron ${trial}".`,
   ]);
 }

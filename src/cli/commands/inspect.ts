@@ -15,7 +15,7 @@ export async function list(context: CommandContext, search: string | undefined) 
   const { terminal } = context;
   const { cron, status } = await context.openSite();
   const jobs = await cron.jobs({ search });
-  terminal.answer(jobs, jobTable(jobs, status));
+  terminal.answer(jobs, await jobTable(cron, jobs, status));
   if (status.paused) terminal.note('Everything is paused. "visitcron resume" ends that.');
   const lacksCode = jobs.some(({ action }) => action?.type === 'missing');
   const isLeft = jobs.some((job) => job.problem && whyLeftToSite(job));
@@ -26,10 +26,10 @@ export async function list(context: CommandContext, search: string | undefined) 
   await cron.ready().catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
 }
 
-type LogFlags = RunsQuery & { tasks?: boolean; stack?: boolean };
+type LogFlags = RunsQuery & { tasks?: boolean; stack?: boolean; steps?: boolean };
 
 export async function log(context: CommandContext, job: string | undefined, flags: LogFlags) {
-  const { tasks, stack, ...query } = flags;
+  const { tasks, stack, steps, ...query } = flags;
   if (tasks && job !== undefined) throw new Error('Name a job or give --tasks, not both.');
   const { cron, status } = await context.openSite();
   const runs = await cron.runs({ ...query, jobId: tasks ? null : job });
@@ -38,7 +38,7 @@ export async function log(context: CommandContext, job: string | undefined, flag
     const [any] = await cron.runs({ jobId: job, limit: 1 });
     if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
   }
-  context.terminal.answer(runs, runTable(runs, status.timezone, stack));
+  context.terminal.answer(runs, runTable(runs, status.timezone, { stack, steps }));
 }
 
 /** Unlike the other commands, it also answers when the store cannot be opened. */

@@ -15,7 +15,7 @@ export async function confirm(
   const [job, status] = [await cron.job(id), await cron.status()];
   terminal.answer(job ?? { id }, [
     oneLine(confirmation(change, id)),
-    ...(job ? ['', ...jobTable([job], status)] : []),
+    ...(job ? ['', ...(await jobTable(cron, [job], status))] : []),
   ]);
 }
 
@@ -51,7 +51,8 @@ export async function schedule(context: CommandContext, id: string | undefined, 
 export async function pause(context: CommandContext) {
   const { cron } = await context.openSite();
   await cron.pause();
-  const message = 'Paused. Runs in progress finish, and nothing starts until "visitcron resume".';
+  const message =
+    'Paused. Runs in progress finish or are suspended, and nothing starts until "visitcron resume".';
   context.terminal.answer({ paused: true }, [message]);
 }
 

@@ -2,14 +2,14 @@ import { confirmation } from '../../format.js';
 import type { Handlers, TaskFor, TasksQuery } from '../../index.js';
 import type { CommandContext } from '../context.js';
 import { type FlagValues, inputOf, TASK_FLAGS } from '../field-flags.js';
-import { runTable, taskTable } from '../listings.js';
-import { drainOnSignal } from '../signals.js';
+import { taskTable } from '../listings.js';
+import { RunFollower } from '../run-follower.js';
 import { oneLine } from '../text.js';
 
 export async function list(context: CommandContext, query: TasksQuery) {
   const { cron, status } = await context.openSite();
   const tasks = await cron.tasks(query);
-  context.terminal.answer(tasks, taskTable(tasks, status.timezone));
+  context.terminal.answer(tasks, await taskTable(cron, tasks, status.timezone));
   const { tasks: counts } = status;
   const total = query.state ? counts[query.state] : Object.values(counts).reduce((a, b) => a + b);
   if (tasks.length === query.limit && total > tasks.length) {
@@ -27,10 +27,10 @@ export async function add(context: CommandContext, named: string | undefined, fl
   context.noteUnknownHandler(status, task.handler);
   if (task.wait) {
     if (status.paused) terminal.note('Everything is paused, so this waits for "visitcron resume".');
-    drainOnSignal(cron, terminal);
-    const run = await cron.enqueue({ ...task, wait: true });
-    if (run.status !== 'succeeded') terminal.exitCode = 1;
-    return terminal.answer(run, runTable([run], status.timezone));
+    const follower = new RunFollower(cron, terminal, status, null);
+    follower.id = task.id;
+    cron.once('enqueued', ({ id }) => (follower.id ??= id));
+    return follower.follow(() => cron.enqueue({ ...task, wait: true }));
   }
   let added = false;
   cron.once('enqueued', () => (added = true));

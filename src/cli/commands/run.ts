@@ -3,9 +3,10 @@ import type { Cron, Problem, Run, Status } from '../../index.js';
 import { parseMoment } from '../../tools.js';
 import type { CommandContext } from '../context.js';
 import { leftToSite, noteLeftWork, requireRunnable } from '../left-to-site.js';
-import { runLines, runTable } from '../listings.js';
+import { runLines } from '../listings.js';
 import { withProgress } from '../progress.js';
-import { storeFaults, tallyLines, WENT_WRONG, watchRuns } from '../run-watch.js';
+import { RunFollower } from '../run-follower.js';
+import { storeFaults, tallyLines, WENT_WELL, WENT_WRONG, watchRuns } from '../run-watch.js';
 import { drainOnSignal, EXIT_BY_SIGNAL } from '../signals.js';
 
 const openLogged = (context: CommandContext) =>
@@ -30,11 +31,7 @@ async function runOne(context: CommandContext, id: string, time?: string) {
   if (slot && zone !== status.timezone) terminal.note(`--slot is read in the job’s zone, ${zone}.`);
   if (job) requireRunnable(context, job, 'Or run it from the admin page.');
   const faults = storeFaults(cron);
-  drainOnSignal(cron, terminal);
-  const run = await cron.runNow(id, { slot });
-  await cron.close();
-  terminal.answer(run, runTable([run], status.timezone));
-  if (run.status !== 'succeeded') terminal.exitCode = 1;
+  await new RunFollower(cron, terminal, status, id).follow(() => cron.runNow(id, { slot }));
   if (faults[0]) throw new Error(faults[0].message);
 }
 
@@ -81,7 +78,7 @@ export async function work(context: CommandContext, { quiet = false }) {
   const { terminal } = context;
   const show = (run: Run) => terminal.event(run, runLines(run, status.timezone));
   for (const event of WENT_WRONG) cron.on(event, show);
-  if (!quiet) cron.on('succeeded', show).on('skipped', show);
+  if (!quiet) for (const event of WENT_WELL) cron.on(event, show);
   const noteNews = leftWorkNotes(context, cron);
   await noteNews();
   drainOnSignal(cron, terminal);

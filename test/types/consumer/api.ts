@@ -1,13 +1,7 @@
 import { createCron, type Run, type RunContext } from 'visitcron';
 import { memoryStore, storeConformance, testSite } from 'visitcron/testing';
 import { nextSlots } from 'visitcron/tools';
-
-/** Compiles only if the value has exactly this type, so `any` does not pass. */
-const is =
-  <Expected>() =>
-  <Actual>(_value: Actual, ..._same: Same<Actual, Expected> extends true ? [] : [never]) => {};
-type Same<A, B> =
-  (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+import { is } from './is.js';
 
 interface Site {
   db: { count(): number };
