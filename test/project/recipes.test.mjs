@@ -111,7 +111,7 @@ test('the dead man’s switch is pinged only after a success, and cannot fail th
   process.env.BACKUP_PING_URL = `http://127.0.0.1:${monitor.address().port}/backup`;
   let backUp = () => {};
   const site = await siteWith(t, "A dead man's switch", [
-    { id: 'backup', run: () => backUp() },
+    { id: 'backup', run: (run) => backUp(run) },
     { id: 'other', run() {} },
   ]);
   await site.runAt('13:00', site.cron);
@@ -120,9 +120,12 @@ test('the dead man’s switch is pinged only after a success, and cannot fail th
   assert.equal(await statusOf(site, 'backup'), 'failed');
   assert.deepEqual(pings, ['/backup']);
 
-  backUp = () => {};
-  stopMonitor();
+  backUp = ({ sleep }) => sleep('upload', '10m');
   await site.runAt('15:00', site.cron);
+  assert.deepEqual([await statusOf(site, 'backup'), pings], ['suspended', ['/backup']]);
+
+  stopMonitor();
+  await site.runAt('15:10', site.cron);
   const { status, output } = (await site.cron.job('backup')).lastRun;
   assert.equal(status, 'succeeded');
   assert.match(output, /could not be reached/);
