@@ -52,8 +52,10 @@ export class RunFollower {
     if (this.jobId === null && this.id === undefined) return '';
     const run = await currentRun(this.cron, this.jobId, this.id);
     if (run === null) return '';
-    this.latest = run;
-    if (run.status === 'suspended') this.announce(run);
+    if (run.status === 'suspended') {
+      this.latest = run;
+      this.announce(run);
+    }
     if (canDraw()) return runProgressLine(run, statusColumns());
     const text = advanceInWords(run);
     if (text && text !== this.line.text && performance.now() - this.line.at >= LINE_EVERY_MS) {

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
-import { DAY, HOUR } from '../support/site.mjs';
+import { memoryStore } from '../../src/testing/index.ts';
+import { DAY, HOUR, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';
 import { longRuns, MARKUP } from './long-runs.mjs';
 
@@ -66,4 +67,16 @@ test('the overview lists what is under way, until it is over', async (t) => {
   const finished = await send('?page=run&id=welcome');
   assert.match(finished.text, /Attempt 2 Status Succeeded .*? Lateness Resumed/);
   assert.deepEqual(buttonsOf(finished), []);
+});
+
+test('a task whose sleep has outlasted its history is listed with no dead link', async (t) => {
+  const handlers = { nap: ({ sleep }) => sleep('nap', '2d'), quick() {} };
+  const cron = scratchSite(t).start({ store: memoryStore(), handlers });
+  await cron.enqueue({ id: 'sleeper', handler: 'nap' });
+  for (let count = 0; count < 2500; count++) await cron.enqueue({ handler: 'quick' });
+  await cron.runDue();
+  const { text, body } = await client(cron).send('?page=queue');
+  assert.match(text, /nap Sleeping .*in 2d/);
+  const isInHistory = (await cron.runs({ id: 'sleeper' })).length > 0;
+  assert.equal(body.includes('page=run'), isInHistory);
 });

@@ -36,9 +36,11 @@ async function row(context: PageContext, task: QueuedTask): Promise<Content[]> {
   const isDelayed = state === 'waiting' && runAt !== null && runAt > now;
   const current = await currentRunOfTask(context.cron, task);
   const suspended = suspendedBadge(task, now);
+  // A long sleep can outlast its attempt's entry in the history.
+  const hasRunPage = task.suspendedBy ? current !== null : task.attempt > 0;
   const name = clip(task.description || action.text, 120);
   return [
-    html`${task.attempt > 0 ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(current)}${error && html`<small class="error">${clip(error)}</small>`}`,
+    html`${hasRunPage ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(current)}${error && html`<small class="error">${clip(error)}</small>`}`,
     html`${PRIORITY_LABELS[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
     timeCell(task.addedAt, context.status),
     isDelayed ? timeCell(runAt, context.status) : STATES[state].due,
