@@ -73,7 +73,10 @@ export class JobRuns {
       const error = record.lastRun?.id === run.id ? record.lastRun.error : null;
       const wentWrong = run.attempt > 0 && !run.resumes;
       const failure = failureOf(record) ?? (wentWrong ? (error ?? UNFINISHED) : undefined);
-      const runs = [runRecord(factsOf(id, run), CANCELLED, this.engine.now())];
+      const { progress, steps } = record.lastRun?.id === run.id ? record.lastRun : CANCELLED;
+      const runs = [
+        runRecord(factsOf(id, run), { ...CANCELLED, progress, steps }, this.engine.now()),
+      ];
       return { progress: { ...rest, failure }, runs };
     });
     for (const run of change.runs ?? []) this.engine.reporter.run(run);

@@ -15,12 +15,24 @@ export async function trafficProblems(engine: Engine, list: JobList): Promise<Pr
   const runs = await engine.store.runs({ limit: SAMPLE });
   const busy = busySpans(runs);
   const waits = new Map<string, number[]>();
-  for (const { jobId, attempt, trigger, startedAt, dueAt, caughtUp } of runs) {
+  // A slot that waited for the job's own sleep or retry could not have started before that was over.
+  const heldUntil = new Map<string | null, number>();
+  for (const {
+    jobId,
+    attempt,
+    trigger,
+    startedAt,
+    endedAt,
+    caughtUp,
+    ...run
+  } of runs.toReversed()) {
+    const dueAt = Math.max(run.dueAt, heldUntil.get(jobId) ?? -Infinity);
+    if (attempt > 1) heldUntil.set(jobId, endedAt);
     if (jobId === null || attempt > 1 || trigger === 'manual' || dueAt <= resumedAt) continue;
     const sample = waits.get(jobId) ?? [];
     waits.set(jobId, sample);
-    if (sample.length < 21)
-      sample.push(caughtUp || attempt === 0 ? idleIn(busy, dueAt, startedAt) : 0);
+    if (sample.push(caughtUp || attempt === 0 ? idleIn(busy, dueAt, startedAt) : 0) > 21)
+      sample.shift();
   }
   return [...waits].flatMap(([jobId, sample]): Problem[] => {
     if (sample.length < 3) return [];

@@ -4,7 +4,7 @@ import type { CatchUp, Descriptions, RunPolicy, Source } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunStatus, Trigger } from '../model/run.js';
 import type { Run } from '../model/run-view.js';
-import type { SuspendedBy } from '../model/step.js';
+import type { Progress, SuspendedBy } from '../model/step.js';
 import type { ScheduleSpec } from '../schedule/types.js';
 
 // The shapes that the methods of a cron take and give.
@@ -100,6 +100,8 @@ export interface QueuedTask {
   runAt: Date | null;
   /** Set while it waits because its last attempt was suspended. */
   suspendedBy: SuspendedBy | null;
+  /** As its last attempt left it. `runs()` has that of one that is running. */
+  progress: Progress | null;
   /** Of a failed task's last attempt. */
   error: string | null;
 }

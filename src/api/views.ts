@@ -112,6 +112,7 @@ export function viewTask(
     addedAt: new Date(task.addedAt),
     runAt: task.runAt > 0 ? new Date(task.runAt) : null,
     suspendedBy: (task.state === 'waiting' && task.notes?.suspendedBy) || null,
+    progress: task.notes?.progress ? { ...task.notes.progress } : null,
     error,
   };
 }

@@ -2,7 +2,7 @@ import type { AlertState } from '../model/alert.js';
 import type { Priority } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord, RunStatus } from '../model/run.js';
-import type { StepNote, SuspendedBy } from '../model/step.js';
+import type { Progress, StepNote, SuspendedBy } from '../model/step.js';
 import type { JobProgress, JobSetup } from './job-state.js';
 
 /** The last trigger is written down at most this often. */
@@ -319,6 +319,7 @@ export interface TaskNotes {
   error?: string;
   /** Set if its last attempt was suspended. */
   suspendedBy?: SuspendedBy;
+  progress?: Progress;
 }
 
 export interface EnqueueTerms {

@@ -281,3 +281,27 @@ test('a run may not save without bound', async (t) => {
   const { error } = await cron.enqueue({ handler: 'work', wait: true });
   assert.match(error, /^Step "part 17" cannot be saved: .* over the limit of 67108864 bytes/);
 });
+
+test('a job that sleeps through its next slots does not blame the traffic', async (t) => {
+  const jobs = [{ id: 'job', schedule: '0 * * * *', run: ({ sleep }) => sleep('nap', '3h') }];
+  const site = await kit(t, { jobs });
+  for (let visit = 0; visit < 60; visit++) await site.advance('20m').visit();
+  assert.deepEqual((await site.cron.health()).problems, []);
+});
+
+test('a sleeping task shows its progress, and so does the record of a cancelled run', async (t) => {
+  const nap = ({ sleep, progress }) => progress(1, 3) ?? sleep('nap', '1h');
+  const site = await kit(t, {
+    jobs: [{ id: 'job', schedule: '0 * * * *', run: nap }],
+    handlers: { nap },
+  });
+  await site.cron.enqueue({ handler: 'nap' });
+  await site.advance('30m').visit();
+  await site.cron.cancelRun('job');
+  for (const [{ progress }] of [
+    await site.cron.tasks(),
+    await site.cron.runs({ status: 'cancelled' }),
+  ]) {
+    assert.deepEqual(progress, { done: 1, total: 3 });
+  }
+});

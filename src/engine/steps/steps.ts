@@ -153,6 +153,8 @@ export class Steps {
 }
 
 function endOfSleep(name: string, when: unknown, now: number): number {
+  if (when === undefined)
+    throw new TypeError(`sleep takes a name and then a duration, but got only "${name}"`);
   if (!types.isDate(when))
     return Math.min(now + parseDuration(when, `duration of sleep "${name}"`), LAST_TIME);
   if (Number.isNaN(when.getTime())) throw new TypeError(`Sleep "${name}" got an invalid Date`);

@@ -142,6 +142,7 @@ function nextOf(outcome: Outcome, overruns: boolean): NonNullable<TaskEnd['next'
       scheduledAt: run.scheduledAt,
       error: run.error ?? undefined,
       suspendedBy: run.suspendedBy,
+      progress: run.progress,
     },
     ...(overruns && isLast && { overrun: true }),
   };
