@@ -1,5 +1,6 @@
 import type { Action } from '../model/action.js';
 import type { Problem } from '../model/problem.js';
+import type { RefusalCode } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
 import type { Connection, EnqueueTerms, SiteTraits, TaskRecord } from '../store/contract.js';
 import { ClockGuard } from './clock-guard.js';
@@ -186,7 +187,8 @@ export class Engine implements EngineContext {
   });
 
   private readonly failed = (error: unknown): never => {
-    this.fault.set(error);
+    // A store that is at its capacity works, and has to go on claiming to make room.
+    if ((error as { code?: RefusalCode } | null)?.code !== 'full') this.fault.set(error);
     throw error;
   };
 

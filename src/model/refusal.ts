@@ -1,4 +1,4 @@
-export type RefusalCode = 'unknown' | 'locked' | 'conflict' | 'closed';
+export type RefusalCode = 'unknown' | 'locked' | 'conflict' | 'closed' | 'full';
 
 /** Why a control method did nothing. */
 export function refusal(code: RefusalCode, message: string): Error & { code: RefusalCode } {

@@ -1,6 +1,7 @@
 import { LEASE_MS, type Store } from './contract.js';
 import { LedgerConnection } from './ledger/connection.js';
-import { type Entry, Ledger } from './ledger/ledger.js';
+import type { Entry } from './ledger/entry.js';
+import { Ledger } from './ledger/ledger.js';
 
 /** A store that lasts as long as the process. Crons that are given the same one share its state. */
 export function memoryStore(): Store {
@@ -29,6 +30,10 @@ export function memoryStore(): Store {
     protected commit<E extends Entry>(make: (ledger: Ledger) => E | null) {
       const entry = make(ledger);
       return entry && ledger.apply(entry);
+    }
+
+    protected async commitAll<E extends Entry>(entries: readonly E[]) {
+      return entries.map((entry) => ledger.apply(entry));
     }
   }
 

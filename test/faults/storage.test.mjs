@@ -34,9 +34,13 @@ const flip = (path, text) => {
 };
 
 const DAMAGE = {
-  'a torn tail': (path) => fs.appendFileSync(path, '\n0badf00d tag ["jobs",[["a",9'),
   'a garbled tail': (path) => fs.appendFileSync(path, Buffer.from([0xff, 0, 10, 0xc3, 7, 0, 0])),
   'a bad byte in the middle': (path) => flip(path, 'succeeded'),
+  'a bad line feed': (path) => {
+    const bytes = fs.readFileSync(path);
+    bytes[bytes.indexOf('\n', bytes.indexOf('succeeded'))] = 32;
+    fs.writeFileSync(path, bytes);
+  },
   'a bad byte in the header': (path) => flip(path, 'snapshotEnd'),
 };
 
@@ -61,6 +65,17 @@ for (const [name, damage] of Object.entries(DAMAGE)) {
     );
   });
 }
+
+test('a torn tail leaves no copy and no report, and nothing repeats', async (t) => {
+  const { site, cron, options, slots } = await worked(t);
+  await cron.close();
+  fs.appendFileSync(journalOf(site), '\n0badf00d tag ["jobs",[["a",9');
+  const next = site.start(options);
+  await site.runAt('16:00', next);
+  assert.deepEqual([slots, (await next.job('off')).enabled], [['16:00'], false]);
+  assert.deepEqual(named(site, /\.(log|tmp)$/), ['journal-1.log']);
+  assert.deepEqual([(await next.health()).problems, site.logged], [[], []]);
+});
 
 for (const content of ['', 'not a journal']) {
   test(`a journal overwritten with "${content}" is set aside, and jobs start afresh`, async (t) => {

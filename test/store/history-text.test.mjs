@@ -39,3 +39,11 @@ test('stacks are bounded, and the newest outlast the output beside them', async 
   for (const wrong of [{ stack: 'other' }, { error: 'other' }, { error: null }, { output: 'x' }])
     assert.equal(matchRuns(source, [{ ...runs[0], ...wrong }]).mismatch, 'run "0.0"');
 });
+
+test('long descriptions are bounded, and the newest is whole', async (t) => {
+  const source = runsOf('a', 'r', 40, { description: 'd'.repeat(500_000) });
+  const runs = await kept(t, source);
+  assert.ok(JSON.stringify(runs).length < 7_000_000);
+  assert.deepEqual([runs[0].description.length, runs.at(-1)], [200, source.at(-1)]);
+  assert.deepEqual(matchRuns(source, runs), { reached: 40 });
+});

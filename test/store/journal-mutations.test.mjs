@@ -51,7 +51,7 @@ test('whatever is done to a journal, the site opens it and works on', async (t) 
       'succeeded',
     );
     for (const { kind, file } of (await cron.health()).problems) {
-      if (kind === 'store') assert.match(file, /(torn|damaged)-1-\w+\.log$/);
+      if (kind === 'store') assert.match(file, /damaged-1-\w+\.log$/);
     }
     await cron.close();
   };

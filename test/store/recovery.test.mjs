@@ -116,7 +116,7 @@ test('a write that never counts is given up', async (t) => {
   const { stateDir } = scratchSite(t);
   await using(fileStore(stateDir), async (site) => {
     breakFs(t, 'writeSync', (write, fd, text, ...rest) =>
-      String(text).includes('["add"') ? Buffer.byteLength(text) : write(fd, text, ...rest),
+      String(text).includes('"lost"') ? Buffer.byteLength(text) : write(fd, text, ...rest),
     );
     await assert.rejects(add(site, task('lost')), /none could be used/);
   });

@@ -133,3 +133,22 @@ test('files that root has kept are reported with the remedy, and work resumes af
   const { errors } = await child.ended;
   assert.deepEqual([notesOf(site), errors.trimEnd().split('\n').length], [['ran'], 1]);
 });
+
+test('work resumes on a disk with no room for a second journal, time after time', async (t) => {
+  const { site, disk, fill } = siteOnDisk(t);
+  const cron = site.start({ execute: false });
+  const enqueue = (size) => cron.enqueue({ handler: 'mail', args: 'x'.repeat(size) });
+  await enqueue(600_000);
+  const filler = join(disk, 'filler');
+  for (let incident = 0; incident < 3; incident++) {
+    fill();
+    await assert.rejects(enqueue(10_000), /ENOSPC/);
+    fs.truncateSync(filler, fs.statSync(filler).size - 32 * 1024);
+    await enqueue(10_000);
+  }
+  assert.equal((await site.start({ execute: false }).status()).tasks.waiting, 4);
+  assert.deepEqual(
+    fs.readdirSync(site.stateDir).filter((name) => /\.(log|tmp)$/.test(name)),
+    ['journal-1.log'],
+  );
+});

@@ -36,7 +36,7 @@ export class WorkLeft {
     if (known?.usedAt === usedAt) return known;
     const { jobs, tasks, settings } = await readLedger(dir);
     const paused = settings.paused === true;
-    const contents = { usedAt, jobs: [...jobs.values()], tasks: tasks.all().length, paused };
+    const contents = { usedAt, jobs: [...jobs.values()], tasks: tasks.size, paused };
     this.known.set(dir, contents);
     return contents;
   }

@@ -2,7 +2,7 @@ import type { RunRecord } from '../../model/run.js';
 import type { JobUpdate, TaskEnd, TaskRecord } from '../contract.js';
 import { extrasBeyond } from '../extras.js';
 import type { JobProgress, OpenRun } from '../job-state.js';
-import type { Entry } from '../ledger/ledger.js';
+import type { Entry } from '../ledger/entry.js';
 
 // Turns ledger entries into the JSON of journal lines and back. The records that every run writes
 // are arrays, since small hosts allow about 1 MB of writes a second, and a run's times are given
@@ -177,6 +177,13 @@ export function pack(entry: Entry) {
     case 'jobs':
       return ['jobs', entry.updates.map(packUpdate)] as const;
     case 'add':
+      // Without terms, the line means the same wherever it stands, so a snapshot can copy it.
+      if (entry.additions.every(({ terms }) => !terms))
+        return [
+          'tasks',
+          entry.additions.length,
+          entry.additions.map((a) => packTask(a.task)),
+        ] as const;
       return ['add', entry.additions.map((a) => [packTask(a.task), a.terms] as const)] as const;
     case 'hand':
       return ['hand', entry.ends.map(packEnd), entry.owner, entry.now, entry.claims] as const;
@@ -189,12 +196,14 @@ export function pack(entry: Entry) {
   }
 }
 
-export type Packed = ReturnType<typeof pack>;
+type Packed = ReturnType<typeof pack>;
 
 export function unpack(row: Packed): Entry {
   switch (row[0]) {
     case 'jobs':
       return { type: 'jobs', updates: row[1].map(unpackUpdate) };
+    case 'tasks':
+      return { type: 'add', additions: row[2].map((task) => ({ task: unpackTask(task) })) };
     case 'add': {
       const additions = row[1].map(([task, terms]) => ({ task: unpackTask(task), terms }));
       return { type: 'add', additions };
@@ -210,4 +219,18 @@ export function unpack(row: Packed): Entry {
     case 'plain':
       return row[1];
   }
+}
+
+export const encode = (entry: Entry): string => JSON.stringify(pack(entry));
+
+const OPENING_BRACKET = 91;
+
+/** Undefined for a line that holds no entry, such as a header that has slipped from its place. */
+export function decode(json: Buffer): Entry | undefined {
+  return json[0] === OPENING_BRACKET ? unpack(JSON.parse(json.toString()) as Packed) : undefined;
+}
+
+/** How many tasks the entry adds, if it does so without terms. Else 0. */
+export function plainTasksIn(json: Buffer): number {
+  return Number(/^\["tasks",(\d+),/.exec(json.toString('latin1', 0, 20))?.[1] ?? 0);
 }

@@ -1,7 +1,8 @@
-import { linkSync, rmSync, statSync } from 'node:fs';
+import { constants, linkSync, rmSync, statSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Problem } from '../../model/problem.js';
-import { unless } from './folder.js';
+import { codeOf, NO_LINKS, succeeds, unless } from './folder.js';
 import type { JournalFile } from './journal-file.js';
 import { namesIn } from './names.js';
 import { HOW_TO_RESTORE } from './old-journals.js';
@@ -9,7 +10,7 @@ import { HOW_TO_RESTORE } from './old-journals.js';
 const KEPT = 5;
 const REPORTED_MS = 24 * 3600_000;
 
-/** Newest first. A `torn` journal has only a write that was cut short, and never acknowledged. */
+/** Newest first. Version 0.1.0 also kept `torn` journals, which have lost nothing acknowledged. */
 function damagedCopies(dir: string): { path: string; torn: boolean; at: number }[] {
   return namesIn(dir)
     .filter((name) => /^(torn|damaged)-\d+-\w+\.log$/.test(name))
@@ -22,14 +23,16 @@ function damagedCopies(dir: string): { path: string; torn: boolean; at: number }
 }
 
 /** Keeps a damaged journal under another name. A link needs no room on a full disk. */
-export function keepDamagedCopy(dir: string, file: JournalFile): void {
-  const name = `${file.damage}-${file.number}-${file.header?.id ?? Date.now()}.log`;
-  unless(['EEXIST', 'ENOENT'], () => linkSync(file.path, join(dir, name)));
-  // Harmless tears must not push out a file from which data may still be recovered.
-  for (const torn of [true, false]) {
-    const ofKind = damagedCopies(dir).filter((copy) => copy.torn === torn);
-    for (const { path } of ofKind.slice(KEPT)) rmSync(path, { force: true });
+export async function keepDamagedCopy(dir: string, file: JournalFile): Promise<void> {
+  const path = join(dir, `damaged-${file.number}-${file.header?.id ?? Date.now()}.log`);
+  const settled = ['EEXIST', 'ENOENT'];
+  if (!succeeds(NO_LINKS, () => unless(settled, () => linkSync(file.path, path)))) {
+    await copyFile(file.path, path, constants.COPYFILE_EXCL).catch((error) => {
+      if (!settled.includes(codeOf(error) ?? '')) throw error;
+    });
   }
+  const damaged = damagedCopies(dir).filter(({ torn }) => !torn);
+  for (const copy of damaged.slice(KEPT)) rmSync(copy.path, { force: true });
 }
 
 export function damageReports(dir: string): Problem[] {

@@ -14,6 +14,11 @@ const GUARDS = {
 `,
 };
 
+/** What a write fails with on a full disk or quota. */
+export const NO_ROOM = ['ENOSPC', 'EDQUOT'];
+/** What a hard link fails with on a file system that has none. */
+export const NO_LINKS = ['EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EISDIR'];
+
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
@@ -37,7 +42,8 @@ export function succeeds(codes: readonly string[], operation: () => unknown): bo
 export function giveToOwner(path: string): void {
   if (process.getuid?.() !== 0) return;
   const { uid, gid } = fs.statSync(dirname(path));
-  if (uid !== 0) fs.lchownSync(path, uid, gid);
+  // A file system with no owners, such as vfat, refuses, and shows the folder's owner anyway.
+  if (uid !== 0 && fs.lstatSync(path).uid !== uid) fs.lchownSync(path, uid, gid);
 }
 
 export function makePrivateFolder(path: string): void {
@@ -84,9 +90,44 @@ export function prepareFolder(dir: string): void {
   }
 }
 
-/** Makes the names in a folder durable. Windows cannot sync a folder, and does not need to. */
+export function noRoom(path: string): Error {
+  return Object.assign(new Error(`ENOSPC: no room to write to ${path}`), { code: 'ENOSPC' });
+}
+
+/** False if the disk is known to have less room than this. A quota does not show. */
+export function hasRoom(dir: string, bytes: number): boolean {
+  try {
+    const { blocks, bavail, bfree, bsize } = fs.statfsSync(dir);
+    return blocks === 0 || (process.getuid?.() === 0 ? bfree : bavail) * bsize >= bytes;
+  } catch {
+    // The write itself will tell.
+    return true;
+  }
+}
+
+/** Makes the names in a folder durable. Windows and some mounts cannot sync a folder, and need not. */
 export async function syncFolder(dir: string): Promise<void> {
   if (process.platform === 'win32') return;
   const handle = await open(dir, 'r');
-  await handle.sync().finally(() => handle.close());
+  try {
+    await handle.sync();
+  } catch (error) {
+    if (!['EINVAL', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '')) throw error;
+  } finally {
+    await handle.close();
+  }
+}
+
+/**
+ * Makes a folder's own name durable, and those of the folders above it. Any of them may be new, made
+ * by this process or by one that has died. Those that the user cannot write to are not.
+ */
+export async function syncParents(dir: string): Promise<void> {
+  const { R_OK, W_OK } = fs.constants;
+  const parents: string[] = [];
+  for (let path = fs.realpathSync(dir); path !== dirname(path); path = dirname(path)) {
+    const isOurs = () => fs.accessSync(dirname(path), R_OK | W_OK);
+    if (succeeds(['EACCES', 'EPERM', 'EROFS'], isOurs)) parents.push(dirname(path));
+  }
+  await Promise.all(parents.map(syncFolder));
 }

@@ -1,17 +1,24 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { type Entry, Ledger, type Outcome } from '../ledger/ledger.js';
-import { type Packed, pack, unpack } from './codec.js';
-import { syncFolder } from './folder.js';
+import type { Entry, Outcome, SnapshotPart } from '../ledger/entry.js';
+import { Ledger } from '../ledger/ledger.js';
+import { decode, encode } from './codec.js';
+import { noRoom, syncFolder } from './folder.js';
+import { LineReader } from './line-reader.js';
 import * as lines from './lines.js';
+import { Moves } from './moves.js';
 import { draftPath } from './names.js';
+import { Transactions } from './transactions.js';
 
 const CHUNK_BYTES = 64 * 1024;
-const LINE_FEED = 10;
+const { LINE_FEED } = lines;
+const SEAL = Buffer.from(lines.SEAL);
 
 /** What `append` gives when the line came after the seal, and so counts for nobody. */
 export const DISCARDED = Symbol('discarded');
+export type Appended<E extends Entry> = Outcome<E> | typeof DISCARDED;
 
 /**
  * One journal file: a snapshot, then entries, then perhaps a seal. Appends are atomic, so the file
@@ -19,18 +26,25 @@ export const DISCARDED = Symbol('discarded');
  */
 export class JournalFile {
   readonly header: lines.Header | null;
-  readonly ledger: Ledger;
-  /** Everything before this has been applied. Once sealed, it is where the seal starts. */
+  readonly reader: LineReader;
+  readonly transactions = new Transactions();
+  readonly inode: number;
+  ledger: Ledger;
+  /** Everything before this has been read. Once sealed, it is where the seal starts. */
   offset = lines.HEADER_BYTES;
   sealed = false;
-  damage: 'torn' | 'damaged' | null = null;
+  isDamaged = false;
+  isClosed = false;
   /** Bytes without a line end follow `offset`. */
   endsMidLine = false;
-  readonly inode: number;
   private readonly fd: number;
   /** It also has a name in another folder, as after `cp -al`. */
   private isShared = false;
   private readonly chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  /** A line that this process has written, and not yet read back. */
+  private awaited: { line: Buffer; apply(address: number): void } | null = null;
+  /** Where writes were cut short, as on a full disk. Nobody was told that they counted. */
+  private readonly tears: [start: number, end: number][] = [];
   private folderSynced: Promise<void> | null = null;
   private readonly syncs = new Set<Promise<void>>();
 
@@ -38,20 +52,19 @@ export class JournalFile {
     readonly path: string,
     readonly number: number,
     private readonly tag: string,
-    /** If this file continues from that one, its ledger is kept and the snapshot is not read. */
-    previous: JournalFile | null,
     /** For a file that has no name any more. Whoever lends the descriptor closes it. */
     private readonly borrowedFd?: number,
   ) {
     this.fd = borrowedFd ?? fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND);
     const { ino, size } = fs.fstatSync(this.fd);
     this.inode = ino;
-    this.header = lines.readHeader(this.bytes(0, lines.HEADER_BYTES));
+    this.reader = new LineReader(this.fd, () => {
+      this.isDamaged = true;
+    });
+    this.ledger = new Ledger(this.reader);
+    this.header = lines.readHeader(this.reader.bytes(0, lines.HEADER_BYTES));
     if (this.header === null) this.offset = 0;
-    if (this.header === null || size < this.header.resumeAt) this.damage = 'damaged';
-    const resumes = previous?.damage === null && this.header?.follows === previous.header?.id;
-    if (resumes && this.damage === null) this.offset = (this.header as lines.Header).resumeAt;
-    this.ledger = resumes && this.damage === null ? previous.ledger : new Ledger();
+    this.isDamaged = this.header === null || size < this.header.resumeAt;
   }
 
   /** Its format. With no header it is read as the present one, which includes the older. */
@@ -65,7 +78,25 @@ export class JournalFile {
    */
   get isWritable(): boolean {
     if (this.sealed || this.isShared) return false;
-    return this.damage === null && this.version === lines.FORMAT_VERSION;
+    return !this.isDamaged && this.version === lines.FORMAT_VERSION;
+  }
+
+  /** Nothing may use the ledger or append until `readToEnd` has resolved. */
+  get isBusy(): boolean {
+    return this.awaited !== null || this.transactions.isApplying;
+  }
+
+  /** If this file continues from that one, takes over its ledger, and skips the snapshot. */
+  resumeFrom(previous: JournalFile): boolean {
+    const { header } = this;
+    if (!header || this.isDamaged || previous.isDamaged || !previous.sealed) return false;
+    if (header.follows !== previous.header?.id) return false;
+    const relocation = Moves.read(this.reader, header, previous.offset);
+    if (relocation === null) return false;
+    this.ledger = previous.ledger;
+    this.ledger.relocate(this.reader, relocation);
+    this.offset = header.resumeAt;
+    return true;
   }
 
   /** False if the file was deleted or replaced. Notes it as damage if the file was cut short. */
@@ -79,28 +110,60 @@ export class JournalFile {
 
   /** Applies a bounded amount of what others wrote. False if there may be more. */
   readSome(): boolean {
-    return this.sealed || this.scan(null) === null;
+    if (this.transactions.isApplying) {
+      this.transactions.applySome(this.ledger, this.reader);
+      return false;
+    }
+    if (!this.sealed && !this.scan()) return false;
+    if (this.awaited && !this.sealed) this.noteTruncation(fs.fstatSync(this.fd).size);
+    this.awaited = null;
+    return true;
   }
 
-  /** Writes the entry, applies what others wrote before it, and then gives its own outcome. */
-  append<E extends Entry>(entry: E): Outcome<E> | typeof DISCARDED {
-    const line = lines.frame(this.tag, JSON.stringify(pack(entry)));
+  async readToEnd(): Promise<void> {
+    // A transaction is begun only in a turn of its own, when no caller is about to use the ledger.
+    if (this.transactions.isApplying) await setImmediate();
+    while (!this.isClosed && !this.readSome()) await setImmediate();
+  }
+
+  /** The state at `offset`. */
+  snapshot(): Iterable<SnapshotPart> {
+    while (this.transactions.isApplying) this.readSome();
+    return this.ledger.snapshot();
+  }
+
+  /**
+   * Writes the entry, applies what others wrote before it, and then gives its own outcome. That
+   * takes a promise only if they have committed a transaction.
+   */
+  append<E extends Entry>(entry: E): Appended<E> | Promise<Appended<E>> {
+    const line = lines.frame(this.tag, encode(entry));
     const length = this.write(line);
     // If the file ends with our line, nobody wrote in between, and there is nothing to read.
     if (fs.readSync(this.fd, this.chunk, 0, 2, this.offset + length - 1) === 1) {
       this.offset += length;
-      return this.ledger.apply(entry);
+      return this.ledger.apply(entry, this.offset - length + 1);
     }
-    const own = line.slice(1, -1);
-    while (!this.sealed) {
-      const found = this.scan(own);
-      if (found === true) return this.ledger.apply(entry);
-      if (found === null && !this.sealed) {
-        this.noteTruncation(fs.fstatSync(this.fd).size);
-        break;
-      }
+    let outcome: Appended<E> = DISCARDED;
+    const apply = (address: number) => {
+      outcome = this.ledger.apply(entry, address);
+    };
+    this.awaited = { line: Buffer.from(line).subarray(1, -1), apply };
+    try {
+      while (this.awaited && !this.transactions.isApplying) this.readSome();
+    } catch (error) {
+      this.awaited = null;
+      throw error;
     }
-    return DISCARDED;
+    return this.awaited ? this.readToEnd().then(() => outcome) : outcome;
+  }
+
+  /** Gives the number of bytes. The line is not applied until it is read back. */
+  write(line: string): number {
+    const length = fs.writeSync(this.fd, line);
+    // Writing the rest could put it after another writer's line.
+    if (length !== Buffer.byteLength(line)) throw noRoom(this.path);
+    return length;
   }
 
   /** Ends the file for all writers, and applies what came before. */
@@ -116,10 +179,15 @@ export class JournalFile {
     this.write(lines.frame(this.tag, lines.SEAL));
   }
 
-  bytes(start: number, end: number): Buffer {
-    const buffer = Buffer.alloc(end - start);
-    fs.readSync(this.fd, buffer, 0, buffer.length, start);
-    return buffer;
+  /** Torn lines become blank ones, since at the end of a copy they would look like damage. */
+  copyOf(start: number, end: number): Buffer {
+    const bytes = this.reader.bytes(start, end);
+    if (bytes.length < end - start) this.isDamaged = true;
+    for (const [from, to] of this.tears) {
+      if (from < end && to > start)
+        bytes.subarray(Math.max(0, from - start), to - start).fill(LINE_FEED);
+    }
+    return bytes;
   }
 
   async sync(): Promise<void> {
@@ -136,6 +204,8 @@ export class JournalFile {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
+    this.reader.close();
     await Promise.allSettled(this.syncs);
     if (this.borrowedFd !== undefined) return;
     // Closing a deleted file frees its blocks, which takes too long for the event loop.
@@ -149,49 +219,55 @@ export class JournalFile {
   }
 
   private noteTruncation(size: number): void {
-    this.damage = 'damaged';
+    this.isDamaged = true;
     this.offset = size;
   }
 
-  private write(line: string): number {
-    const length = fs.writeSync(this.fd, line);
-    if (length === Buffer.byteLength(line)) return length;
-    // Writing the rest could put it after another writer's line.
-    throw Object.assign(new Error(`ENOSPC: no room to write to ${this.path}`), { code: 'ENOSPC' });
-  }
-
-  /** Applies whole lines up to `own`. True if it met that, null at the end, else false. */
-  private scan(own: string | null): boolean | null {
+  /** Applies the whole lines of one chunk, up to an awaited line or a commit. True at the end. */
+  private scan(): boolean {
     let buffer = this.chunk;
     let length = fs.readSync(this.fd, buffer, 0, buffer.length, this.offset);
     this.endsMidLine = false;
-    if (length === 0) return null;
-    while (length === buffer.length && !buffer.includes(LINE_FEED)) {
-      buffer = Buffer.allocUnsafe(buffer.length * 4);
-      length = fs.readSync(this.fd, buffer, 0, buffer.length, this.offset);
+    if (length === 0) return true;
+    // A line is judged by the byte after it too, so one that ends the chunk waits for the next.
+    while (length === buffer.length && !buffer.subarray(0, -1).includes(LINE_FEED)) {
+      buffer = Buffer.concat([buffer], 2 * length);
+      length += fs.readSync(this.fd, buffer, length, length, this.offset + length);
     }
-    const bytes = buffer.subarray(0, length);
+    const isLast = length < buffer.length;
+    const bytes = buffer.subarray(0, isLast ? length : -1);
     let start = 0;
     for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
-      const line = end === start ? '' : bytes.toString('utf8', start, end);
-      if (line !== '' && line !== own) this.applyLine(line, bytes[end + 1]);
-      if (this.sealed) return null;
+      const { awaited } = this;
+      const following = end + 1 < length ? buffer[end + 1] : undefined;
+      if (end > start) this.applyLine(bytes.subarray(start, end), following);
+      if (this.sealed) return true;
       this.offset += end + 1 - start;
       start = end + 1;
-      if (line === own) return true;
+      if (awaited !== this.awaited || this.transactions.isApplying) return false;
     }
-    if (length === buffer.length) return false;
-    this.endsMidLine = start < length;
-    return null;
+    this.endsMidLine = isLast && start < length;
+    return isLast;
   }
 
-  private applyLine(line: string, following: number | undefined): void {
-    const json = lines.unframe(line);
-    if (json === lines.SEAL) this.sealed = true;
-    // Any other whole line is a header that has slipped from its place.
-    else if (json?.startsWith('[')) this.ledger.apply(unpack(JSON.parse(json) as Packed));
-    // A torn line has no line feed of its own: the one after it opens the next line.
-    else if (following !== LINE_FEED && lines.looksTorn(line)) this.damage ??= 'torn';
-    else this.damage = 'damaged';
+  private applyLine(line: Buffer, following: number | undefined): void {
+    const { awaited, offset } = this;
+    if (awaited?.line.equals(line)) {
+      this.awaited = null;
+      awaited.apply(offset);
+      return;
+    }
+    const json = lines.jsonOf(line);
+    const tag = json ? lines.tagOf(line, json) : '';
+    if (json === null) {
+      if (lines.isTorn(line, following)) this.tears.push([offset, offset + line.length]);
+      else this.isDamaged = true;
+    } else if (tag.startsWith(lines.STAGED)) this.transactions.read(tag, json, offset);
+    else if (json.length === SEAL.length && json.equals(SEAL)) this.sealed = true;
+    else if (tag !== lines.MOVES_TAG) {
+      const entry = decode(json);
+      if (entry) this.ledger.replay(entry, offset);
+      else this.isDamaged = true;
+    }
   }
 }

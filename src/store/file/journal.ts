@@ -1,18 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { backOff, MAX_TRIES } from '../backoff.js';
-import { type Entry, Ledger, type Outcome } from '../ledger/ledger.js';
+import { type Entry, type Outcome, textIn } from '../ledger/entry.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { Compactor } from './compactor.js';
 import { keepDamagedCopy } from './damaged-copies.js';
-import { prepareFolder, unless } from './folder.js';
-import { DISCARDED, JournalFile } from './journal-file.js';
+import { hasRoom, noRoom, prepareFolder, syncParents, unless } from './folder.js';
+import { type Appended, DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
 import { type HeldJournal, journalPath, latestGeneration } from './names.js';
+import { removeObsolete } from './obsolete.js';
 import { sortOldJournals } from './old-journals.js';
 import { checkRewrite, countRewrite, forgetRewrites } from './rewrite-limit.js';
-import { hasLiveDraft, removeObsolete, writeSuccessor } from './successor.js';
+import { writeSuccessor } from './successor.js';
 
-/** A journal is compacted once it has gained this much, and is twice the size of its state. */
-const MIN_GROWTH = 2 * 1024 * 1024;
+/** Of a transaction, between two turns of the event loop. */
+const SLICE_BYTES = 256 * 1024;
 /** How long whoever sealed a journal gets to publish the next, before we do. */
 const SUCCESSOR_WAIT_MS = 200;
 
@@ -26,13 +29,7 @@ export class Journal {
   private file: JournalFile | null = null;
   private readonly tag = randomBytes(6).toString('base64url');
   private recovering: Promise<void> | null = null;
-  private compacting: Promise<void> | null = null;
-  /** A compaction has sealed the journal, and is about to publish the next. */
-  private publishing = false;
-  /** The real size of a snapshot over the ledger's estimate of it. */
-  private scale = 1;
-  /** The size of the journal from which compacting is considered. */
-  private compactAfter = 0;
+  private readonly compactor: Compactor;
   private readonly background = new Set<Promise<void>>();
   private closed = false;
 
@@ -43,9 +40,14 @@ export class Journal {
     /** What to restore the state from, if the folder has none. */
     held?: HeldJournal,
   ) {
+    this.compactor = new Compactor(dir, async () => {
+      // Not left to the next write, or a site that falls idle would keep both files.
+      if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
+      else await this.tidy();
+    });
     if (held === undefined || latestGeneration(dir) > 0) return;
     const { generation, fd } = held;
-    this.file = new JournalFile(journalPath(dir, generation), generation, this.tag, null, fd);
+    this.file = new JournalFile(journalPath(dir, generation), generation, this.tag, fd);
   }
 
   get ledger(): Ledger {
@@ -54,7 +56,7 @@ export class Journal {
 
   /** Whether it takes entries, as far as is known. */
   get isOpen(): boolean {
-    return this.file !== null && !this.recovering && this.file.isWritable;
+    return this.file !== null && !this.recovering && this.file.isWritable && !this.file.isBusy;
   }
 
   /** Reads what others wrote, and says whether that left it up to date and open. */
@@ -75,13 +77,39 @@ export class Journal {
   }
 
   /** Only while `isOpen`. */
-  append<E extends Entry>(entry: E): Outcome<E> | typeof DISCARDED {
+  append<E extends Entry>(entry: E): Appended<E> | Promise<Appended<E>> {
     const file = this.file as JournalFile;
     const outcome = file.append(entry);
-    if (outcome === DISCARDED) return outcome;
-    forgetRewrites(this.dir);
-    if (file.offset > this.compactAfter) this.considerCompacting(file);
+    if (outcome !== DISCARDED && !(outcome instanceof Promise)) this.tookEntry(file);
     return outcome;
+  }
+
+  /** Writes the entries as one transaction, in slices between which other work goes on. */
+  async appendAll<E extends Entry>(
+    entries: readonly E[],
+  ): Promise<Outcome<E>[] | typeof DISCARDED> {
+    await this.refresh();
+    const file = this.file as JournalFile;
+    // What a transaction writes in vain takes up room until the next compaction.
+    if (!hasRoom(this.dir, textIn(entries))) throw noRoom(file.path);
+    const transaction = file.transactions.begin(entries);
+    try {
+      let bytes = 0;
+      for (const line of transaction.lines) {
+        bytes += file.write(line);
+        if (bytes < SLICE_BYTES) continue;
+        bytes = 0;
+        await setImmediate();
+        await this.refresh();
+        if (file !== this.file) break;
+      }
+      await this.refresh();
+    } finally {
+      transaction.end();
+    }
+    if (transaction.outcomes.length < entries.length) return DISCARDED;
+    this.tookEntry(this.file as JournalFile);
+    return transaction.outcomes;
   }
 
   sync(): Promise<void> {
@@ -90,9 +118,14 @@ export class Journal {
 
   async close(): Promise<void> {
     this.closed = true;
-    await Promise.allSettled([this.recovering, this.compacting]);
+    await Promise.allSettled([this.recovering, this.compactor.running]);
     await Promise.all([...this.background, this.file?.close()]);
     this.file = null;
+  }
+
+  private tookEntry(file: JournalFile): void {
+    forgetRewrites(this.dir);
+    this.compactor.consider(file);
   }
 
   /** Reads to the end of the newest journal, and first writes one if none can take entries. */
@@ -101,14 +134,14 @@ export class Journal {
       const { file } = this;
       if (file) {
         const atPath = file.isAtPath();
-        while (!file.readSome()) await setImmediate();
+        await file.readToEnd();
         // An append settles whether that line is still being written or will never be whole.
-        if (file.endsMidLine && !file.sealed) file.append({ type: 'set', patch: {} });
+        if (file.endsMidLine && !file.sealed) await file.append({ type: 'set', patch: {} });
         if (atPath && file.isWritable) return;
         // If it is at its path, unsealed and whole, it is of an older format or is shared.
-        if (atPath && !file.sealed && file.damage === null) await this.upgrade(file);
+        if (atPath && !file.sealed && !file.isDamaged) await this.upgrade(file);
         else await this.replace(file);
-      } else if (latestGeneration(this.dir) === 0) await this.publish(1, new Ledger(), null);
+      } else if (latestGeneration(this.dir) === 0) await this.publish(1, null);
       // Opening a journal and going on to its successor is no retry, and needs no pause.
       if (tries > 2) await backOff(tries);
       this.openLatest();
@@ -121,50 +154,61 @@ export class Journal {
 
   private async upgrade(file: JournalFile): Promise<void> {
     checkRewrite(this.dir);
-    await this.rewrite(file);
+    await this.compactor.rewrite(file);
     countRewrite(this.dir);
   }
 
   /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
   private async replace(file: JournalFile): Promise<void> {
     const isLatest = () => latestGeneration(this.dir) === file.number && file.isAtPath();
-    if (file.damage && isLatest()) {
+    const keepIfDamaged = async () => {
+      if (!file.isDamaged || !isLatest()) return false;
       checkRewrite(this.dir);
-      keepDamagedCopy(this.dir, file);
+      await keepDamagedCopy(this.dir, file);
       this.onRepair();
-    }
-    if (this.publishing) await this.compacting;
+      return true;
+    };
+    const isKept = await keepIfDamaged();
+    await this.compactor.publishing;
     const patience = file.sealed ? performance.now() + SUCCESSOR_WAIT_MS : 0;
     // Even a deleted file is sealed, since others may still be writing to it.
     file.seal();
     while (isLatest() && performance.now() < patience) await setTimeout(1);
 
-    const follows = file.damage ? null : (file.header?.id ?? null);
-    if (isLatest()) await this.publish(file.number + 1, file.ledger, follows);
+    // Damage may show only now, when the snapshot reads the tasks that were left on disk.
+    if (isLatest()) await this.publish(file.number + 1, file, isKept ? undefined : keepIfDamaged);
     else if (latestGeneration(this.dir) === 0) {
       // Whoever finds the folder empty takes the first name, so that only one of them wins.
-      await this.publish(1, file.ledger, follows);
+      await this.publish(1, file);
       this.restoredAt = Date.now();
       this.onRepair();
     }
   }
 
-  private async publish(generation: number, ledger: Ledger, follows: string | null): Promise<void> {
+  /** `previous` is sealed. */
+  private async publish(
+    generation: number,
+    previous: JournalFile | null,
+    afterSnapshot?: () => Promise<unknown>,
+  ): Promise<void> {
     checkRewrite(this.dir);
     prepareFolder(this.dir);
-    const sealPrevious = () => {
-      this.file?.sealAgain();
-      return { tail: Buffer.alloc(0), follows };
-    };
-    const [snapshot, replaces] = [ledger.snapshot(), this.file?.inode];
-    await writeSuccessor(this.dir, { generation, snapshot, replaces, sealPrevious });
+    // Before anyone can write to it, since each writer syncs only the folder itself.
+    if (generation === 1) await syncParents(this.dir);
+    // The draft of a writer that died may hold the room that this one needs.
+    await removeObsolete(this.dir, () => []);
+    await writeSuccessor(this.dir, generation, previous, async () => {
+      await afterSnapshot?.();
+      previous?.sealAgain();
+      return true;
+    });
     countRewrite(this.dir);
   }
 
   private openLatest(): void {
     const number = latestGeneration(this.dir);
     const path = journalPath(this.dir, number);
-    const file = unless(['ENOENT'], () => new JournalFile(path, number, this.tag, this.file));
+    const file = unless(['ENOENT'], () => new JournalFile(path, number, this.tag));
     if (file === undefined) return;
     // A stalled writer may have published an old number again. The highest is always genuine.
     const superseded = latestGeneration(this.dir) !== number;
@@ -176,12 +220,12 @@ export class Journal {
         `${path} has format version ${version}, and this visitcron reads up to version ${FORMAT_VERSION}. Upgrade visitcron`,
       );
     }
+    const resumes = this.file !== null && file.resumeFrom(this.file);
     // A whole successor of a whole journal is ordinary progress, whoever wrote it.
-    if (this.file && number > this.file.number && file.ledger === this.file.ledger)
-      forgetRewrites(this.dir);
+    if (resumes && number > (this.file as JournalFile).number) forgetRewrites(this.dir);
     if (this.file) this.inBackground(this.file.close());
     this.file = file;
-    this.compactAfter = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
+    this.compactor.follow(file);
     this.inBackground(this.tidy());
   }
 
@@ -191,47 +235,6 @@ export class Journal {
       if (setAside) this.onRepair();
       return leftovers;
     });
-  }
-
-  private considerCompacting(file: JournalFile): void {
-    if (this.compacting || file.offset < 2 * this.scale * file.ledger.estimatedBytes) return;
-    // If this attempt is put off or fails, the next comes after a little more growth.
-    this.compactAfter = file.offset + MIN_GROWTH / 8;
-    // The journal is whole if it fails, and a lasting fault shows at the next write.
-    this.compacting = Promise.allSettled([this.compact(file)]).then(() => {
-      this.compacting = null;
-    });
-  }
-
-  /**
-   * Writes a successor in the present format while work goes on, and stops writers only to copy
-   * what came meanwhile. Gives the size of the snapshot.
-   */
-  private rewrite(file: JournalFile): Promise<number> {
-    const { offset, ledger } = file;
-    return writeSuccessor(this.dir, {
-      generation: file.number + 1,
-      snapshot: ledger.snapshot(),
-      replaces: file.inode,
-      sealPrevious: () => {
-        if (file !== this.file || !file.isAtPath()) return null;
-        file.seal();
-        if (file.damage) return null;
-        this.publishing = true;
-        return { tail: file.bytes(offset, file.offset), follows: file.header?.id ?? null };
-      },
-    }).finally(() => {
-      this.publishing = false;
-    });
-  }
-
-  private async compact(file: JournalFile): Promise<void> {
-    if (hasLiveDraft(this.dir)) return;
-    const { estimatedBytes } = file.ledger;
-    this.scale = Math.max(1, (await this.rewrite(file)) / estimatedBytes);
-    // Not left to the next write, or a site that falls idle would keep both files.
-    if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
-    else await this.tidy();
   }
 
   /** Tidying that nobody waits for. What it leaves undone is done with the next journal. */

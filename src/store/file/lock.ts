@@ -1,7 +1,7 @@
 import { mkdirSync, rmdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { succeeds } from './folder.js';
+import { NO_ROOM, succeeds, unless } from './folder.js';
 
 /** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
@@ -45,7 +45,10 @@ export class Lock {
   }
 
   private attempt(): boolean {
-    this.madeFolder ||= this.makeFolder();
+    const made = this.madeFolder || unless(NO_ROOM, () => this.makeFolder());
+    // A disk with no room for a folder may still have room for a line.
+    if (made === undefined) this.beginTurn();
+    this.madeFolder = made === true;
     if (!this.madeFolder && Math.abs(Date.now() - (this.stamp() ?? Date.now())) > STALE_MS) {
       this.removeFolder();
       this.madeFolder = this.makeFolder();

@@ -6,7 +6,7 @@ import { succeeds, unless } from './folder.js';
 import { HEADER_BYTES, readHeader, SEAL } from './lines.js';
 import { draftPath, generationOf, journalPath, namesIn } from './names.js';
 
-const TAIL_BYTES = 4096;
+const SLICE_BYTES = 64 * 1024;
 
 export const HOW_TO_RESTORE =
   'stop the site, delete every journal-*.log in its folder, and rename this file to journal-1.log';
@@ -45,16 +45,22 @@ function isLeftover(dir: string, generation: number): boolean {
   if (id && fs.existsSync(draftPath(dir, id))) return true;
   const next = headerOf(journalPath(dir, generation + 1));
   const { ino, size, ctimeMs, mtimeMs } = fs.statSync(path);
-  const seal = ` ${SEAL}\n`;
-  const isSealed =
-    read(path, Math.max(0, size - TAIL_BYTES), TAIL_BYTES).includes(seal) ||
-    fs.readFileSync(path).includes(seal);
-  if (!isSealed) return false;
+  if (!isSealed(path, size)) return false;
   // Format 1 does not say which file a journal replaces, and nor does a damaged header.
   if (next?.replaces === undefined) return true;
   // A hard-linked backup shares the seal. Copied back it is another file, and moved or linked back
   // it has changed since its last write, as has a damaged journal by getting its second name.
   return next.replaces === ino && (ctimeMs === mtimeMs || next.follows === null);
+}
+
+/** The seal is last, but for lines that came too late, so the search goes backwards. */
+function isSealed(path: string, size: number): boolean {
+  const seal = ` ${SEAL}\n`;
+  for (let end = size; end > 0; end -= SLICE_BYTES) {
+    const slice = read(path, Math.max(0, end - SLICE_BYTES), SLICE_BYTES + seal.length);
+    if (slice.includes(seal)) return true;
+  }
+  return false;
 }
 
 function headerOf(path: string) {

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Ledger } from '../ledger/ledger.js';
 import { livesHere } from '../member.js';
 import { JournalFile } from './journal-file.js';
@@ -7,11 +6,12 @@ import { Presence } from './presence.js';
 
 // Looks at another site's store. Connecting to it would upgrade its format, and count as a use.
 
+/** The file is closed afterwards, so tasks can be counted and not read. */
 export async function readLedger(dir: string): Promise<Ledger> {
   const generation = latestGeneration(dir);
-  const file = new JournalFile(journalPath(dir, generation), generation, '', null);
+  const file = new JournalFile(journalPath(dir, generation), generation, '');
   try {
-    while (!file.readSome()) await setImmediate();
+    await file.readToEnd();
     return file.ledger;
   } finally {
     await file.close();

@@ -4,7 +4,8 @@ import type { Problem } from '../../model/problem.js';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Member, MemberState, Store } from '../contract.js';
 import { LedgerConnection } from '../ledger/connection.js';
-import type { Entry, Ledger, Outcome } from '../ledger/ledger.js';
+import type { Entry, Outcome } from '../ledger/entry.js';
+import type { Ledger } from '../ledger/ledger.js';
 import { damageReports } from './damaged-copies.js';
 import { unless } from './folder.js';
 import { Journal } from './journal.js';
@@ -72,8 +73,16 @@ class FileConnection extends LedgerConnection {
     // Within a turn under the lock, the journal was read when the turn began and after each write.
     const ready = locked ? this.lock.held && this.journal.isOpen : this.journal.catchUp();
     const outcome = ready ? this.append(make) : DISCARDED;
+    if (outcome instanceof Promise)
+      return outcome.then((late) =>
+        late === DISCARDED ? this.commitWhenReady(make, locked) : late,
+      );
     // That there is nothing to write is believed only straight after a read.
     return outcome === DISCARDED || outcome === null ? this.commitWhenReady(make, locked) : outcome;
+  }
+
+  protected commitAll<E extends Entry>(entries: readonly E[]): Promise<Outcome<E>[]> {
+    return this.untilWritten(() => this.journal.appendAll(entries));
   }
 
   protected override sync(): Promise<void> {
@@ -95,7 +104,10 @@ class FileConnection extends LedgerConnection {
     const note = (kind: Problem['kind'], message: string) =>
       problems.push({ level: 'warning', kind, file: this.location, message });
     if (Date.now() - (this.journal.restoredAt ?? -Infinity) < RESTORE_REPORTED_MS) {
-      note('store', 'The state was deleted while in use, and has been written back from memory.');
+      note(
+        'store',
+        'The state was deleted while in use, and has been written back by a running process.',
+      );
     }
     if (!existsSync(join(this.location, '.htaccess'))) {
       note(
@@ -123,15 +135,21 @@ class FileConnection extends LedgerConnection {
     return entry && this.journal.append(entry);
   }
 
-  private async commitWhenReady<E extends Entry>(
+  private commitWhenReady<E extends Entry>(
     make: (ledger: Ledger) => E | null,
     locked: boolean,
   ): Promise<Outcome<E> | null> {
-    for (let tries = 1; tries <= MAX_TRIES; tries++) {
+    return this.untilWritten<Outcome<E> | null>(async (tries) => {
       await this.journal.refresh();
       // While we wait for the lock, busy writers may add more than can be read at once.
       if (locked && tries <= LOCKED_TRIES) await this.lock.take();
-      const outcome = this.journal.catchUp() ? this.append(make) : DISCARDED;
+      return this.journal.catchUp() ? this.append(make) : DISCARDED;
+    });
+  }
+
+  private async untilWritten<T>(write: (tries: number) => Promise<T | typeof DISCARDED>) {
+    for (let tries = 1; tries <= MAX_TRIES; tries++) {
+      const outcome = await write(tries);
       if (outcome !== DISCARDED) return outcome;
       if (tries > 1) await backOff(tries);
     }

@@ -1,20 +1,20 @@
 import type { Problem } from '../../model/problem.js';
 import type { RunRecord } from '../../model/run.js';
-import { Batcher, nextTick, portions } from '../batcher.js';
+import { portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import type { Admission } from '../transitions.js';
-import type { Addition, Entry, Ledger, Outcome } from './ledger.js';
-
-/** An entry is one line of the journal, which is the most that one bad byte can cost. */
-const ENTRY_LIMITS = { items: 100, characters: 256 * 1024 };
-const TASKS_PER_SYNC = 1000;
+import { Enqueuer } from './enqueuer.js';
+import { type Addition, ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
+import type { Ledger } from './ledger.js';
+import { findTasks } from './task-query.js';
 
 /** The contract's operations on a ledger. The memory and file stores add where its entries go. */
 export abstract class LedgerConnection implements contract.Connection {
-  private readonly enqueues = new Batcher<Addition, Admission>({
-    gather: nextTick,
-    size: () => TASKS_PER_SYNC,
-    write: (batch) => this.addTasks(batch),
+  private readonly enqueues = new Enqueuer({
+    read: () => this.read(),
+    commit: (make) => this.commit(make, false),
+    commitAll: (entries) => this.commitTogether(entries),
+    sync: () => this.sync(),
   });
   /** The jobs that have changed in `watched`, the ledger of the last poll, since that poll. */
   private readonly changed = new Set<string>();
@@ -41,6 +41,9 @@ export abstract class LedgerConnection implements contract.Connection {
     locked: boolean,
   ): Promise<Outcome<E> | null> | Outcome<E> | null;
 
+  /** Writes and applies all of the entries or none, with no other entry between them. */
+  protected abstract commitAll<E extends Entry>(entries: readonly E[]): Promise<Outcome<E>[]>;
+
   /** Resolves when all that was committed is on disk. */
   protected async sync(): Promise<void> {}
 
@@ -60,7 +63,8 @@ export abstract class LedgerConnection implements contract.Connection {
       jobs: ids.flatMap((id) => ledger.jobs.get(id) ?? []),
       removedJobs: ids.filter((id) => !ledger.jobs.has(id)),
       settings: ledger.settings,
-      claims: Array.from(ledger.tasks.running, ({ task: { id, attempt, cancelling, owner } }) => {
+      claims: Array.from(ledger.tasks.running, (row) => {
+        const { id, attempt, cancelling, owner } = ledger.tasks.at(row);
         return { id, attempt, cancelling, owner: owner as string };
       }),
       nextTaskAt: ledger.tasks.ready.nextAt(),
@@ -84,11 +88,15 @@ export abstract class LedgerConnection implements contract.Connection {
     return this.enqueues.add({ task, terms });
   }
 
+  /** Durable, and all or none. Each is answered as `enqueue` would answer it, in their order. */
+  enqueueAll(additions: readonly (Addition & { idIsNew?: boolean })[]): Promise<Admission[]> {
+    return this.enqueues.addAll(additions);
+  }
+
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
     const outcome = this.commit((ledger) => {
-      const picked = want ? ledger.tasks.ready.pick(want) : [];
-      if (picked.length === 0 && ends.length === 0) return null;
-      const claims = picked.map(({ task }) => [task.id, task.attempt] as const);
+      const claims = want ? ledger.tasks.pick(want) : [];
+      if (claims.length === 0 && ends.length === 0) return null;
       return { type: 'hand', ends, claims, owner: this.member.id, now: want?.now ?? 0 };
     }, true);
     return (outcome instanceof Promise ? await outcome : outcome) ?? { accepted: [], claimed: [] };
@@ -120,7 +128,12 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async restore(records: contract.Records): Promise<void> {
-    await this.write({ type: 'restore', records }, true);
+    // A reader has to hold a whole entry in memory, so many large tasks are several.
+    const some = portions(records.tasks ?? [], ENTRY_LIMITS, ({ body }) => body.length);
+    const [first, ...rest] = some;
+    const parts = [{ ...records, tasks: first }, ...rest.map((tasks) => ({ tasks }))];
+    await this.commitTogether(parts.map((part) => ({ type: 'restore', records: part })));
+    await this.sync();
   }
 
   async configure(patch: contract.Settings, durable: boolean): Promise<void> {
@@ -128,7 +141,7 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
-    return (await this.read()).tasks.find(query);
+    return findTasks((await this.read()).tasks, query);
   }
 
   async runs(query: contract.RunQuery): Promise<RunRecord[]> {
@@ -137,9 +150,9 @@ export abstract class LedgerConnection implements contract.Connection {
 
   async inspect(withTimes = false): Promise<contract.Inspection> {
     const { tasks } = await this.read();
-    const waitingKinds = [...tasks.waitingKinds.keys()];
+    const waitingKinds = tasks.ready.waitingKinds();
     const found = { tasks: { ...tasks.counts }, waitingKinds, problems: this.problems() };
-    return withTimes ? { ...found, waitingSince: tasks.waitingSince() } : found;
+    return withTimes ? { ...found, waitingSince: tasks.ready.waitingSince() } : found;
   }
 
   async close(): Promise<void> {
@@ -147,14 +160,9 @@ export abstract class LedgerConnection implements contract.Connection {
     this.watched?.watchers.delete(this.changed);
   }
 
-  private async addTasks(batch: Addition[]): Promise<Admission[]> {
-    const admissions: Admission[] = [];
-    for (const additions of portions(batch, ENTRY_LIMITS, ({ task }) => task.body.length)) {
-      const outcome = await this.commit(() => ({ type: 'add', additions }), false);
-      admissions.push(...(outcome as Admission[]));
-    }
-    await this.sync();
-    return admissions;
+  private async commitTogether<E extends Entry>(entries: readonly E[]): Promise<Outcome<E>[]> {
+    if (entries.length > 1) return this.commitAll(entries);
+    return entries[0] ? [(await this.write(entries[0], false)) as Outcome<E>] : [];
   }
 
   private async write<E extends Entry>(entry: E, durable: boolean): Promise<Outcome<E> | null> {

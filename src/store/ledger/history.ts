@@ -6,8 +6,13 @@ import { isFailure, jobQuota, RETENTION } from '../retention.js';
  * Past this many characters of one kind, older runs lose their text of that kind. A cause is a
  * failure's error and stack.
  */
-const MAX_TEXT = { causes: 2_000_000, failureOutput: 1_000_000, rest: 4_000_000 };
-const SHORT_ERROR = 200;
+const MAX_TEXT = {
+  causes: 2_000_000,
+  failureOutput: 1_000_000,
+  rest: 4_000_000,
+  descriptions: 1_000_000,
+};
+const SHORT_TEXT = 200;
 const RUN_BYTES = 110;
 
 const TASKS = Symbol('tasks');
@@ -20,20 +25,31 @@ const FIXED_QUOTAS = new Map<string | symbol, number>([
 ]);
 
 const causeOf = (run: RunRecord) => (run.error?.length ?? 0) + (run.stack?.length ?? 0);
-const textOf = (run: RunRecord) => run.output.length + causeOf(run);
+const textOf = (run: RunRecord) => run.output.length + causeOf(run) + run.description.length;
+
+const hasText = (run: RunRecord) =>
+  run.output !== '' || causeOf(run) > 0 || run.description.length > SHORT_TEXT;
+
+/** A copy, since a slice would keep all of the text in memory. */
+const shorten = (text: string) => structuredClone(text.slice(0, SHORT_TEXT));
 
 function withoutCause({ stack: _, ...run }: RunRecord): RunRecord {
-  return { ...run, error: run.error?.slice(0, SHORT_ERROR) ?? null };
+  return { ...run, error: run.error && shorten(run.error) };
 }
 
 /** Takes the run's text from `room`, and gives the run without any for which there was none. */
-function fitted(run: RunRecord, room: typeof MAX_TEXT): RunRecord {
+function fitted(whole: RunRecord, room: typeof MAX_TEXT): RunRecord {
   const fits = (kind: keyof typeof room, length: number) => {
     room[kind] -= length;
     return length === 0 || room[kind] >= 0;
   };
+  const { description } = whole;
+  const isShort = description.length <= SHORT_TEXT || fits('descriptions', description.length);
+  const run = isShort ? whole : { ...whole, description: shorten(description) };
   if (!isFailure(run))
-    return fits('rest', textOf(run)) ? run : { ...withoutCause(run), output: '' };
+    return fits('rest', run.output.length + causeOf(run))
+      ? run
+      : { ...withoutCause(run), output: '' };
   const kept = fits('causes', causeOf(run)) ? run : withoutCause(run);
   return fits('failureOutput', run.output.length) ? kept : { ...kept, output: '' };
 }
@@ -127,7 +143,7 @@ export class History {
       const newer = counts.get(bucket) ?? 0;
       if (newer >= quota) continue;
       counts.set(bucket, newer + 1);
-      const shortened = textOf(whole) > 0 ? fitted(whole, room) : whole;
+      const shortened = hasText(whole) ? fitted(whole, room) : whole;
       const run = newer === 0 ? whole : shortened;
       this.text += textOf(run);
       kept.push(run);

@@ -1,6 +1,4 @@
-import type { RunRecord } from '../../model/run.js';
 import type {
-  EnqueueTerms,
   Fence,
   HandOver,
   JobRecord,
@@ -10,63 +8,25 @@ import type {
   Settings,
   TaskEnd,
   TaskOrder,
-  TaskRecord,
   TaskState,
 } from '../contract.js';
 import { type Admission, admit, afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
+import { type Archive, Cache, type Relocation } from './archive.js';
+import type { Addition, Entry, Outcome, SnapshotPart } from './entry.js';
 import { History } from './history.js';
 import { SaveTable } from './save-table.js';
 import { TaskTable } from './task-table.js';
 
 const JOB_BYTES = 800;
 
-export type Addition = { task: TaskRecord; terms: EnqueueTerms | undefined };
-
 /**
- * One change to a ledger. Each carries its own condition, so all who apply the same entries in
- * the same order agree on which of two racing ones won.
+ * The whole state. The memory store is one of these. The file store replays into one, and is the
+ * archive in which it leaves the text of tasks and saves.
  */
-export type Entry =
-  | { type: 'jobs'; updates: readonly JobUpdate[] }
-  | { type: 'add'; additions: readonly Addition[] }
-  | {
-      /** A `handOver`. */
-      type: 'hand';
-      ends: readonly TaskEnd[];
-      owner: string;
-      now: number;
-      /** Each task's id, and the attempts that it had when it was picked. */
-      claims: readonly (readonly [string, number])[];
-    }
-  | { type: 'steer'; id: string; order: TaskOrder }
-  | { type: 'save'; fence: Fence; saves: readonly Save[] }
-  | { type: 'forget'; receipts: readonly string[] }
-  | { type: 'set'; patch: Settings }
-  | { type: 'restore'; records: Records }
-  // The rest make up a snapshot.
-  | { type: 'base'; version: number; settings: Settings; receipts: readonly string[] }
-  | { type: 'job'; job: JobRecord }
-  | { type: 'task'; task: TaskRecord }
-  | { type: 'run'; run: RunRecord; awaited: boolean };
-
-interface Outcomes {
-  jobs: (number | null)[];
-  add: Admission[];
-  hand: HandOver;
-  steer: TaskState | null;
-  save: boolean;
-}
-
-/** What applying an entry gives. */
-export type Outcome<E extends Entry> = E['type'] extends keyof Outcomes
-  ? Outcomes[E['type']]
-  : undefined;
-
-/** The whole state, in memory. The memory store is one of these; the file store replays into one. */
 export class Ledger {
   readonly jobs = new Map<string, JobRecord>();
-  readonly tasks = new TaskTable();
-  readonly saves = new SaveTable();
+  readonly tasks: TaskTable;
+  readonly saves: SaveTable;
   readonly history = new History((id) => this.jobs.has(id));
   readonly receipts = new Set<string>();
   /** Each gets the id of every job that changes. */
@@ -74,49 +34,74 @@ export class Ledger {
   settings: Settings = {};
   /** The highest version given to any job, so that a removed job's versions never come back. */
   private version = 0;
+  private readonly cache: Cache;
+
+  constructor(archive: Archive | null = null) {
+    this.cache = new Cache(archive);
+    this.tasks = new TaskTable(this.cache);
+    this.saves = new SaveTable(this.cache);
+  }
 
   /** Roughly the bytes of a snapshot. */
   get estimatedBytes(): number {
     const { jobs, tasks, saves, history } = this;
     return (
-      jobs.size * JOB_BYTES + tasks.estimatedBytes + saves.estimatedBytes + history.estimatedBytes
+      jobs.size * JOB_BYTES +
+      tasks.records.estimatedBytes +
+      saves.estimatedBytes +
+      history.estimatedBytes
     );
   }
 
-  apply<E extends Entry>(entry: E): Outcome<E> {
-    return this.dispatch(entry) as Outcome<E>;
+  /** `address` is the entry's in the archive. */
+  apply<E extends Entry>(entry: E, address = 0): Outcome<E> {
+    return this.dispatch(entry, address, true) as Outcome<E>;
   }
 
-  /** The entries that rebuild the state as it is now, however late they are read. */
-  snapshot(): Iterable<Entry> {
+  /** As `apply`, for an entry whose outcome nobody wants. It does not read claimed tasks. */
+  replay(entry: Entry, address: number): void {
+    this.dispatch(entry, address, false);
+  }
+
+  /** What rebuilds the state as it is now, however late it is read, until `relocate` is called. */
+  snapshot(): Iterable<SnapshotPart> {
     const { version, settings } = this;
     const receipts = [...this.receipts];
     const jobs = [...this.jobs.values()];
-    const tasks = this.tasks.all();
-    const saves = this.saves.all();
+    const tasks = this.tasks.snapshot();
+    const saves = this.saves.snapshot();
     const runs = [...this.history.runs];
     const { awaited } = this.history;
-    return (function* (): Iterable<Entry> {
-      yield { type: 'base', version, settings, receipts };
-      for (const job of jobs) yield { type: 'job', job };
-      for (const task of tasks) yield { type: 'task', task };
-      for (const some of saves) yield { type: 'restore', records: { saves: [some] } };
-      for (const run of runs) yield { type: 'run', run, awaited: awaited.has(run) };
+    return (function* (): Iterable<SnapshotPart> {
+      yield { entry: { type: 'base', version, settings, receipts } };
+      for (const job of jobs) yield { entry: { type: 'job', job } };
+      yield* tasks;
+      yield* saves;
+      for (const run of runs) yield { entry: { type: 'run', run, awaited: awaited.has(run) } };
     })();
   }
 
-  private dispatch(entry: Entry): unknown {
+  /** Goes on with another archive that has the same state. */
+  relocate(archive: Archive, relocation: Relocation): void {
+    this.cache.archive = archive;
+    this.tasks.relocate(relocation);
+    this.saves.relocate(relocation);
+  }
+
+  private dispatch(entry: Entry, address: number, isOwn: boolean): unknown {
     switch (entry.type) {
       case 'jobs':
         return entry.updates.map((update) => this.updateJob(update));
       case 'add':
-        return entry.additions.map((addition) => this.admit(addition));
+        return entry.additions.map((one, i, all) =>
+          this.admit(one, address + i, address + all.length + i),
+        );
       case 'hand':
-        return this.handOver(entry);
+        return this.handOver(entry, address, isOwn);
       case 'steer':
         return this.steer(entry.id, entry.order);
       case 'save':
-        return this.save(entry.fence, entry.saves);
+        return this.save(entry.fence, entry.saves, address);
       case 'forget':
         for (const receipt of entry.receipts) this.receipts.delete(receipt);
         return;
@@ -124,7 +109,7 @@ export class Ledger {
         this.settings = { ...this.settings, ...entry.patch };
         return;
       case 'restore':
-        return this.restore(entry.records);
+        return this.restore(entry.records, address);
       case 'base':
         this.version = entry.version;
         this.settings = entry.settings;
@@ -135,7 +120,7 @@ export class Ledger {
         this.jobs.set(entry.job.id, entry.job);
         return;
       case 'task':
-        return this.tasks.add(entry.task);
+        return this.tasks.add(entry.task, address, address + 1);
       case 'run':
         return this.history.add(entry.run, entry.awaited);
     }
@@ -164,26 +149,25 @@ export class Ledger {
     return this.version;
   }
 
-  private restore({
-    jobs = [],
-    tasks = [],
-    saves = [],
-    receipts = [],
-    runs = [],
-    runsAreOlder,
-  }: Records): void {
+  private restore(records: Records, address: number): void {
+    const { jobs = [], tasks = [], saves = [], receipts = [], runs = [], runsAreOlder } = records;
     for (const job of jobs) {
       this.jobs.set(job.id, { ...job, version: ++this.version });
       for (const watcher of this.watchers) watcher.add(job.id);
     }
-    for (const task of tasks) this.tasks.add(task);
-    for (const some of saves) this.saves.put(some.run, some.saves);
+    for (const [i, task] of tasks.entries())
+      this.tasks.add(task, address + i, address + tasks.length + i);
+    let next = address + 2 * tasks.length;
+    for (const some of saves) {
+      this.saves.put(some.run, some.saves, next);
+      next += some.saves.length;
+    }
     for (const receipt of receipts) this.receipts.add(receipt);
     if (runsAreOlder) this.history.addOlder(runs);
     else for (const run of runs) this.history.add(run, false);
   }
 
-  private admit({ task, terms }: Addition): Admission {
+  private admit({ task, terms }: Addition, address: number, successorAddress: number): Admission {
     const { receipt, limit = Infinity } = terms ?? {};
     const { waiting, running } = this.tasks.counts;
     const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
@@ -191,37 +175,41 @@ export class Ledger {
     const admission = admit(receiptIsKept, existing, limit - waiting - running);
     if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
     if (admission !== 'added') return admission;
-    if (existing?.overrun) this.tasks.replace({ ...existing, successor: task });
-    else this.tasks.add(task);
+    if (existing?.overrun) this.tasks.setSuccessor(existing, task, address);
+    else this.tasks.add(task, address, successorAddress);
     if (existing?.state === 'failed') this.saves.drop('task', task.id);
     return admission;
   }
 
-  private end(end: TaskEnd): boolean {
+  private end(end: TaskEnd, address: number): boolean {
     const task = this.tasks.get(end.id);
     if (task === undefined || !isHeldBy(task, end)) return false;
     const next = afterEnd(task, end);
     if (next === null) this.tasks.remove(end.id);
-    else if (next === task.successor) this.tasks.add(next);
-    else this.tasks.replace(next);
+    else if (next === task.successor) this.tasks.promoteSuccessor(end.id);
+    else this.tasks.replace(next, end.next?.notes && address);
     if (next === null || next === task.successor) this.saves.drop('task', end.id);
     if (end.run) this.history.add(recordOf(end.run, task.cancelling), task.awaited);
     return true;
   }
 
-  private save(fence: Fence, saves: readonly Save[]): boolean {
+  private save(fence: Fence, saves: readonly Save[], address: number): boolean {
     const holds =
       fence.of === 'job'
         ? fence.version >= (this.jobs.get(fence.jobId)?.version ?? Infinity)
         : isHeldBy(this.tasks.get(fence.id), fence);
-    if (holds) this.saves.put(fence, saves);
+    if (holds) this.saves.put(fence, saves, address);
     return holds;
   }
 
-  private handOver({ ends, claims, owner, now }: Extract<Entry, { type: 'hand' }>): HandOver {
-    const result: HandOver = { accepted: ends.map((end) => this.end(end)), claimed: [] };
+  private handOver(entry: Extract<Entry, { type: 'hand' }>, address: number, isOwn: boolean) {
+    const { ends, claims, owner, now } = entry;
+    const result: HandOver = {
+      accepted: ends.map((end, i) => this.end(end, address + i)),
+      claimed: [],
+    };
     for (const [id, attempts] of claims) {
-      const task = this.tasks.claim(id, attempts, owner, now);
+      const task = this.tasks.claim(id, attempts, owner, now) && isOwn && this.tasks.load(id);
       if (task) result.claimed.push(task);
     }
     return result;
@@ -232,7 +220,7 @@ export class Ledger {
     if (task === undefined) return null;
     const next = afterOrder(task, order);
     if (next === null) this.tasks.remove(id);
-    else if (task.state === 'failed') this.tasks.add(next);
+    else if (task.state === 'failed') this.tasks.requeue(next);
     else this.tasks.replace(next);
     if (next === null) this.saves.drop('task', id);
     if (next === null && order.type === 'cancel') this.history.add(order.run, task.awaited);

@@ -1,97 +1,164 @@
-import { Heap } from '../../model/heap.js';
-import type { TaskRecord, TaskWant } from '../contract.js';
+import type { TaskState, TaskWant } from '../contract.js';
+import { Column } from './column.js';
+import { QueueColumns, RowQueue } from './row-queue.js';
 
-/** A task, with its position in the queue and in its group. */
-export interface TaskNode {
-  task: TaskRecord;
+const KEPT_EMPTY = 64;
+
+/** By row. */
+export interface SortKeys {
   /** Sorts by priority, then by the order added. */
-  readonly rank: number;
-  /** Its neighbours among its group's waiting and running tasks. */
-  before: TaskNode | null;
-  after: TaskNode | null;
-  /** Its entry among the ready tasks. Any other entry that points here is stale. */
-  entry: HeapEntry | null;
+  ranks: Column;
+  runAts: Column;
+  addedAts: Column;
 }
 
-/** A heap cannot remove from its middle, so an entry is emptied and dropped when it is on top. */
-interface HeapEntry {
-  node: TaskNode | null;
-}
+/** The tasks of one kind. Those that nothing but their `runAt` holds back are ready. */
+export class KindQueue {
+  readonly counts: Record<TaskState, number> = { waiting: 0, running: 0, failed: 0 };
+  /** Ready tasks that are due, by rank. */
+  readonly due: RowQueue;
+  /** The other ready tasks, by `runAt`. */
+  readonly delayed: RowQueue;
+  /** What `waitingSince` gives, or null if that has to be found again. */
+  private oldest: number | null = null;
 
-/** The tasks that nothing but their `runAt` holds back, indexed for claiming. */
-export class ReadyTasks {
-  /** By `runAt`. */
-  private readonly delayed = new Heap<HeapEntry>();
-  /** Those that are due, by rank. */
-  private readonly byKind = new Map<string, Heap<HeapEntry>>();
-
-  add(node: TaskNode): void {
-    this.remove(node);
-    node.entry = { node };
-    if (node.task.runAt > 0) this.delayed.push(node.task.runAt, node.entry);
-    else this.markDue(node.entry);
+  constructor(
+    readonly kind: string,
+    /** Stands for the kind in a column. */
+    readonly number: number,
+    private readonly keys: SortKeys,
+    shared: QueueColumns,
+  ) {
+    this.due = new RowQueue(2 * number, keys.ranks, shared);
+    this.delayed = new RowQueue(2 * number + 1, keys.runAts, shared);
   }
 
-  remove(node: TaskNode): void {
-    if (node.entry === null) return;
-    node.entry.node = null;
-    node.entry = null;
-    // Keeps the heaps of a process that only watches others claim from growing.
-    topOf(this.delayed);
-    topOf(this.byKind.get(node.task.kind));
+  /** 0 if a task can be claimed now, else the soonest `runAt`, or Infinity. */
+  get nextAt(): number {
+    return this.due.size > 0 ? 0 : this.delayed.topKey;
+  }
+
+  /** The earliest time from which a task has had nothing to hold it back, or Infinity. */
+  get waitingSince(): number {
+    if (this.oldest !== null) return this.oldest;
+    let oldest = Infinity;
+    for (const queue of [this.due, this.delayed]) {
+      queue.forEach((row) => {
+        oldest = Math.min(oldest, this.freeSince(row));
+      });
+    }
+    this.oldest = oldest;
+    return oldest;
+  }
+
+  isReady(row: number): boolean {
+    return this.due.has(row) || this.delayed.has(row);
+  }
+
+  add(row: number): void {
+    (this.keys.runAts.get(row) > 0 ? this.delayed : this.due).push(row);
+    if (this.oldest !== null) this.oldest = Math.min(this.oldest, this.freeSince(row));
+  }
+
+  remove(row: number): void {
+    if (!this.isReady(row)) return;
+    (this.due.has(row) ? this.due : this.delayed).remove(row);
+    if (this.oldest === this.freeSince(row)) this.oldest = null;
+  }
+
+  /** Makes the top of `due` the best task to claim at this time. */
+  advance(now: number): void {
+    const { due, delayed } = this;
+    while (delayed.topKey <= now) due.push(delayed.pop());
+    // The clock may have gone back since it came due.
+    while (due.size > 0 && this.keys.runAts.get(due.top) > now) delayed.push(due.pop());
+  }
+
+  private freeSince(row: number): number {
+    return Math.max(this.keys.addedAts.get(row), this.keys.runAts.get(row));
+  }
+}
+
+/** A queue for each kind of which there is a task, indexed for claiming. */
+export class ReadyTasks {
+  readonly byKind = new Map<string, KindQueue>();
+  private readonly byNumber = new Map<number, KindQueue>();
+  private readonly numbers = Column.ofIntegers();
+  private readonly shared = new QueueColumns();
+
+  constructor(private readonly keys: SortKeys) {}
+
+  queueOf(row: number): KindQueue {
+    return this.byNumber.get(this.numbers.get(row)) as KindQueue;
+  }
+
+  isIn(queue: KindQueue, row: number): boolean {
+    return this.numbers.get(row) === queue.number;
+  }
+
+  join(row: number, kind: string): void {
+    let queue = this.byKind.get(kind);
+    if (queue === undefined) {
+      // An empty queue is kept for a while, since a quiet site empties it with every task.
+      if (this.byKind.size % KEPT_EMPTY === KEPT_EMPTY - 1) this.dropEmpty();
+      let number = 1;
+      while (this.byNumber.has(number)) number++;
+      queue = new KindQueue(kind, number, this.keys, this.shared);
+      this.byKind.set(kind, queue);
+      this.byNumber.set(queue.number, queue);
+    }
+    this.numbers.set(row, queue.number);
+  }
+
+  dropEmpty(): void {
+    for (const { kind, number, counts } of this.byKind.values()) {
+      if (counts.waiting + counts.running + counts.failed > 0) continue;
+      this.byKind.delete(kind);
+      this.byNumber.delete(number);
+    }
   }
 
   /** 0 if a task can be claimed now, else the soonest `runAt`, or Infinity. */
   nextAt(): number {
-    for (const [kind, heap] of this.byKind) {
-      if (topOf(heap) !== null) return 0;
-      this.byKind.delete(kind);
-    }
-    topOf(this.delayed);
-    return this.delayed.topKey;
+    let soonest = Infinity;
+    for (const { nextAt } of this.byKind.values()) soonest = Math.min(soonest, nextAt);
+    return soonest;
   }
 
-  /** The best tasks to claim. They stay listed, since the claim may fail. */
-  pick({ limit, kinds, now }: TaskWant): TaskNode[] {
-    while (this.delayed.topKey <= now) this.markDue(this.delayed.pop() as HeapEntry);
-    const picked: TaskNode[] = [];
+  waitingKinds(): string[] {
+    return [...this.byKind.values()].flatMap(({ kind, counts }) => (counts.waiting ? kind : []));
+  }
+
+  waitingSince(): Record<string, number> {
+    const ready = [...this.byKind.values()].filter(({ nextAt }) => nextAt < Infinity);
+    return Object.fromEntries(ready.map(({ kind, waitingSince }) => [kind, waitingSince]));
+  }
+
+  /** The rows of the best tasks to claim. They stay listed, since the claim may fail. */
+  pick({ limit, kinds, now }: TaskWant): number[] {
+    const picked: number[] = [];
+    let popped = 0;
     while (picked.length < limit) {
-      const best = this.bestOf(kinds);
+      const best = this.bestOf(kinds, now);
       if (best === null) break;
-      const node = best.top?.node as TaskNode;
-      // The clock may have gone back since it came due.
-      if (node.task.runAt > now) this.delayed.push(node.task.runAt, best.pop() as HeapEntry);
-      else if (picked.push(node) < limit) best.pop();
-      else return this.putBack(picked, picked.length - 1);
+      if (picked.push(best.top) === limit) break;
+      best.pop();
+      popped++;
     }
-    return this.putBack(picked, picked.length);
-  }
-
-  private putBack(picked: TaskNode[], popped: number): TaskNode[] {
-    for (let index = 0; index < popped; index++) this.markDue(picked[index]?.entry as HeapEntry);
+    for (let index = 0; index < popped; index++) {
+      const row = picked[index] as number;
+      this.queueOf(row).due.push(row);
+    }
     return picked;
   }
 
-  private bestOf(kinds: readonly string[]): Heap<HeapEntry> | null {
-    let best: Heap<HeapEntry> | null = null;
-    for (const [kind, heap] of this.byKind) {
-      if (topOf(heap) === null || (best !== null && best.topKey < heap.topKey)) continue;
-      if (kinds.includes(kind)) best = heap;
+  private bestOf(kinds: readonly string[], now: number): RowQueue | null {
+    let best: RowQueue | null = null;
+    for (const queue of this.byKind.values()) {
+      if (queue.nextAt > now || !kinds.includes(queue.kind)) continue;
+      queue.advance(now);
+      if (queue.due.topKey < (best?.topKey ?? Infinity)) best = queue.due;
     }
     return best;
   }
-
-  private markDue(entry: HeapEntry): void {
-    if (entry.node === null) return;
-    const { kind } = entry.node.task;
-    const heap = this.byKind.get(kind) ?? new Heap();
-    if (heap.top === undefined) this.byKind.set(kind, heap);
-    heap.push(entry.node.rank, entry);
-  }
-}
-
-/** The first task of a heap. Drops the emptied entries above it. */
-function topOf(heap: Heap<HeapEntry> | undefined): TaskNode | null {
-  while (heap?.top?.node === null) heap.pop();
-  return heap?.top?.node ?? null;
 }

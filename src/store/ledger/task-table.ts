@@ -1,175 +1,190 @@
-import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import type { Priority } from '../../model/job.js';
+import type { TaskRecord, TaskState, TaskWant } from '../contract.js';
 import { heldGroup } from '../transitions.js';
-import { ReadyTasks, type TaskNode } from './ready-tasks.js';
+import type { Cache, Relocation } from './archive.js';
+import { Column } from './column.js';
+import type { SnapshotPart } from './entry.js';
+import { NameTable } from './name-table.js';
+import { ReadyTasks } from './ready-tasks.js';
+import { Groups, RowLists } from './row-lists.js';
+import { TaskRecords } from './task-records.js';
+import { taskSnapshot } from './task-snapshot.js';
 
-const TASK_BYTES = 110;
-const CACHED_FROM_OFFSET = 1000;
 const PRIORITY_SPAN = 2 ** 48;
+const TOP_PRIORITY = 4;
+/** The one list of `order`. */
+const ALL = 0;
 
-/** Tasks in the order added. Records are never changed in place, so a snapshot can share them. */
+/**
+ * Tasks in the order added. A task is a row in columns outside the heap, so that their number is
+ * not bound by its size. `get` gives only what is in memory, which may lack `body` and `notes`.
+ */
 export class TaskTable {
-  readonly ready = new ReadyTasks();
   readonly counts: Record<TaskState, number> = { waiting: 0, running: 0, failed: 0 };
-  readonly waitingKinds = new Map<string, number>();
-  readonly running = new Set<TaskNode>();
-  /** Roughly the bytes that it takes on disk. */
-  estimatedBytes = 0;
-  private readonly nodes = new Map<string, TaskNode>();
-  private readonly failed = new Set<TaskNode>();
-  private readonly lastOfGroup = new Map<string, TaskNode>();
+  readonly ids = new NameTable();
+  readonly groups = new Groups();
+  readonly running = new Set<number>();
+  readonly records: TaskRecords;
+  readonly ready: ReadyTasks;
+  private readonly order = new RowLists();
+  private readonly ranks = Column.ofFloats();
+  private readonly addedAts = Column.ofFloats();
   private added = 0;
-  /** Where the last page of `after` ended, as a Map cannot be entered in the middle. */
-  private lastPage: { last: TaskNode; rest: Iterator<TaskNode> } | null = null;
-  /** For pages far down the queue, until it next changes. */
-  private waitingList: TaskRecord[] | null = null;
-  /** By kind, the ready task that has been free to start for longest. Null until asked for again. */
-  private oldest: Map<string, TaskNode> | null = null;
+
+  constructor(cache: Cache) {
+    this.records = new TaskRecords(cache, this.ids.hashes);
+    const { ranks, addedAts } = this;
+    this.ready = new ReadyTasks({ ranks, addedAts, runAts: this.records.columns.runAts });
+  }
+
+  get size(): number {
+    return this.ids.size;
+  }
+
+  /** The row of the task that was added next, or of the first after 0. 0 at the end. */
+  after(row: number): number {
+    return row === 0 ? this.order.firsts.get(ALL) : this.order.after.get(row);
+  }
+
+  /** Rises in the order added. */
+  positionOf(row: number): number {
+    return this.ranks.get(row) % PRIORITY_SPAN;
+  }
 
   get(id: string): TaskRecord | undefined {
-    return this.nodes.get(id)?.task;
+    const row = this.ids.rowOf(id);
+    return row === 0 ? undefined : this.at(row, id);
   }
 
-  all(): TaskRecord[] {
-    return Array.from(this.nodes.values(), (node) => node.task);
+  at(row: number, id?: string): TaskRecord {
+    return (
+      this.records.heldAt(row) ??
+      this.records.headFrom(row, {
+        id: id ?? this.ids.nameOf(row),
+        kind: this.ready.queueOf(row).kind,
+        priority: (TOP_PRIORITY - Math.floor(this.ranks.get(row) / PRIORITY_SPAN)) as Priority,
+        group: this.groups.nameOf(row),
+        addedAt: this.addedAts.get(row),
+      })
+    );
   }
 
-  find({ id, state, after, limit, offset = 0 }: TaskQuery): TaskRecord[] {
-    if (state === 'waiting' && offset > CACHED_FROM_OFFSET && (id ?? after) === undefined) {
-      this.waitingList ??= this.all().filter((task) => task.state === 'waiting');
-      return this.waitingList.slice(offset, offset + limit);
-    }
-    let nodes: Iterable<TaskNode | undefined> = this.nodes.values();
-    if (after !== undefined) nodes = this.following(after);
-    else if (id !== undefined) nodes = [this.nodes.get(id)];
-    else if (state === 'running') nodes = [...this.running].sort(byOrderAdded);
-    else if (state === 'failed') nodes = [...this.failed].sort(byOrderAdded);
-    const found: TaskRecord[] = [];
-    for (const node of limit > 0 ? nodes : []) {
-      if (!node || (id !== undefined && node.task.id !== id)) continue;
-      if (state !== undefined && node.task.state !== state) continue;
-      if (found.push(node.task) >= offset + limit) break;
-    }
-    return found.slice(offset);
+  /** The whole record of a task that is there, or undefined if the archive has lost it. */
+  load(id: string): TaskRecord | undefined {
+    return this.records.load(this.ids.rowOf(id));
   }
 
-  /** By kind, the earliest time from which a task has had nothing to hold it back. */
-  waitingSince(): Record<string, number> {
-    if (this.oldest === null) {
-      this.oldest = new Map();
-      for (const node of this.nodes.values()) if (node.entry) this.noteAge(node);
-    }
-    return Object.fromEntries([...this.oldest].map(([kind, { task }]) => [kind, freeSince(task)]));
+  /** The id and attempts of each task that is best to claim. */
+  pick(want: TaskWant): (readonly [string, number])[] {
+    const { records, ids } = this;
+    const idOf = (row: number) => records.heldAt(row)?.id ?? ids.nameOf(row);
+    return this.ready.pick(want).map((row) => [idOf(row), records.columns.attempts.get(row)]);
   }
 
-  private noteAge(node: TaskNode): void {
-    const { kind } = node.task;
-    const other = this.oldest?.get(kind);
-    if (!other || freeSince(node.task) < freeSince(other.task)) this.oldest?.set(kind, node);
-  }
-
-  private makeReady(node: TaskNode): void {
-    this.ready.add(node);
-    if (this.oldest) this.noteAge(node);
-  }
-
-  private *following(id: string): Iterable<TaskNode> {
-    const start = this.nodes.get(id);
-    if (start === undefined) return;
-    let rest = this.lastPage?.last === start ? this.lastPage.rest : null;
-    if (rest === null) {
-      rest = this.nodes.values();
-      while (rest.next().value !== start);
-    }
-    for (let next = rest.next(); !next.done; next = rest.next()) {
-      this.lastPage = { last: next.value, rest };
-      yield next.value;
-    }
-    this.lastPage = null;
-  }
-
-  /** Puts the task last, in place of any with its id. */
-  add(task: TaskRecord): void {
+  /** Puts a whole record last, in place of any with its id. */
+  add(task: TaskRecord, address: number, successorAddress = 0): void {
     this.remove(task.id);
-    const rank = (4 - task.priority) * PRIORITY_SPAN + this.added++;
-    const node: TaskNode = { task, rank, before: null, after: null, entry: null };
-    if (task.group !== null && heldGroup(task) !== null) {
-      node.before = this.lastOfGroup.get(task.group) ?? null;
-      if (node.before) node.before.after = node;
-      this.lastOfGroup.set(task.group, node);
-    }
-    this.nodes.set(task.id, node);
-    this.estimatedBytes += TASK_BYTES + task.body.length;
-    this.index(node);
+    const row = this.ids.add(task.id);
+    this.records.put(row, task, address, successorAddress);
+    this.addedAts.set(row, task.addedAt);
+    this.ready.join(row, task.kind);
+    if (task.group !== null) this.groups.join(row, task.group);
+    this.putLast(row, task);
   }
 
   remove(id: string): void {
-    const node = this.nodes.get(id);
-    if (node === undefined) return;
-    this.unindex(node);
-    this.leaveGroup(node);
-    this.nodes.delete(id);
-    this.estimatedBytes -= TASK_BYTES + node.task.body.length;
+    const row = this.ids.rowOf(id);
+    if (row === 0) return;
+    this.takeOut(row);
+    this.groups.leave(row);
+    this.records.remove(row);
+    this.ids.remove(row);
   }
 
-  /** The task keeps its position in the order. */
-  replace(task: TaskRecord): void {
-    const node = this.nodes.get(task.id) as TaskNode;
-    this.unindex(node);
-    node.task = task;
-    if (heldGroup(task) === null) this.leaveGroup(node);
-    this.index(node);
+  /** The task keeps its position in the order. If it has new notes, they have this address. */
+  replace(task: TaskRecord, notesAddress?: number): void {
+    const row = this.ids.rowOf(task.id);
+    this.unindex(row);
+    this.records.update(row, task, notesAddress);
+    if (heldGroup(task) === null) this.leaveLine(row);
+    this.index(row);
   }
 
-  /** Null if another claim came first. `attempts` is what the task had when it was picked. */
-  claim(id: string, attempts: number, owner: string, now: number): TaskRecord | null {
-    const node = this.nodes.get(id);
-    if (!node?.entry || node.task.attempt > attempts || node.task.runAt > now) return null;
-    this.replace({ ...node.task, state: 'running', attempt: attempts + 1, owner, startedAt: now });
-    return node.task;
+  /** As `replace`, but the task goes last. */
+  requeue(task: TaskRecord): void {
+    const row = this.ids.rowOf(task.id);
+    this.takeOut(row);
+    this.records.update(row, task);
+    this.putLast(row, task);
   }
 
-  private index(node: TaskNode): void {
-    const { state, kind } = node.task;
+  setSuccessor(task: TaskRecord, successor: TaskRecord, address: number): void {
+    this.replace(this.records.withSuccessor(this.ids.rowOf(task.id), task, successor, address));
+  }
+
+  /** Puts the task's successor last, in its place. */
+  promoteSuccessor(id: string): void {
+    const row = this.ids.rowOf(id);
+    const successor = this.records.loadSuccessor(row);
+    if (successor) this.add(successor, this.records.successorAddress(row));
+    else this.remove(id);
+  }
+
+  /** False if another claim came first. `attempts` is what the task had when it was picked. */
+  claim(id: string, attempts: number, owner: string, now: number): boolean {
+    const row = this.ids.rowOf(id);
+    if (row === 0 || !this.ready.queueOf(row).isReady(row)) return false;
+    const task = this.at(row, id);
+    if (task.attempt > attempts || task.runAt > now) return false;
+    this.replace({ ...task, state: 'running', attempt: attempts + 1, owner, startedAt: now });
+    return true;
+  }
+
+  /** The tasks as they are now, however late they are read. */
+  snapshot(): Iterable<SnapshotPart> {
+    const rows = new Int32Array(this.size);
+    for (let row = this.after(0), index = 0; row !== 0; row = this.after(row)) rows[index++] = row;
+    return taskSnapshot(rows, this.records.copy(this.size > 0 ? this.ids.end : 0));
+  }
+
+  relocate(relocation: Relocation): void {
+    for (let row = this.after(0); row !== 0; row = this.after(row))
+      this.records.relocate(row, relocation);
+  }
+
+  private putLast(row: number, task: TaskRecord): void {
+    this.ranks.set(row, (TOP_PRIORITY - task.priority) * PRIORITY_SPAN + this.added++);
+    this.order.append(ALL, row);
+    if (heldGroup(task) !== null) this.groups.enterLine(row);
+    this.index(row);
+  }
+
+  private takeOut(row: number): void {
+    this.unindex(row);
+    this.leaveLine(row);
+    this.order.remove(ALL, row);
+  }
+
+  private leaveLine(row: number): void {
+    const next = this.groups.leaveLine(row);
+    if (next !== 0 && this.records.stateOf(next) === 'waiting') this.ready.queueOf(next).add(next);
+  }
+
+  private index(row: number): void {
+    const state = this.records.stateOf(row);
+    const queue = this.ready.queueOf(row);
     this.counts[state]++;
-    this.waitingList = null;
-    if (state !== 'waiting') this[state].add(node);
-    else {
-      this.waitingKinds.set(kind, (this.waitingKinds.get(kind) ?? 0) + 1);
-      if (node.before === null) this.makeReady(node);
-    }
+    queue.counts[state]++;
+    if (state === 'running') this.running.add(row);
+    else if (state === 'waiting' && !this.groups.holdsBack(row)) queue.add(row);
   }
 
-  private unindex(node: TaskNode): void {
-    const { state, kind } = node.task;
+  private unindex(row: number): void {
+    const state = this.records.stateOf(row);
+    const queue = this.ready.queueOf(row);
     this.counts[state]--;
-    this.waitingList = null;
-    if (state !== 'waiting') this[state].delete(node);
-    else {
-      const left = (this.waitingKinds.get(kind) as number) - 1;
-      if (left > 0) this.waitingKinds.set(kind, left);
-      else this.waitingKinds.delete(kind);
-      this.ready.remove(node);
-      if (this.oldest?.get(kind) === node) this.oldest = null;
-    }
+    queue.counts[state]--;
+    if (state === 'running') this.running.delete(row);
+    else if (state === 'waiting') queue.remove(row);
   }
-
-  private leaveGroup(node: TaskNode): void {
-    const { before, after, task } = node;
-    if (task.group === null) return;
-    if (this.lastOfGroup.get(task.group) === node) {
-      if (before) this.lastOfGroup.set(task.group, before);
-      else this.lastOfGroup.delete(task.group);
-    }
-    if (before) before.after = after;
-    if (after) after.before = before;
-    if (after?.task.state === 'waiting' && before === null) this.makeReady(after);
-    node.before = null;
-    node.after = null;
-  }
-}
-
-const freeSince = ({ addedAt, runAt }: TaskRecord) => Math.max(addedAt, runAt);
-
-function byOrderAdded(a: TaskNode, b: TaskNode): number {
-  return (a.rank % PRIORITY_SPAN) - (b.rank % PRIORITY_SPAN);
 }

@@ -60,7 +60,9 @@ export function matchRuns(source: readonly RunRecord[], copy: readonly RunRecord
   const matches = (a: RunRecord, b: RunRecord) => {
     if (a.id !== b.id) return false;
     const error = b.error && a.error?.startsWith(b.error) ? b.error : a.error;
-    return same({ ...a, error, output: b.output && a.output, stack: b.stack && a.stack }, b);
+    const description = a.description.slice(0, b.description.length || undefined);
+    const kept = { error, description, output: b.output && a.output, stack: b.stack && a.stack };
+    return same({ ...a, ...kept }, b);
   };
   let reached = 0;
   for (const run of copy) {

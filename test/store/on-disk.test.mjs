@@ -1,0 +1,170 @@
+// Tasks and saves that the file store leaves on disk, against the memory store, which holds all.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { frame, SEAL } from '../../src/store/file/lines.ts';
+import { memoryStore } from '../../src/store/memory.ts';
+import {
+  ALL,
+  becomes,
+  end,
+  ids,
+  KIND,
+  NOW,
+  range,
+  run,
+  want,
+} from '../../src/testing/conformance/samples.ts';
+import { fillCache, scratchStore, sized } from './support/disk.mjs';
+
+const KINDS = [KIND, 'other'];
+const id = fc.nat(11).map((n) => (n % 3 ? `t${n}` : `задача${n}`));
+const newTask = fc
+  .tuple(
+    id,
+    fc.constantFrom(9, 3000),
+    fc.record({
+      kind: fc.constantFrom(...KINDS),
+      priority: fc.constantFrom(1, 2, 3),
+      group: fc.constantFrom(null, 'g', 'ж'),
+      runAt: fc.constantFrom(0, NOW - 1, NOW + 1),
+      awaited: fc.boolean(),
+    }),
+    fc.constantFrom({}, { later: [1] }),
+  )
+  .map(([name, size, fields, unknown]) => sized(name, size, { ...fields, ...unknown }));
+const next = fc.constantFrom(
+  null,
+  becomes('waiting'),
+  { ...becomes('waiting', NOW - 2), added: 'by an end' },
+  { ...becomes('failed'), notes: { error: 'e'.repeat(4000) } },
+  { ...becomes('waiting'), notes: { scheduledAt: 1, error: 'again' } },
+  { ...becomes('running'), overrun: true, notes: { error: 'too long' } },
+);
+
+const running = async (store, n) => {
+  const tasks = await store.tasks({ ...ALL, state: 'running' });
+  return tasks[n % tasks.length];
+};
+
+const operation = fc.oneof(
+  newTask.map((task) => (store) => store.enqueue(task)),
+  fc
+    .array(newTask, { maxLength: 4 })
+    .map((all) => (store) => store.enqueueAll(all.map((task) => ({ task })))),
+  fc.nat(3).map((limit) => async (store) => {
+    const { claimed } = await store.handOver([], want(limit, { kinds: KINDS }));
+    return claimed;
+  }),
+  fc.tuple(fc.nat(), next).map(([n, change]) => async (store) => {
+    const task = await running(store, n);
+    // An overrun follows a last attempt, so the task does not wait again.
+    const next = task?.overrun && change ? becomes('failed') : change;
+    return task && store.handOver([end(task, next)], null);
+  }),
+  fc.tuple(fc.nat(), fc.nat(2)).map(([n, step]) => async (store) => {
+    const task = await running(store, n);
+    const save = { name: `s${step}`, seq: n, note: {}, value: String(n).padEnd(step * 400) };
+    return (
+      task &&
+      store.save({ of: 'task', id: task.id, owner: task.owner, attempt: task.attempt }, [save])
+    );
+  }),
+  fc.tuple(id, fc.boolean()).map(
+    ([name, retry]) =>
+      (store) =>
+        store.steerTask(name, retry ? { type: 'retry' } : { type: 'cancel', run: run(name, null) }),
+  ),
+);
+
+async function stateOf(store) {
+  const runs = (await store.savedRuns()).sort((a, b) => (a.id < b.id ? -1 : 1));
+  const { tasks, waitingSince, problems } = await store.inspect(true);
+  return {
+    tasks: await store.tasks({ ...ALL, after: 'ballast42' }),
+    saves: await Promise.all(runs.map(async (key) => [key, await store.saves(key)])),
+    inspection: { tasks, waitingSince, problems },
+  };
+}
+
+test('what is on disk reads back whole, in every process and through every kind of rewrite', async (t) => {
+  const store = scratchStore(t);
+  const [writer, follower] = [await store.connect(), await store.connect()];
+  const memory = await memoryStore().connect({ id: 'member0' });
+  await Promise.all([fillCache(writer), fillCache(memory)]);
+  await follower.poll();
+  const rewrites = [
+    () => fs.appendFileSync(store.journal(), frame('dead', SEAL)),
+    () => fs.rmSync(store.dir, { recursive: true }),
+    () => store.compact(follower),
+  ];
+  const operations = fc.sample(operation, { seed: 14, numRuns: 1500 });
+  for (const round of range(15)) {
+    const some = operations.slice(round * 100, round * 100 + 100);
+    // Not awaited, so that a compaction has operations to copy.
+    const rewritten = rewrites[round % 3]();
+    for (const act of some) assert.deepEqual(await act(writer), await act(memory));
+    await rewritten;
+    const expected = await stateOf(memory);
+    const fresh = await store.connect();
+    for (const reader of [writer, follower, fresh]) {
+      const state = await stateOf(reader);
+      state.inspection.problems = state.inspection.problems.filter(
+        ({ level }) => level === 'error',
+      );
+      assert.deepEqual(state, expected);
+    }
+    await fresh.close();
+    assert.equal((await follower.poll()).complete, false, 'it did not read the snapshot');
+  }
+});
+
+test('a queue drains in order while its journal is compacted under it', async (t) => {
+  const store = scratchStore(t);
+  const [first, second] = [await store.connect(), await store.connect()];
+  const tasks = range(12_000).map((n) => sized(`t${n}`, 1000));
+  await first.enqueueAll(tasks.map((task) => ({ task })));
+  const bodies = [];
+  for (let claimed = [], turn = 0; turn === 0 || claimed.length > 0; turn++) {
+    const ends = claimed.map((task) => end(task));
+    ({ claimed } = await (turn % 2 ? first : second).handOver(ends, want(70)));
+    bodies.push(...claimed.map(({ body }) => body));
+    await new Promise(setImmediate);
+  }
+  assert.deepEqual(
+    bodies,
+    tasks.map(({ body }) => body),
+  );
+  assert.doesNotMatch(store.journal(), /journal-1\.log/);
+});
+
+test('a task that goes bad on disk is reported, and holds up no other', async (t) => {
+  const store = scratchStore(t);
+  const site = await store.connect();
+  await fillCache(site);
+  for (const name of ['before', 'hit', 'after']) await site.enqueue(sized(name, 500));
+  const bytes = fs.readFileSync(store.journal());
+  bytes[bytes.indexOf('hit é')] ^= 1;
+  fs.writeFileSync(store.journal(), bytes, { flag: 'r+' });
+  assert.deepEqual(ids((await site.handOver([], want(3))).claimed), ['before', 'after']);
+  const { tasks, problems } = await site.inspect();
+  assert.equal(tasks.running, 2);
+  assert.match(problems[0].file, /damaged-1-/);
+});
+
+test('pages follow kind, group and state, and end at maxBodies', async (t) => {
+  const site = await scratchStore(t).connect();
+  await fillCache(site);
+  const fields = (n) => ({ kind: KINDS[n % 2], group: `g${n % 3}` });
+  await site.enqueueAll(range(12).map((n) => ({ task: sized(`t${n}`, 100, fields(n)) })));
+  await site.handOver([], want(2));
+  const found = async (query) => ids(await site.tasks({ ...ALL, ...query })).join(' ');
+  assert.equal(await found({ kind: 'other', group: 'g0' }), 't3 t9');
+  assert.equal(await found({ group: 'g2', state: 'waiting', after: 't5' }), 't8 t11');
+  assert.equal(await found({ state: 'running', group: 'g2' }), 't2');
+  assert.equal(await found({ kind: KIND, offset: 1, maxBodies: 200 }), 't2 t4');
+  assert.equal(await found({ kind: KIND, maxBodies: 0 }), 't0');
+  for (const none of [{ kind: 'no' }, { group: 'no' }, { id: 't1', kind: KIND }])
+    assert.equal(await found(none), '');
+});
