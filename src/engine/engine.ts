@@ -99,6 +99,11 @@ export class Engine implements EngineContext {
     return this.workers.some(({ source }) => source.openClaims().length > 0);
   }
 
+  /** Work is waiting to be started or recorded, as it does through an outage of the store. */
+  get isHeldUp(): boolean {
+    return this.workers.some((worker) => worker.hasUnsaved || worker.source.hasWork());
+  }
+
   /** Nothing runs in any process, and nothing is left to reconcile. */
   get isSettled(): boolean {
     const isReconciled = this.registry.isSettled && this.janitor.isSettled;
@@ -228,10 +233,9 @@ export class Engine implements EngineContext {
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
   private readonly watch = (): void => {
-    const isHeldUp = this.workers.some((worker) => worker.hasUnsaved || worker.source.hasWork());
     const isWatchDue = this.wasTriggered && performance.now() - this.refreshedAt > WATCH_OTHERS_MS;
     const mayRescue = isWatchDue && !this.dispatcher.isClosing && this.hasOpenClaims;
-    if (!this.dispatcher.isIdle || isHeldUp || mayRescue || this.clock.hasStaleNote) {
+    if (!this.dispatcher.isIdle || this.isHeldUp || mayRescue || this.clock.hasStaleNote) {
       this.refresh().catch(() => {});
     }
   };

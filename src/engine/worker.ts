@@ -33,7 +33,7 @@ export class Worker<Stored> {
   /** Why the last round failed. A store that can be read and written may still be unable to claim. */
   lastError: unknown = null;
   /** Resolve when code that was told to stop has settled. Its claim is kept until then. */
-  readonly overruns = new Set<Promise<void>>();
+  readonly overruns = new Map<Promise<void>, Outcome>();
   /** A round is under way. */
   isWriting = false;
   private readonly attempts = new Map<Claim<Stored>, Attempt>();
@@ -249,7 +249,7 @@ export class Worker<Stored> {
       this.ends.push({ type: 'release', claim, outcome });
       this.write();
     });
-    this.overruns.add(released);
+    this.overruns.set(released, outcome);
   }
 
   private outcome(claim: Claim<Stored>, result: AttemptResult): Outcome {

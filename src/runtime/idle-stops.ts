@@ -1,7 +1,7 @@
 import type { Engine } from '../engine/engine.js';
 import type { Problem } from '../model/problem.js';
 import type { SiteOptions } from './host.js';
-import { hasWorkLeft, KeepAwake } from './keep-awake.js';
+import { hasRetryBehindOverrun, hasWorkLeft, KeepAwake } from './keep-awake.js';
 
 /** Work that a stop has left for this long is waiting for a visitor. A deploy takes less. */
 const WAITING_MS = 60_000;
@@ -77,9 +77,12 @@ export class IdleStops {
   }
 
   private get isWorkLeft(): boolean {
-    const { outlook, hasBegun } = this.engine.dispatcher;
-    const now = this.engine.now();
+    const { engine } = this;
+    const { outlook, hasBegun } = engine.dispatcher;
+    const now = engine.now();
+    if (!hasBegun) return false;
+    if (hasWorkLeft(engine, now) || hasRetryBehindOverrun(engine, now)) return true;
     // A slot that merely came due in the idle time waits for a trigger, as any slot does.
-    return hasBegun && (hasWorkLeft(outlook, now) || (this.wasBusy && outlook.dueAt <= now));
+    return this.wasBusy && outlook.dueAt <= now;
   }
 }

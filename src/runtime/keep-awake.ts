@@ -1,5 +1,4 @@
 import { parseUrlAction } from '../definitions/url-action.js';
-import type { Outlook } from '../engine/dispatcher.js';
 import type { Engine } from '../engine/engine.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { MAX_DELAY } from '../model/time.js';
@@ -14,9 +13,20 @@ const EVERY_MS = 3000;
 const FIRST_MS = 1000;
 const RECHECK_MS = 60_000;
 
-/** Whether work is running, or begun work is due to go on soon. */
-export function hasWorkLeft(outlook: Outlook, now: number): boolean {
-  return !outlook.isIdle || outlook.isOutOfBudget || outlook.resumesAt <= now + SOON_MS;
+/** Whether work is running or waiting, or begun work is due to go on soon. */
+export function hasWorkLeft(engine: Engine, now: number): boolean {
+  const { isIdle, isOutOfBudget, resumesAt } = engine.dispatcher.outlook;
+  return !isIdle || isOutOfBudget || resumesAt <= now + SOON_MS || engine.isHeldUp;
+}
+
+/**
+ * Whether a retry that is due soon waits for code that ignores its signal. That code may never
+ * end, so it is no reason to keep this process, only to have another started after it.
+ */
+export function hasRetryBehindOverrun({ workers }: Engine, now: number): boolean {
+  return workers
+    .flatMap(({ overruns }) => [...overruns.values()])
+    .some(({ run, retryIn }) => retryIn !== null && run.endedAt + retryIn <= now + SOON_MS);
 }
 
 /** Requests the site's own beacon while work is left, so that the host sees a site in use. */
@@ -56,7 +66,8 @@ export class KeepAwake {
   /** On the site's clock: from when the site has to be kept awake. */
   get neededFrom(): number {
     const { outlook } = this.engine.dispatcher;
-    const isNeeded = hasWorkLeft(outlook, -Infinity) || (this.always && outlook.dueAt < Infinity);
+    const isNeeded =
+      hasWorkLeft(this.engine, -Infinity) || (this.always && outlook.dueAt < Infinity);
     return isNeeded ? -Infinity : outlook.resumesAt - SOON_MS;
   }
 

@@ -65,7 +65,7 @@ export class Shutdown {
   }
 
   private overruns(): Promise<void>[] {
-    return this.engine.workers.flatMap((worker) => [...worker.overruns]);
+    return this.engine.workers.flatMap((worker) => [...worker.overruns.keys()]);
   }
 
   private async overrunsSettled(): Promise<void> {

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { describe, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { beacon } from '../../adapters/express.ts';
+import { memoryStore } from '../../src/tools.ts';
 import { eventually, latch, MINUTE, scratchSite } from '../support/site.mjs';
 
 const NEVER = '0 0 1 1 *';
@@ -169,6 +170,57 @@ describe('keepAwake', { concurrency: true }, () => {
     await next.close();
     assert.equal(server.requests, before);
   });
+
+  for (const retries of [0, 1]) {
+    test(`so does one that closes on a hung handler, if that has a retry left: ${retries}`, async (t) => {
+      const server = await listen(t);
+      server.answer = (_, response) => response.end();
+      const end = latch();
+      const keepAwake = { ...server.keepAwake, every: '1h' };
+      const cron = liveSite(t).start({ keepAwake, handlers: { hang: () => end } });
+      const timedOut = new Promise((resolve) => cron.on('timedOut', resolve));
+      await cron.enqueue({ handler: 'hang', timeout: 10, retries, retryDelay: '1m' });
+      await timedOut;
+      await cron.runDue();
+      const before = server.requests;
+      await cron.close();
+      assert.equal(server.requests - before, retries);
+      end.resolve();
+    });
+  }
+
+  for (const waiting of ['the end of a run', 'a delayed task']) {
+    test(`it lasts through an outage of the store that holds up ${waiting}`, async (t) => {
+      const server = await listen(t);
+      const site = scratchSite(t);
+      const store = memoryStore();
+      let isDown = false;
+      const refuse = () => Promise.reject(new Error('The store is down'));
+      const get = (real, name) => {
+        if (typeof real[name] !== 'function') return real[name];
+        return isDown ? refuse : real[name].bind(real);
+      };
+      const connect = async (member) => new Proxy(await store.connect(member), { get });
+      const work = ({ args }) => {
+        isDown = args;
+      };
+      const { keepAwake } = server;
+      const cron = site.start({ keepAwake, store: { connect }, handlers: { work } });
+      server.answer = beacon(cron);
+      const done = latch();
+      cron.on('succeeded', done.resolve);
+      if (waiting === 'a delayed task') {
+        await cron.enqueue({ handler: 'work', args: false, runAt: new Date(site.now + 50) });
+        await cron.runDue();
+        isDown = true;
+        site.now += 50;
+      } else await cron.enqueue({ handler: 'work', args: true });
+      await eventually(() => server.requests > 15);
+      isDown = false;
+      await done;
+      await assertNoMoreRequests(server);
+    });
+  }
 
   test('it reaches its own process, though the host prefers another', async (t) => {
     const server = await listen(t);
