@@ -90,8 +90,8 @@ export function latch() {
 }
 
 /** Polls until `check` gives something, for what announces itself by no event. */
-export async function eventually(check, what = String(check), limit = 20_000) {
-  for (const end = Date.now() + limit; Date.now() < end; await setTimeout(10)) {
+export async function eventually(check, what = String(check), limit = 20_000, every = 10) {
+  for (const end = Date.now() + limit; Date.now() < end; await setTimeout(every)) {
     const found = await check();
     if (found) return found;
   }
