@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { ON_SOURCE } from '../support/source.mjs';
+import { LateSaves } from './late-saves.mjs';
 
 const WORKER = fileURLToPath(new URL('./worker.mjs', import.meta.url));
 
@@ -12,6 +13,7 @@ export class Fleet {
   deaths = 0;
   /** Errors that the workers reported, and how often. */
   problems = new Map();
+  lateSaves = new LateSaves();
   #all = new Set();
   #born = 0;
   #stopping = false;
@@ -59,7 +61,8 @@ export class Fleet {
     const setup = JSON.stringify({ plan: this.plan, who, site, time: this.clock() });
     const worker = Object.assign(fork(WORKER, [setup], { execArgv: [ON_SOURCE] }), { who });
     this.#all.add(worker);
-    worker.on('message', ({ ready, problem }) => {
+    worker.on('message', ({ ready, problem, checkpoint }) => {
+      if (checkpoint) this.lateSaves.keep(checkpoint);
       if (ready && this.#all.has(worker) && !worker.killed) this.ready.add(worker);
       if (problem) this.problems.set(problem, (this.problems.get(problem) ?? 0) + 1);
     });

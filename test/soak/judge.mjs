@@ -1,3 +1,5 @@
+import { STEP_FAULTS, StepsJudge } from './steps-judge.mjs';
+
 const FAULTS = [
   'slots lost',
   'claimed twice',
@@ -8,6 +10,7 @@ const FAULTS = [
   'tasks out of group order',
   'files that became two tasks',
   'processes that died unasked',
+  ...STEP_FAULTS,
 ];
 
 /**
@@ -28,6 +31,8 @@ export class Judge {
   /** What each process has begun and not ended. */
   #open = new Map();
   #givenUp = new Set();
+  #spared = new Set();
+  #steps = new StepsJudge((name, example) => this.fault(name, example));
   #counts = { slots: 0, tasks: 0, files: 0, spills: 0, compactions: 0 };
 
   expectSlot(key) {
@@ -39,7 +44,13 @@ export class Judge {
   read([event, who, ...words]) {
     this.line++;
     if (!this.#open.has(who)) this.#open.set(who, new Set());
-    this[event](who, ...words);
+    (event in this ? this : this.#steps)[event](who, ...words);
+  }
+
+  /** Whether the store has ended this attempt, so that whoever ran it holds the run no more. */
+  isOver(id, attempt) {
+    const work = this.#work.get(this.#keyOfId.get(id));
+    return work?.recorded || work?.attempt > attempt || work?.suspendedIn >= attempt;
   }
 
   offered(_who, key) {
@@ -84,7 +95,17 @@ export class Judge {
     if (lane.holder !== who && this.#doomed.has(who)) this.fault('overlaps', key);
     if (lane.holder === who) lane.holder = null;
     this.#open.get(who).delete(key);
-    if (outcome === 'well') this.#settle(key);
+    if (outcome !== 'well') return;
+    this.#steps.succeeded(key);
+    this.#settle(key);
+  }
+
+  suspended(_who, id, attempt) {
+    this.#of(this.#keyOfId.get(id)).suspendedIn = Number(attempt);
+  }
+
+  spared(_who, key) {
+    this.#spared.add(key);
   }
 
   recorded(_who, id, attempt) {
@@ -140,9 +161,12 @@ export class Judge {
         ...this.#counts,
         kills: this.#doomed.size,
         'kills in a run': hit((what) => this.#work.has(what)),
+        'kills in a resumable run': hit((what) => this.#steps.has(what)),
         'kills in a compaction': hit((what) => what === 'compaction'),
         'kills in a pickup': hit((what) => what.startsWith('pickup')),
         'given up after three interruptions': this.#givenUp.size,
+        'retried after three interruptions': this.#spared.size,
+        ...this.#steps.figures,
       },
     };
   }

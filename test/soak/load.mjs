@@ -1,15 +1,18 @@
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { siteRoot } from './site.mjs';
+import { RESUMABLE, siteRoot, styleOf } from './site.mjs';
 
 const GROUPS = 12;
 
-/** A task's arguments are its key, its group, whether its first attempt fails, and padding. */
+/** Its arguments are its key, its group, its style, whether its first attempt fails, and padding. */
 export function makeTask(number, plan, random) {
   const key = `task${number}`;
   const group = random() < 0.3 ? `group${Math.floor(random() * GROUPS)}` : '';
+  const style = styleOf(number, RESUMABLE.tasks);
+  // A retry that goes on from a checkpoint has to be common even in a soak with few kills.
+  const fails = random() < (style === 'plain' ? 0.05 : 0.5);
   return {
-    args: [key, group, random() < 0.05, 'x'.repeat(plan.padding)],
+    args: [key, group, style, fails, 'x'.repeat(plan.padding)],
     description: key,
     priority: 1 + Math.floor(random() * 4),
     retries: 1,
@@ -19,6 +22,15 @@ export function makeTask(number, plan, random) {
     ...(random() < 0.5 && { id: key }),
   };
 }
+
+/** It kills its process three times, which has to cost it its one retry and no more. */
+export const deadlyTask = (key) => ({
+  handler: 'run',
+  args: [key, '', 'deadly'],
+  description: key,
+  retries: 1,
+  retryDelay: 2000,
+});
 
 /** The document has no id, so a file that is taken twice shows as two ids. */
 export function dropFile(key, plan, random) {

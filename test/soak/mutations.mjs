@@ -1,21 +1,7 @@
-// Faults that are put into the file and memory stores, or the gate, to show that the checks can fail.
+// Faults that are put into the stores, or the gate, to show that the checks can fail. Those of
+// saves work on any store, and the rest on the file and memory stores.
 import { Gate } from '../../src/gate.ts';
-import { memoryStore } from '../../src/tools.ts';
-
-const sample = await memoryStore().connect({ id: 'sample' });
-await sample.close();
-/** The file store and the memory store share the class that has the contract's operations. */
-let connections = sample;
-while (!Object.hasOwn(connections, 'handOver')) connections = Object.getPrototypeOf(connections);
-
-/** `faulty` is given the real method, then the arguments of each call. */
-function wrap(prototype, name, faulty) {
-  const real = prototype[name];
-  if (!real) throw new Error(`A mutation needs the method ${name}, which is gone`);
-  prototype[name] = function (...args) {
-    return faulty(real.bind(this), ...args);
-  };
-}
+import { ledgerConnections as connections, wrap } from './connections.mjs';
 
 /** `spoil` changes each update of a job before it is stored. */
 function spoilUpdates(spoil) {
@@ -93,13 +79,33 @@ export const MUTATIONS = {
       const inspection = await real(...args);
       return { ...inspection, tasks: { ...inspection.tasks, failed: 0 } };
     }),
+  /** Every third save is confirmed and not written. */
+  'lost-saves': (store) => {
+    let calls = 0;
+    wrap(store, 'save', async (real, ...args) => ++calls % 3 === 0 || real(...args));
+  },
+  /** A save is written whoever holds the run. */
+  'save-fence': (store) =>
+    wrap(store, 'save', async function (real, { of, id, ...fence }, saves) {
+      if (!(await real({ of, id, ...fence }, saves))) {
+        await this.restore({ saves: [{ run: { of, id }, saves }] });
+      }
+      return true;
+    }),
+  /** A step is read back as finished, though it had only made a checkpoint. */
+  'begun-steps': (store) =>
+    wrap(store, 'saves', async (real, ...args) => {
+      const finish = ({ note, ...save }) => ({ ...save, note: { ...note, state: 'done' } });
+      return (await real(...args)).map(finish);
+    }),
   /** The gate opens only for its regular look. */
   gate: () => wrap(Gate.prototype, 'setDueAt', (real) => real(Infinity)),
 };
 
-export function mutate(name) {
+/** `store` is the prototype of the connections whose saves are spoiled. */
+export function mutate(name, store = connections) {
   if (!Object.hasOwn(MUTATIONS, name)) {
     throw new Error(`There is no mutation "${name}". Choose from ${Object.keys(MUTATIONS)}`);
   }
-  MUTATIONS[name]();
+  MUTATIONS[name](store);
 }

@@ -6,6 +6,9 @@ export const START = Date.parse('2026-01-05T00:00:00Z');
 export const SLOT_MS = 1000;
 export const SIZE_LIMIT = 20;
 
+/** One in so many slots, and one in so many tasks, is a resumable run. Every other of them sleeps. */
+export const RESUMABLE = { slots: 50, tasks: 10 };
+
 export const jobId = (index) => `job${index}`;
 export const siteRoot = (plan, site) => join(plan.folder, `site${site}`);
 
@@ -36,10 +39,18 @@ export async function openSite(plan, site, { run, ...options }) {
     logger: { error() {} },
     ...options,
   });
-  return { cron, pool };
+  return { cron, store, pool };
 }
 
-export const gaveUp = (run) =>
-  run.status === 'failed' && run.attempt >= 3 && run.error.startsWith('Interrupted 3 times');
+/** The third interruption uses a retry, so a run is given up only if it has none left. */
+export function noteFailure(run, note) {
+  if (run.attempt < 3 || !run.error.startsWith('Interrupted 3 times')) return;
+  const key = run.jobId ? slotKey(run.jobId, run.scheduledAt) : run.description;
+  note(run.willRetry ? 'spared' : 'gaveUp', key);
+}
+
+/** 'plain', 'steps' or 'sleeps', for the slot or task with this number. */
+export const styleOf = (number, oneIn) =>
+  number % oneIn > 0 ? 'plain' : number % (2 * oneIn) > 0 ? 'steps' : 'sleeps';
 
 export const slotKey = (id, scheduledAt) => `${id}@${Number(scheduledAt)}`;

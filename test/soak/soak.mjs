@@ -2,14 +2,17 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileStore } from '../../src/tools.ts';
 import { evidenceReader, evidenceWriter } from './evidence.mjs';
 import { Fleet } from './fleet.mjs';
 import { Judge } from './judge.mjs';
-import { dropFile, makeTask, plantStaleLock } from './load.mjs';
+import { deadlyTask, dropFile, makeTask, plantStaleLock } from './load.mjs';
+import { RISKY_MOMENTS } from './resumable.mjs';
 import {
-  gaveUp,
   jobId,
+  noteFailure,
   openSite,
+  RESUMABLE,
   SLOT_MS,
   START,
   seededRandom,
@@ -32,6 +35,7 @@ export async function soak(wanted, report = () => {}) {
   const remove = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   process.once('exit', remove);
   const jobs = Math.min(50, Math.ceil(slots / 100));
+  const resumables = slots / RESUMABLE.slots + tasks / RESUMABLE.tasks;
   const plan = {
     folder,
     evidence: join(folder, 'evidence.log'),
@@ -40,6 +44,8 @@ export async function soak(wanted, report = () => {}) {
     sites: database ? Math.min(2, processes) : 1,
     padding: database ? 0 : Math.min(50_000, Math.round(JOURNAL_BYTES / Math.max(1, tasks))),
     pickupRisk: Math.min(0.05, kills / 10 / (1 + files + tasks / 2)),
+    // A third of the kills are aimed at resumable runs.
+    stepRisk: Math.min(0.05, kills / 3 / (resumables * RISKY_MOMENTS)),
     ...{ processes, seed, database, mutation },
   };
   const random = seededRandom(seed);
@@ -61,8 +67,7 @@ export async function soak(wanted, report = () => {}) {
   /** A process can die between giving a run up and saying so, and then only the store knows. */
   async function gather() {
     for (const run of await owner.cron.runs({ status: 'failed', limit: 1000 })) {
-      if (!gaveUp(run)) continue;
-      note('gaveUp', 'soak', run.jobId ? slotKey(run.jobId, run.scheduledAt) : run.description);
+      noteFailure(run, (event, key) => note(event, 'soak', key));
     }
     return listen();
   }
@@ -74,16 +79,35 @@ export async function soak(wanted, report = () => {}) {
       judge.read(words);
       news ||= words[0] === 'ended';
     }
+    for (const lateSave of fleet.ready.size > 0 ? fleet.lateSaves.take(judge) : []) {
+      fleet.tell(fleet.pick(Math.random()), { lateSave });
+    }
     report({ kills: fleet.deaths, owed: judge.owed.size });
     return news;
+  }
+
+  function setClock(time, hunted) {
+    now = time;
+    note('clock', 'soak', now);
+    fleet.tellAll({ now, hunted });
+  }
+
+  /** Only a task that has failed for good keeps its saves, for `retryTask`. */
+  async function findSavesLeft() {
+    const store = owner.store ?? fileStore(join(folder, 'state'));
+    const connection = await store.connect({ id: 'soak' });
+    for (const { of, id } of await connection.savedRuns()) {
+      const [task] = of === 'task' ? await connection.tasks({ id, limit: 1 }) : [];
+      if (task?.state !== 'failed') note('leftBehind', 'soak', id);
+    }
+    await connection.close();
   }
 
   /** Makes this share of all the work due. */
   function release(share, hunted) {
     releasedShare = share;
-    now = Math.max(now, START + Math.ceil(share * plan.slotsPerJob) * SLOT_MS);
     if (!database && random() < 0.3 && plantStaleLock(plan)) made.stampedes++;
-    fleet.tellAll({ now, hunted });
+    setClock(Math.max(now, START + Math.ceil(share * plan.slotsPerJob) * SLOT_MS), hunted);
     while (made.tasks < share * tasks) {
       const count = Math.min(1 + Math.floor(random() * 8), tasks - made.tasks);
       const batch = Array.from({ length: count }, () => makeTask(++made.tasks, plan, random));
@@ -120,24 +144,29 @@ export async function soak(wanted, report = () => {}) {
       await keepUp();
       await enoughReady(Math.max(Math.min(2, processes), processes - 2));
       release(Math.min(1, (fleet.deaths + 1) / kills), true);
+      if (round % 100 === 1) {
+        await owner.cron.enqueue(deadlyTask(`deadly${round}`));
+        note('acknowledged', 'soak', `deadly${round}`);
+      }
       await sleep(random() * 100);
       const victim = fleet.pick(random(), random() < 0.2);
       if (victim && random() < 0.6) fleet.kill(victim);
       else if (victim) fleet.tell(victim, { diesInRun: true });
       if (round % 20 === 0) await gather();
+      else listen();
     }
 
     await enoughReady(processes);
     release(1, false);
     for (let heardAt = Date.now(); Date.now() - heardAt < SILENCE_MS; await sleep(200)) {
-      // Passes retry delays, and the rest that a job takes after three crashes.
-      now += 600_000;
-      fleet.tellAll({ now, hunted: false });
+      // Passes sleeps, retry delays, and the rest that a job takes after three crashes.
+      setClock(now + 600_000, false);
       const { waiting, running } = (await owner.cron.status()).tasks;
       if (await gather()) heardAt = Date.now();
       else if (judge.owed.size + waiting + running === 0 && Date.now() - heardAt > 1000) break;
     }
     await fleet.stop();
+    await findSavesLeft();
     await gather();
     const verdict = judge.verdict();
     verdict.figures['stale locks planted'] = made.stampedes;

@@ -4,9 +4,22 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ledgerConnections, sqlConnections } from './connections.mjs';
 import { evidenceWriter } from './evidence.mjs';
+import { watchSaves } from './late-saves.mjs';
 import { mutate } from './mutations.mjs';
-import { gaveUp, openSite, SIZE_LIMIT, seededRandom, slotKey } from './site.mjs';
+import { resumable } from './resumable.mjs';
+import {
+  noteFailure,
+  openSite,
+  RESUMABLE,
+  SIZE_LIMIT,
+  SLOT_MS,
+  START,
+  seededRandom,
+  slotKey,
+  styleOf,
+} from './site.mjs';
 
 const { plan, who, site, time } = JSON.parse(process.argv[2]);
 const random = seededRandom(`${plan.seed} ${who}`);
@@ -64,22 +77,56 @@ after('rmSync', (path) => {
   }
 });
 
-function run({ id, jobId, scheduledAt, attempt, args }) {
-  const [task, group, fails] = args ?? [];
+/** Each job has its resumable slots at other times. */
+const styleOfSlot = (jobId, scheduledAt) =>
+  styleOf((scheduledAt - START) / SLOT_MS + 7 * jobId.slice('job'.length), RESUMABLE.slots);
+
+function run(context) {
+  const { id, jobId, scheduledAt, attempt, args } = context;
+  const [task, group, taskStyle, fails] = args ?? [];
   const key = jobId ? slotKey(jobId, scheduledAt) : task;
+  const style = jobId ? styleOfSlot(jobId, scheduledAt) : taskStyle;
   const lane = jobId ?? (group || key);
   note('started', key, lane, id, attempt);
+  const failOnce = () => {
+    if (fails && attempt === 1) throw new Error('The first attempt fails');
+  };
+  const ended = (outcome) => note('ended', key, lane, outcome);
+  const threw = (error) => {
+    ended('badly');
+    throw error;
+  };
   const end = () => {
-    const well = !fails || attempt > 1;
-    note('ended', key, lane, well ? 'well' : 'badly');
-    if (!well) throw new Error('The first attempt fails');
+    try {
+      failOnce();
+    } catch (error) {
+      threw(error);
+    }
+    ended('well');
   };
   // Dying before the first await also leaves the lock behind.
   if (diesInRun) perhapsDie(0.2);
+  if (style === 'deadly' && attempt <= 3) die();
+  if (style === 'steps' || style === 'sleeps') {
+    note('resumable', key);
+    return resumable(context, {
+      note: (event, ...words) => note(event, key, ...words),
+      now: () => now,
+      atRisk: () => perhapsDie(plan.stepRisk),
+      sleeps: style === 'sleeps',
+      midway: failOnce,
+    }).then(() => ended('well'), threw);
+  }
   return random() < 0.8 ? end() : sleep(random() * 10).then(end);
 }
 
-if (plan.mutation) mutate(plan.mutation);
+/** The channel closes while the last runs are still ending. */
+const send = (message) => process.send(message, () => {});
+const complain = ({ message }) => send({ problem: message });
+
+const connections = plan.database ? await sqlConnections() : ledgerConnections;
+if (plan.mutation) mutate(plan.mutation, connections);
+const saveLate = watchSaves(connections, (checkpoint) => send({ checkpoint }), note);
 if (plan.database) os.hostname = () => `host${site}`;
 const { middleware } = await import('../../adapters/express.ts');
 const { cron, pool } = await openSite(plan, site, {
@@ -88,10 +135,9 @@ const { cron, pool } = await openSite(plan, site, {
   queue: { sizeLimit: SIZE_LIMIT, pickupDir: 'pickup', priorityDir: 'priority' },
 });
 cron.on('succeeded', ({ id, attempt }) => note('recorded', id, attempt));
-cron.on('failed', (ended) => {
-  if (ended.jobId && gaveUp(ended)) note('gaveUp', slotKey(ended.jobId, ended.scheduledAt));
-});
-cron.on('problem', ({ level, message }) => level === 'error' && process.send({ problem: message }));
+cron.on('suspended', ({ id, attempt }) => note('suspended', id, attempt));
+cron.on('failed', (ended) => noteFailure(ended, note));
+cron.on('problem', (problem) => problem.level === 'error' && complain(problem));
 
 const handle = middleware(cron);
 function visit() {
@@ -111,7 +157,8 @@ async function enqueue(tasks) {
 
 process.on('message', (order) => {
   ({ now = now, hunted = hunted, diesInRun = diesInRun } = order);
-  if (order.tasks) enqueue(order.tasks).catch(({ message }) => process.send({ problem: message }));
+  if (order.tasks) enqueue(order.tasks).catch(complain);
+  if (order.lateSave) saveLate(order.lateSave).catch(complain);
   visit();
 });
 process.on('disconnect', async () => {
@@ -119,5 +166,5 @@ process.on('disconnect', async () => {
   await pool?.end();
 });
 visit();
-await cron.status().catch(({ message }) => process.send({ problem: message }));
-process.send({ ready: true });
+await cron.status().catch(complain);
+send({ ready: true });

@@ -124,7 +124,7 @@ for (const kind of DATABASES) {
           { name: 'prepare', state: 'done' },
           { name: 'rows', state: 'begun' },
         ];
-        assert.deepEqual(run.steps, steps);
+        assert.deepEqual([run.steps, run.stepsDone], [steps, 1]);
       });
 
       asJobAndTask('a save whose reply is lost repeats no work', async (site) => {
