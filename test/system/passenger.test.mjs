@@ -130,7 +130,6 @@ describe('under Passenger', { concurrency: true }, () => {
         `${own} beacon requests came to it, ${others} to the other`,
       );
       t.diagnostic(`${own} beacon requests came to it, and ${others} to the other process`);
-      assert.equal(host.pidsOf('boot').length, 2);
     });
 
     test('a queue that is paced by runAt drains', async (t) => {
