@@ -49,6 +49,9 @@ async function assertTextSurvives(site) {
   assert.deepEqual(await site.saves({ of: 'task', id }), saves);
   await complete(site, claimed);
   assert.deepEqual(ids(await site.runs(ALL)).reverse(), [...TEXTS, 'empty']);
+  for (const text of TEXTS) await write(site, newJob(text, { progress: { text } }));
+  const jobs = await follow(site);
+  for (const text of TEXTS) assert.deepEqual(jobs.get(text).progress, { text });
 }
 
 test('a pool in the shape of those from the mariadb package is refused at once', () => {

@@ -13,12 +13,16 @@ import { INBOX_LOCK, type Tables } from './tables.js';
 /** The limit is left behind: a task that the app has committed is never refused. */
 export function toInboxRow({ task, terms, idIsNew }: Addition) {
   const { id, body, ...rest } = task;
-  return { id, json: JSON.stringify({ task: rest, receipt: terms?.receipt, idIsNew }), body };
+  return {
+    id,
+    json: JSON.stringify({ task: rest, terms: { ...terms, limit: undefined }, idIsNew }),
+    body,
+  };
 }
 
 function toAddition({ id, json, body }: ReturnType<typeof toInboxRow>): Addition {
-  const { task, receipt, idIsNew } = JSON.parse(json);
-  return { task: { id, ...task, body }, terms: { receipt }, idIsNew };
+  const { task, terms, idIsNew } = JSON.parse(json);
+  return { task: { id, ...task, body }, terms, idIsNew };
 }
 
 export const inboxHead = (sql: Kysely<Tables>) =>

@@ -60,7 +60,7 @@ export interface Tables {
   };
   /** On PostgreSQL, `readied_by` is the transaction that last made the task ready. */
   tasks: TaskRow & { seq: Generated<number>; readied_by: Generated<number> };
-  /** Tasks enqueued in the app's transactions. `json` has the receipt and the rest of the task. */
+  /** Tasks enqueued in the app's transactions. `json` has the terms and the rest of the task. */
   inbox: { seq: Generated<number>; id: string; json: string; body: string };
   /** `run` names a job's run or a task, as `keyOf` in ../saves.ts does. */
   saves: { run: string; name: string; seq: number; note: string; value: string };

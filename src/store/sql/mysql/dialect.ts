@@ -26,8 +26,10 @@ export async function mysqlDialect(
   const schema = await choose(read);
   const names = { schema, prefix, qualified: `${quoteName(schema)}.${prefix}` };
   const { qualified } = names;
-  // A lock's name is server-wide, so hosts that disagree on the database still take turns.
-  const lock = `'${prefix}.visitcron'`;
+  // A lock's name is server-wide and at most 64 characters. Sharing one only makes a host wait,
+  // which hosts must do that may disagree on the database.
+  const name = `${prefix}.${given ?? configured ?? ''}`.slice(0, 64);
+  const lock = `convert(${literal(name)} using utf8mb4)`;
   return {
     name: NAME,
     ...names,

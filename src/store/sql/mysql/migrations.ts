@@ -34,7 +34,7 @@ function keyConstraint(names: Names, name: 'tasks' | 'jobs'): MigrationStep {
 export const migrations = (names: Names, p = names.qualified): MigrationStep[][] => [
   [
     {
-      statement: `create database ${quoteName(names.schema)}`,
+      statement: `create database if not exists ${quoteName(names.schema)}`,
       unless: `select 1 from information_schema.schemata where ${isNamed('schema_name', names.schema)}`,
     },
     table(`${p}counters`, 'id varbinary(64) primary key, n bigint not null'),

@@ -3,8 +3,27 @@ import { PROMOTE_LIMIT, Stage } from '../tables.js';
 /** With more tasks newly ready than this, it is quicker to search each lane from its start. */
 const NEWLY_READY_LIMIT = 1000;
 
+/** What a claim gives of each task, as an array for each column: rows as JSON cost far more. */
+export const CLAIMED_COLUMNS = [
+  'seq',
+  'id',
+  'kind',
+  'priority',
+  'group_id',
+  'added_at',
+  'run_at',
+  'attempt',
+  'failures',
+  'interruptions',
+  'cancelling',
+  'awaited',
+  'body',
+  'extras',
+] as const;
+
 /**
  * Removes ended tasks and claims the next, in one round trip and on plans that the server keeps.
+ * A null among `end_owners` stands for `member`.
  *
  * A drain leaves dead index entries in front of the first ready task, until a vacuum. To start
  * behind them, a call returns a bookmark for the next: its snapshot, and the first ready task of
@@ -13,26 +32,32 @@ const NEWLY_READY_LIMIT = 1000;
  */
 export const handOverFunction = (p: string): string => `
 create function ${p}hand_over(
-  end_ids text[], end_keys text[], run_ids text[], run_statuses text[], run_jsons text[],
+  end_ids text[], end_owners text[], end_attempts integer[],
+  run_ids text[], run_statuses text[], run_jsons text[],
   member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
   seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[]
 ) returns json language plpgsql
-set enable_sort = off set plan_cache_mode = force_generic_plan as $$
+set enable_sort = off set enable_hashjoin = off set enable_mergejoin = off set enable_material = off
+set plan_cache_mode = force_generic_plan as $$
 declare
   accepted integer[]; lines text[]; places bigint[]; news integer;
-  snapshot txid_snapshot; chosen text[]; claimed json;
+  snapshot txid_snapshot; chosen tid[]; claimed json;
 begin
   if cardinality(end_ids) > 0 then
-    perform from ${p}locks
-      where id = any(array(select line_lock::integer from ${p}tasks where id = any(end_ids) and line_lock is not null))
-      order by id for update;
+    if (select line from ${p}tasks where line is not null order by line limit 1) is not null then
+      perform from ${p}locks
+        where id = any(array(select line_lock::integer from ${p}tasks where id = any(end_ids) and line_lock is not null))
+        order by id for update;
+    end if;
     with ended as (
-      delete from ${p}tasks where id = any(end_ids) and attempt || ' ' || owner || ' ' || id = any(end_keys)
-      returning array_position(end_keys, attempt || ' ' || owner || ' ' || id collate "default") as n, awaited, line, seq
+      delete from ${p}tasks using unnest(end_ids, end_owners, end_attempts, run_ids, run_statuses, run_jsons)
+        with ordinality given(task_id, holder, turn, run_id, run_status, run_json, n)
+      where id = task_id and owner = coalesce(holder, member) and attempt = turn
+      returning n, run_id, run_status, run_json, awaited, line, seq
     ), recorded as (
       insert into ${p}runs (shelf, id, status, json)
-      select case awaited when 1 then 'awaited' else 'tasks' end, run_ids[n], run_statuses[n], run_jsons[n]
-      from ended where run_ids[n] is not null order by n
+      select case awaited when 1 then 'awaited' else 'tasks' end, run_id, run_status, run_json
+      from ended where run_id is not null order by n
     )
     select array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)
       into accepted, lines, places from ended;
@@ -51,11 +76,11 @@ begin
   end if;
 
   chosen := array(
-    select id from ${p}tasks where stage = ${Stage.delayed} and run_at <= clock
+    select ctid from ${p}tasks where stage = ${Stage.delayed} and run_at <= clock
     order by run_at limit ${PROMOTE_LIMIT} for update skip locked
   );
   if cardinality(chosen) > 0 then
-    update ${p}tasks set stage = ${Stage.ready}, readied_by = default where id = any(chosen);
+    update ${p}tasks set stage = ${Stage.ready}, readied_by = default where ctid = any(chosen);
     if cardinality(chosen) = ${PROMOTE_LIMIT} then return json_build_object('accepted', accepted, 'obstacle', 'delayed'); end if;
   end if;
 
@@ -80,16 +105,17 @@ begin
     ) head;
 
   chosen := array(
-    select id from unnest(lane_kinds, lane_priorities, lane_starts) lane(k, r, s), lateral (
-      select id, seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s and run_at <= clock
+    select address from unnest(lane_kinds, lane_priorities, lane_starts) lane(k, r, s), lateral (
+      select ctid as address, seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s and run_at <= clock
       order by seq + 0 limit wanted for update skip locked
     ) firsts order by r desc, seq limit wanted
   );
   with taken as (
     update ${p}tasks set stage = ${Stage.running}, owner = member, started_at = clock, attempt = attempt + 1
-    where id = any(chosen) returning *
+    where ctid = any(chosen) returning ${CLAIMED_COLUMNS.join()}
   )
-  select json_agg(taken order by priority desc, seq) into claimed from taken;
+  select json_build_object(${CLAIMED_COLUMNS.map((name) => `'${name}', array_agg(${name})`).join()})
+    into claimed from taken;
   return json_build_object('accepted', accepted, 'claimed', claimed,
     'bookmark', json_build_array(snapshot::text, lane_kinds, lane_priorities, lane_starts));
 end $$`;

@@ -1,9 +1,10 @@
-import type { TaskEnd, TaskWant } from '../../contract.js';
+import type { TaskEnd, TaskRecord, TaskWant } from '../../contract.js';
 import type { Database } from '../database.js';
 import type { HandOverCall, Obstacle } from '../hot-paths.js';
 import { toTask } from '../rows.js';
-import type { TaskRow } from '../tables.js';
+import { Stage, type TaskRow } from '../tables.js';
 import { endTasks } from '../tasks.js';
+import { CLAIMED_COLUMNS } from './hand-over-function.js';
 import type { Values } from './values.js';
 
 /** A bookmark is dropped this often, since a failover can reuse the transaction ids in it. */
@@ -12,10 +13,14 @@ const BOOKMARK_MS = 5000;
 /** Where the SQL function `hand_over` found the first ready tasks, and starts next time. */
 type Bookmark = [snapshot?: string, kinds?: string[], priorities?: number[], starts?: number[]];
 
+type ClaimedRow = TaskRow & { seq: number };
+/** Each is null if nothing was claimed. */
+type Columns = Record<(typeof CLAIMED_COLUMNS)[number], unknown[] | null>;
+
 interface Answer {
   /** Positions among the ends, from 1. */
   accepted: number[] | null;
-  claimed?: TaskRow[] | null;
+  claimed?: Columns;
   obstacle?: Obstacle;
   bookmark?: Bookmark;
 }
@@ -41,7 +46,11 @@ export function postgresHandOver(
     const [snapshot = null, laneKinds, priorities, starts] = from.bookmark;
     const values = [
       texts(ends.map(({ id }) => id)),
-      texts(ends.map(({ id, owner, attempt }) => `${attempt} ${owner} ${id}`)),
+      texts(ends.map(({ owner }) => (owner === member ? null : owner))),
+      numbers(
+        ends.map(({ attempt }) => attempt),
+        'integer',
+      ),
       texts(ends.map(({ run }) => run?.id ?? null)),
       texts(ends.map(({ run }) => run?.status ?? null)),
       texts(ends.map(({ run }) => run && JSON.stringify(run))),
@@ -72,7 +81,19 @@ export function postgresHandOver(
     const positions = new Set(answer.accepted);
     return {
       accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
-      claimed: answer.obstacle ?? (answer.claimed ?? []).map(toTask),
+      claimed:
+        answer.obstacle ??
+        (want && answer.claimed ? tasksOf(answer.claimed, member, want.now) : []),
     };
   };
+}
+
+/** The claimed tasks, in the order in which to start them. */
+function tasksOf(columns: Columns, owner: string, now: number): TaskRecord[] {
+  const rows = (columns.seq ?? []).map((_, index) => {
+    const row: Record<string, unknown> = { stage: Stage.running, owner, started_at: now };
+    for (const name of CLAIMED_COLUMNS) row[name] = columns[name]?.[index];
+    return row as unknown as ClaimedRow;
+  });
+  return rows.sort((a, b) => b.priority - a.priority || a.seq - b.seq).map(toTask);
 }

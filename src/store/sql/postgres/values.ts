@@ -36,17 +36,15 @@ export function valuesFor(encoding: string) {
     const columns = Object.keys(first);
     const into = `insert into ${table} (${columns.join()})`;
     if (rows.length === 1) return `${into} values (${Object.values(first).map(literal).join()})`;
-    const arrays = new Map<string, string>();
     const selected = columns.map((column, index) => {
       const value = first[column];
       // One array at least is needed to give the number of rows.
       if (index > 0 && rows.every((row) => row[column] === value)) return literal(value);
       const values = rows.map((row) => row[column]);
       const isText = values.some((one) => typeof one === 'string');
-      arrays.set(column, isText ? texts(values) : numbers(values, 'float8'));
-      return column;
+      return `unnest(${isText ? texts(values) : numbers(values, 'float8')})`;
     });
-    return `${into} select ${selected.join()} from unnest(${[...arrays.values()].join()}) given(${[...arrays.keys()].join()})`;
+    return `${into} select ${selected.join()}`;
   }
 
   return { literal, texts, numbers, insert };
