@@ -10,7 +10,7 @@ import { fileStore } from '../../src/store/file/store.ts';
 import { memoryStore } from '../../src/store/memory.ts';
 import { migrate } from '../../src/store/migrate.ts';
 import { ALL, ids, NOW, newJob, range, task } from '../../src/testing/conformance/samples.ts';
-import { add, claim, follow, write } from '../../src/testing/conformance/scene.ts';
+import { add, claim, complete, follow, write } from '../../src/testing/conformance/scene.ts';
 import { dump, fill } from '../store/support/filled-store.mjs';
 import { borrow, DATABASES, openStore, rowsOf, startDatabase } from './support/databases.mjs';
 
@@ -141,6 +141,14 @@ for (const kind of DATABASES) {
       assert.ok(socket.bytesRead - before < 15_000);
     });
 
+    test('an end that comes twice in one call is accepted once', async (t) => {
+      const site = await open(t).store.connect({ id: 'a' });
+      await add(site, task('a'));
+      const [claimed] = await claim(site);
+      assert.deepEqual(await complete(site, [claimed, claimed]), [true, false]);
+      assert.deepEqual(ids(await site.runs(ALL)), ['a']);
+    });
+
     test('a file store is migrated into it and back out', async (t) => {
       const dir = mkdtempSync(join(tmpdir(), 'visitcron-sql-'));
       t.after(() => rmSync(dir, { recursive: true, force: true }));
@@ -151,7 +159,29 @@ for (const kind of DATABASES) {
       assert.deepEqual(ids(await claim(await store.connect({ id: 'site' }), 2)), ['t0', 't1']);
     });
 
-    if (postgres) return;
+    if (postgres) {
+      test('plans made while the queue was short do not read all of a long one', async (t) => {
+        const description = server.describe({ poolSize: 1 });
+        const { store, pool } = open(t, description);
+        const site = await store.connect({ id: 'a' });
+        const table = `${description.prefix}tasks`;
+        const rowsRead = async () => {
+          await pool.query('select pg_stat_force_next_flush()');
+          const read = `select seq_tup_read + idx_tup_fetch as n from pg_stat_user_tables where relname = '${table}'`;
+          return Number((await rowsOf(pool, read))[0].n);
+        };
+        await add(site, task('first'), task('second'));
+        await pool.query(`alter table ${table} set (autovacuum_enabled = off); analyze ${table}`);
+        await complete(site, await claim(site));
+        await site.enqueueAll(range(5000).map((n) => ({ task: task(`t${n}`), idIsNew: true })));
+        const claimed = await claim(site, 2);
+        const before = await rowsRead();
+        assert.deepEqual(await complete(site, claimed), [true, true]);
+        assert.deepEqual(ids(await claim(site, 2)), ['t2', 't3']);
+        assert.ok((await rowsRead()) - before < 100);
+      });
+      return;
+    }
 
     test('it takes a pool of the callback flavour, and refuses one without autocommit', async (t) => {
       const { pool } = open(t, server.describe({ poolSize: 1 }));

@@ -37,8 +37,7 @@ create function ${p}hand_over(
   member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
   seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[]
 ) returns json language plpgsql
-set enable_sort = off set enable_hashjoin = off set enable_mergejoin = off set enable_material = off
-set plan_cache_mode = force_generic_plan as $$
+set enable_sort = off set plan_cache_mode = force_generic_plan as $$
 declare
   accepted integer[]; lines text[]; places bigint[]; news integer;
   snapshot txid_snapshot; chosen tid[]; claimed json;
@@ -49,18 +48,23 @@ begin
         where id = any(array(select line_lock::integer from ${p}tasks where id = any(end_ids) and line_lock is not null))
         order by id for update;
     end if;
+    -- A plain join would be planned to read every task, if there were few when it was planned.
     with ended as (
-      delete from ${p}tasks using unnest(end_ids, end_owners, end_attempts, run_ids, run_statuses, run_jsons)
-        with ordinality given(task_id, holder, turn, run_id, run_status, run_json, n)
-      where id = task_id and owner = coalesce(holder, member) and attempt = turn
-      returning n, run_id, run_status, run_json, awaited, line, seq
+      select n, run_id, run_status, run_json, held.*
+      from unnest(end_ids, end_owners, end_attempts, run_ids, run_statuses, run_jsons)
+        with ordinality given(task_id, holder, turn, run_id, run_status, run_json, n),
+      lateral (
+        select ctid as address, awaited, line, seq from ${p}tasks
+        where id = task_id and owner = coalesce(holder, member) and attempt = turn for update
+      ) held
     ), recorded as (
       insert into ${p}runs (shelf, id, status, json)
       select case awaited when 1 then 'awaited' else 'tasks' end, run_id, run_status, run_json
       from ended where run_id is not null order by n
     )
-    select array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)
-      into accepted, lines, places from ended;
+    select array_agg(address), array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)
+      into chosen, accepted, lines, places from ended;
+    delete from ${p}tasks where ctid = any(chosen);
     for i in 1..coalesce(cardinality(lines), 0) loop
       update ${p}tasks
         set stage = case when run_at > 0 then ${Stage.delayed} else ${Stage.ready} end, readied_by = default

@@ -72,8 +72,11 @@ export function postgresHandOver(
   }
 
   return async (ends, want, pastInbox) => {
-    // The function knows only ends that remove a task with no saves. The rest are rare.
-    const recorded = ends.some(({ next, hasSaves }) => next !== null || hasSaves)
+    // The function knows only ends that each remove another task with no saves. The rest are rare.
+    const isRare =
+      ends.some(({ next, hasSaves }) => next !== null || hasSaves) ||
+      new Set(ends.map(({ id }) => id)).size < ends.length;
+    const recorded = isRare
       ? await database.transaction((transaction) => endTasks(transaction, ends))
       : null;
     if (recorded && !want) return { accepted: recorded, claimed: [] };
