@@ -10,7 +10,7 @@ import { sqlSite } from './support/sql-site.mjs';
 
 const OTHER_HOST = fileURLToPath(new URL('./support/other-host.mjs', import.meta.url));
 /** Requests that commit a write. On PostgreSQL, some do so without saying it. */
-const COMMITS = /\bcommit\b|hand_over\(|update \w+_jobs set version/;
+const COMMITS = /\bcommit\b|hand_over\(|update \S+_jobs set version/;
 const succeeded = (cron, count) => async () =>
   (await cron.runs({ status: 'succeeded', limit: 1000 }).catch(() => [])).length === count;
 
