@@ -1,6 +1,7 @@
 import type { Problem } from '../model/problem.js';
 import type { Trigger } from '../model/run.js';
 import { type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
+import { taskPages } from '../store/task-pages.js';
 import type { EngineContext } from './context.js';
 import type { JobCache } from './jobs/cache.js';
 import type { JobEntry } from './jobs/entry.js';
@@ -10,7 +11,6 @@ import { bodyOf, isSleeping } from './tasks/records.js';
 const REPORTED_MS = 24 * 3600_000;
 /** If the future comes back sooner than this after it was undone, another host keeps writing it. */
 const RELAPSE_MS = 3600_000;
-const PAGE = 1000;
 
 /**
  * Notes triggers in the store, and so finds out when a clock far ahead of this one has written to
@@ -106,9 +106,7 @@ export class ClockGuard {
   /** Makes the retries due that the wrong clock has put off. A caller's own `runAt` stands. */
   private async rewindRetries(): Promise<void> {
     const { store, poller, now } = this.context;
-    let after: string | undefined;
-    do {
-      const tasks = await store.tasks({ state: 'waiting', after, limit: PAGE });
+    for await (const tasks of taskPages(store, { state: 'waiting' })) {
       for (const task of tasks) {
         const isPutOff =
           task.failures > 0 &&
@@ -116,8 +114,7 @@ export class ClockGuard {
           task.runAt > now() + CLOCK_STEP_MS + bodyOf(task).retryDelay;
         if (isPutOff) await store.steerTask(task.id, { type: 'retry' });
       }
-      after = tasks[PAGE - 1]?.id;
-    } while (after !== undefined);
+    }
     await poller.poll();
   }
 }

@@ -6,6 +6,7 @@ import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
+import { TASK_PAGE } from '../store/task-pages.js';
 import type { SiteOptions } from './host.js';
 
 const FILE_NAMES = ['cronjobs.xml', 'cronjob.xml'];
@@ -65,7 +66,10 @@ const isLeft = ({ record }: JobEntry) => record && !record.setup.removed && !rec
 /** Tasks that are modules, URLs, commands or scripts need no handler. Alerts are not the site's. */
 async function hadTasks({ store }: Engine): Promise<boolean> {
   const limit = TASK_SAMPLE;
-  const found = [await store.tasks({ limit }), await store.runs({ jobId: null, limit })];
+  const found = [
+    await store.tasks({ ...TASK_PAGE, limit }),
+    await store.runs({ jobId: null, limit }),
+  ];
   return found.flat().some((task) => !isAlert(task));
 }
 

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { portions } from './batcher.js';
 import type { Connection, Store } from './contract.js';
 import * as checks from './migrate/checks.js';
-import { contentsOf, matchRuns, matchTasks, PAGE, same, taskPages } from './migrate/contents.js';
+import { contentsOf, matchRuns, matchTasks, PAGE, same } from './migrate/contents.js';
 import { copySaves } from './saves.js';
+import { taskPages } from './task-pages.js';
 
 export interface CopyReport {
   from: string;
@@ -72,7 +73,7 @@ async function copy(from: Connection, to: Connection, prepare: () => unknown): P
   for (const page of pages(jobs)) await to.restore({ jobs: page });
   for (const page of pages(receipts)) await to.restore({ receipts: page });
   for (const page of pages(source.runs.slice(runs.reached))) await to.restore({ runs: page });
-  for await (const page of taskPages(from, tasks.last)) {
+  for await (const page of taskPages(from, { after: tasks.last })) {
     await to.restore({ tasks: page });
     tasks.count += page.length;
   }

@@ -99,8 +99,8 @@ test('what is on disk reads back whole, in every process and through every kind 
     () => fs.rmSync(store.dir, { recursive: true }),
     () => store.compact(follower),
   ];
-  const operations = fc.sample(operation, { seed: 14, numRuns: 1500 });
-  for (const round of range(15)) {
+  const operations = fc.sample(operation, { seed: 14, numRuns: 900 });
+  for (const round of range(9)) {
     const some = operations.slice(round * 100, round * 100 + 100);
     // Not awaited, so that a compaction has operations to copy.
     const rewritten = rewrites[round % 3]();

@@ -82,13 +82,13 @@ test('failed tasks keep their errors and saves through the deletion of the folde
   const site = scratchSite(t);
   await inSmallHeap(site, async ({ connect, sample, fs, stateDir }) => {
     const store = await connect();
-    for (let round = 0; round < 200; round++) {
+    for (let round = 0; round < 100; round++) {
       const ids = Array.from({ length: 500 }, (_, n) => `${round}.${n}`);
       await store.enqueueAll(ids.map((id) => ({ task: { ...sample, id } })));
       await store.handOver([], { limit: 500, kinds: [sample.kind], now: 1 });
       const fences = ids.map((id) => ({ of: 'task', id, owner: 'a', attempt: 1 }));
       for (const fence of fences)
-        await store.save(fence, [{ name: 'step', seq: 1, note: {}, value: fence.id.padEnd(500) }]);
+        await store.save(fence, [{ name: 'step', seq: 1, note: {}, value: fence.id.padEnd(1500) }]);
       const next = (error) => ({
         state: 'failed',
         runAt: 0,
@@ -115,13 +115,13 @@ test('failed tasks keep their errors and saves through the deletion of the folde
     for (let page = await store.tasks({ limit: 500 }); page.length > 0; ) {
       for (const { id, notes } of page) {
         const [{ value }] = await store.saves({ of: 'task', id });
-        if (notes.error === id.padEnd(4000) && value === id.padEnd(500)) count++;
+        if (notes.error === id.padEnd(4000) && value === id.padEnd(1500)) count++;
       }
       page = await store.tasks({ limit: 500, state: 'failed', after: page.at(-1).id });
     }
     return count;
   });
-  assert.equal(kept, 100_000);
+  assert.equal(kept, 50_000);
 });
 
 test('a history of 1 MB descriptions in format 1 opens', async (t) => {

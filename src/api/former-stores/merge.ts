@@ -6,9 +6,8 @@ import type { Connection, JobRecord, Settings, TaskRecord } from '../../store/co
 import { readLabel } from '../../store/file/label.js';
 import { readLedger } from '../../store/file/peek.js';
 import { copySaves } from '../../store/saves.js';
+import { taskPages } from '../../store/task-pages.js';
 import { mergeJob } from './merge-job.js';
-
-const PAGE = 200;
 
 const digest = (text: string) => createHash('sha256').update(text, 'utf16le').digest('hex');
 const keyOf = ({ id, attempt, startedAt, status }: RunRecord) =>
@@ -52,7 +51,7 @@ export async function merge(former: Connection, engine: Engine, others: readonly
   const saved = new Set(
     (await former.savedRuns()).flatMap(({ of, id }) => (of === 'task' ? id : [])),
   );
-  for (let page = await former.tasks({ limit: PAGE }); page.length > 0; ) {
+  for await (const page of taskPages(former)) {
     const admitted = await Promise.all(page.map((task) => withFreeId(task, engine.store, mark)));
     const receipts = page.map(({ id }) => `${mark}-${digest(id)}`);
     // Saves go first, since a task may start as soon as it is there.
@@ -64,7 +63,6 @@ export async function merge(former: Connection, engine: Engine, others: readonly
       admitted.map((task, i) => engine.enqueue(task, { receipt: receipts[i] }, false)),
     );
     tasks += page.length;
-    page = await former.tasks({ limit: PAGE, after: page.at(-1)?.id });
   }
 
   const known = new Set((await engine.store.runs({ limit: Infinity })).map(keyOf));

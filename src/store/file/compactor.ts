@@ -1,7 +1,7 @@
 import type { Draft } from './draft.js';
 import { hasRoom } from './folder.js';
 import type { JournalFile } from './journal-file.js';
-import { hasLiveDraft } from './obsolete.js';
+import { hasLiveDraft, removeObsolete } from './obsolete.js';
 import { writeSuccessor } from './successor.js';
 
 /** A journal is compacted once it has gained this much, and is twice the size of its state. */
@@ -41,8 +41,8 @@ export class Compactor {
     if (file.offset < 2 * (needed + file.transactions.openBytes)) return;
     // An attempt that fails on a quota takes all the room for a moment, so such attempts thin out.
     this.after = file.offset + Math.min(needed + MIN_GROWTH, (MIN_GROWTH / 8) * 2 ** this.failures);
-    if (hasLiveDraft(this.dir) || !hasRoom(this.dir, needed)) return;
-    this.running = this.compact(file)
+    if (hasLiveDraft(this.dir)) return;
+    this.running = this.compact(file, needed)
       // The journal is whole if it fails, and a lasting fault shows at the next write.
       .catch(() => this.failures++)
       .finally(() => {
@@ -89,7 +89,9 @@ export class Compactor {
     return written;
   }
 
-  private async compact(file: JournalFile): Promise<void> {
+  private async compact(file: JournalFile, needed: number): Promise<void> {
+    // The draft of a writer that died may hold the room that this one needs.
+    if (!hasRoom(this.dir, needed)) return removeObsolete(this.dir, () => []);
     const { estimatedBytes } = file.ledger;
     this.scale = Math.max(1, (await this.rewrite(file)) / Math.max(1, estimatedBytes));
     await this.onDone();

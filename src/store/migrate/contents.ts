@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunRecord } from '../../model/run.js';
-import type { Connection, JobRecord, Settings, TaskClaim, TaskRecord } from '../contract.js';
+import type { Connection, JobRecord, Settings, TaskClaim } from '../contract.js';
+import { taskPages } from '../task-pages.js';
 
 /** Records in one read or write. Few, as each may hold a megabyte. */
 export const PAGE = 200;
@@ -22,14 +23,6 @@ export async function contentsOf(connection: Connection): Promise<Contents> {
   const receipts = new Set(await connection.receipts());
   const runs = (await connection.runs({ limit: Infinity })).toReversed();
   return { connection, settings, jobs, claims, receipts, runs };
-}
-
-export async function* taskPages(from: Connection, after?: string): AsyncGenerator<TaskRecord[]> {
-  let page = await from.tasks({ limit: PAGE, after });
-  while (page.length > 0) {
-    yield page;
-    page = await from.tasks({ limit: PAGE, after: page.at(-1)?.id });
-  }
 }
 
 /** Equal as stores keep them: as JSON, in which a field that is undefined is absent. */
