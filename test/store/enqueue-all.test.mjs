@@ -6,6 +6,7 @@ import { frame, SEAL } from '../../src/store/file/lines.ts';
 import { CAPACITY } from '../../src/store/ledger/capacity.ts';
 import { memoryStore } from '../../src/store/memory.ts';
 import { ALL, ids, range, task } from '../../src/testing/conformance/samples.ts';
+import { ENTRY, spawnSite } from '../support/child.mjs';
 import { scratchSite } from '../support/site.mjs';
 import { limitAppends, scratchStore, sized } from './support/disk.mjs';
 
@@ -94,6 +95,39 @@ test('wherever the writing stops, none is added, and later work goes on', async 
   await site.enqueueAll(many(250));
   assert.deepEqual([await waiting(await store.connect()), store.files()], [500, ['journal-1.log']]);
 });
+
+for (const [lines, expected] of [
+  [3, 0],
+  [5, 0],
+  [6, 500],
+]) {
+  test(`a writer that is killed after ${lines} of its 6 lines has added ${expected}`, async (t) => {
+    const store = scratchStore(t);
+    const follower = await store.connect();
+    const write = async ({ fs, require, data }) => {
+      const site = await require(data.tools).fileStore(data.dir).connect({ id: 'killed' });
+      const { writeSync } = fs;
+      fs.writeSync = (...args) => {
+        const bytes = writeSync(...args);
+        if (--data.lines === 0) process.kill(process.pid, 'SIGKILL');
+        return bytes;
+      };
+      const tasks = Array.from({ length: 500 }, (_, n) => ({ ...data.task, id: `t${n}` }));
+      await site.enqueueAll(tasks.map((task) => ({ task })));
+    };
+    const data = {
+      tools: ENTRY.replace('index.js', 'tools.js'),
+      dir: store.dir,
+      task: task(''),
+      lines,
+    };
+    assert.equal((await spawnSite(t, store.site, write, data).ended).signal, 'SIGKILL');
+    assert.deepEqual(
+      [await waiting(follower), await waiting(await store.connect())],
+      [expected, expected],
+    );
+  });
+}
 
 test('they are not begun on a disk that is known to be too small', async (t) => {
   const store = scratchStore(t);
