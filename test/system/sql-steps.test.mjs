@@ -32,10 +32,17 @@ function rowsSite(t, server, hasJob) {
   }
 
   /** Has another host begin the run, and resolves once that has done `stopAt`. */
-  async function beginElsewhere(stopAt) {
+  async function beginElsewhere(stopAt, { freezes } = {}) {
     const { cron: web } = await site.host({ ...options(), execute: false });
     await makeDue(web);
-    const setup = { name: 'other', database: site.database, now: site.now, stopAt, hasJob };
+    const setup = {
+      name: 'other',
+      database: site.database,
+      now: site.now,
+      stopAt,
+      freezes,
+      hasJob,
+    };
     const child = fork(STEPPING_HOST, [JSON.stringify(setup)], { execArgv: [ON_SOURCE] });
     t.after(() => child.kill('SIGKILL'));
     const pieces = [];
@@ -96,15 +103,12 @@ for (const kind of DATABASES) {
       });
 
       asJobAndTask('a frozen host that wakes after a takeover saves nothing', async (site) => {
-        const { child, pieces, ended } = await site.beginElsewhere(2);
-        child.kill('SIGSTOP');
+        const { child, pieces, ended } = await site.beginElsewhere(2, { freezes: true });
         const goOn = latch();
         const host = await site.host(site.options((piece) => piece === 5 && goOn));
         await host.visitUntil(() => site.done.includes(5));
         const saved = await site.savedRows();
         assert.equal(saved.at(-1), 'rows 4');
-        // The message is there as it wakes, so it saves before it can hear of the takeover.
-        child.send('go on');
         child.kill('SIGCONT');
         await ended;
         assert.deepEqual([pieces, await site.savedRows()], [['prepare', 1, 2], saved]);

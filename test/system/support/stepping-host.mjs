@@ -1,17 +1,20 @@
 // A site process that takes itself for a host of its own. It runs what is due of `rows`, tells of
-// each piece of work, and waits for a message after the one that it is to stop at.
+// each piece of work, and after `stopAt` it waits for a message, or else `freezes`.
 import { once } from 'node:events';
 import os from 'node:os';
 
-const { name, database, now, stopAt, hasJob } = JSON.parse(process.argv[2]);
+const { name, database, now, stopAt, freezes, hasJob } = JSON.parse(process.argv[2]);
 os.hostname = () => name;
 const { createCron } = await import('../../../src/index.ts');
 const { openStore } = await import('./databases.mjs');
 const { rowsOptions } = await import('./rows.mjs');
 
 async function did(piece) {
-  process.send(piece);
-  if (piece === stopAt) await once(process, 'message');
+  await new Promise((sent) => process.send(piece, sent));
+  if (piece !== stopAt) return;
+  // Frozen just here, it goes from waking to its save before it can hear of a takeover.
+  if (freezes) process.kill(process.pid, 'SIGSTOP');
+  else await once(process, 'message');
 }
 
 const cron = createCron({
