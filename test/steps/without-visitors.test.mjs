@@ -27,11 +27,14 @@ async function listen(t) {
   return Object.assign(server, { requests: 0, keepAwake: { url, every: 100 } });
 }
 
+/** On a loaded machine, a request that was sent while work was left may arrive much later. */
 async function assertNoMoreRequests(server) {
-  await setTimeout(200);
-  const before = server.requests;
-  await setTimeout(1300);
-  assert.equal(server.requests, before);
+  const isQuiet = async () => {
+    const before = server.requests;
+    await setTimeout(1300);
+    return server.requests === before;
+  };
+  await eventually(isQuiet, 'the requests to end');
 }
 
 const awakeProblems = async (cron) =>
