@@ -4,12 +4,13 @@ import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
 import { Gate } from './gate.js';
 import type { Middleware } from './model/action.js';
-import type { EditInput, ScheduleInput, TaskInput } from './model/inputs.js';
+import type { EditInput, ScheduleInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
 import type { Trigger } from './model/run.js';
 import type { Run } from './model/run-view.js';
 import { snapshot } from './model/snapshot.js';
+import type { Enqueued, EnqueueOptions, TaskInput } from './model/task-input.js';
 import type { Handlers, Options } from './options.js';
 import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
@@ -148,19 +149,18 @@ export class Cron<
 
   /** Resolves with the task's last run. */
   enqueue(task: Shape.TaskFor<Named> & { wait: true }): Promise<Run>;
-  /** Resolves once the task is on disk. */
-  enqueue(task: Shape.TaskFor<Named>): Promise<{ id: string }>;
-  async enqueue(task: TaskInput): Promise<{ id: string }> {
-    const open = this.early.size === 0 && this.loaded?.openApi;
-    if (open) return open.tasks.enqueue(task);
-    // The caller may change the task while the store is being opened.
-    const copy = snapshot(task);
-    const add = (api: Api) => {
-      this.early.delete(add);
-      return api.tasks.enqueue(copy);
-    };
-    this.early.add(add);
-    return this.call(add).finally(() => this.early.delete(add));
+  /** Resolves once the task is on disk, or written in the transaction. */
+  enqueue(task: Shape.TaskFor<Named>, how?: EnqueueOptions): Promise<Enqueued>;
+  async enqueue(task: TaskInput, how?: EnqueueOptions): Promise<{ id: string }> {
+    return this.inOrder(task, (api, given) => api.enqueue.one(given, how));
+  }
+
+  /** Adds all of them or none, with one sync. */
+  async enqueueMany(
+    tasks: readonly Shape.TaskFor<Named>[],
+    how?: EnqueueOptions,
+  ): Promise<Enqueued[]> {
+    return this.inOrder(tasks, (api, given) => api.enqueue.many(given, how));
   }
 
   /** In the order added, with spilled tasks last. */
@@ -168,14 +168,29 @@ export class Cron<
     return this.call((api) => api.tasks.find(query));
   }
 
+  /** One task with its arguments, or null if it is not in the queue. */
+  async task(id: string): Promise<Shape.TaskDetails | null> {
+    return this.call((api) => api.tasks.get(id));
+  }
+
   /** Queues a failed task again, or makes a delayed one due now. */
   async retryTask(id: string): Promise<void> {
-    return this.call((api) => api.tasks.retry(id));
+    return this.call((api) => api.taskControl.retry(id));
+  }
+
+  /** The same for all that match, by default the failed ones. Gives their number. */
+  async retryTasks(filter: Shape.TaskFilter = {}): Promise<number> {
+    return this.call((api) => api.taskControl.retryAll(filter));
   }
 
   /** Removes a task, and aborts it if it is running. */
   async cancelTask(id: string): Promise<void> {
-    return this.call((api) => api.tasks.cancel(id));
+    return this.call((api) => api.taskControl.cancel(id));
+  }
+
+  /** The same for all that match. Gives their number. */
+  async cancelTasks(filter: Shape.TaskFilter): Promise<number> {
+    return this.call((api) => api.taskControl.cancelAll(filter));
   }
 
   /** No process starts a job or task until `resume`. Runs in progress end at their next save. */
@@ -251,6 +266,19 @@ export class Cron<
     const message = cannotStart(error);
     if (message !== this.lastFailure) logLine(this.options.logger ?? console, 'error', message);
     this.lastFailure = message;
+  }
+
+  /** Adds tasks in the order of the calls, and as they were then, even while the store is opening. */
+  private inOrder<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>): Promise<T> {
+    const open = this.early.size === 0 && this.loaded?.openApi;
+    if (open) return add(open, given);
+    const copy = snapshot(given);
+    const addCopy = (api: Api) => {
+      this.early.delete(addCopy);
+      return add(api, copy);
+    };
+    this.early.add(addCopy);
+    return this.call(addCopy).finally(() => this.early.delete(addCopy));
   }
 
   private call<T>(method: (api: Api) => Promise<T>): Promise<T> {

@@ -3,6 +3,7 @@ import type { Alert } from './model/alert.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
 import { checkKeys } from './model/spelling.js';
+import type { HandlerLimit } from './model/task.js';
 import type { Duration } from './schedule/types.js';
 import type { Store } from './store/contract.js';
 
@@ -66,6 +67,8 @@ export interface Options<Context = unknown, Named extends Handlers<Context> = Ha
   now?: () => number;
   /** Runs at once in this process. 4 by default. */
   concurrency?: number;
+  /** By handler, how many of its tasks run at once and how often they start, in all processes. */
+  limits?: Readonly<Record<string, HandlerLimit>>;
   /** Also wake by a timer, which does not keep the process alive. */
   timer?: boolean;
   /** The site's own beacon. It is requested while work is left, so that the host does not stop the site. */
@@ -120,6 +123,7 @@ const RULES: Record<keyof Options, Rule> = {
   timezone: ['the name of a zone', isText],
   now: ['a function that gives milliseconds', isFunction],
   concurrency: COUNT,
+  limits: ['an object of limits by handler', isRecord],
   timer: FLAG,
   keepAwake: [
     "the full address of the site's beacon, such as https://example.com/cron/beacon, or { url, always, every }",
@@ -158,15 +162,39 @@ const RULES: Record<keyof Options, Rule> = {
   guest: FLAG,
 };
 
+const RATE =
+  /^[1-9]\d{0,14} ?\/ ?([1-9]\d{0,8} ?)?(ms|s|m|h|d|w|(sec|second|min|minute|hr|hour|day|week)s?)$/;
+const LIMIT: Rule = [
+  '{ concurrency, rate }',
+  isRecord,
+  {
+    concurrency: COUNT,
+    rate: [
+      "a count and a time, such as '100/1h'",
+      (rate) => typeof rate === 'string' && RATE.test(rate),
+    ],
+  },
+];
+
 export function checkOptions(options: unknown): void {
   if (!isRecord(options)) throw new TypeError('createCron takes an object of options');
   check(options, RULES, '');
-  const { store, stateDir, queue } = options as Options;
+  const { store, stateDir, queue, limits, handlers = {} } = options as Options;
+  if (limits) checkLimits(limits, Object.keys(handlers));
   if (store && queue?.sizeLimit && !queue.pickupDir && !stateDir) {
     throw new TypeError(
       'With the option "store", "queue.sizeLimit" needs a "queue.pickupDir" to spill to',
     );
   }
+}
+
+/** A limit under a mistyped name would leave its handler with none. */
+function checkLimits(limits: Record<string, unknown>, handlers: string[]): void {
+  const names = handlers.length > 0 ? handlers : Object.keys(limits);
+  const unknown = (name: string, hint: string) =>
+    new TypeError(`The option "limits" names "${name}", which is not in "handlers".${hint}`);
+  checkKeys(limits, names, unknown);
+  check(limits, Object.fromEntries(names.map((name) => [name, LIMIT])), 'limits.');
 }
 
 function check(values: Record<string, unknown>, rules: Rules, prefix: string): void {
@@ -178,6 +206,6 @@ function check(values: Record<string, unknown>, rules: Rules, prefix: string): v
     const rule = rules[name] as Rule;
     if (value === undefined) continue;
     if (!rule[1](value)) throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}`);
-    if (rule[2] && isRecord(value)) check(value, rule[2], `${name}.`);
+    if (rule[2] && isRecord(value)) check(value, rule[2], `${prefix}${name}.`);
   }
 }

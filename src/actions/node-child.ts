@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { RunContext } from '../model/action.js';
+import { withAdvice } from '../model/errors.js';
 import type { Thrown } from '../model/thrown.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
 import { childFlags } from './environment.js';
@@ -26,8 +27,9 @@ interface Dialogue {
 }
 
 /** It has the child's stack, or none: the frames of this process would say nothing. */
-function errorOf({ error, stack }: Thrown): Error {
-  return Object.assign(new Error(error), { stack: stack?.replace(HOST_FRAME, '') });
+function errorOf({ error, stack, advice }: Thrown): Error {
+  const copy = Object.assign(new Error(error), { stack: stack?.replace(HOST_FRAME, '') });
+  return withAdvice(copy, advice);
 }
 
 /** A Node process that runs one of the programs in in-child/. */

@@ -1,4 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
+import { deserialize, serialize } from 'node:v8';
 import type { ActionCall } from '../model/action.js';
 import type { StepContext } from '../model/step.js';
 import type { Packed, ToChild, ToSite } from './in-child/steps.js';
@@ -15,7 +16,7 @@ interface RemoteStep extends Pick<StepContext, 'checkpoint'> {
   reject(error: unknown): void;
 }
 
-/** Makes the step calls of an isolated module on its run, as if its code were in this process. */
+/** Makes the step calls and enqueues of an isolated module on its run, as if its code were in this process. */
 export class StepBridge {
   /** The module has called `step` or `sleep`. */
   isUsed = false;
@@ -46,8 +47,12 @@ export class StepBridge {
       else step?.resolve(this.unpack(step, message));
       return;
     }
-    const around = this.steps.get(message.within ?? 0);
+    const around = 'within' in message ? this.steps.get(message.within ?? 0) : undefined;
     const answer = (around?.scope ?? this.outermost).runInAsyncScope(async () => {
+      if (message.type === 'enqueue') {
+        const enqueued = await run.enqueue(deserialize(Buffer.from(message.task, 'base64')));
+        return serialize(enqueued).toString('base64');
+      }
       if (message.type === 'checkpoint') {
         if (around) return around.checkpoint(this.unpack(around, message));
         throw new Error('The step has ended, and takes no checkpoint');

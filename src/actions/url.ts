@@ -3,8 +3,10 @@ import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import type { ActionCall, UrlAction } from '../model/action.js';
+import { withAdvice } from '../model/errors.js';
 import { withCapture } from './capture.js';
 import { causeOf, requestUrl } from './request.js';
+import { retryAfter } from './retry-after.js';
 import { maskUrl } from './summary.js';
 
 export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
@@ -24,7 +26,10 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
   try {
     if (status < 200 || status > 299) {
       if (log) await read(response, log, undefined, EXCERPT_BYTES).catch(() => {});
-      throw new Error(`${origin} answered ${answer}.`);
+      throw withAdvice(
+        new Error(`${origin} answered ${answer}.`),
+        retryAfter(response, run.attempt),
+      );
     }
     await withCapture(action.capture, call, (sink) =>
       read(response, sink ? null : log, sink).catch((error: unknown) => {

@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import type { Engine } from '../engine/engine.js';
 import { formatProblem, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
+import { Enqueuer, type QueueSetup } from './enqueuer.js';
 import { FormerStores } from './former-stores/former-stores.js';
 import { delayIn } from './health-context.js';
 import { JobControl } from './job-control.js';
@@ -12,7 +13,8 @@ import { JobRuns } from './job-runs.js';
 import { Jobs } from './jobs.js';
 import { queueProblems } from './queue-health.js';
 import { findRuns } from './runs.js';
-import { Tasks, type TasksOptions } from './tasks.js';
+import { TaskControl } from './task-control.js';
+import { TaskList } from './task-list.js';
 import { trafficProblems } from './traffic-health.js';
 import type { RunsQuery, Status } from './types.js';
 
@@ -22,7 +24,7 @@ const PAUSED: Problem = {
   message: 'Everything is paused. No job or task starts until it is resumed.',
 };
 
-export interface ApiOptions extends TasksOptions {
+export interface ApiOptions extends QueueSetup {
   /** What was found when the store was opened. */
   openingProblems: readonly Problem[];
   unusedDefinitions(): Promise<Problem[]>;
@@ -34,7 +36,9 @@ export class Api {
   readonly jobs: Jobs;
   readonly control: JobControl;
   readonly jobRuns: JobRuns;
-  readonly tasks: Tasks;
+  readonly enqueue: Enqueuer;
+  readonly tasks: TaskList;
+  readonly taskControl: TaskControl;
   readonly formerStores: FormerStores;
   private readonly list: JobList;
   private counted: { at: number; tasks: Status['tasks'] } | null = null;
@@ -48,7 +52,9 @@ export class Api {
     const order = ordersTo(engine, this.list);
     this.control = new JobControl(engine, order, options.startsWork);
     this.jobRuns = new JobRuns(engine, order);
-    this.tasks = new Tasks(engine, options);
+    this.enqueue = new Enqueuer(engine, options);
+    this.tasks = new TaskList(engine, options.folders);
+    this.taskControl = new TaskControl(engine, options, this.tasks);
     this.formerStores = new FormerStores(engine);
   }
 

@@ -30,3 +30,19 @@ export function checkQuery<Query extends Paging>(
   const { limit = defaultLimit, offset = 0 } = query;
   return { ...query, limit: Math.min(limit, most), offset: Math.min(offset, most) };
 }
+
+/** For a call that changes tasks. A value that is undefined by mistake must not make it take all. */
+export function checkFilter<Filter extends object>(
+  filter: Filter,
+  names: readonly string[],
+  caller: string,
+): Filter {
+  if (typeof filter !== 'object' || filter === null)
+    throw new TypeError(`${caller} takes a filter by ${names.join(', ')}, or {} for all`);
+  checkKeys(filter, names, (name, hint) => new TypeError(`Unknown filter "${name}".${hint}`));
+  const [unset] = Object.entries(filter).find(([, value]) => value === undefined) ?? [];
+  if (unset)
+    throw new TypeError(`The filter "${unset}" of ${caller} is undefined. Set it, or leave it out`);
+  checkQuery(filter, names, 0);
+  return filter;
+}

@@ -2,7 +2,9 @@ import type { Engine } from '../engine/engine.js';
 import { actionOfKind } from '../engine/tasks/records.js';
 import { ALERT_TASK, isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
+import type { RunRecord } from '../model/run.js';
 import type { Inspection } from '../store/contract.js';
+import { heldUntil } from '../store/limits.js';
 import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
 
 /** In a queue that is moving, tasks for an unknown handler may be another process's backlog. */
@@ -34,12 +36,22 @@ export async function queueProblems(
 
 async function waitingProblems(
   engine: Engine,
-  { tasks, waitingKinds, waitingSince = {} }: Inspection,
+  { tasks, waitingKinds, waitingSince = {}, starts = {} }: Inspection,
   delay: Delay,
 ): Promise<Problem[]> {
   const { store, poller, traits, options, now } = engine;
   const { retriedAt = -Infinity } = poller.settings;
-  const waited = (kind: string) => delay.of(Math.max(waitingSince[kind] ?? Infinity, retriedAt));
+  const waited = (kind: string) => {
+    const { concurrency = Infinity, rate } = traits.site.limits?.[kind] ?? {};
+    const running = delay.openTasks.filter(
+      (task) => task.kind === kind && !delay.isDead(task.owner),
+    );
+    // Time spent waiting for a limit is no delay.
+    if (running.length >= concurrency) return 0;
+    const log = starts[kind] ?? [];
+    const allowedAt = (rate && (heldUntil(log, rate, now()) ?? log.at(-1)?.[0])) ?? -Infinity;
+    return delay.of(Math.max(waitingSince[kind] ?? Infinity, retriedAt, allowedAt));
+  };
   // Neither an alert nor the clearing up after a dead process shows that the site's tasks get done.
   const recent = await store.runs({ jobId: null, limit: RECENT_RUNS });
   const last = recent.find((run) => !isAlert(run) && run.status !== 'interrupted');
@@ -48,7 +60,7 @@ async function waitingProblems(
   const isMoving =
     open.length > orphans.length || now() - (last?.endedAt ?? -Infinity) <= OVERDUE_MS;
 
-  const problems: Problem[] = [];
+  const problems = await putOffProblems(engine, recent);
   let longest = Math.max(0, ...orphans.map(({ startedAt }) => delay.of(startedAt || now())));
   for (const kind of waitingKinds) {
     const action = actionOfKind(kind);
@@ -82,6 +94,15 @@ async function waitingProblems(
     report('overdue', `Newer tasks keep going first, and ${oldest}. ${delay.cause}`);
   }
   return problems;
+}
+
+/** A task that asks for more time at every attempt never fails, so nothing else would tell of it. */
+async function putOffProblems({ store }: Engine, recent: readonly RunRecord[]): Promise<Problem[]> {
+  const run = recent.find((one) => one.putOff && one.endedAt - one.scheduledAt > STARVING_MS);
+  const [task] = run ? await store.tasks({ id: run.id, limit: 1 }) : [];
+  if (!run || !task || task.state === 'failed' || task.attempt < run.attempt) return [];
+  const message = `Task "${run.id}" has been put off again and again for over a day: ${run.error}`;
+  return [{ level: 'error', kind: 'queue', message }];
 }
 
 function keepsGrowing({ poller }: Engine, waiting: number): boolean {

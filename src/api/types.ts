@@ -1,10 +1,10 @@
 import type { ActionSummary } from '../actions/summary.js';
-import type { PriorityName, TaskInput } from '../model/inputs.js';
 import type { CatchUp, Descriptions, RunPolicy, Source } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunStatus, Trigger } from '../model/run.js';
 import type { Run } from '../model/run-view.js';
 import type { Progress, SuspendedBy } from '../model/step.js';
+import type { PriorityName, TaskInput } from '../model/task-input.js';
 import type { ScheduleSpec } from '../schedule/types.js';
 
 // The shapes that the methods of a cron take and give.
@@ -102,14 +102,22 @@ export interface QueuedTask {
   suspendedBy: SuspendedBy | null;
   /** As its last attempt left it. `runs()` has that of one that is running. */
   progress: Progress | null;
-  /** Of a failed task's last attempt. */
+  /** Of its last attempt, if that went wrong. */
   error: string | null;
 }
 
-/** `limit` is 1,000 by default. */
-export interface TasksQuery extends Paging {
-  state?: QueuedTask['state'];
+export interface TaskDetails extends QueuedTask {
+  args: unknown;
 }
+
+export interface TaskFilter {
+  state?: QueuedTask['state'];
+  handler?: string;
+  group?: string;
+}
+
+/** `limit` is 1,000 by default. */
+export interface TasksQuery extends TaskFilter, Paging {}
 
 export interface Status {
   /** The folder or the tables. */

@@ -3,6 +3,7 @@
 
 import type * as Input from '../model/inputs.js';
 import type { RunPolicy } from '../model/job.js';
+import type { ActionInput, RunPolicyInput, TaskInput } from '../model/task-input.js';
 import type { Field, Row } from './field-row.js';
 
 /** One row for each key, so that the compiler finds a field that has a type and no row. */
@@ -13,7 +14,7 @@ export const PRIORITY_LABELS = { low: 'Low', medium: 'Medium', high: 'High', urg
 export const PRIORITIES = Object.keys(PRIORITY_LABELS);
 
 /** These are checked together, by `parseAction`. The page lays out a handler and a URL by hand. */
-const ACTION: Rows<Input.ActionInput> = {
+const ACTION: Rows<ActionInput> = {
   handler: {
     type: 'name',
     document: 'handler',
@@ -89,7 +90,7 @@ const ACTION: Rows<Input.ActionInput> = {
 };
 
 /** How a run is carried out. */
-const POLICY: Rows<Input.RunPolicyInput & RunPolicy> = {
+const POLICY: Rows<RunPolicyInput & RunPolicy> = {
   timeout: {
     type: 'duration',
     positive: true,
@@ -192,7 +193,7 @@ const JOB: Rows<Input.JobInput, keyof Input.EditInput | 'run'> = {
   runOnInstall: { type: 'boolean', default: false },
 };
 
-const TASK: Rows<Input.TaskInput, keyof typeof POLICY | keyof typeof ACTION> = {
+const TASK: Rows<TaskInput, keyof typeof POLICY | keyof typeof ACTION> = {
   description: {
     type: 'text',
     default: '',
@@ -231,6 +232,19 @@ const TASK: Rows<Input.TaskInput, keyof typeof POLICY | keyof typeof ACTION> = {
     document: 'run-at',
     flag: ['--run-at <time>', 'an ISO time; with no offset it is in the site’s zone'],
     form: { label: 'Wait first', section: 'about', name: 'delay', example: 'Such as 10m or 2h' },
+  },
+  debounce: {
+    type: 'duration',
+    default: null,
+    flag: [
+      '--debounce <duration>',
+      'with --id, start once it has not been added again for this long',
+    ],
+  },
+  maxWait: {
+    type: 'duration',
+    default: null,
+    flag: ['--max-wait <duration>', 'with --debounce, the longest that it is put off'],
   },
   wait: {
     type: 'boolean',

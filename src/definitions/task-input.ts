@@ -43,7 +43,15 @@ export function buildTask(input: unknown, folder: string, maxBytes: number): Tas
   checkPaths(action);
   if (task.isolate) checkIsolated(action);
   task.action = action;
+  if ((task.debounce ?? task.maxWait) !== null) checkDebounce(task as unknown as Task);
   return task as unknown as Task;
+}
+
+function checkDebounce({ id, debounce, runAt }: Task): void {
+  if (debounce === null) throw fault('maxWait', 'needs debounce.');
+  if (id === null)
+    throw fault('debounce', 'needs an id, by which the enqueues of one task are known.');
+  if (runAt > 0) throw fault('debounce', 'cannot go with runAt.');
 }
 
 /** No text may be longer than a job document can hold. */

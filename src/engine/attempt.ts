@@ -165,5 +165,5 @@ export class Attempt implements StepOwner {
 
 function describeStop(status: RunStatus, reason: Error): Partial<AttemptResult> {
   if (reason instanceof Suspension) return { suspendedBy: reason.by, resumesAt: reason.until };
-  return { error: reason.message, thrown: reason, isPermanent: status === 'failed' };
+  return { error: reason.message, thrown: reason, advice: { isPermanent: status === 'failed' } };
 }

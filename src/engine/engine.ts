@@ -1,8 +1,15 @@
 import type { Action } from '../model/action.js';
 import type { Problem } from '../model/problem.js';
-import type { RefusalCode } from '../model/refusal.js';
+import { isFull } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
-import type { Connection, EnqueueTerms, SiteTraits, TaskRecord } from '../store/contract.js';
+import type {
+  Addition,
+  Connection,
+  EnqueueTerms,
+  Limit,
+  SiteTraits,
+  TaskRecord,
+} from '../store/contract.js';
 import { ClockGuard } from './clock-guard.js';
 import type { EngineContext, Services } from './context.js';
 import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
@@ -33,6 +40,8 @@ export interface EngineOptions extends Services, ExecutorOptions, DispatcherOpti
   /** A tool beside the site, such as the CLI. */
   guest: boolean;
   definitions: DefinitionLoader;
+  /** By kind of task. */
+  limits: Readonly<Record<string, Limit>>;
   /** The action as it runs now, with its paths in the site's live release. */
   follow(action: Action): Action;
   /** Told when a run with saved steps has been rescued from a process that died. */
@@ -60,7 +69,7 @@ export class Engine implements EngineContext {
   readonly tasks: TaskSource;
   readonly workers: readonly Worker<unknown>[];
   readonly waits = new Waits();
-  readonly cycles = new WaitCycles();
+  readonly cycles: WaitCycles;
   /** When the last refresh that was answered began, on the clock of `performance.now()`. */
   private refreshedAt = -Infinity;
   private willStartTasks = false;
@@ -81,7 +90,9 @@ export class Engine implements EngineContext {
     this.janitor = new Janitor(this, this.jobs);
     this.clock = new ClockGuard(this, this.jobs);
     this.slots = new JobSource(this, this.jobs);
-    this.tasks = new TaskSource(this, (count) => this.dispatcher.pacer.queueChanged(-count));
+    this.tasks = new TaskSource(this, options.limits);
+    this.tasks.onClaim(() => this.dispatcher.pacer.queueChanged(-1));
+    this.cycles = new WaitCycles(options.limits);
     this.heartbeat = new Heartbeat(this, () => this.registry.catalog, this.watch);
     this.dispatcher = new Dispatcher(this, options, this.heartbeat, [this.slots, this.tasks]);
     this.workers = this.dispatcher.workers;
@@ -173,6 +184,13 @@ export class Engine implements EngineContext {
     return this.store.enqueue(task, terms, idIsNew).catch(this.failed);
   }
 
+  /** What fails in the app's own transaction is the app's to deal with, and no outage. */
+  enqueueAll(additions: readonly Addition[], transaction: unknown) {
+    this.dispatcher.pacer.queueChanged(additions.length);
+    const admitted = this.store.enqueueAll(additions, transaction);
+    return transaction === undefined ? admitted.catch(this.failed) : admitted;
+  }
+
   /** Acts on a change that this process has made to the store. */
   dispatch(): void {
     this.detached(() => {
@@ -189,11 +207,12 @@ export class Engine implements EngineContext {
     executes: this.options.executes(),
     concurrency: this.options.concurrency,
     definitions: this.options.definitions.named,
+    limits: this.options.limits,
   });
 
   private readonly failed = (error: unknown): never => {
     // A store that is at its capacity works, and has to go on claiming to make room.
-    if ((error as { code?: RefusalCode } | null)?.code !== 'full') this.fault.set(error);
+    if (!isFull(error)) this.fault.set(error);
     throw error;
   };
 
@@ -228,7 +247,7 @@ export class Engine implements EngineContext {
       if (rescued.some(({ outcome }) => outcome?.run.steps)) await this.options.foundKilled();
     }
     await this.clock.reconcile(changed);
-    if (this.tasks.nextAt <= this.now()) await noteQueueLength(this);
+    if (this.tasks.dueTimes.earliest <= this.now()) await noteQueueLength(this);
   }
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Action, Handler, Middleware, Perform, RunContext } from '../model/action.js';
+import type { Action, Enqueue, Handler, Middleware, Perform, RunContext } from '../model/action.js';
 import { isAlert } from '../model/alert.js';
 import { callHandler, whyUncallable } from '../model/callback-style.js';
 import type { RunPolicy } from '../model/job.js';
@@ -20,6 +20,7 @@ export interface ExecutorOptions {
   /** The package's own handlers, which are not listed with the site's. */
   builtInHandlers?: Readonly<Record<string, Handler>>;
   context: unknown;
+  enqueue: Enqueue;
   root: string;
   scriptHost: readonly string[] | null;
   perform: Perform;
@@ -120,8 +121,8 @@ export class Executor {
 
   /** Every attempt's code is called here, whatever its source and its action. */
   private readonly invoke = (attempt: Attempt, isolate: boolean): unknown => {
-    const { context, middleware } = this.options;
-    const run = new HandlerContext(attempt, context);
+    const { context, enqueue, middleware } = this.options;
+    const run = new HandlerContext(attempt, context, enqueue);
     // What makes the site's middleware fail is just what its owner has to be told of.
     if (middleware.length === 0 || isAlert(run)) {
       return this.callAction(attempt, run, isolate);

@@ -31,6 +31,7 @@ export class HandlerContext implements RunContext {
   constructor(
     attempt: Attempt,
     readonly context: unknown,
+    readonly enqueue: RunContext['enqueue'],
   ) {
     const { claim } = attempt;
     this.#attempt = attempt;

@@ -1,10 +1,13 @@
 import type { RunPolicy } from '../model/job.js';
-import { runRecord } from '../model/run.js';
+import { messageOf } from '../model/problem.js';
+import { type RunRecord, runRecord } from '../model/run.js';
 import type { Task } from '../model/task.js';
+import { parseDuration } from '../schedule/duration.js';
 import type { AttemptResult, Claim, Outcome } from './source.js';
 
 export const MAX_INTERRUPTIONS = 3;
 const HOUR = 3600_000;
+const LONGEST_WAIT = 3650 * 24 * HOUR;
 
 /** The one retry rule, for jobs and tasks alike. */
 export function outcomeOf(
@@ -32,14 +35,29 @@ export function outcomeOf(
   }
   if (run.status === 'failed' || run.status === 'timedOut') {
     const doublings = policy.fixedDelay ? 0 : failures;
-    const mayRetry = failures < policy.retries && !result.isPermanent;
-    if (mayRetry) retryIn = doubled(policy.retryDelay, doublings, HOUR);
-    failures++;
+    const wait = waitAskedFor(result, run);
+    if (wait !== null && !result.advice?.usesRetry) {
+      retryIn = wait;
+      run.putOff = true;
+    } else if (failures++ < policy.retries && !result.advice?.isPermanent) {
+      retryIn = Math.max(wait ?? 0, doubled(policy.retryDelay, doublings, HOUR));
+    }
   }
   if (retryIn !== null) run.willRetry = true;
   const mayHaveSaves = claim.attempt > 1 || result.steps !== undefined;
   const { thrown } = result;
   return { run, failures, interruptions, retryIn, crashed, hasAdvanced, mayHaveSaves, thrown };
+}
+
+/** A wait that is no duration makes an ordinary failure, whose error says so. */
+function waitAskedFor({ advice }: AttemptResult, run: RunRecord): number | null {
+  if (!advice || advice.isPermanent !== undefined) return null;
+  try {
+    return Math.min(parseDuration(advice.wait, 'wait of RetryLater'), LONGEST_WAIT);
+  } catch (error) {
+    run.error = messageOf(error);
+    return null;
+  }
 }
 
 /** How long a job waits once it has taken this many processes down in a row. */

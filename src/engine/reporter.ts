@@ -16,8 +16,11 @@ export class Reporter {
     private readonly logger: Logger,
   ) {}
 
-  wants(status: RunRecord['status']): boolean {
-    return this.events.listenerCount('run') > 0 || this.events.listenerCount(status) > 0;
+  wants(event: RunRecord['status'] | 'enqueued'): boolean {
+    const { events } = this;
+    return (
+      events.listenerCount(event) > 0 || (event !== 'enqueued' && events.listenerCount('run') > 0)
+    );
   }
 
   run(record: RunRecord, thrown?: unknown): void {

@@ -1,6 +1,7 @@
 import type { Action } from '../model/action.js';
 import type { RunPolicy } from '../model/job.js';
 import type { Result, RunFacts, RunRecord, Trigger } from '../model/run.js';
+import type { RetryAdvice } from '../model/thrown.js';
 import type { Save } from '../store/contract.js';
 
 /**
@@ -28,8 +29,7 @@ export interface AttemptResult extends Result {
   thrown?: unknown;
   /** It has saved something that the run did not have. */
   hasAdvanced?: boolean;
-  /** It has failed in a way that no retry can mend. */
-  isPermanent?: boolean;
+  advice?: RetryAdvice;
   /** The end of the sleep for which it was suspended. */
   resumesAt?: number;
 }

@@ -1,10 +1,14 @@
 import { refusal } from '../model/refusal.js';
 import type { Task } from '../model/task.js';
+import type { Limit } from '../store/contract.js';
 import type { Attempt } from './attempt.js';
+import { kindOf } from './tasks/records.js';
 
 /** Which of this process's runs wait for which others, to refuse a wait that could never end. */
 export class WaitCycles {
   private readonly byRun = new Map<string, Attempt[]>();
+
+  constructor(private readonly limits: Readonly<Record<string, Limit>>) {}
 
   /** Gives a function that ends the wait. */
   add(caller: Attempt, id: string): () => void {
@@ -21,8 +25,16 @@ export class WaitCycles {
   check(caller: Attempt, task: Task): void {
     // It grows as it is walked, by the runs that cannot end before the caller does.
     const held = new Set([caller]);
+    const kind = kindOf(task.action);
+    let places = this.limits[kind]?.concurrency ?? Infinity;
     for (const { claim, result } of held) {
       if (result !== null) continue;
+      if (claim.jobId === null && kindOf(claim.action) === kind && --places === 0) {
+        throw refusal(
+          'conflict',
+          "A task cannot wait for another of its handler, since that handler's concurrency limit would never let it start",
+        );
+      }
       if (task.group !== null && claim.group === task.group) {
         throw refusal(
           'conflict',

@@ -1,4 +1,6 @@
+import type { Run } from './run-view.js';
 import type { StepCalls } from './step.js';
+import type { Enqueued, EnqueueOptions, TaskInput } from './task-input.js';
 
 /** What a handler is given. It never gets the request. */
 export interface RunContext<Args = unknown, Context = unknown> extends StepCalls {
@@ -19,6 +21,13 @@ export interface RunContext<Args = unknown, Context = unknown> extends StepCalls
   readonly signal: AbortSignal;
   /** Adds a line to the run's output. Takes what `console.log` takes. */
   readonly log: (...parts: unknown[]) => void;
+  /** Adds a task to the cron that runs this one. */
+  readonly enqueue: Enqueue;
+}
+
+export interface Enqueue {
+  (task: TaskInput & { wait: true }): Promise<Run>;
+  (task: TaskInput, how?: EnqueueOptions): Promise<Enqueued>;
 }
 
 export type Handler<Args = unknown, Context = unknown> = (

@@ -8,6 +8,7 @@ type Restated =
   | 'endedAt'
   | 'stack'
   | 'willRetry'
+  | 'putOff'
   | 'progress'
   | 'steps'
   | 'suspendedBy'
@@ -38,7 +39,7 @@ export interface Run extends Omit<RunRecord, Restated> {
   resumesAt: Date | null;
 }
 
-export function viewRun({ dueAt, ...record }: RunRecord): Run {
+export function viewRun({ dueAt, putOff, ...record }: RunRecord): Run {
   const running = record.status === 'running';
   return {
     ...record,

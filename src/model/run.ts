@@ -55,6 +55,8 @@ export interface RunRecord extends RunFacts, Result {
   endedAt: number;
   /** Another attempt follows. */
   willRetry?: true;
+  /** It asked to be tried again later, which uses no retry. */
+  putOff?: true;
   /** When a suspended run is due to go on. */
   resumesAt?: number;
 }

@@ -13,4 +13,14 @@ export interface Task extends RunPolicy {
   description: string;
   /** Epoch milliseconds, or 0 for at once. */
   runAt: number;
+  debounce: number | null;
+  maxWait: number | null;
+}
+
+/** Limits on the tasks of one handler, over all processes together. */
+export interface HandlerLimit {
+  /** The most that run at once. */
+  concurrency?: number;
+  /** Such as `'100/1h'`, for no more than 100 starts in any hour. */
+  rate?: string;
 }

@@ -1,9 +1,19 @@
+/** What an error says of further attempts. */
+export interface RetryAdvice {
+  isPermanent?: boolean;
+  /** The next attempt comes no sooner than this duration. */
+  wait?: unknown;
+  /** With `wait`: there is a next attempt only if a retry is left. */
+  usesRetry?: boolean;
+}
+
 /** What a run keeps of the value that its code threw. */
 export interface Thrown {
   /** Its message, with those of its causes and of an AggregateError's members. */
   error: string;
   /** The stack of each of those, or null if none has one. */
   stack: string | null;
+  advice?: RetryAdvice;
 }
 
 /**
@@ -40,7 +50,12 @@ export function describeThrown(thrown: unknown): Thrown {
       // The last may take all the room: the stack of an error from a child holds its causes too.
       if (frames) stack += heading + (left.length > 0 ? frames.slice(0, 4000) : frames);
     }
-    return { error: error.slice(0, 4096), stack: stack.slice(0, 8192) || null };
+    const advice: RetryAdvice | undefined = Object(thrown)[Symbol.for('visitcron.retry')];
+    return {
+      error: error.slice(0, 4096),
+      stack: stack.slice(0, 8192) || null,
+      ...(advice && { advice }),
+    };
   } catch {
     return { error: 'It threw a value that cannot be shown', stack: null };
   }

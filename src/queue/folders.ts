@@ -125,30 +125,47 @@ export class Folders {
   }
 
   /** For a list: they have no arguments, and long texts are cut. */
-  async spilled(offset: number, limit: number): Promise<TaskRecord[]> {
-    if (!this.pickup || (await this.count()) === 0) return [];
-    const { dir, spilled } = this.pickup.inbox;
-    const tasks: TaskRecord[] = [];
-    for (const name of [...spilled].slice(offset, offset + limit)) {
-      const now = Math.min(Math.floor(stampIn(name) / 1000), this.engine.now());
-      const request = { ...this.setup, file: name, now, outline: true };
-      const task = (await readDocument(join(dir, name), request))?.task;
-      if (task) tasks.push(task);
+  async *spilled(offset: number): AsyncGenerator<TaskRecord> {
+    if (!this.pickup || (await this.count()) === 0) return;
+    for (const name of [...this.pickup.inbox.spilled].slice(offset)) {
+      const task = await this.readSpill(name, true);
+      if (task) yield task;
     }
-    return tasks;
   }
 
-  /** Brings a spilled task into the queue, whatever the limit. */
-  async recall(id: string): Promise<void> {
+  /** A spilled task, whole. */
+  async read(id: string): Promise<TaskRecord | undefined> {
+    const [name] = this.holds(id) ? await this.namesOf([id]) : [];
+    return name === undefined ? undefined : this.readSpill(name, false);
+  }
+
+  /** Brings spilled tasks into the queue, whatever the limit. */
+  async recall(ids: readonly string[]): Promise<void> {
     await this.collecting;
+    const names = await this.namesOf(ids);
+    if (names.length > 0) await this.pickup?.take(names);
+  }
+
+  private async readSpill(name: string, outline: boolean): Promise<TaskRecord | undefined> {
+    const now = Math.min(Math.floor(stampIn(name) / 1000), this.engine.now());
+    const path = join(this.pickup?.inbox.dir ?? '', name);
+    return (
+      (await readDocument(path, { ...this.setup, file: name, now, outline }))?.task ?? undefined
+    );
+  }
+
+  private async namesOf(ids: readonly string[]): Promise<string[]> {
     const { pickup } = this;
-    if (!pickup) return;
-    const key = keyOf(id);
-    let name = pickup.spill.marks.read(key)?.name;
+    if (!pickup) return [];
+    const names = new Map(ids.map(keyOf).map((key) => [key, pickup.spill.marks.read(key)?.name]));
     // Version 0.1.0 wrote marks that name no file.
-    if (!name && (await this.count()) > 0)
-      name = [...pickup.inbox.spilled].find((spilled) => keyIn(spilled) === key);
-    if (name) await pickup.take([name]);
+    if ([...names.values()].some((name) => !name) && (await this.count()) > 0) {
+      for (const name of pickup.inbox.spilled) {
+        const key = keyIn(name) ?? '';
+        if (names.has(key)) names.set(key, name);
+      }
+    }
+    return [...names.values()].flatMap((name) => name || []);
   }
 
   async problems(): Promise<Problem[]> {

@@ -140,12 +140,12 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const { alerts, context, scriptHost, keepAwake } = this.options;
+    const { alerts, context, scriptHost, keepAwake, limits } = this.options;
     // The store has to learn of these before the CLI runs a job without them.
     const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
     const facts = [root, definitions, packages, jobs, handlers, options, queue, zone, alerts];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
-    const text = JSON.stringify([facts, traits, keepAwake, process.version], withoutCode);
+    const text = JSON.stringify([facts, traits, keepAwake, limits, process.version], withoutCode);
     this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }

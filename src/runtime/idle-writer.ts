@@ -56,7 +56,7 @@ export class IdleWriter {
     const { watched, problems } = definitions;
     const isSound = problems.every(({ level }) => level !== 'error');
     if (!watched || !isSound || !engine.isSettled || journal !== cache.journalSignature()) return;
-    const dueAt = Math.min(engine.slots.dueAt, engine.tasks.nextAt, this.alertsDueAt());
+    const dueAt = Math.min(engine.slots.dueAt, engine.tasks.dueTimes.earliest, this.alertsDueAt());
     const resumesAt = Math.min(engine.dispatcher.outlook.resumesAt, this.awakeFrom());
     cache.write({
       watched,

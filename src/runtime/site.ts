@@ -9,6 +9,8 @@ import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
 import type { Outlook } from '../engine/dispatcher.js';
 import { Engine } from '../engine/engine.js';
+import { parseLimits } from '../engine/tasks/limits.js';
+import type { Enqueue } from '../model/action.js';
 import type { Trigger } from '../model/run.js';
 import { type Folders, openFolders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
@@ -90,6 +92,8 @@ export class Site {
       handlers: options.handlers ?? {},
       builtInHandlers: channels?.handlers,
       context: options.context,
+      enqueue: ((task, how) => this.api.enqueue.one(task, how)) as Enqueue,
+      limits: parseLimits(options.limits ?? {}, options.now === undefined),
       middleware: host.middleware,
       scriptHost: options.scriptHost ?? null,
       concurrency: options.concurrency ?? 4,

@@ -62,17 +62,20 @@ export interface Connection {
    * and one that overruns gets the new task as its `successor`, unless it has one.
    * With `idIsNew` the caller has just generated the id, so a store need not look for it.
    */
-  enqueue(
-    task: TaskRecord,
-    terms?: EnqueueTerms,
-    idIsNew?: boolean,
-  ): Promise<'added' | 'duplicate' | 'full'>;
+  enqueue(task: TaskRecord, terms?: EnqueueTerms, idIsNew?: boolean): Promise<Admission>;
+
+  /**
+   * As that many calls of `enqueue`, but all or none. `transaction` is given only to a `remote`
+   * store. It is the app's own open one, which the store writes in and does not end.
+   */
+  enqueueAll(additions: readonly Addition[], transaction?: unknown): Promise<Admission[]>;
 
   /**
    * Records the ends, then claims up to `want.limit` tasks for this member: waiting, of a wanted
    * kind, with `runAt <= now`, and first among their group's waiting and running tasks. Higher
    * priority comes first, then the order added. A claim sets `state`, `owner` and `startedAt`,
-   * and raises `attempt`. A task that these ends make ready may be claimable only by the next call.
+   * and raises `attempt`. It passes over a kind that is at its limit.
+   * A task that these ends make ready may be claimable only by the next call.
    */
   handOver(ends: readonly TaskEnd[], want: TaskWant | null): Promise<HandOver>;
 
@@ -80,7 +83,8 @@ export interface Connection {
    * Durable. `retry` makes a failed task wait again, last in its priority and group, with
    * `runAt`, `failures` and `interruptions` 0; for a waiting task it only sets `runAt` to 0.
    * `cancel` removes a waiting or failed task and records `run`; for a running task it only sets
-   * `cancelling`. Gives the state in which the task was found, or null if there is none.
+   * `cancelling`. Gives the state in which the task was found, or null if there is none. Hundreds
+   * of calls may overlap, and should then share their writes.
    */
   steerTask(id: string, order: TaskOrder): Promise<TaskState | null>;
 
@@ -145,6 +149,8 @@ export interface Records {
   tasks?: readonly TaskRecord[];
   /** Each replaces any of its run with its name. */
   saves?: readonly RunSaves[];
+  /** By kind. Each replaces that kind's. */
+  starts?: Readonly<Record<string, Starts>>;
   /** New to the store. */
   receipts?: readonly string[];
   /** Added to history, oldest first. None counts as awaited. */
@@ -163,10 +169,11 @@ export interface Changes {
   settings: Settings;
   claims: TaskClaim[];
   /**
-   * No task can be claimed before this, unless a write follows. It may be too early, but is
-   * Infinity when no task waits, and in the future when every waiting task's `runAt` is.
+   * By kind, a time before which none of its tasks can be claimed, unless a write follows. It may
+   * be too early, but is in the future when the `runAt` of all that wait is. A kind is left out if
+   * none of it waits, and may be if its groups hold all back.
    */
-  nextTaskAt: number;
+  nextTasks: Record<string, number>;
 }
 
 export interface Settings {
@@ -209,6 +216,8 @@ export interface SiteTraits {
   concurrency: number;
   /** The option of that name, as paths from the project's folder. */
   definitions: string[] | null;
+  /** By kind of task. */
+  limits?: Readonly<Record<string, Limit>>;
 }
 
 export interface SiteRoot {
@@ -309,7 +318,7 @@ export interface TaskRecord {
    * beside that code, and no longer holds a place in its group.
    */
   overrun?: boolean;
-  /** What was enqueued with its id during the overrun. It is added when the overrun ends. */
+  /** What was enqueued with its id during the overrun, or debounced during its run. It follows that. */
   successor?: TaskRecord;
 }
 
@@ -327,9 +336,21 @@ export interface EnqueueTerms {
   limit?: number;
   /** Kept unless the answer is `full`, until `forgetReceipts`: it outlives the task. */
   receipt?: string;
+  /** A task with this id is changed as `debounced` in transitions.ts says, unless it has failed. */
+  debounce?: { maxWait: number | null };
 }
 
-export type TaskClaim = Pick<TaskRecord, 'id' | 'attempt' | 'cancelling'> & { owner: string };
+export type Admission = 'added' | 'duplicate' | 'full';
+
+export interface Addition {
+  task: TaskRecord;
+  terms?: EnqueueTerms | undefined;
+  idIsNew?: boolean;
+}
+
+export type TaskClaim = Pick<TaskRecord, 'id' | 'kind' | 'attempt' | 'cancelling'> & {
+  owner: string;
+};
 
 /** Accepted only while the task is running with this owner and attempt. Any member may send it. */
 export interface TaskEnd {
@@ -354,16 +375,40 @@ export interface TaskWant {
   limit: number;
   kinds: readonly string[];
   now: number;
+  /** By kind. They hold over all members, as limits.ts reckons them. */
+  limits?: Readonly<Record<string, Limit>> | undefined;
 }
+
+export interface Limit {
+  /** The most tasks that are `running`. */
+  concurrency?: number;
+  rate?: Rate;
+}
+
+/** At most `count` claims in any `window` milliseconds. */
+export interface Rate {
+  count: number;
+  window: number;
+}
+
+/** The latest claims of a kind that had a rate, oldest first: so many, up to each time. */
+export type Starts = readonly (readonly [at: number, count: number])[];
 
 export interface HandOver {
   /** For each end. */
   accepted: boolean[];
   /** As they are after the claim, in the order in which to start them. */
   claimed: TaskRecord[];
+  /** Set if an end has put a task's successor in its place. */
+  hasSuccessors?: true;
+  /** Each wanted kind whose rate is now used up, with when it allows a claim again. A kind with no task to claim may be left out. */
+  heldUntil?: Record<string, number>;
 }
 
-export type TaskOrder = { type: 'retry' } | { type: 'cancel'; run: RunRecord };
+export type TaskOrder = ({ type: 'retry' } | { type: 'cancel'; run: RunRecord }) & {
+  /** A task in any other state is left as it is. */
+  only?: TaskState | undefined;
+};
 
 export interface MemberState extends Member {
   /** Names the definitions that it holds. Empty before the first `renew`. */
@@ -406,5 +451,7 @@ export interface Inspection {
    * the earliest `max(addedAt, runAt)` among those tasks. It may be in the future.
    */
   waitingSince?: Record<string, number>;
+  /** Given by `inspect(true)`, for each kind that has any. */
+  starts?: Record<string, Starts>;
   problems: Problem[];
 }

@@ -70,6 +70,8 @@ async function copy(from: Connection, to: Connection, prepare: () => unknown): P
   const jobs = [...source.jobs.values()].filter((job) => !same(job, target.jobs.get(job.id)));
   const receipts = [...source.receipts].filter((receipt) => !target.receipts.has(receipt));
   for (const run of await from.savedRuns()) await copySaves(from, to, run);
+  const { starts = {} } = await from.inspect(true);
+  if (Object.keys(starts).length > 0) await to.restore({ starts });
   for (const page of pages(jobs)) await to.restore({ jobs: page });
   for (const page of pages(receipts)) await to.restore({ receipts: page });
   for (const page of pages(source.runs.slice(runs.reached))) await to.restore({ runs: page });

@@ -1,10 +1,9 @@
 import type { RunRecord } from '../model/run.js';
-import type { TaskEnd, TaskOrder, TaskRecord } from './contract.js';
+import type { Admission, TaskEnd, TaskOrder, TaskRecord } from './contract.js';
 
 // What each operation of the contract does to one task. A store finds the task, asks here, and
 // writes the answer in the same atomic step.
 
-export type Admission = 'added' | 'duplicate' | 'full';
 export type Existing = Pick<TaskRecord, 'state' | 'overrun' | 'successor'>;
 
 /**
@@ -20,6 +19,29 @@ export function admit(
     !existing || existing.state === 'failed' || (existing.overrun && !existing.successor);
   if (receiptIsKept || !isOver) return 'duplicate';
   return room > 0 ? 'added' : 'full';
+}
+
+/**
+ * What a debounced enqueue makes of the task with its id, which is waiting or running. One that has
+ * not begun takes the new body and time. One that has gets a successor, which takes them in turn.
+ */
+export function debounced(existing: TaskRecord, task: TaskRecord, maxWait: number | null) {
+  const joined = (first: TaskRecord): TaskRecord => {
+    const latest = Math.min(task.runAt, first.addedAt + (maxWait ?? Infinity));
+    // Its quiet time has passed, and only a busy queue has kept it from starting.
+    const runAt = first.runAt <= task.addedAt ? first.runAt : latest;
+    return {
+      ...first,
+      kind: task.kind,
+      body: task.body,
+      runAt,
+      awaited: first.awaited || task.awaited,
+    };
+  };
+  const { attempt, successor } = existing;
+  const admission: Admission = attempt > 0 && !successor ? 'added' : 'duplicate';
+  if (attempt === 0 && !successor) return { admission, task: joined(existing) };
+  return { admission, task: { ...existing, successor: successor ? joined(successor) : task } };
 }
 
 /** False for an end or a save that comes late, from an attempt that has lost the task. */
@@ -40,8 +62,9 @@ export function recordOf(run: RunRecord, cancelling = false): RunRecord {
 /** The task after an accepted end, or null if it is removed. A successor goes last. */
 export function afterEnd(task: TaskRecord, { next }: TaskEnd): TaskRecord | null {
   const staysRunning = next?.state === 'running';
-  if (task.successor && !staysRunning) return task.successor;
-  if (next === null || (task.cancelling && !staysRunning)) return null;
+  const isGone = next === null || (task.cancelling && !staysRunning);
+  if (task.successor && (isGone || next.state === 'failed')) return task.successor;
+  if (isGone) return null;
   const given = Object.entries(next).filter(([, value]) => value !== undefined);
   const owner = staysRunning ? task.owner : null;
   const { overrun: _, ...kept } = task;
@@ -53,8 +76,9 @@ export function heldGroup({ group, state, overrun }: TaskRecord): string | null 
   return state === 'failed' || overrun ? null : group;
 }
 
-/** The task after a retry or a cancel, or null if it is removed. One that had failed goes last. */
-export function afterOrder(task: TaskRecord, { type }: TaskOrder): TaskRecord | null {
+/** The task after a retry or a cancel, or null if it is removed. A failed one that changes goes last. */
+export function afterOrder(task: TaskRecord, { type, only }: TaskOrder): TaskRecord | null {
+  if (task.state !== (only ?? task.state)) return task;
   const { successor: _, ...own } = task;
   if (type === 'cancel') return task.state === 'running' ? { ...own, cancelling: true } : null;
   if (task.state === 'running') return task;

@@ -1,9 +1,12 @@
 import type { Connection, Store } from '../store/contract.js';
+import { bulkCases } from './conformance/bulk.js';
+import { debounceCases } from './conformance/debounce.js';
 import { enqueueCases } from './conformance/enqueue.js';
 import { groupCases } from './conformance/groups.js';
 import { handOverCases } from './conformance/hand-over.js';
 import { historyCases } from './conformance/history.js';
 import { jobCases } from './conformance/jobs.js';
+import { limitCases } from './conformance/limits.js';
 import { memberCases } from './conformance/members.js';
 import { noteCases } from './conformance/notes.js';
 import { restoreCases } from './conformance/restore.js';
@@ -17,6 +20,9 @@ const CASES = {
   ...enqueueCases,
   ...handOverCases,
   ...steerCases,
+  ...bulkCases,
+  ...debounceCases,
+  ...limitCases,
   ...noteCases,
   ...saveCases,
   ...groupCases,

@@ -53,7 +53,7 @@ test('an id that is waiting is not added again, and can be used again afterwards
   const cron = site.start({ handlers });
   const task = { handler: 'note', id: 'x', runAt: new Date(site.now + MINUTE) };
   await cron.enqueue({ ...task, args: 1 });
-  assert.deepEqual(await cron.enqueue({ ...task, args: 2 }), { id: 'x' });
+  assert.deepEqual(await cron.enqueue({ ...task, args: 2 }), { id: 'x', added: false });
   await cron.runDue();
   assert.deepEqual(seen, []);
   await site.runAt(site.now + MINUTE, cron);

@@ -50,6 +50,10 @@ const running = async (store, n) => {
 
 const operation = fc.oneof(
   newTask.map((task) => (store) => store.enqueue(task)),
+  fc.tuple(newTask, fc.nat(9)).map(([{ later, ...task }, ago]) => {
+    const debounced = { ...task, addedAt: NOW - 10 - ago };
+    return (store) => store.enqueue(debounced, { debounce: { maxWait: 12 } });
+  }),
   fc
     .array(newTask, { maxLength: 4 })
     .map((all) => (store) => store.enqueueAll(all.map((task) => ({ task })))),

@@ -1,5 +1,7 @@
+import type { Enqueue } from '../../model/action.js';
 import type { copyJson } from '../../model/json.js';
 import type { Progress, progressOf, StepCalls } from '../../model/step.js';
+import type { EnqueueOptions, TaskInput } from '../../model/task-input.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
@@ -16,6 +18,8 @@ export type ToSite = { progress?: Progress } & (
   | ({ type: 'checkpoint'; id: number; within: number } & Packed)
   | ({ type: 'returned'; id: number } & Packed)
   | { type: 'threw'; id: number }
+  /** `task`, and the answer to it, are in V8's serialized form as base64, since both hold Dates. */
+  | { type: 'enqueue'; id: number; task: string }
   | { type: 'progress' }
   /** It has acted on so many messages. This is said only while a sleep is open. */
   | { type: 'quiet'; received: number }
@@ -34,7 +38,7 @@ interface Open {
   thrown?: unknown;
 }
 
-/** Passes a module's step calls to the site's process, which alone decides and saves. */
+/** Passes a module's steps and enqueues to the site's process, which alone decides and saves. */
 export function relaySteps(
   send: (message: ToSite) => void,
   copy: typeof copyJson,
@@ -43,6 +47,7 @@ export function relaySteps(
 ) {
   const { AsyncLocalStorage } = process.getBuiltinModule('node:async_hooks');
   const { isDate } = process.getBuiltinModule('node:util').types;
+  const { serialize, deserialize } = process.getBuiltinModule('node:v8');
   const PROGRESS_MS = 100;
   const within = new AsyncLocalStorage<number>();
   const open = new Map<number, Open>();
@@ -131,12 +136,22 @@ export function relaySteps(
         const until = isDate(when) ? when.getTime() : when;
         return relay.call({ type: 'sleep', ...named, until, isDate: isDate(when) });
       },
+      async enqueue(task: TaskInput, how?: EnqueueOptions) {
+        if (how?.transaction)
+          throw new TypeError('An isolated module cannot enqueue in a transaction');
+        // Serializing would turn an instance of a class into a plain object, and hide the mistake.
+        if (task?.args !== undefined) copy(task.args, 'args', Infinity);
+        const sent = serialize(task).toString('base64');
+        return deserialize(
+          Buffer.from(await relay.call({ type: 'enqueue', id: ++lastId, task: sent }), 'base64'),
+        );
+      },
       progress(done, total) {
         progress = check(done, total);
         if (performance.now() - sentAt >= PROGRESS_MS) relay.flush();
         else timer ??= setTimeout(relay.flush, PROGRESS_MS);
       },
-    } as StepCalls,
+    } as StepCalls & { enqueue: Enqueue },
   };
   return relay;
 }

@@ -46,6 +46,10 @@ export async function merge(former: Connection, engine: Engine, others: readonly
     await engine.jobs.update([job.id], ({ record }) => mergeJob(job, record, how), false);
   }
 
+  // The former store's starts count against a rate for which this one has none yet.
+  const [before, own] = await Promise.all([former.inspect(true), engine.store.inspect(true)]);
+  await engine.store.restore({ starts: { ...before.starts, ...own.starts } });
+
   let tasks = 0;
   const taken = new Set(await engine.store.receipts());
   const saved = new Set(

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { isFull } from '../../model/refusal.js';
 import type { Advance } from '../../model/run.js';
 import {
   LISTED_STEPS,
@@ -124,6 +125,7 @@ export class SavedSteps {
       try {
         return await ask();
       } catch (fault) {
+        if (isFull(fault)) throw fault;
         if (this.host.canOutwait(fault)) await setTimeout(RETRY_MS);
         else this.owner.stop('interrupted', 'Its process was shutting down');
       }

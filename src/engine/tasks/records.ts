@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { OutsideAction } from '../../model/action.js';
+import type { Action, OutsideAction } from '../../model/action.js';
 import type { RunPolicy } from '../../model/job.js';
 import type { RunFacts, Trigger } from '../../model/run.js';
 import type { Task } from '../../model/task.js';
-import type { TaskEnd, TaskRecord } from '../../store/contract.js';
+import type { Addition, TaskEnd, TaskRecord } from '../../store/contract.js';
 import type { Claim, End, Outcome } from '../source.js';
 
 /** What a task record's `body` holds. */
@@ -28,9 +28,14 @@ type PackedBody = [
 
 const HANDLER = 'handler:';
 
+export const kindOfHandler = (name: string) => HANDLER + name;
+
+export const kindOf = (action: Action): string =>
+  action.type === 'handler' ? kindOfHandler(action.name) : action.type;
+
 /** The kinds of task that a process with these handlers can run. */
 export function kindsOf(handlerNames: readonly string[]): string[] {
-  return [...handlerNames.map((name) => HANDLER + name), 'module', 'url', 'command', 'script'];
+  return [...handlerNames.map(kindOfHandler), 'module', 'url', 'command', 'script'];
 }
 
 /** As much of a task's action as its kind tells. */
@@ -38,6 +43,16 @@ export function actionOfKind(kind: string) {
   if (kind.startsWith(HANDLER))
     return { type: 'handler', name: kind.slice(HANDLER.length) } as const;
   return { type: kind as OutsideAction['type'] };
+}
+
+let stamp = { at: 0, text: '' };
+
+/** A UUID of version 7. It starts with the time, so new tasks lie together in a database's indexes. */
+function newId(): string {
+  const at = Date.now();
+  if (at !== stamp.at)
+    stamp = { at, text: at.toString(16).padStart(12, '0').replace(/^.{8}/, '$&-') };
+  return `${stamp.text}-7${randomUUID().slice(15)}`;
 }
 
 export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRecord {
@@ -53,8 +68,8 @@ export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRe
   ];
   if (task.args !== undefined) stored.push(task.args);
   return {
-    id: task.id ?? randomUUID(),
-    kind: action.type === 'handler' ? HANDLER + action.name : action.type,
+    id: task.id ?? newId(),
+    kind: kindOf(action),
     priority: task.priority,
     group: task.group,
     addedAt: now,
@@ -69,6 +84,15 @@ export function newTaskRecord(task: Task, awaited: boolean, now: number): TaskRe
     awaited,
     body: JSON.stringify(stored),
   };
+}
+
+/** A task as the store is asked to add it. It has `terms` only if it is debounced. */
+export function additionOf(task: Task, awaited: boolean, now: number): Addition {
+  const { debounce, maxWait } = task;
+  const record = newTaskRecord(task, awaited, now);
+  if (debounce === null) return { task: record, idIsNew: task.id === null };
+  record.runAt = now + Math.min(debounce, maxWait ?? Infinity);
+  return { task: record, terms: { debounce: { maxWait } } };
 }
 
 export function bodyOf({ body, kind }: TaskRecord): TaskBody {

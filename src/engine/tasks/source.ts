@@ -1,7 +1,8 @@
 import type { Trigger } from '../../model/run.js';
-import type { Changes, Save, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
+import type { Changes, Limit, Save, TaskClaim, TaskEnd, TaskRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
+import { DueTimes } from './due-times.js';
 import {
   actionOfKind,
   bodyOf,
@@ -21,8 +22,7 @@ interface Stored {
 
 /** The queue as a source of work. The store picks the tasks, in the step that claims them. */
 export class TaskSource implements Source<Stored> {
-  /** The store's earliest time for any task, of whatever kind, at the last poll. */
-  nextAt = Infinity;
+  readonly dueTimes: DueTimes;
   /** The kinds of task that this process can run. */
   kinds: readonly string[] = [];
   private claims = new Map<string, TaskClaim>();
@@ -30,25 +30,23 @@ export class TaskSource implements Source<Stored> {
   private isSeeking = false;
   /** Rises whenever new work may have come, so that an empty answer from before does not count. */
   private hints = 0;
-  /** A claim at this time found nothing, so what was due by then is not for this process. */
-  private emptyAt = -Infinity;
-  /** The earliest delay that this process has set itself. A task of another kind can hide it. */
-  private ownAt = Infinity;
-  private ownAtPolls = 0;
-  /** Tasks may be delayed until after the times above, which only a poll would show. */
-  private mayHideDelays = false;
   /** So many of the next tasks are claimed one by one, as some were interrupted before. */
   private singles = 0;
+  private readonly claimListeners: ((id: string) => void)[] = [];
+  /** Undefined if the site has none. */
+  private readonly limits: Readonly<Record<string, Limit>> | undefined;
 
   constructor(
     private readonly context: EngineContext,
-    private readonly onClaimed: (count: number) => void,
+    limits: Readonly<Record<string, Limit>>,
   ) {
+    this.limits = Object.keys(limits).length > 0 ? limits : undefined;
+    this.dueTimes = new DueTimes(limits, context.me, context.now);
     context.poller.subscribe((changes, number) => this.polled(changes, number));
   }
 
   get dueAt(): number {
-    return Math.min(this.nextAt > this.emptyAt ? this.nextAt : Infinity, this.ownAt);
+    return this.dueTimes.nextAt;
   }
 
   get resumesAt(): number {
@@ -61,7 +59,7 @@ export class TaskSource implements Source<Stored> {
 
   trigger(by: Trigger): void {
     this.by = by;
-    if (Math.min(this.nextAt, this.ownAt) <= this.context.now()) this.seek(by);
+    if (this.dueTimes.mayBeDue) this.seek(by);
   }
 
   /** Looks for tasks, whatever the last poll said. */
@@ -73,9 +71,12 @@ export class TaskSource implements Source<Stored> {
 
   /** Notes that this process has made a task wait until `runAt`. */
   expect(runAt: number): void {
-    this.ownAt = Math.min(this.ownAt, runAt);
-    this.ownAtPolls = this.context.poller.begun;
-    this.mayHideDelays ||= runAt > 0;
+    this.dueTimes.expect(runAt, this.context.poller.begun);
+  }
+
+  /** The listener is told of each task that this process claims. */
+  onClaim(listener: (id: string) => void): void {
+    this.claimListeners.push(listener);
   }
 
   cancelTrigger(): void {
@@ -86,7 +87,8 @@ export class TaskSource implements Source<Stored> {
     return this.isSeeking;
   }
 
-  ended(): void {
+  ended({ stored }: Claim<Stored>): void {
+    this.dueTimes.noteRunning(stored.task.kind, -1);
     if (!this.isSeeking) this.seek();
   }
 
@@ -101,9 +103,17 @@ export class TaskSource implements Source<Stored> {
     // A task that these ends make ready may be the best one, so claiming waits for the next round.
     const limit = frees ? 0 : this.singles > 0 ? Math.min(room, 1) : room;
     if (limit === 0 && ends.length === 0) return { accepted: [], claimed: [], skipped: [] };
-    const { hints, kinds } = this;
-    const want = limit > 0 ? { limit, kinds, now: now() } : null;
-    const { accepted, claimed } = await store.handOver(written, want);
+    const { hints, dueTimes, limits } = this;
+    const want =
+      limit > 0 ? { limit, kinds: dueTimes.unheld(this.kinds), now: now(), limits } : null;
+    const answer = await store.handOver(written, want);
+    const { accepted, claimed } = answer;
+    dueTimes.noteClaim(answer);
+    // A successor is added by this very call, and so may not have been there for its claim.
+    if (answer.hasSuccessors) {
+      this.expect(now());
+      this.seek();
+    }
 
     if (frees) {
       for (const [index, end] of ends.entries()) {
@@ -117,11 +127,15 @@ export class TaskSource implements Source<Stored> {
       this.singles = claimed.length;
       return { accepted, claimed: [], skipped: [] };
     }
-    this.onClaimed(claimed.length);
+    for (const { id, kind } of claimed) {
+      dueTimes.noteRunning(kind, 1);
+      for (const listener of this.claimListeners) listener(id);
+    }
     if (want && claimed.length < limit && hints === this.hints) {
-      this.foundNoMore(want.now);
-      if (this.mayHideDelays && this.dueAt === Infinity)
-        await this.context.poller.poll().catch(() => {});
+      this.isSeeking = false;
+      const needsPoll = dueTimes.foundNoMore(want.now, claimed.length > 0);
+      // A fault of the store must not cost the claims, and the next write will meet it.
+      if (needsPoll) await this.context.poller.poll().catch(() => {});
     }
     return { accepted, claimed: claimed.map((task) => this.claimOf(task)), skipped: [] };
   }
@@ -159,15 +173,12 @@ export class TaskSource implements Source<Stored> {
     return this.context.poller.answered > polls;
   }
 
-  private polled({ claims, nextTaskAt }: Changes, number: number): void {
+  private polled(changes: Changes, number: number): void {
     const { executor, traits } = this.context;
     const all = kindsOf(executor.runnableNames);
     this.kinds = all.filter((kind) => !traits.whyOnlySite(actionOfKind(kind)));
-    this.claims = new Map(claims.map((claim) => [claim.id, claim]));
-    this.nextAt = nextTaskAt;
-    if (number > this.ownAtPolls && nextTaskAt > this.ownAt) this.ownAt = Infinity;
-    this.mayHideDelays = nextTaskAt < Infinity;
-    if (nextTaskAt > this.emptyAt) this.emptyAt = -Infinity;
+    this.claims = new Map(changes.claims.map((claim) => [claim.id, claim]));
+    this.dueTimes.notePoll(changes, number, this.kinds);
   }
 
   private noteEnd({ type, claim, outcome }: End<Stored>, written: TaskEnd): void {
@@ -175,15 +186,9 @@ export class TaskSource implements Source<Stored> {
     if (isWaiting(written)) this.expect(written.next?.runAt ?? 0);
     else if (claim.group !== null || type === 'release') this.expect(0);
     else return;
-    this.mayHideDelays ||= claim.group !== null;
+    if (claim.group !== null) this.dueTimes.noteGroupFreed();
     // What a rescue has put back waits for a trigger, as the rescuer may be a mere listing.
     if (isOwnAttempt || this.isSeeking) this.seek();
-  }
-
-  private foundNoMore(now: number): void {
-    this.isSeeking = false;
-    this.emptyAt = now;
-    if (this.ownAt <= now) this.ownAt = Infinity;
   }
 
   private claimOf(task: TaskRecord): Claim<Stored> {

@@ -186,7 +186,14 @@ export function pack(entry: Entry) {
         ] as const;
       return ['add', entry.additions.map((a) => [packTask(a.task), a.terms] as const)] as const;
     case 'hand':
-      return ['hand', entry.ends.map(packEnd), entry.owner, entry.now, entry.claims] as const;
+      return trimmed([
+        'hand',
+        entry.ends.map(packEnd),
+        entry.owner,
+        entry.now,
+        entry.claims,
+        entry.limits,
+      ]);
     case 'task':
       return ['task', packTask(entry.task)] as const;
     case 'run':
@@ -209,8 +216,8 @@ export function unpack(row: Packed): Entry {
       return { type: 'add', additions };
     }
     case 'hand': {
-      const [type, ends, owner, now, claims] = row;
-      return { type, ends: ends.map(unpackEnd), owner, now, claims };
+      const [type, ends, owner, now, claims, limits] = row;
+      return { type, ends: ends.map(unpackEnd), owner, now, claims, ...(limits && { limits }) };
     }
     case 'task':
       return { type: 'task', task: unpackTask(row[1]) };

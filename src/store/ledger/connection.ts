@@ -1,12 +1,14 @@
 import type { Problem } from '../../model/problem.js';
 import type { RunRecord } from '../../model/run.js';
-import { portions } from '../batcher.js';
+import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
-import type { Admission } from '../transitions.js';
+import { holdsOf } from '../limits.js';
 import { Enqueuer } from './enqueuer.js';
-import { type Addition, ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
+import { ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
 import { findTasks } from './task-query.js';
+
+type SteerEntry = Extract<Entry, { type: 'steer' }>;
 
 /** The contract's operations on a ledger. The memory and file stores add where its entries go. */
 export abstract class LedgerConnection implements contract.Connection {
@@ -15,6 +17,16 @@ export abstract class LedgerConnection implements contract.Connection {
     commit: (make) => this.commit(make, false),
     commitAll: (entries) => this.commitTogether(entries),
     sync: () => this.sync(),
+  });
+  private readonly orders = new Batcher<SteerEntry, contract.TaskState | null>({
+    gather: nextTick,
+    size: () => ENTRY_LIMITS.items,
+    write: async (entries) => {
+      const states: (contract.TaskState | null)[] = [];
+      for (const entry of entries) states.push(await this.write(entry, false));
+      await this.sync();
+      return states;
+    },
   });
   /** The jobs that have changed in `watched`, the ledger of the last poll, since that poll. */
   private readonly changed = new Set<string>();
@@ -64,10 +76,10 @@ export abstract class LedgerConnection implements contract.Connection {
       removedJobs: ids.filter((id) => !ledger.jobs.has(id)),
       settings: ledger.settings,
       claims: Array.from(ledger.tasks.running, (row) => {
-        const { id, attempt, cancelling, owner } = ledger.tasks.at(row);
-        return { id, attempt, cancelling, owner: owner as string };
+        const { id, kind, attempt, cancelling, owner } = ledger.tasks.at(row);
+        return { id, kind, attempt, cancelling, owner: owner as string };
       }),
-      nextTaskAt: ledger.tasks.ready.nextAt(),
+      nextTasks: ledger.tasks.ready.nextTimes(),
     };
   }
 
@@ -84,26 +96,32 @@ export abstract class LedgerConnection implements contract.Connection {
     return all.map((update) => (update === updates[index] ? (versions[index++] ?? null) : null));
   }
 
-  enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms): Promise<Admission> {
+  enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms): Promise<contract.Admission> {
     return this.enqueues.add({ task, terms });
   }
 
-  /** Durable, and all or none. Each is answered as `enqueue` would answer it, in their order. */
-  enqueueAll(additions: readonly (Addition & { idIsNew?: boolean })[]): Promise<Admission[]> {
+  enqueueAll(additions: readonly contract.Addition[]): Promise<contract.Admission[]> {
     return this.enqueues.addAll(additions);
   }
 
   async handOver(ends: readonly contract.TaskEnd[], want: contract.TaskWant | null) {
+    let starts: Ledger['starts'] | undefined;
     const outcome = this.commit((ledger) => {
-      const claims = want ? ledger.tasks.pick(want) : [];
+      const claims = want ? ledger.pick(want) : [];
+      starts = ledger.starts;
       if (claims.length === 0 && ends.length === 0) return null;
-      return { type: 'hand', ends, claims, owner: this.member.id, now: want?.now ?? 0 };
+      const limits = claims.length > 0 ? want?.limits : undefined;
+      return { type: 'hand', ends, claims, owner: this.member.id, now: want?.now ?? 0, limits };
     }, true);
-    return (outcome instanceof Promise ? await outcome : outcome) ?? { accepted: [], claimed: [] };
+    const answer = (outcome instanceof Promise ? await outcome : outcome) ?? {
+      accepted: [],
+      claimed: [],
+    };
+    return want?.limits && starts ? { ...answer, ...holdsOf(starts, want) } : answer;
   }
 
   steerTask(id: string, order: contract.TaskOrder): Promise<contract.TaskState | null> {
-    return this.write({ type: 'steer', id, order }, true);
+    return this.orders.add({ type: 'steer', id, order });
   }
 
   async save(fence: contract.Fence, saves: readonly contract.Save[]): Promise<boolean> {
@@ -149,14 +167,20 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async inspect(withTimes = false): Promise<contract.Inspection> {
-    const { tasks } = await this.read();
+    const { tasks, starts } = await this.read();
     const waitingKinds = tasks.ready.waitingKinds();
     const found = { tasks: { ...tasks.counts }, waitingKinds, problems: this.problems() };
-    return withTimes ? { ...found, waitingSince: tasks.ready.waitingSince() } : found;
+    if (!withTimes) return found;
+    return {
+      ...found,
+      waitingSince: tasks.ready.waitingSince(),
+      starts: Object.fromEntries(starts),
+    };
   }
 
   async close(): Promise<void> {
     await this.enqueues.idle();
+    await this.orders.idle();
     this.watched?.watchers.delete(this.changed);
   }
 

@@ -1,7 +1,7 @@
 import { Batcher, nextTick, portions } from '../batcher.js';
-import type { Admission } from '../transitions.js';
+import type { Addition, Admission } from '../contract.js';
 import { Capacity } from './capacity.js';
-import { type Addition, ENTRY_LIMITS, type Entry } from './entry.js';
+import { ENTRY_LIMITS, type Entry } from './entry.js';
 import type { Ledger } from './ledger.js';
 
 const TASKS_PER_SYNC = 1000;

@@ -1,12 +1,9 @@
 import type { RunRecord } from '../../model/run.js';
 import type * as contract from '../contract.js';
-import type { Admission } from '../transitions.js';
 import type { Item } from './archive.js';
 
 /** An entry is one line of the journal, which is the most that one bad byte can cost. */
 export const ENTRY_LIMITS = { items: 100, characters: 128 * 1024 };
-
-export type Addition = { task: contract.TaskRecord; terms?: contract.EnqueueTerms | undefined };
 
 /**
  * One change to a ledger. Each carries its own condition, so all who apply the same entries in
@@ -14,7 +11,7 @@ export type Addition = { task: contract.TaskRecord; terms?: contract.EnqueueTerm
  */
 export type Entry =
   | { type: 'jobs'; updates: readonly contract.JobUpdate[] }
-  | { type: 'add'; additions: readonly Addition[] }
+  | { type: 'add'; additions: readonly contract.Addition[] }
   | {
       /** A `handOver`. */
       type: 'hand';
@@ -23,6 +20,7 @@ export type Entry =
       now: number;
       /** Each task's id, and the attempts that it had when it was picked. */
       claims: readonly (readonly [string, number])[];
+      limits?: contract.TaskWant['limits'];
     }
   | { type: 'steer'; id: string; order: contract.TaskOrder }
   | { type: 'save'; fence: contract.Fence; saves: readonly contract.Save[] }
@@ -37,7 +35,7 @@ export type Entry =
 
 interface Outcomes {
   jobs: (number | null)[];
-  add: Admission[];
+  add: contract.Admission[];
   hand: contract.HandOver;
   steer: contract.TaskState | null;
   save: boolean;

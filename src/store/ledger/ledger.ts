@@ -1,4 +1,6 @@
 import type {
+  Addition,
+  Admission,
   Fence,
   HandOver,
   JobRecord,
@@ -6,13 +8,16 @@ import type {
   Records,
   Save,
   Settings,
+  Starts,
   TaskEnd,
   TaskOrder,
   TaskState,
+  TaskWant,
 } from '../contract.js';
-import { type Admission, admit, afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
+import { roomUnder, withStarts } from '../limits.js';
+import { admit, afterEnd, afterOrder, debounced, isHeldBy, recordOf } from '../transitions.js';
 import { type Archive, Cache, type Relocation } from './archive.js';
-import type { Addition, Entry, Outcome, SnapshotPart } from './entry.js';
+import type { Entry, Outcome, SnapshotPart } from './entry.js';
 import { History } from './history.js';
 import { SaveTable } from './save-table.js';
 import { TaskTable } from './task-table.js';
@@ -29,6 +34,8 @@ export class Ledger {
   readonly saves: SaveTable;
   readonly history = new History((id) => this.jobs.has(id));
   readonly receipts = new Set<string>();
+  /** By kind. */
+  readonly starts = new Map<string, Starts>();
   /** Each gets the id of every job that changes. */
   readonly watchers = new Set<Set<string>>();
   settings: Settings = {};
@@ -63,6 +70,12 @@ export class Ledger {
     this.dispatch(entry, address, false);
   }
 
+  /** The id and attempts of each task that is best to claim. */
+  pick(want: TaskWant): (readonly [string, number])[] {
+    const { limits, now } = want;
+    return this.tasks.pick(want, limits && ((kind) => this.roomFor(kind, limits, now)));
+  }
+
   /** What rebuilds the state as it is now, however late it is read, until `relocate` is called. */
   snapshot(): Iterable<SnapshotPart> {
     const { version, settings } = this;
@@ -70,6 +83,7 @@ export class Ledger {
     const jobs = [...this.jobs.values()];
     const tasks = this.tasks.snapshot();
     const saves = this.saves.snapshot();
+    const starts = Object.fromEntries(this.starts);
     const runs = [...this.history.runs];
     const { awaited } = this.history;
     return (function* (): Iterable<SnapshotPart> {
@@ -77,6 +91,7 @@ export class Ledger {
       for (const job of jobs) yield { entry: { type: 'job', job } };
       yield* tasks;
       yield* saves;
+      if (Object.keys(starts).length > 0) yield { entry: { type: 'restore', records: { starts } } };
       for (const run of runs) yield { entry: { type: 'run', run, awaited: awaited.has(run) } };
     })();
   }
@@ -162,6 +177,7 @@ export class Ledger {
       this.saves.put(some.run, some.saves, next);
       next += some.saves.length;
     }
+    for (const [kind, log] of Object.entries(records.starts ?? {})) this.starts.set(kind, log);
     for (const receipt of receipts) this.receipts.add(receipt);
     if (runsAreOlder) this.history.addOlder(runs);
     else for (const run of runs) this.history.add(run, false);
@@ -172,6 +188,13 @@ export class Ledger {
     const { waiting, running } = this.tasks.counts;
     const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
     const existing = this.tasks.get(task.id);
+    if (terms?.debounce && existing && existing.state !== 'failed') {
+      const after = debounced(existing, task, terms.debounce.maxWait);
+      const { successor } = after.task;
+      if (successor) this.tasks.setSuccessor(existing, successor, address);
+      else this.tasks.rewrite(after.task, task, address);
+      return after.admission;
+    }
     const admission = admit(receiptIsKept, existing, limit - waiting - running);
     if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
     if (admission !== 'added') return admission;
@@ -181,13 +204,14 @@ export class Ledger {
     return admission;
   }
 
-  private end(end: TaskEnd, address: number): boolean {
+  private end(end: TaskEnd, address: number, result: HandOver): boolean {
     const task = this.tasks.get(end.id);
     if (task === undefined || !isHeldBy(task, end)) return false;
     const next = afterEnd(task, end);
     if (next === null) this.tasks.remove(end.id);
     else if (next === task.successor) this.tasks.promoteSuccessor(end.id);
     else this.tasks.replace(next, end.next?.notes && address);
+    if (next === task.successor) result.hasSuccessors = true;
     if (next === null || next === task.successor) this.saves.drop('task', end.id);
     if (end.run) this.history.add(recordOf(end.run, task.cancelling), task.awaited);
     return true;
@@ -203,22 +227,34 @@ export class Ledger {
   }
 
   private handOver(entry: Extract<Entry, { type: 'hand' }>, address: number, isOwn: boolean) {
-    const { ends, claims, owner, now } = entry;
-    const result: HandOver = {
-      accepted: ends.map((end, i) => this.end(end, address + i)),
-      claimed: [],
-    };
+    const { ends, claims, owner, now, limits } = entry;
+    const result: HandOver = { accepted: [], claimed: [] };
+    result.accepted = ends.map((end, i) => this.end(end, address + i, result));
     for (const [id, attempts] of claims) {
-      const task = this.tasks.claim(id, attempts, owner, now) && isOwn && this.tasks.load(id);
+      // Another claim may have come between the pick and this entry.
+      const kind = limits && this.tasks.get(id)?.kind;
+      if (kind && this.roomFor(kind, limits, now) === 0) continue;
+      if (!this.tasks.claim(id, attempts, owner, now)) continue;
+      const rate = kind && limits[kind]?.rate;
+      if (rate) this.starts.set(kind, withStarts(this.starts.get(kind) ?? [], rate, 1, now));
+      const task = isOwn && this.tasks.load(id);
       if (task) result.claimed.push(task);
     }
     return result;
+  }
+
+  private roomFor(kind: string, limits: NonNullable<TaskWant['limits']>, now: number): number {
+    const limit = limits[kind];
+    if (limit === undefined) return Infinity;
+    const running = this.tasks.ready.byKind.get(kind)?.counts.running ?? 0;
+    return roomUnder(limit, running, this.starts.get(kind) ?? [], now);
   }
 
   private steer(id: string, order: TaskOrder): TaskState | null {
     const task = this.tasks.get(id);
     if (task === undefined) return null;
     const next = afterOrder(task, order);
+    if (next === task) return task.state;
     if (next === null) this.tasks.remove(id);
     else if (task.state === 'failed') this.tasks.requeue(next);
     else this.tasks.replace(next);

@@ -118,11 +118,12 @@ export class ReadyTasks {
     }
   }
 
-  /** 0 if a task can be claimed now, else the soonest `runAt`, or Infinity. */
-  nextAt(): number {
-    let soonest = Infinity;
-    for (const { nextAt } of this.byKind.values()) soonest = Math.min(soonest, nextAt);
-    return soonest;
+  /** For each kind with a ready task: 0 if one can be claimed now, else the soonest `runAt`. */
+  nextTimes(): Record<string, number> {
+    const times: Record<string, number> = {};
+    for (const { kind, nextAt } of this.byKind.values())
+      if (nextAt < Infinity) times[kind] = nextAt;
+    return times;
   }
 
   waitingKinds(): string[] {
@@ -135,13 +136,21 @@ export class ReadyTasks {
   }
 
   /** The rows of the best tasks to claim. They stay listed, since the claim may fail. */
-  pick({ limit, kinds, now }: TaskWant): number[] {
+  pick({ limit, kinds: wanted, now }: TaskWant, roomFor?: (kind: string) => number): number[] {
+    const rooms = roomFor && new Map(wanted.map((kind) => [kind, roomFor(kind)]));
+    let kinds = rooms ? wanted.filter((kind) => rooms.get(kind) !== 0) : wanted;
     const picked: number[] = [];
     let popped = 0;
     while (picked.length < limit) {
       const best = this.bestOf(kinds, now);
       if (best === null) break;
       if (picked.push(best.top) === limit) break;
+      if (rooms) {
+        const { kind } = this.queueOf(best.top);
+        const room = (rooms.get(kind) ?? Infinity) - 1;
+        rooms.set(kind, room);
+        if (room === 0) kinds = kinds.filter((other) => other !== kind);
+      }
       best.pop();
       popped++;
     }

@@ -15,12 +15,15 @@ const AWAITED = 4;
 const CACHED = 8;
 /** It differs from the record at its address. */
 const CHANGED = 16;
+/** It differs in its priority or group, for which there is no column here. */
+const MOVED = 32;
 
-/** The fields of a task that never change. */
-type Identity = Pick<TaskRecord, 'id' | 'kind' | 'priority' | 'group' | 'addedAt'>;
+/** The fields of a task that are otherwise taken from the record at its address. */
+type Identity = Pick<TaskRecord, 'id' | 'kind' | 'priority' | 'group'>;
 
 const newColumns = () => ({
   flags: Column.ofIntegers(),
+  addedAts: Column.ofFloats(),
   runAts: Column.ofFloats(),
   attempts: Column.ofIntegers(),
   failures: Column.ofIntegers(),
@@ -77,14 +80,14 @@ export class TaskRecords {
   }
 
   /** For a row of which nothing is held. */
-  headFrom(row: number, { id, kind, priority, group, addedAt }: Identity): TaskRecord {
-    const { flags, runAts, attempts, failures, interruptions } = this.columns;
+  headFrom(row: number, { id, kind, priority, group }: Identity): TaskRecord {
+    const { flags, addedAts, runAts, attempts, failures, interruptions } = this.columns;
     return {
       id,
       kind,
       priority,
       group,
-      addedAt,
+      addedAt: addedAts.get(row),
       runAt: runAts.get(row),
       state: this.stateOf(row),
       attempt: attempts.get(row),
@@ -105,18 +108,34 @@ export class TaskRecords {
   }
 
   loadSuccessor(row: number): TaskRecord | undefined {
+    const head = this.held.get(row)?.successor;
+    const body = this.storedSuccessor(row)?.body;
+    return head && body !== undefined ? { ...head, body } : undefined;
+  }
+
+  /** As it was enqueued. Further debounced enqueues have changed all but its kind and body. */
+  storedSuccessor(row: number): TaskRecord | undefined {
     if (this.cache.archive === null) return this.held.get(row)?.successor;
     return this.recordAt(this.successorAddress(row), row);
   }
 
-  /** For a row that is empty. */
-  put(row: number, task: TaskRecord, address: number, successorAddress: number): void {
+  /** For a row that is empty. `stored` is the record at `address`, from which `task` may differ. */
+  put(
+    row: number,
+    task: TaskRecord,
+    address: number,
+    successorAddress: number,
+    stored: TaskRecord,
+  ): void {
+    const hasMoved = stored.priority !== task.priority || stored.group !== task.group;
+    const wanted = CACHED | (stored === task ? 0 : CHANGED) | (hasMoved ? MOVED : 0);
+    this.columns.addedAts.set(row, task.addedAt);
     this.columns.addresses.set(row, address);
     this.columns.notesAddresses.set(row, 0);
     this.bodySizes.set(row, task.body.length);
     this.notesSizes.set(row, notesSizeOf(task));
-    if (!task.successor) this.keep(row, task, CACHED);
-    else this.keep(row, this.withSuccessor(row, task, task.successor, successorAddress), CACHED);
+    if (!task.successor) this.keep(row, task, wanted);
+    else this.keep(row, this.withSuccessor(row, task, task.successor, successorAddress), wanted);
   }
 
   /** `task` is made from the row's record or head. If it has new notes, they have this address. */
@@ -126,7 +145,7 @@ export class TaskRecords {
       this.columns.notesAddresses.set(row, notesAddress);
       this.notesSizes.set(row, notesSizeOf(task));
     }
-    this.keep(row, task, (flags & CACHED) | CHANGED);
+    this.keep(row, task, (flags & (CACHED | MOVED)) | CHANGED);
   }
 
   /** Gives the task with this successor, to be passed to `update`. */
@@ -186,7 +205,7 @@ export class TaskRecords {
     const { flags, runAts, attempts, failures, interruptions } = this.columns;
     const size = this.sizeOf(row);
     const isCached = (wanted & CACHED) !== 0 && this.cache.reserve(RECORD_BYTES + size);
-    const facts = STATES.indexOf(task.state) | (task.awaited ? AWAITED : 0);
+    const facts = STATES.indexOf(task.state) | (task.awaited ? AWAITED : 0) | (wanted & MOVED);
     flags.set(row, facts | (isCached ? CACHED : 0) | (task.successor ? CHANGED : wanted & CHANGED));
     runAts.set(row, task.runAt);
     attempts.set(row, task.attempt);
@@ -194,7 +213,7 @@ export class TaskRecords {
     interruptions.set(row, task.interruptions);
     this.estimatedBytes += TASK_BYTES + size;
     if (isCached) this.held.set(row, task);
-    else if (!needsHead(task, (wanted & CHANGED) !== 0)) this.held.delete(row);
+    else if (!(wanted & MOVED) && !needsHead(task, (wanted & CHANGED) !== 0)) this.held.delete(row);
     else this.held.set(row, task.body === '' && !task.notes ? task : headOf(task));
   }
 

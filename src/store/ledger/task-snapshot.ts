@@ -1,5 +1,5 @@
-import type { TaskRecord } from '../contract.js';
-import { type Addition, ENTRY_LIMITS, type SnapshotPart } from './entry.js';
+import type { Addition, TaskRecord } from '../contract.js';
+import { ENTRY_LIMITS, type SnapshotPart } from './entry.js';
 import type { TaskRecords } from './task-records.js';
 
 const charactersOf = ({ body, notes, successor }: TaskRecord): number =>

@@ -28,13 +28,12 @@ export class TaskTable {
   readonly ready: ReadyTasks;
   private readonly order = new RowLists();
   private readonly ranks = Column.ofFloats();
-  private readonly addedAts = Column.ofFloats();
   private added = 0;
 
   constructor(cache: Cache) {
     this.records = new TaskRecords(cache, this.ids.hashes);
-    const { ranks, addedAts } = this;
-    this.ready = new ReadyTasks({ ranks, addedAts, runAts: this.records.columns.runAts });
+    const { addedAts, runAts } = this.records.columns;
+    this.ready = new ReadyTasks({ ranks: this.ranks, addedAts, runAts });
   }
 
   get size(): number {
@@ -64,7 +63,6 @@ export class TaskTable {
         kind: this.ready.queueOf(row).kind,
         priority: (TOP_PRIORITY - Math.floor(this.ranks.get(row) / PRIORITY_SPAN)) as Priority,
         group: this.groups.nameOf(row),
-        addedAt: this.addedAts.get(row),
       })
     );
   }
@@ -75,18 +73,19 @@ export class TaskTable {
   }
 
   /** The id and attempts of each task that is best to claim. */
-  pick(want: TaskWant): (readonly [string, number])[] {
+  pick(want: TaskWant, roomFor?: (kind: string) => number): (readonly [string, number])[] {
     const { records, ids } = this;
     const idOf = (row: number) => records.heldAt(row)?.id ?? ids.nameOf(row);
-    return this.ready.pick(want).map((row) => [idOf(row), records.columns.attempts.get(row)]);
+    return this.ready
+      .pick(want, roomFor)
+      .map((row) => [idOf(row), records.columns.attempts.get(row)]);
   }
 
-  /** Puts a whole record last, in place of any with its id. */
-  add(task: TaskRecord, address: number, successorAddress = 0): void {
+  /** Puts a whole record last, in place of any with its id. `stored` is the one at `address`. */
+  add(task: TaskRecord, address: number, successorAddress = 0, stored = task): void {
     this.remove(task.id);
     const row = this.ids.add(task.id);
-    this.records.put(row, task, address, successorAddress);
-    this.addedAts.set(row, task.addedAt);
+    this.records.put(row, task, address, successorAddress, stored);
     this.ready.join(row, task.kind);
     if (task.group !== null) this.groups.join(row, task.group);
     this.putLast(row, task);
@@ -110,6 +109,16 @@ export class TaskTable {
     this.index(row);
   }
 
+  /** As `replace`, but the task has the kind and the body of `stored`, which is at this address. */
+  rewrite(task: TaskRecord, stored: TaskRecord, address: number): void {
+    const row = this.ids.rowOf(task.id);
+    this.unindex(row);
+    this.records.remove(row);
+    this.records.put(row, task, address, 0, stored);
+    this.ready.join(row, task.kind);
+    this.index(row);
+  }
+
   /** As `replace`, but the task goes last. */
   requeue(task: TaskRecord): void {
     const row = this.ids.rowOf(task.id);
@@ -126,7 +135,8 @@ export class TaskTable {
   promoteSuccessor(id: string): void {
     const row = this.ids.rowOf(id);
     const successor = this.records.loadSuccessor(row);
-    if (successor) this.add(successor, this.records.successorAddress(row));
+    const stored = this.records.storedSuccessor(row);
+    if (successor) this.add(successor, this.records.successorAddress(row), 0, stored);
     else this.remove(id);
   }
 

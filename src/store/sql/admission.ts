@@ -1,22 +1,17 @@
-import type { EnqueueTerms, TaskRecord } from '../contract.js';
-import { type Admission, admit, type Existing } from '../transitions.js';
+import type { Addition, Admission, TaskRecord } from '../contract.js';
+import { admit, debounced, type Existing } from '../transitions.js';
 import type { Transaction } from './database.js';
 import { lockGroups, lockTasks, takeLocks } from './groups.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
-import { stateOf, toTask } from './rows.js';
+import { stageOf, stateOf, toTask } from './rows.js';
 import { dropSaves } from './saves.js';
 import { perStatement } from './statement-size.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { insertTasks, updateTask } from './task-writes.js';
 
-export interface Addition {
-  task: TaskRecord;
-  terms?: EnqueueTerms;
-  idIsNew?: boolean;
-}
-
 /** What the tables say that bears on some additions. */
 export interface Known {
+  /** Whole, if one of the additions may change it. */
   tasks: Map<string, Existing>;
   receipts: Set<string>;
   /** Waiting and running tasks, as far as a limit needs them counted. */
@@ -38,17 +33,28 @@ export const limitsOf = (additions: readonly Addition[]): number[] =>
 /** Answers each addition in turn, and gives what to write for them. */
 export function decide(additions: readonly Addition[], known: Known) {
   const added = new Map<string, TaskRecord>();
+  const changed = new Map<string, TaskRecord>();
   const receipts = new Set<string>();
   const answers = additions.map(({ task, terms }) => {
     const { receipt, limit = Infinity } = terms ?? {};
     const isKept = receipt !== undefined && (known.receipts.has(receipt) || receipts.has(receipt));
-    const existing = added.get(task.id) ?? known.tasks.get(task.id);
+    const existing = added.get(task.id) ?? changed.get(task.id) ?? known.tasks.get(task.id);
+    if (terms?.debounce && existing && existing.state !== 'failed') {
+      const after = debounced(existing as TaskRecord, task, terms.debounce.maxWait);
+      (added.has(task.id) ? added : changed).set(task.id, after.task);
+      return after.admission;
+    }
     const admission = admit(isKept, existing, limit - known.size - added.size);
     if (receipt !== undefined && !isKept && admission !== 'full') receipts.add(receipt);
     if (admission === 'added') added.set(task.id, task);
     return admission;
   });
-  return { answers, added: [...added.values()], receipts: [...receipts] };
+  return {
+    answers,
+    added: [...added.values()],
+    changed: [...changed.values()],
+    receipts: [...receipts],
+  };
 }
 
 /** If another host takes an id or a receipt after it was read, the insert clashes and all is redone. */
@@ -57,7 +63,11 @@ export async function admitAll(
   additions: readonly Addition[],
 ): Promise<Admission[]> {
   const known = await lockAndRead(transaction, additions);
-  const { answers, added, receipts } = decide(additions, known);
+  const { answers, added, changed, receipts } = decide(additions, known);
+  for (const task of changed) {
+    const stage = known.blocked.has(task.id) ? Stage.blocked : stageOf(task);
+    updateTask(transaction, task, stage, task.attempt === 0);
+  }
   const inserted: TaskRecord[] = [];
   const replaced: string[] = [];
   for (const task of added) {
@@ -77,7 +87,7 @@ export async function admitAll(
 async function lockAndRead(
   transaction: Transaction,
   additions: readonly Addition[],
-): Promise<Known> {
+): Promise<Known & { blocked: Set<string> }> {
   const { sql, read } = transaction;
   const limit = limitsOf(additions).at(-1);
   lockGroups(
@@ -89,18 +99,24 @@ async function lockAndRead(
   const receipts = await keptReceipts(transaction, receiptsOf(additions));
 
   const tasks = new Map<string, Existing>();
+  const blocked = new Set<string>();
+  const mayChange = new Set(
+    additions.flatMap(({ task, terms }) => (terms?.debounce ? task.id : [])),
+  );
   const columns = sql.selectFrom('tasks').select(['id', 'stage', 'started_at']);
   for (const ids of perStatement(namedIds(additions))) {
     const held: string[] = [];
     for (const { id, stage, started_at } of await read(columns.where('id', 'in', ids))) {
       // A running task with no open attempt may be an overrun, whose row is about to be changed.
-      if (stage === Stage.running && !started_at) held.push(id);
+      if (mayChange.has(id) || (stage === Stage.running && !started_at)) held.push(id);
       else tasks.set(id, { state: stateOf(stage) });
     }
-    if (held.length > 0)
-      for (const row of await lockTasks(transaction, held)) tasks.set(row.id, toTask(row));
+    for (const row of held.length > 0 ? await lockTasks(transaction, held) : []) {
+      tasks.set(row.id, toTask(row));
+      if (row.stage === Stage.blocked) blocked.add(row.id);
+    }
   }
-  return { tasks, receipts, size };
+  return { tasks, receipts, size, blocked };
 }
 
 async function countUpTo({ sql, read }: Transaction, limit: number): Promise<number> {

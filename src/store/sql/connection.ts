@@ -2,8 +2,6 @@ import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
 import { isFailure } from '../retention.js';
-import type { Admission } from '../transitions.js';
-import type { Addition } from './admission.js';
 import { Database } from './database.js';
 import { enqueueBatcher } from './enqueue.js';
 import { enqueueInTransaction } from './enqueue-in-transaction.js';
@@ -17,9 +15,10 @@ import { restore } from './restore.js';
 import { listSavedRuns, listSaves, saveBatcher } from './saves.js';
 import { locationOf, migrateSchema } from './schema.js';
 import { Sessions } from './sessions.js';
+import { listStarts } from './starts.js';
 import { cutToFit } from './statement-size.js';
+import { steeringBatcher } from './steering.js';
 import { countTasks, listTasks } from './task-queries.js';
-import { steerTask } from './tasks.js';
 import { Trimmer } from './trimmer.js';
 
 const DAY_MS = 86_400_000;
@@ -35,6 +34,7 @@ export class SqlConnection implements contract.Connection {
   private readonly enqueues;
   private readonly jobWrites;
   private readonly saveWrites;
+  private readonly orders;
   private readonly endAndClaim;
   private readonly trimmer;
   private revision: number | null = null;
@@ -51,6 +51,7 @@ export class SqlConnection implements contract.Connection {
     this.enqueues = enqueueBatcher(database);
     this.jobWrites = jobBatcher(database, hotPaths);
     this.saveWrites = saveBatcher(database, hotPaths);
+    this.orders = steeringBatcher(database);
     this.endAndClaim = hotPaths.handOver(database, member);
     this.trimmer = new Trimmer(database);
   }
@@ -111,11 +112,11 @@ export class SqlConnection implements contract.Connection {
 
   async enqueue(task: contract.TaskRecord, terms?: contract.EnqueueTerms, idIsNew = false) {
     const [admission] = await this.enqueues.add([{ task, terms, idIsNew }]);
-    return admission as Admission;
+    return admission as contract.Admission;
   }
 
   /** With `transaction` it does not touch the pool, whose last connection that may be. */
-  async enqueueAll(additions: readonly Addition[], transaction?: unknown): Promise<Admission[]> {
+  async enqueueAll(additions: readonly contract.Addition[], transaction?: unknown) {
     if (transaction !== undefined)
       return enqueueInTransaction(this.database.dialect, additions, transaction);
     return additions.length === 0 ? [] : this.enqueues.add(additions);
@@ -125,7 +126,7 @@ export class SqlConnection implements contract.Connection {
     const wanted = want && want.limit > 0 && want.kinds.length > 0 ? want : null;
     if (ends.length === 0 && !wanted) return { accepted: [], claimed: [] };
     const fitting = ends.map((end) => cutToFit(this.database.dialect, end));
-    let { accepted, claimed } = await this.endAndClaim(fitting, wanted, false);
+    let { claimed, ...answer } = await this.endAndClaim(fitting, wanted, false);
     // Each pass makes other tasks ready, so it is no retry and needs no pause.
     for (let passes = 1; typeof claimed === 'string'; passes++) {
       if (passes === MAX_PASSES)
@@ -134,18 +135,17 @@ export class SqlConnection implements contract.Connection {
         );
       if (claimed === 'inbox') await emptyInbox(this.database);
       // The app may commit tasks without a pause, and those must not keep a claim waiting.
-      ({ claimed } = await this.endAndClaim([], wanted, claimed === 'inbox'));
+      const next = await this.endAndClaim([], wanted, claimed === 'inbox');
+      claimed = next.claimed;
+      if (next.heldUntil) answer.heldUntil = next.heldUntil;
     }
     const failures = ends.filter(({ run }) => run && isFailure(run));
     await this.trimmer.wrote('tasks', ends.length, failures.length);
-    return { accepted, claimed };
+    return { ...answer, claimed };
   }
 
   async steerTask(id: string, order: contract.TaskOrder) {
-    await emptyInbox(this.database);
-    const state = await this.database.transaction((transaction) =>
-      steerTask(transaction, id, cutToFit(this.database.dialect, order)),
-    );
+    const state = await this.orders.add({ id, order: cutToFit(this.database.dialect, order) });
     await this.trimmer.wrote('tasks', 1, 0);
     return state;
   }
@@ -208,7 +208,8 @@ export class SqlConnection implements contract.Connection {
 
   async inspect(withTimes = false): Promise<contract.Inspection> {
     await emptyInbox(this.database);
-    return countTasks(this.database, withTimes);
+    const counts = await countTasks(this.database, withTimes);
+    return withTimes ? { ...counts, starts: await listStarts(this.database) } : counts;
   }
 
   async close() {

@@ -34,7 +34,7 @@ export interface Driver {
 export interface AppTransaction {
   /** The driver's own object, which is the same for every wrapper of one connection. */
   connection: object;
-  /** The rows with these ids that the transaction sees. Those of `tasks` have `stage` and `extras`. */
+  /** The rows with these ids that the transaction sees. Those of `tasks` have `stage`, `attempt` and `extras`. */
   find<R>(table: 'tasks' | 'inbox' | 'receipts', ids: readonly string[]): Promise<R[]>;
   /** Counts waiting and running tasks. Below `least` or above `most`, it may give that bound. */
   countTasks(least: number, most: number): Promise<number>;
@@ -82,6 +82,8 @@ export interface Dialect extends Names {
   ): Insert;
   /** For `onClash`: the value that the insert has for this column. */
   offered(column: string): Expression<unknown>;
+  /** Gives `kind` and `at`: for ready tasks and for delayed ones, the earliest `run_at` of each kind. */
+  nextTasks: string;
   /** A delete that never waits for a row that it does not name. */
   deleteFromInbox(seqs: readonly number[]): string;
   /** Throws a TypeError if the value is not a connection of this driver. */

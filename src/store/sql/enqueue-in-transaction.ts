@@ -1,5 +1,6 @@
-import type { Admission } from '../transitions.js';
-import { type Addition, decide, type Known, limitsOf, namedIds, receiptsOf } from './admission.js';
+import type { Addition, Admission } from '../contract.js';
+import type { Existing } from '../transitions.js';
+import { decide, type Known, limitsOf, namedIds, receiptsOf } from './admission.js';
 import type { AppTransaction, Dialect } from './dialect.js';
 import { toInboxRow } from './inbox.js';
 import { receiptId } from './receipts.js';
@@ -25,7 +26,10 @@ export function enqueueInTransaction(
   const app = dialect.join(transaction);
   const call = async () => {
     const { answers } = decide(additions, await readKnown(app, additions));
-    const rows = additions.filter((_, index) => answers[index] === 'added').map(toInboxRow);
+    // A debounced enqueue changes the task that is there, whatever its answer.
+    const isKept = ({ terms }: Addition, index: number) =>
+      terms?.debounce || answers[index] === 'added';
+    const rows = additions.filter(isKept).map(toInboxRow);
     const statements = [...perStatement(rows, ({ body }) => body.length)].flatMap((portion) =>
       statementsWithin(dialect.maxStatement - ROW_GROWTH, portion, (some) =>
         dialect.insert('inbox', some),
@@ -42,11 +46,11 @@ export function enqueueInTransaction(
 async function readKnown(app: AppTransaction, additions: readonly Addition[]): Promise<Known> {
   const known: Known = { tasks: new Map(), receipts: new Set(), size: 0 };
   for (const ids of perStatement(namedIds(additions))) {
-    const rows = await app.find<Pick<TaskRow, 'id' | 'stage' | 'extras'>>('tasks', ids);
-    for (const { id, stage, extras } of rows)
-      known.tasks.set(id, { state: stateOf(stage), ...JSON.parse(extras ?? '{}') });
+    const rows = await app.find<Pick<TaskRow, 'id' | 'stage' | 'attempt' | 'extras'>>('tasks', ids);
+    for (const { id, stage, attempt, extras } of rows)
+      known.tasks.set(id, { state: stateOf(stage), attempt, ...JSON.parse(extras ?? '{}') });
     for (const { id } of await app.find<{ id: string }>('inbox', ids))
-      known.tasks.set(id, { state: 'waiting' });
+      known.tasks.set(id, { state: 'waiting', attempt: 0 } as Existing);
   }
   for (const receipt of receiptsOf(additions))
     if ((await app.find('receipts', [receiptId(receipt)])).length > 0) known.receipts.add(receipt);

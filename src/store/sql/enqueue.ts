@@ -1,5 +1,5 @@
-import type { Admission } from '../transitions.js';
-import { type Addition, admitAll } from './admission.js';
+import type { Addition, Admission } from '../contract.js';
+import { admitAll } from './admission.js';
 import type { Database } from './database.js';
 import { emptyInbox } from './inbox.js';
 import { toRow } from './rows.js';

@@ -1,4 +1,12 @@
-import type { Fence, JobUpdate, RunSaves, TaskEnd, TaskRecord, TaskWant } from '../contract.js';
+import type {
+  Fence,
+  HandOver,
+  JobUpdate,
+  RunSaves,
+  TaskEnd,
+  TaskRecord,
+  TaskWant,
+} from '../contract.js';
 import type { Database } from './database.js';
 import type { Dialect, Driver, Read } from './dialect.js';
 
@@ -13,7 +21,7 @@ export type HandOverCall = (
   ends: readonly TaskEnd[],
   want: TaskWant | null,
   pastInbox: boolean,
-) => Promise<{ accepted: boolean[]; claimed: TaskRecord[] | Obstacle }>;
+) => Promise<Omit<HandOver, 'claimed'> & { claimed: TaskRecord[] | Obstacle }>;
 
 export interface SaveCall extends RunSaves {
   run: Fence;

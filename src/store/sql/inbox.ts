@@ -4,7 +4,8 @@
  * next looks at the queue moves what has been committed into it, as an ordinary enqueue.
  */
 import { type Kysely, sql as raw } from 'kysely';
-import { type Addition, admitAll } from './admission.js';
+import type { Addition } from '../contract.js';
+import { admitAll } from './admission.js';
 import type { Database, Transaction } from './database.js';
 import { takeLocks } from './groups.js';
 import { perStatement, STATEMENT_LIMITS } from './statement-size.js';

@@ -4,9 +4,6 @@ import type { Database } from './database.js';
 import { refuseNewer } from './schema.js';
 import { Stage } from './tables.js';
 
-/** Ready tasks that a poll looks at. A host with a fast clock may have made some ready early. */
-const READY_SAMPLE = 50;
-
 /** The rows of one union, so what the columns `n`, `a`, `b` and `c` hold depends on `part`. */
 interface Part {
   part:
@@ -52,12 +49,9 @@ export async function poll(database: Database, since: number | null) {
     union all select 'counter', id, n, null, null, null from ${raw.table('counters')}
     union all select 'setting', id, 0, ${raw.ref('json')}, null, null from ${raw.table('settings')}
     union all ${selectMembers(database)}
-    union all select case cancelling when 1 then 'cancelling' else 'claim' end, id, attempt, owner, null, null
+    union all select case cancelling when 1 then 'cancelling' else 'claim' end, id, attempt, owner, kind, null
       from ${tasks} where stage = ${Stage.running}
-    union all select 'next', null, run_at, null, null, null
-      from (select run_at from ${tasks} where stage = ${Stage.delayed} order by run_at limit 1) soonest
-    union all select 'next', null, case count(*) when ${READY_SAMPLE} then 0 else min(run_at) end, null, null, null
-      from (select run_at from ${tasks} where stage = ${Stage.ready} limit ${READY_SAMPLE}) sampled
+    union all select 'next', kind, at, null, null, null from (${raw.raw(database.dialect.nextTasks)}) soonest
     union all select 'inbox', null, 0, null, null, null
       from (select seq from ${raw.table('inbox')} order by seq limit 1) arrived`;
 
@@ -67,7 +61,7 @@ export async function poll(database: Database, since: number | null) {
     removedJobs: [],
     settings: {},
     claims: [],
-    nextTaskAt: Infinity,
+    nextTasks: {},
   };
   const members: MemberState[] = [];
   const counters: Record<string, number> = {};
@@ -87,8 +81,10 @@ export async function poll(database: Database, since: number | null) {
     else if (part === 'setting') Object.assign(changes.settings, { [id]: JSON.parse(a) });
     else if (part === 'member') members.push(toMember(row));
     else if (part === 'inbox') hasInbox = true;
-    else if (part === 'next') changes.nextTaskAt = Math.min(changes.nextTaskAt, n ?? Infinity);
-    else changes.claims.push({ id, attempt: n, owner: a, cancelling: part === 'cancelling' });
+    else if (part === 'next')
+      changes.nextTasks[id] = Math.min(changes.nextTasks[id] ?? Infinity, n);
+    else
+      changes.claims.push({ id, kind: b, attempt: n, owner: a, cancelling: part === 'cancelling' });
   }
   const { schema = 0, revision = 0, forgotten = 0 } = counters;
   refuseNewer(database.dialect, schema);

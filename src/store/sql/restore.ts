@@ -5,17 +5,19 @@ import { insertRuns, jobRunRow, REMOVED_BUCKET, runRow, taskBucket } from './his
 import { updateJobs } from './jobs.js';
 import { insertReceipts } from './receipts.js';
 import { putSaves } from './saves.js';
+import { putStarts } from './starts.js';
 import { perStatement } from './statement-size.js';
 import { insertTasks } from './task-writes.js';
 
 export async function restore(database: Database, records: Records): Promise<void> {
-  const { jobs = [], tasks = [], saves = [], receipts = [], runs = [] } = records;
+  const { jobs = [], tasks = [], saves = [], starts = {}, receipts = [], runs = [] } = records;
   const unconditional = jobs.map((job) => ({ ...job, version: undefined }));
   if (jobs.length > 0) await updateJobs(database, unconditional);
   await database.transaction(async (transaction) => {
     lockGroups(transaction, tasks);
     await insertTasks(transaction, tasks);
     putSaves(database, transaction, saves);
+    putStarts(database, transaction, Object.entries(starts));
     insertReceipts(transaction, receipts);
 
     const present = new Set<string>();

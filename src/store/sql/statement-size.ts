@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import type { RefusalCode } from '../../model/refusal.js';
 import { Batcher, portions } from '../batcher.js';
 import type { Dialect } from './dialect.js';
 
@@ -17,6 +18,9 @@ export function perStatement<T>(items: readonly T[], charactersOf?: (item: T) =>
 
 /** Thrown before a statement is sent, since MySQL would answer it by closing the connection. */
 export class TooLargeError extends RangeError {
+  /** It is a refusal, and no outage. */
+  readonly code: RefusalCode = 'full';
+
   constructor(bytes: number, limit: number) {
     super(
       `This write takes ${bytes} bytes as SQL, and the server's max_allowed_packet leaves room for ${limit}. Raise that setting, or keep large data elsewhere and pass its key.`,

@@ -64,6 +64,8 @@ export interface Tables {
   inbox: { seq: Generated<number>; id: string; json: string; body: string };
   /** `run` names a job's run or a task, as `keyOf` in ../saves.ts does. */
   saves: { run: string; name: string; seq: number; note: string; value: string };
+  /** A limited kind's latest starts. Whoever claims a task of that kind holds its row locked. */
+  starts: { id: string; json: string };
   /** The id is a hash, as a receipt has no bound on its length. */
   receipts: { id: string; receipt: string };
   runs: {

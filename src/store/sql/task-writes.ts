@@ -29,13 +29,18 @@ export async function insertTasks(
   await advanceGroups(transaction, groupsOf(tasks));
 }
 
-/** Writes all but the body, which never changes. */
-export function updateTask({ sql, write }: Transaction, task: TaskRecord, stage: number): void {
-  const { id, body: _, ...columns } = toRow(task);
+/** The body may be large, and changes only with a debounced enqueue. */
+export function updateTask(
+  { sql, write }: Transaction,
+  task: TaskRecord,
+  stage: number,
+  hasNewBody = false,
+): void {
+  const { id, body, ...columns } = toRow(task);
   write(
     sql
       .updateTable('tasks')
-      .set({ ...columns, ...moveTo(stage) })
+      .set({ ...columns, ...(hasNewBody && { body }), ...moveTo(stage) })
       .where('id', '=', id),
   );
 }

@@ -1,5 +1,5 @@
-import type { TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
-import { afterEnd, afterOrder, isHeldBy, recordOf } from '../transitions.js';
+import type { HandOver, TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
+import { afterEnd, afterOrder, heldGroup, isHeldBy, recordOf } from '../transitions.js';
 import type { Transaction } from './database.js';
 import { advanceGroups, lockGroups, lockTasks } from './groups.js';
 import { insertRuns, type RunRow, runRow, taskBucket } from './history.js';
@@ -8,8 +8,10 @@ import { dropSaves } from './saves.js';
 import { Stage } from './tables.js';
 import { insertTasks, updateTask } from './task-writes.js';
 
-/** Gives, for each end, whether it was accepted. */
-export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[]) {
+export async function endTasks(
+  transaction: Transaction,
+  ends: readonly TaskEnd[],
+): Promise<Omit<HandOver, 'claimed'>> {
   const ids = ends.map(({ id }) => id);
   const rows = await lockTasks(transaction, ids);
   const tasks = new Map<string, TaskRecord | null>(rows.map((row) => [row.id, toTask(row)]));
@@ -37,27 +39,51 @@ export async function endTasks(transaction: Transaction, ends: readonly TaskEnd[
   await advanceGroups(transaction, groups);
   lockGroups(transaction, successors);
   await insertTasks(transaction, successors);
-  return accepted;
+  return { accepted, ...(successors.length > 0 && { hasSuccessors: true }) };
 }
 
-/** Gives the state in which the task was found. */
-export async function steerTask(transaction: Transaction, id: string, order: TaskOrder) {
-  const [row] = await lockTasks(transaction, [id]);
-  if (!row) return null;
-  const task = toTask(row);
-  const next = afterOrder(task, order);
-  if (next === null) {
-    deleteTasks(transaction, [id]);
-    dropSaves(transaction, 'task', [id]);
-    if (order.type === 'cancel')
-      insertRuns(transaction, [runRow(order.run, taskBucket(task.awaited))]);
-    await advanceGroups(transaction, [row.line]);
-  } else if (task.state === 'failed') {
-    // Only a new row goes last in the order.
-    deleteTasks(transaction, [id]);
-    await insertTasks(transaction, [next]);
-  } else updateTask(transaction, next, row.stage === Stage.blocked ? row.stage : stageOf(next));
-  return task.state;
+export interface Steering {
+  id: string;
+  order: TaskOrder;
+}
+
+/** Gives, for each order, the state in which its task was found. They name a task once. */
+export async function steerTasks(transaction: Transaction, orders: readonly Steering[]) {
+  const locked = await lockTasks(
+    transaction,
+    orders.map(({ id }) => id),
+  );
+  const rows = new Map(locked.map((row) => [row.id, row]));
+  const removed: TaskRecord[] = [];
+  const requeued: TaskRecord[] = [];
+  const runs: RunRow[] = [];
+  const states = orders.map(({ id, order }) => {
+    const row = rows.get(id);
+    if (!row) return null;
+    const task = toTask(row);
+    const next = afterOrder(task, order);
+    if (next === null) {
+      removed.push(task);
+      if (order.type === 'cancel') runs.push(runRow(order.run, taskBucket(task.awaited)));
+    } else if (next !== task && task.state === 'failed') requeued.push(next);
+    else if (next !== task)
+      updateTask(transaction, next, row.stage === Stage.blocked ? row.stage : stageOf(next));
+    return task.state;
+  });
+  // Only a new row goes last in the order.
+  deleteTasks(
+    transaction,
+    [...removed, ...requeued].map(({ id }) => id),
+  );
+  dropSaves(
+    transaction,
+    'task',
+    removed.map(({ id }) => id),
+  );
+  insertRuns(transaction, runs);
+  await advanceGroups(transaction, removed.map(heldGroup));
+  await insertTasks(transaction, requeued);
+  return states;
 }
 
 function deleteTasks({ sql, write }: Transaction, ids: readonly string[]): void {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { TaskRecord } from '../../store/contract.js';
-import { ALL, becomes, end, ids, NOW, range, task } from './samples.js';
+import { ALL, becomes, end, ids, KIND, NOW, range, task } from './samples.js';
 import {
   add,
   type Cases,
@@ -24,7 +24,7 @@ export const groupCases: Cases = {
     await add(b, member('g3'));
     assert.deepEqual(await claim(b), []);
     await complete(a, first);
-    assert.ok((await b.poll()).nextTaskAt <= NOW);
+    assert.ok(((await b.poll()).nextTasks[KIND] ?? Infinity) <= NOW);
     assert.deepEqual(ids(await claim(b)), ['g2']);
   },
 

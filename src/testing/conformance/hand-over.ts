@@ -11,7 +11,7 @@ export const handOverCases: Cases = {
     assert.deepEqual(await claim(b), [expected]);
     assert.deepEqual(await a.tasks(ALL), [expected]);
     assert.deepEqual(await claim(a), []);
-    const claims = [{ id: 'one', attempt: 1, cancelling: false, owner: 'b' }];
+    const claims = [{ id: 'one', kind: KIND, attempt: 1, cancelling: false, owner: 'b' }];
     for (const by of [a, a, b]) assert.deepEqual((await by.poll()).claims, claims);
     await finish(b, end(expected));
     assert.deepEqual((await a.poll()).claims, []);
@@ -41,9 +41,9 @@ export const handOverCases: Cases = {
     assert.deepEqual(ids(await claim(a, 9, { now: NOW + 1 })), ['later']);
   },
 
-  async 'nextTaskAt is never late, and is in the future when every task is'({ a, b }) {
+  async "a kind's next time is never late, and is in the future when every task is"({ a, b }) {
     const future = Date.now() + 1e12;
-    const next = async () => (await b.poll()).nextTaskAt;
+    const next = async () => (await b.poll()).nextTasks[KIND] ?? Infinity;
     await add(a, task('far', { runAt: future + 5 }), task('near', { runAt: future }));
     assert.ok((await next()) > Date.now() && (await next()) <= future);
     await add(a, task('now'));

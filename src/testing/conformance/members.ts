@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Connection, LEASE_MS } from '../../store/contract.js';
-import { ALL, newJob, range, task } from './samples.js';
+import { ALL, KIND, newJob, range, task } from './samples.js';
 import { add, type Cases, claim, follow, write } from './scene.js';
 
 async function members(connection: Connection) {
@@ -19,7 +19,7 @@ export const memberCases: Cases = {
       removedJobs: [],
       settings: {},
       claims: [],
-      nextTaskAt: Infinity,
+      nextTasks: {},
     });
     assert.deepEqual(await a.tasks(ALL), []);
     assert.deepEqual(await a.runs(ALL), []);
@@ -66,7 +66,9 @@ export const memberCases: Cases = {
     const { settings, claims, jobs } = await later.poll();
     assert.equal(jobs[0]?.version, version);
     assert.deepEqual(settings, { seed: 's' });
-    assert.deepEqual(claims, [{ id: 'one', attempt: 1, cancelling: false, owner: 'a' }]);
+    assert.deepEqual(claims, [
+      { id: 'one', kind: KIND, attempt: 1, cancelling: false, owner: 'a' },
+    ]);
     assert.equal((await later.tasks(ALL)).length, 2);
   },
 

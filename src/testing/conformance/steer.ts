@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { ALL, becomes, end, ids, NOW, range, run, task } from './samples.js';
+import { ALL, becomes, end, ids, KIND, NOW, range, run, task } from './samples.js';
 import { add, type Cases, cancel, claim, claimOne, finish } from './scene.js';
 
 const RETRY = { type: 'retry' } as const;
@@ -46,7 +46,7 @@ export const steerCases: Cases = {
       const claimed = await claimOne(a);
       assert.equal(await cancel(b, 'one'), 'running');
       assert.deepEqual((await a.poll()).claims, [
-        { id: 'one', attempt: 1, cancelling: true, owner: 'a' },
+        { id: 'one', kind: KIND, attempt: 1, cancelling: true, owner: 'a' },
       ]);
       await finish(a, end(claimed, becomes('running')));
       assert.equal((await b.tasks(ALL))[0]?.cancelling, true);

@@ -1,6 +1,7 @@
 import { MysqlQueryCompiler, sql } from 'kysely';
 import type { Dialect, Read } from '../dialect.js';
 import type { HotPaths } from '../hot-paths.js';
+import { Stage } from '../tables.js';
 import { joinTransaction } from './app-transaction.js';
 import { literal, quoteName } from './client.js';
 import { mysqlHandOver } from './hand-over.js';
@@ -45,6 +46,8 @@ export async function mysqlDialect(
     onClash: (insert, _, columns) => insert.onDuplicateKeyUpdate(columns),
     offered: (column) => sql`values(${sql.id(column)})`,
     // Only this form of delete takes a hint. A scan would wait for rows that are not committed yet.
+    nextTasks: `select kind, min(run_at) as at from ${qualified}tasks force index (delays)
+      where stage in (${Stage.ready}, ${Stage.delayed}) group by stage, kind`,
     deleteFromInbox: (seqs) =>
       `delete ${qualified}inbox from ${qualified}inbox force index (primary) where seq in (${seqs.join()})`,
     join: (transaction) => joinTransaction(transaction, qualified),

@@ -85,6 +85,11 @@ export const migrations = (names: Names, p = names.qualified): MigrationStep[][]
       `seq bigint auto_increment primary key, id ${KEY} not null, json longblob not null,
       body longblob not null, index ids (id)`,
     ),
+    table(`${p}starts`, `id ${KEY} primary key, json blob not null`),
+    {
+      statement: `alter table ${p}tasks add index delays (stage, kind, run_at)`,
+      unless: `${findIn('statistics', names, 'tasks')} and index_name = 'delays'`,
+    },
     `insert ignore into ${p}locks values (${INBOX_LOCK})`,
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,

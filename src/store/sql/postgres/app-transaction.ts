@@ -19,7 +19,7 @@ export function joinTransaction(given: unknown, p: string, { texts }: Values): A
   return {
     connection: client,
     async find<R>(table: string, ids: readonly string[]) {
-      const more = table === 'tasks' ? `, stage, ${asHex('extras')}` : '';
+      const more = table === 'tasks' ? `, stage, attempt, ${asHex('extras')}` : '';
       // Serializable transactions that each read the inbox and add to it would abort one another.
       const isSafe =
         table === 'inbox' ? `current_setting('transaction_isolation') <> 'serializable'` : 'true';

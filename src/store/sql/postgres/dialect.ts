@@ -6,6 +6,7 @@ import { advanceJobs } from './advance-jobs.js';
 import { joinTransaction } from './app-transaction.js';
 import { postgresHandOver } from './hand-over.js';
 import { migrations } from './migrations.js';
+import { nextTasks } from './next-tasks.js';
 import { checkRights, revocations } from './privileges.js';
 import { save } from './save.js';
 import { quote, quoteName, valuesFor } from './values.js';
@@ -64,6 +65,7 @@ export async function postgresDialect(
     onClash: (insert, key, columns) =>
       insert.onConflict((on) => on.columns(key as never).doUpdateSet(columns)),
     offered: (column) => sql`excluded.${sql.id(column)}`,
+    nextTasks: nextTasks(qualified),
     deleteFromInbox: (seqs) => `delete from ${qualified}inbox where seq in (${seqs.join()})`,
     join: (transaction) => joinTransaction(transaction, qualified, values),
     async hasTables(readNow) {

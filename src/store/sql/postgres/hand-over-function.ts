@@ -1,4 +1,5 @@
 import { PROMOTE_LIMIT, Stage } from '../tables.js';
+import { findRooms, noteStarts } from './limits.js';
 
 /** With more tasks newly ready than this, it is quicker to search each lane from its start. */
 const NEWLY_READY_LIMIT = 1000;
@@ -21,9 +22,18 @@ export const CLAIMED_COLUMNS = [
   'extras',
 ] as const;
 
+/** The first ready tasks of each lane, locked. */
+const firsts = (p: string, most: string) => `
+  unnest(lane_kinds, lane_priorities, lane_starts) lane(k, r, s), lateral (
+    select ctid as address, seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s and run_at <= clock
+    order by seq + 0 limit ${most} for update skip locked
+  ) firsts`;
+
+const ROOM = 'greatest(0, coalesce(rooms[array_position(limited, k)], wanted))';
+
 /**
  * Removes ended tasks and claims the next, in one round trip and on plans that the server keeps.
- * A null among `end_owners` stands for `member`.
+ * A null among `end_owners` stands for `member`. It refuses the end of a task with a successor.
  *
  * A drain leaves dead index entries in front of the first ready task, until a vacuum. To start
  * behind them, a call returns a bookmark for the next: its snapshot, and the first ready task of
@@ -35,12 +45,16 @@ create function ${p}hand_over(
   end_ids text[], end_owners text[], end_attempts integer[],
   run_ids text[], run_statuses text[], run_jsons text[],
   member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
-  seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[]
+  seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[],
+  limited text[], concurrencies bigint[], counts bigint[], windows float8[]
 ) returns json language plpgsql
 set enable_sort = off set plan_cache_mode = force_generic_plan as $$
 declare
   accepted integer[]; lines text[]; places bigint[]; news integer;
   snapshot txid_snapshot; chosen tid[]; claimed json;
+  taken_kinds text[]; started integer; log text;
+  logs text[] := array_fill(null::text, array[cardinality(limited)]);
+  rooms bigint[] := array_fill(null::bigint, array[cardinality(limited)]);
 begin
   if cardinality(end_ids) > 0 then
     if (select line from ${p}tasks where line is not null order by line limit 1) is not null then
@@ -55,7 +69,8 @@ begin
         with ordinality given(task_id, holder, turn, run_id, run_status, run_json, n),
       lateral (
         select ctid as address, awaited, line, seq from ${p}tasks
-        where id = task_id and owner = coalesce(holder, member) and attempt = turn for update
+        where id = task_id and owner = coalesce(holder, member) and attempt = turn
+          and coalesce(strpos(extras, '"successor":'), 0) = 0 for update
       ) held
     ), recorded as (
       insert into ${p}runs (shelf, id, status, json)
@@ -108,18 +123,24 @@ begin
       select seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s order by seq + 0 limit 1
     ) head;
 
-  chosen := array(
-    select address from unnest(lane_kinds, lane_priorities, lane_starts) lane(k, r, s), lateral (
-      select ctid as address, seq from ${p}tasks where stage = ${Stage.ready} and kind = k and priority = r and seq + 0 >= s and run_at <= clock
-      order by seq + 0 limit wanted for update skip locked
-    ) firsts order by r desc, seq limit wanted
-  );
+  if cardinality(limited) = 0 then
+    chosen := array(select address from ${firsts(p, 'wanted')} order by r desc, seq limit wanted);
+  else
+    ${findRooms(p)};
+    chosen := array(
+      select address from (
+        select address, k, r, seq, row_number() over (partition by k order by r desc, seq) as place
+        from ${firsts(p, ROOM)}
+      ) ranked where place <= ${ROOM} order by r desc, seq limit wanted
+    );
+  end if;
   with taken as (
     update ${p}tasks set stage = ${Stage.running}, owner = member, started_at = clock, attempt = attempt + 1
     where ctid = any(chosen) returning ${CLAIMED_COLUMNS.join()}
   )
-  select json_build_object(${CLAIMED_COLUMNS.map((name) => `'${name}', array_agg(${name})`).join()})
-    into claimed from taken;
-  return json_build_object('accepted', accepted, 'claimed', claimed,
+  select json_build_object(${CLAIMED_COLUMNS.map((name) => `'${name}', array_agg(${name})`).join()}),
+    array_agg(kind collate "default") into claimed, taken_kinds from taken;
+  ${noteStarts(p)};
+  return json_build_object('accepted', accepted, 'claimed', claimed, 'logs', logs,
     'bookmark', json_build_array(snapshot::text, lane_kinds, lane_priorities, lane_starts));
 end $$`;

@@ -1,7 +1,9 @@
-import type { TaskEnd, TaskRecord, TaskWant } from '../../contract.js';
+import type { HandOver, Starts, TaskEnd, TaskRecord, TaskWant } from '../../contract.js';
+import { holdsOf } from '../../limits.js';
 import type { Database } from '../database.js';
 import type { HandOverCall, Obstacle } from '../hot-paths.js';
 import { toTask } from '../rows.js';
+import { limitedKinds } from '../starts.js';
 import { Stage, type TaskRow } from '../tables.js';
 import { endTasks } from '../tasks.js';
 import { CLAIMED_COLUMNS } from './hand-over-function.js';
@@ -21,6 +23,8 @@ interface Answer {
   /** Positions among the ends, from 1. */
   accepted: number[] | null;
   claimed?: Columns;
+  /** For each limited kind, its starts as JSON, or null if none of it was ready. */
+  logs?: (string | null)[];
   obstacle?: Obstacle;
   bookmark?: Bookmark;
 }
@@ -44,6 +48,8 @@ export function postgresHandOver(
         ? last
         : { bookmark: [] as Bookmark, kinds, until: now + BOOKMARK_MS };
     const [snapshot = null, laneKinds, priorities, starts] = from.bookmark;
+    const limited = want ? limitedKinds(want) : [];
+    const limits = limited.map((kind) => want?.limits?.[kind]);
     const values = [
       texts(ends.map(({ id }) => id)),
       texts(ends.map(({ owner }) => (owner === member ? null : owner))),
@@ -63,6 +69,19 @@ export function postgresHandOver(
       texts(laneKinds ?? []),
       numbers(priorities ?? [], 'integer'),
       numbers(starts ?? [], 'bigint'),
+      texts(limited),
+      numbers(
+        limits.map((limit) => limit?.concurrency ?? null),
+        'bigint',
+      ),
+      numbers(
+        limits.map((limit) => limit?.rate?.count ?? null),
+        'bigint',
+      ),
+      numbers(
+        limits.map((limit) => limit?.rate?.window ?? null),
+        'float8',
+      ),
     ];
     const [{ answer }] = (await database.query<unknown>(
       `select ${database.dialect.qualified}hand_over(${values.join()}) as answer`,
@@ -71,23 +90,38 @@ export function postgresHandOver(
     return answer;
   }
 
+  const record = (ends: readonly TaskEnd[]) =>
+    database.transaction((transaction) => endTasks(transaction, ends));
+
+  /** An end that the function has refused is late, or is that of a task with a successor. */
+  async function recordRest(
+    ends: readonly TaskEnd[],
+    positions: Set<number>,
+  ): Promise<Omit<HandOver, 'claimed'>> {
+    if (positions.size === ends.length) return { accepted: ends.map(() => true) };
+    const rest = await record(ends.filter((_, index) => !positions.has(index + 1)));
+    const later = rest.accepted.values();
+    return {
+      ...rest,
+      accepted: ends.map((_, index) => positions.has(index + 1) || !!later.next().value),
+    };
+  }
+
   return async (ends, want, pastInbox) => {
     // The function knows only ends that each remove another task with no saves. The rest are rare.
     const isRare =
       ends.some(({ next, hasSaves }) => next !== null || hasSaves) ||
       new Set(ends.map(({ id }) => id)).size < ends.length;
-    const recorded = isRare
-      ? await database.transaction((transaction) => endTasks(transaction, ends))
-      : null;
-    if (recorded && !want) return { accepted: recorded, claimed: [] };
+    const recorded = isRare ? await record(ends) : null;
+    if (recorded && !want) return { ...recorded, claimed: [] };
     const answer = await call(recorded ? [] : ends, want, pastInbox);
-    const positions = new Set(answer.accepted);
-    return {
-      accepted: recorded ?? ends.map((_, index) => positions.has(index + 1)),
-      claimed:
-        answer.obstacle ??
-        (want && answer.claimed ? tasksOf(answer.claimed, member, want.now) : []),
-    };
+    const ended = recorded ?? (await recordRest(ends, new Set(answer.accepted)));
+    if (!want || !answer.claimed) return { ...ended, claimed: answer.obstacle ?? [] };
+    const logs = limitedKinds(want).map((kind, index): [string, Starts] => [
+      kind,
+      JSON.parse(answer.logs?.[index] ?? '[]'),
+    ]);
+    return { ...ended, ...holdsOf(logs, want), claimed: tasksOf(answer.claimed, member, want.now) };
   };
 }
 

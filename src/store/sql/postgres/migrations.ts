@@ -64,6 +64,8 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
       id ${KEY} not null, json text not null, body text not null
     ) ${CHURNING}`,
     `create index ${prefix}inbox_ids on ${p}inbox (id)`,
+    `create table ${p}starts (id ${KEY} primary key, json text not null) with (fillfactor = 50)`,
+    `create index ${prefix}tasks_delays on ${p}tasks (kind, run_at) where stage = ${Stage.delayed}`,
     `insert into ${p}locks values (${INBOX_LOCK})`,
     // Tables that were made at version 1 have an older one.
     `drop function if exists ${p}hand_over`,
@@ -76,7 +78,7 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     `alter table ${p}tasks ${refuseOldKeys(prefix, 'tasks').clause}`,
     async ({ read, write }) => {
       const names = { schema, prefix, qualified: p };
-      for (const grant of await grants(read, names, ['saves', 'inbox'])) write(grant);
+      for (const grant of await grants(read, names, ['saves', 'inbox', 'starts'])) write(grant);
     },
   ],
 ];

@@ -1,0 +1,158 @@
+import { about } from '../definitions/checks.js';
+import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
+import type { Engine } from '../engine/engine.js';
+import { additionOf } from '../engine/tasks/records.js';
+import type { RunRecord } from '../model/run.js';
+import { type Run, viewRun } from '../model/run-view.js';
+import { checkKeys } from '../model/spelling.js';
+import type { Enqueued, EnqueueOptions, TaskInput } from '../model/task-input.js';
+import type { Folders } from '../queue/folders.js';
+import type { Addition } from '../store/contract.js';
+import { CommitWatch } from './commit-watch.js';
+
+export interface QueueSetup {
+  /** Null unless there is a size limit, a pickup folder or a priority folder. */
+  folders: Folders | null;
+  maxTaskBytes: number | undefined;
+  /** Whether a task that the caller adds is also started here. */
+  startsWork(): boolean;
+}
+
+/** Adds tasks, and waits for their results. */
+export class Enqueuer {
+  private commits: CommitWatch | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly setup: QueueSetup,
+  ) {}
+
+  async one(input: TaskInput, how?: EnqueueOptions): Promise<Enqueued | Run> {
+    if (how !== undefined && transactionIn(how) !== undefined) {
+      return (await this.addAll([this.parse(input, 'in a transaction')], how))[0] as Enqueued;
+    }
+    const { engine } = this;
+    const { folders, maxTaskBytes = MAX_TASK_BYTES, startsWork } = this.setup;
+    const task = parseTask(input, engine.options.root, maxTaskBytes);
+    const wait = input.wait === true;
+    const caller = wait ? engine.executor.caller : undefined;
+    if (caller) engine.cycles.check(caller, task);
+    const addition = additionOf(task, wait, engine.now());
+    const { task: record, terms, idIsNew = false } = addition;
+    const { id } = record;
+    // A task that waits fills the queue too, so room for the one that it needs might never come.
+    const isNeeded = caller?.claim.jobId === null;
+    // The task may start before the store has confirmed it.
+    const forgetWait = caller && engine.cycles.add(caller, id);
+    try {
+      if (terms && folders?.holds(id)) await folders.recall([id]);
+      const admission = await ((terms ? undefined : folders?.admit(task, record, isNeeded)) ??
+        engine.enqueue(record, terms, idIsNew));
+      const added = admission !== 'duplicate';
+      if (added) engine.reporter.emit('enqueued', { id });
+      // `maxWait` may have made a debounced task due sooner than this one asked for.
+      engine.tasks.expect(terms && !added ? engine.now() : record.runAt);
+      if (wait || startsWork()) engine.startTasks();
+      if (!wait) return { id, added };
+      return viewRun(await engine.dispatcher.permits.lend(caller, this.result(addition, isNeeded)));
+    } finally {
+      forgetWait?.();
+    }
+  }
+
+  async many(inputs: readonly TaskInput[], how: EnqueueOptions = {}): Promise<Enqueued[]> {
+    if (!Array.isArray(inputs)) throw new TypeError('enqueueMany takes an array of tasks');
+    const additions = Array.from(inputs, (input, index) => {
+      try {
+        return this.parse(input, 'by enqueueMany');
+      } catch (error) {
+        throw about(`Nothing was added, because of tasks[${index}]`, error);
+      }
+    });
+    return this.addAll(additions, how);
+  }
+
+  private parse(input: TaskInput, where: string): Addition {
+    const { engine, setup } = this;
+    const task = parseTask(input, engine.options.root, setup.maxTaskBytes ?? MAX_TASK_BYTES);
+    if (input.wait) throw new TypeError(`A task that is added ${where} cannot have "wait"`);
+    return additionOf(task, false, engine.now());
+  }
+
+  /** These never spill, since files cannot be written all or none. */
+  private async addAll(additions: Addition[], how: EnqueueOptions): Promise<Enqueued[]> {
+    const { engine } = this;
+    const { folders, startsWork } = this.setup;
+    const transaction = transactionIn(how);
+    if (transaction !== undefined && !engine.store.remote) {
+      throw new TypeError('"transaction" needs a SQL store, in the database of that transaction');
+    }
+    if (additions.length === 0) return [];
+    const spilled = additions.filter(({ task, idIsNew }) => !idIsNew && folders?.holds(task.id));
+    if (spilled.length > 0) await folders?.recall(spilled.map(({ task }) => task.id));
+    const admissions = await engine.enqueueAll(additions, transaction);
+    const results = additions.map(({ task }, i) => ({
+      id: task.id,
+      added: admissions[i] === 'added',
+    }));
+    if (transaction !== undefined) {
+      this.commits ??= new CommitWatch(engine);
+      if (startsWork())
+        this.commits.add((results.find(({ added }) => added) ?? results[0])?.id as string);
+      return results;
+    }
+    if (engine.reporter.wants('enqueued'))
+      for (const { id, added } of results) if (added) engine.reporter.emit('enqueued', { id });
+    engine.tasks.expect(engine.now());
+    if (startsWork()) engine.startTasks();
+    return results;
+  }
+
+  /** Waiting is a trigger, so that delays and other processes' deaths do not need a visitor. */
+  private result(
+    { task: { id, addedAt }, terms }: Addition,
+    isNeeded: boolean,
+  ): Promise<RunRecord> {
+    const { engine } = this;
+    const { folders } = this.setup;
+    const isPending = async () => {
+      // In this order, a task that moves on meanwhile is still found at its next station.
+      if (folders?.holds(id)) {
+        if (isNeeded) await folders.recall([id]);
+        return true;
+      }
+      const [task] = await engine.store.tasks({ id, limit: 1 });
+      return task !== undefined && task.state !== 'failed' && !(task.overrun && !task.successor);
+    };
+    const lastRun = async () => (await engine.store.runs({ id, jobId: null, limit: 1 }))[0];
+    return engine.waits.until({
+      id,
+      // A run that had begun before a debounced enqueue does not have its arguments.
+      accepts: (run, isLast) =>
+        run.jobId === null && isLast && (!terms || run.scheduledAt > addedAt),
+      find: async () => {
+        const run = await isPending()
+          .then((pending) => (pending ? null : lastRun()))
+          // The task is stored, so a fault of the store only makes the wait longer.
+          .catch(() => null);
+        if (run) return run;
+        if (run === undefined) {
+          throw new Error(`Task "${id}" has ended, and its result has left the history`);
+        }
+        folders?.roomMade();
+        engine.startTasks();
+        return undefined;
+      },
+    });
+  }
+}
+
+function transactionIn(how: EnqueueOptions): unknown {
+  const unknown = (key: string, hint: string) =>
+    new TypeError(
+      `There is no option "${key}" for adding tasks.${hint || ' Pass { transaction }.'}`,
+    );
+  if (typeof how !== 'object' || how === null) return undefined;
+  checkKeys(how, ['transaction'], unknown);
+  return how.transaction;
+}

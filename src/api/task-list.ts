@@ -1,0 +1,82 @@
+import type { Engine } from '../engine/engine.js';
+import { bodyOf, kindOfHandler } from '../engine/tasks/records.js';
+import type { Folders } from '../queue/folders.js';
+import type { TaskQuery, TaskRecord } from '../store/contract.js';
+import { taskPages } from '../store/task-pages.js';
+import { checkQuery } from './query.js';
+import type { QueuedTask, TaskDetails, TaskFilter, TasksQuery } from './types.js';
+import { viewTask } from './views.js';
+
+export const FILTERS = ['state', 'handler', 'group'];
+
+/** The part of a filter that a store applies. */
+export function queryOf({ handler, group }: TaskFilter): Pick<TaskQuery, 'kind' | 'group'> {
+  return { kind: handler === undefined ? undefined : kindOfHandler(handler), group };
+}
+
+/** Reads tasks, from the store and from the folder into which they have spilled. */
+export class TaskList {
+  constructor(
+    private readonly engine: Engine,
+    private readonly folders: Folders | null,
+  ) {}
+
+  async get(id: string): Promise<TaskDetails | null> {
+    if (typeof id !== 'string') throw new TypeError('task takes the id of a task');
+    await this.folders?.collecting;
+    // In this order, a task that enters the queue meanwhile is still found.
+    const spilled = await this.folders?.read(id);
+    const [task = spilled] = await this.engine.store.tasks({ id, limit: 1 });
+    if (!task) return null;
+    const view = await this.view(task);
+    return { ...view, ...(task === spilled && { state: 'spilled' }), args: bodyOf(task).args };
+  }
+
+  async find(query: TasksQuery): Promise<QueuedTask[]> {
+    const { state, limit, offset, ...filter } = checkQuery(query, FILTERS, 1000);
+    const { store } = this.engine;
+    const views: QueuedTask[] = [];
+    // A task that is on its way from the folder into the queue is in neither for a moment.
+    await this.folders?.collecting;
+    if (state !== 'spilled') {
+      for await (const page of taskPages(store, { ...queryOf(filter), state, limit, offset }))
+        for (const task of page) views.push(await this.view(task));
+    }
+    if (!this.folders || views.length === limit || (state ?? 'spilled') !== 'spilled') return views;
+    const skipped = views.length > 0 ? 0 : offset - (state ? 0 : await this.countStored(filter));
+    for await (const task of this.spilled(filter, Math.max(0, skipped))) {
+      if (views.push({ ...(await this.view(task)), state: 'spilled' }) === limit) break;
+    }
+    return views;
+  }
+
+  /** They have no arguments. A task with a group never spills. */
+  async *spilled(filter: TaskFilter, skip = 0): AsyncGenerator<TaskRecord> {
+    const { kind, group } = queryOf(filter);
+    if (group !== undefined || !this.folders) return;
+    let toSkip = kind === undefined ? 0 : skip;
+    for await (const task of this.folders.spilled(skip - toSkip))
+      if ((kind ?? task.kind) === task.kind && toSkip-- <= 0) yield task;
+  }
+
+  async countStored(filter: TaskFilter & Pick<TaskQuery, 'state'>): Promise<number> {
+    const { store } = this.engine;
+    const { state } = filter;
+    if ((filter.handler ?? filter.group) === undefined) {
+      const { tasks } = await store.inspect();
+      return state ? tasks[state] : tasks.waiting + tasks.running + tasks.failed;
+    }
+    let count = 0;
+    for await (const page of taskPages(store, { ...queryOf(filter), state })) count += page.length;
+    return count;
+  }
+
+  private async view(task: TaskRecord): Promise<QueuedTask> {
+    const { store, options } = this.engine;
+    const { id, state, notes } = task;
+    // A task that failed in format 1 has its error only in history.
+    const [run] =
+      state === 'failed' && !notes ? await store.runs({ id, jobId: null, limit: 1 }) : [];
+    return viewTask(task, options.follow, notes?.error ?? run?.error ?? null);
+  }
+}
