@@ -30,13 +30,8 @@ export function debounced(existing: TaskRecord, task: TaskRecord, maxWait: numbe
     const latest = Math.min(task.runAt, first.addedAt + (maxWait ?? Infinity));
     // Its quiet time has passed, and only a busy queue has kept it from starting.
     const runAt = first.runAt <= task.addedAt ? first.runAt : latest;
-    return {
-      ...first,
-      kind: task.kind,
-      body: task.body,
-      runAt,
-      awaited: first.awaited || task.awaited,
-    };
+    const { priority, group, addedAt } = first;
+    return { ...task, priority, group, addedAt, runAt, awaited: first.awaited || task.awaited };
   };
   const { attempt, successor } = existing;
   const admission: Admission = attempt > 0 && !successor ? 'added' : 'duplicate';

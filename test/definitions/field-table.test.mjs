@@ -48,9 +48,14 @@ function sampleOf(field) {
   return { text, flag: text, form: text, ...sample };
 }
 
+/** The fields that each of these cannot go without. They cannot go with `runAt`. */
+const NEEDS = { debounce: ['id'], maxWait: ['id', 'debounce'] };
+
 /** The fields that can be given together with this kind of action. */
 const fitting = (fields, kind) =>
   fields.filter(({ key, goesWith }) => {
+    if (key in NEEDS) return kind === 'handler';
+    if (key === 'runAt') return kind !== 'handler';
     if (key === 'isolate') return kind === 'module';
     return KINDS.includes(key) ? key === kind : (goesWith?.includes(kind) ?? true);
   });
@@ -71,7 +76,9 @@ for (const [method, [all, parse]] of Object.entries(METHODS)) {
   test(`each field changes what ${method} stores, and refuses a value of no type`, () => {
     for (const field of all) {
       const { key, goesWith = [KINDS.includes(key) ? key : 'module'] } = field;
-      const rest = inputOf(all.filter((other) => other.key === goesWith[0]));
+      const rest = inputOf(
+        all.filter((other) => other.key === goesWith[0] || NEEDS[key]?.includes(other.key)),
+      );
       const parsed = (value) => parse({ ...rest, [key]: value }, '/site');
       const other = KINDS.includes(key) ? `${sampleOf(field).value}2` : undefined;
       const without = other || !field.required ? parsed(other) : parse(rest, '/site');
@@ -96,7 +103,8 @@ test('cronjobs.xml takes each field that names an element', async (t) => {
 test('a job document takes each field that names an element, and can hold every stored one', async () => {
   const read = (xml) => readJobDocument(Buffer.from(xml), 'job.xml', '/site');
   for (const kind of KINDS) {
-    const fields = fitting(TASK, kind);
+    // A debounced task never spills.
+    const fields = fitting(TASK, kind).filter(({ key }) => !(key in NEEDS));
     const task = parseTask(inputOf(fields), '/site', 1000);
     const named = fields.filter(({ document }) => document);
     const expected = { task, wait: false, problems: [] };

@@ -134,6 +134,8 @@ test('a task gets the defaults and a copy of its arguments', () => {
   assert.deepEqual(result, {
     id: null,
     action: { type: 'handler', name: 'h' },
+    debounce: null,
+    maxWait: null,
     group: null,
     description: '',
     runAt: 5,

@@ -19,6 +19,8 @@ test('an ISO-8859-1 document becomes a task', async () => {
     group: 'mail',
     description: 'Grüße',
     runAt: 0,
+    debounce: null,
+    maxWait: null,
     timeout: 8000,
     retries: 2,
     retryDelay: 30_000,

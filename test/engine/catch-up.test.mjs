@@ -69,7 +69,7 @@ test('a handler gets its slot, the one before, and the context', async (t) => {
   await cron.ready();
   await site.runAt('13:10', cron);
   await site.runAt('15:10', cron);
-  const { signal, log, step, sleep, progress, ...rest } = seen[1];
+  const { signal, log, step, sleep, progress, enqueue, ...rest } = seen[1];
   assert.equal(seen[0].previousAt, null);
   assert.equal(signal.aborted, false);
   assert.deepEqual(rest, {

@@ -59,7 +59,7 @@ test('each layer imports code only from itself and from those below it', () => {
 
 test('the engine knows no format, action or kind of store', () => {
   const known =
-    /^src\/(engine|model|schedule)\/|^src\/store\/(contract|task-pages|member|transitions|batcher|saves)\.ts/;
+    /^src\/(engine|model|schedule)\/|^src\/store\/(contract|task-pages|member|transitions|batcher|saves|limits)\.ts/;
   assert.deepEqual(
     offenders((from, _, target) => from === 'engine' && !known.test(target)),
     [],

@@ -50,7 +50,7 @@ const running = async (store, n) => {
 
 const operation = fc.oneof(
   newTask.map((task) => (store) => store.enqueue(task)),
-  fc.tuple(newTask, fc.nat(9)).map(([{ later, ...task }, ago]) => {
+  fc.tuple(newTask, fc.nat(9)).map(([task, ago]) => {
     const debounced = { ...task, addedAt: NOW - 10 - ago };
     return (store) => store.enqueue(debounced, { debounce: { maxWait: 12 } });
   }),

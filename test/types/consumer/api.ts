@@ -35,7 +35,11 @@ createCron({ jbos: [] });
 createCron({ jobs: [{ id: 'a', schedule: '@daily', handler: 'a', catchUp: 'some' }] });
 
 export async function tasks() {
-  is<{ id: string }>()(await cron.enqueue({ handler: 'mail', args: { to: 'a' } }));
+  type Enqueued = { id: string; added: boolean };
+  is<Enqueued>()(await cron.enqueue({ handler: 'mail', args: { to: 'a' } }));
+  is<Enqueued[]>()(await cron.enqueueMany([{ handler: 'mail', args: { to: 'a' } }]));
+  // @ts-expect-error a wrong type among many
+  await cron.enqueueMany([{ handler: 'mail', args: { to: 1 } }]);
   is<Run>()(await cron.enqueue({ handler: 'ping', wait: true }));
   await cron.enqueue({ handler: 'Tidy', args: { days: 3 } });
   await cron.enqueue({ script: 'ScriptQ.Echo(1)', args: [1] });
