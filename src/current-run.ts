@@ -1,5 +1,6 @@
 // For the command line and the admin page: the attempt that shows how far unfinished work has come.
 
+import type { Advance } from './format.js';
 import type { Cron, JobInfo, QueuedTask, Run } from './index.js';
 
 /** The run's latest attempt, if that is running or suspended. With no `id`, the job's latest. */
@@ -16,6 +17,12 @@ export async function currentRunOfJob(cron: Cron, job: JobInfo): Promise<Run | n
 
 export async function currentRunOfTask(cron: Cron, task: QueuedTask): Promise<Run | null> {
   return task.state === 'running' || task.suspendedBy ? currentRun(cron, null, task.id) : null;
+}
+
+/** A long sleep can outlast its attempt's entry in the history, but the task keeps the progress. */
+export function advanceOfTask(task: QueuedTask, current: Run | null): Advance | null {
+  const { id, progress, suspendedBy } = task;
+  return current ?? (suspendedBy && { id, jobId: null, progress, steps: [], stepsDone: 0 });
 }
 
 /** The end of the sleep that a run or a task is in. Nothing can start it before then. */

@@ -53,6 +53,9 @@ export const TRIGGERS: Record<Trigger, string> = {
 
 export const SWITCHED_OFF = 'The site has none of its options on.';
 
+/** Follows the words that name the task. */
+export const DUPLICATE_TASK = 'is in the queue already, so nothing was added.';
+
 /** By the name of the cron's method: what it acts on, and what has happened to that. */
 const CHANGES = {
   enable: ['job', 'is enabled'],
@@ -167,8 +170,11 @@ export function progressInWords(progress: Progress): string {
   return `${counted(done)} of ${counted(total)} (${percent}%)`;
 }
 
+/** What shows how far a run has come. */
+export type Advance = Pick<Run, 'id' | 'jobId' | 'progress' | 'steps' | 'stepsDone'>;
+
 /** Such as `2 steps done, at "send"`. Empty for a run with no steps. */
-export function stepsInWords({ steps, stepsDone }: Run): string {
+export function stepsInWords({ steps, stepsDone }: Advance): string {
   const open = steps.findLast(({ state }) => state !== 'done');
   const parts = [
     stepsDone > 0 && `${counted(stepsDone, 'step')} done`,
@@ -178,7 +184,7 @@ export function stepsInWords({ steps, stepsDone }: Run): string {
 }
 
 /** A run's progress and its steps. Empty if it has neither. */
-export function advanceInWords(run: Run): string {
+export function advanceInWords(run: Advance): string {
   return [run.progress && progressInWords(run.progress), stepsInWords(run)]
     .filter(Boolean)
     .join(', ');

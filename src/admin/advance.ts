@@ -1,6 +1,13 @@
 // How far a run has come: its progress, its steps, and what it waits for.
 import { sleepsUntil } from '../current-run.js';
-import { counted, progressInWords, STEP_STATES, shareOf, stepsInWords } from '../format.js';
+import {
+  type Advance,
+  counted,
+  progressInWords,
+  STEP_STATES,
+  shareOf,
+  stepsInWords,
+} from '../format.js';
 import type { Run } from '../index.js';
 import { badge, type Tone } from './components.js';
 import { type Content, html } from './html.js';
@@ -11,12 +18,12 @@ const STEP_TONES: Record<keyof typeof STEP_STATES, Tone> = {
   done: 'good',
 };
 
-export const progressBar = ({ progress, jobId, id }: Run): Content =>
+export const progressBar = ({ progress, jobId, id }: Advance): Content =>
   progress &&
   html`<progress aria-label="Progress of ${jobId ?? id}" value="${shareOf(progress)}"></progress><small>${progressInWords(progress)}</small>`;
 
 /** For a row of a list. Null for a run that has neither steps nor progress. */
-export function advanceSummary(run: Run | null): Content {
+export function advanceSummary(run: Advance | null): Content {
   if (run === null || (run.progress === null && run.steps.length === 0)) return null;
   const steps = stepsInWords(run);
   return html`<div class="advance">${progressBar(run)}${steps && html`<small>${steps}</small>`}</div>`;

@@ -1,4 +1,4 @@
-import { type Change, confirmation, isChange } from '../format.js';
+import { type Change, confirmation, DUPLICATE_TASK, isChange } from '../format.js';
 import { parseMoment } from '../tools.js';
 import { type FormValues, findJob, here, type PageContext } from './context.js';
 import { isCode, readAction, refuseCode } from './forms/action.js';
@@ -17,6 +17,9 @@ const NOTICES = {
   resume: 'Jobs and tasks run again.',
 };
 
+/** Stands in the address for an `enqueue` that added nothing. */
+const DUPLICATE = 'duplicate';
+
 export type OperationName = Change | keyof typeof NOTICES;
 
 const isOperation = (name: string): name is OperationName =>
@@ -25,6 +28,7 @@ const isOperation = (name: string): name is OperationName =>
 /** The address names the operation only, so a link cannot put words on the page. */
 export function noticeOf({ query }: PageContext): string {
   const name = query.get('done') ?? '';
+  if (name === DUPLICATE) return `A task with that id ${DUPLICATE_TASK}`;
   if (!isOperation(name)) return '';
   return isChange(name) ? confirmation(name) : NOTICES[name];
 }
@@ -34,10 +38,10 @@ export async function perform(context: PageContext, values: FormValues): Promise
   const { cron } = context;
   const { do: name = '', target: id = '' } = values;
   if (!isOperation(name)) throw new HttpError(400, 'The form does not say what to do.');
+  if (name === 'enqueue') return enqueue(context, values);
   let next = here(context);
   if (name === 'edit') next = await edit(context, id, values);
   else if (name === 'schedule') next = await schedule(context, values);
-  else if (name === 'enqueue') next = await enqueue(context, values);
   else if (name === 'reset') await reset(context, id);
   else if (name === 'runSlot') await runSlot(context, id, values);
   else if (name === 'runNow' || name === 'retryFailed') await cron[name](id, { wait: false });
@@ -77,6 +81,7 @@ async function schedule(context: PageContext, values: FormValues): Promise<strin
 
 async function enqueue(context: PageContext, values: FormValues): Promise<string> {
   const action = readAction(context, values);
-  await context.cron.enqueue({ ...action, ...readFields(context, TASK_FIELDS, values) });
-  return link('queue');
+  const fields = readFields(context, TASK_FIELDS, values);
+  const { added } = await context.cron.enqueue({ ...action, ...fields });
+  return link('queue', { done: added ? 'enqueue' : DUPLICATE });
 }

@@ -2,8 +2,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { decodeBuffer } from 'encoding-sniffer';
 import { FIELDS, type Field, parseMoment, parseScheduleText } from '../tools.js';
+import { decodeText } from './decode.js';
 import { path, repeated, wholeNumber } from './flags.js';
 
 const MAX_SCRIPT_BYTES = 10 * 1024 * 1024;
@@ -100,8 +100,5 @@ function readScript(file: string): string {
   const stat = statSync(file, { throwIfNoEntry: false });
   if (!stat?.isFile()) throw new Error(`--script: there is no file ${file}`);
   if (stat.size > MAX_SCRIPT_BYTES) throw new Error(`--script: ${file} is over 10 MB`);
-  // Three bytes hold a BOM, and no <meta charset> of a page that the script builds.
-  const text = decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8', maxBytes: 3 });
-  if (text.includes('\ufffd')) throw new Error(`--script: ${file} is not UTF-8. Save it as that.`);
-  return text;
+  return decodeText(readFileSync(file), `--script: ${file}`);
 }

@@ -38,3 +38,17 @@ export function pageFlags(command: Command, limit: number): Command {
     .option('-n, --limit <n>', 'show at most this many', wholeNumber, limit)
     .option('--offset <n>', 'leave out this many first', wholeNumber);
 }
+
+/** An empty value is most likely a variable that the shell did not have. */
+function name(text: string): string {
+  if (text === '') throw new InvalidArgumentError('Give a name.');
+  return text;
+}
+
+/** The flags that choose tasks. The keys of `states` are those that the command can act on. */
+export function filterFlags(command: Command, states: object): Command {
+  return command
+    .addOption(choice('--state <state>', 'only tasks in it', states))
+    .option('--handler <name>', 'only tasks for it', name)
+    .option('--group <group>', 'only tasks in it', name);
+}

@@ -1,6 +1,6 @@
 // Work that the command line cannot run as the site would, and how it says so.
 import { counted } from '../format.js';
-import type { JobInfo, Problem } from '../index.js';
+import type { Cron, JobInfo, Problem } from '../index.js';
 import type { CommandContext } from './context.js';
 
 const MAX_NOTED = 20;
@@ -12,6 +12,9 @@ export function whyLeftToSite({ action, problem }: JobInfo): string | null {
   if (action === null) return 'Only the site can run it: its code is in the site’s own process.';
   return problem?.startsWith('Only the site') ? problem : null;
 }
+
+const isLeftToSite = ({ kind, message }: Problem) =>
+  kind === 'handler' && /only the site/i.test(message);
 
 export const adviceOf = ({ handlerHint }: CommandContext) => handlerHint ?? CONFIG_DIFFERS;
 
@@ -35,8 +38,19 @@ export function noteLeftWork(context: CommandContext, problems: Problem[]): void
   if (unsaid.length > MAX_NOTED) {
     terminal.note(`And ${counted(unsaid.length - MAX_NOTED)} more, which "visitcron list" shows.`);
   }
-  const needsAdvice = ({ message }: Problem) => handlerHint || /only the site/i.test(message);
-  if (lacking.some(needsAdvice)) terminal.note(adviceOf(context));
+  if (lacking.some((problem) => handlerHint || isLeftToSite(problem)))
+    terminal.note(adviceOf(context));
+}
+
+/** For a command that waits for this task: says so if it has not begun and may need the site. */
+export async function noteLeftTasks(context: CommandContext, cron: Cron, id: string) {
+  if ((await cron.task(id))?.attempt !== 0) return;
+  const left = (await cron.health()).problems.filter((one) => !one.jobId && isLeftToSite(one));
+  if (left.length === 0) return;
+  noteLeftWork(context, left);
+  context.terminal.note(
+    'Such a task starts at the site’s next trigger. This command waits, and Ctrl-C leaves the task in the queue.',
+  );
 }
 
 /** Throws before anything is asked of the store, so that a refusal uses up nothing. */

@@ -1,6 +1,7 @@
 // Jobs, tasks, runs and problems as the lines of a table.
-import { currentRunOfJob, currentRunOfTask, sleepsUntil } from '../current-run.js';
+import { advanceOfTask, currentRunOfJob, currentRunOfTask, sleepsUntil } from '../current-run.js';
 import {
+  type Advance,
   advanceInWords,
   counted,
   failedSlotsInWords,
@@ -18,7 +19,7 @@ import { oneLine } from './text.js';
 const joined = (...parts: (string | false | null)[]) => parts.filter(Boolean).join(', ');
 
 /** A step's name may have line breaks. */
-function advanceNote(run: Run | null): string | null {
+function advanceNote(run: Advance | null): string | null {
   const words = run && oneLine(advanceInWords(run));
   return words && `Progress: ${words}`;
 }
@@ -105,7 +106,7 @@ export async function taskTable(
     const { id, state, priority, addedAt, description, error } = task;
     const notes = [
       description !== task.action.text && description,
-      advanceNote(currentRuns[index] ?? null),
+      advanceNote(advanceOfTask(task, currentRuns[index] ?? null)),
       suspensionNote({ suspendedBy, resumesAt: runAt }, timezone),
       error && `Error: ${error}`,
     ];

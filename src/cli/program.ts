@@ -7,12 +7,15 @@ import { doctor, list, log } from './commands/inspect.js';
 import * as jobs from './commands/jobs.js';
 import { migrate } from './commands/migrate.js';
 import { check, next } from './commands/preview.js';
-import * as queue from './commands/queue.js';
+import { add as addTasks } from './commands/queue-add.js';
+import { change as changeTasks } from './commands/queue-change.js';
+import * as queueList from './commands/queue-list.js';
 import { run, work } from './commands/run.js';
 import * as store from './commands/store.js';
 import { CommandContext } from './context.js';
 import { fieldFlags, JOB_FLAGS, TASK_FLAGS } from './field-flags.js';
-import { choice, pageFlags, path, previewFlags, repeated } from './flags.js';
+import { choice, filterFlags, pageFlags, path, previewFlags, repeated } from './flags.js';
+import { STDIN } from './task-file.js';
 import type { Terminal } from './terminal.js';
 
 type CommandFunction = (context: CommandContext, ...argumentsAndFlags: never[]) => unknown;
@@ -33,6 +36,7 @@ const EPILOGUES: Record<string, string> = {
   add: examples(
     `queue add sendMail --args '{"to": "ada@example.com"}'`,
     'queue add --script report.js --arg 2027 --wait',
+    'queue add sendMail --retries 3 --file mails.jsonl',
   ),
   migrate: `\nStop the site first. After an interruption, run it again.\n${examples('migrate --to postgres://app@localhost/site')}`,
 };
@@ -105,15 +109,28 @@ export function buildProgram(terminal: Terminal): Command {
   add('resume', 'end a pause', jobs.resume);
 
   program.commandsGroup('Queue and store:');
-  const tasks = program.command('queue').description('list, add, retry or cancel tasks');
-  const listing = add('list', 'list tasks in the order added', queue.list, tasks);
-  pageFlags(listing, 100).addOption(choice('--state <state>', 'only tasks in it', TASK_STATES));
+  const tasks = program.command('queue').description('list, show, add, retry or cancel tasks');
+  const listing = add('list', 'list tasks in the order added', queueList.list, tasks);
+  filterFlags(pageFlags(listing, 100), TASK_STATES);
+  add('show <task>', 'show a task with its arguments and last error', queueList.show, tasks);
   const arg = new Option('--arg <text>', 'one of an array of arguments; repeatable');
   arg.argParser(repeated).conflicts('args').helpGroup('Task:');
-  fieldFlags(add('add [handler]', 'add a task', queue.add, tasks), TASK_FLAGS).addOption(arg);
-  const [retry, cancel] = [queue.change('retryTask'), queue.change('cancelTask')];
-  add('retry <task>', 'queue a failed task again, or make a delayed one due', retry, tasks);
-  add('cancel <task>', 'remove a task, and abort it if it is running', cancel, tasks);
+  const file = new Option('--file <file>', 'add all tasks of this JSON file or none; - is stdin');
+  file.argParser((text) => (text === STDIN ? text : path(text)));
+  file.conflicts(['id', 'wait']).helpGroup('Task:');
+  const adding = add('add [handler]', 'add a task, or many from a file', addTasks, tasks);
+  fieldFlags(adding, TASK_FLAGS).addOption(arg).addOption(file);
+  const all = (help: string) => new Option('--all', help).conflicts(['state', 'handler', 'group']);
+  const [retry, cancel] = [changeTasks('retryTask'), changeTasks('cancelTask')];
+  const { failed, waiting } = TASK_STATES;
+  filterFlags(
+    add('retry [task]', 'queue failed tasks again, or make delayed ones due', retry, tasks),
+    { failed, waiting },
+  ).addOption(all('every failed task'));
+  filterFlags(
+    add('cancel [task]', 'remove tasks, and abort those that are running', cancel, tasks),
+    TASK_STATES,
+  ).addOption(all('every task, in any state'));
   const former = program.command('store').description('take over or dismiss a former store');
   add(
     'take-over [folder]',

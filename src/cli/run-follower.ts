@@ -16,6 +16,8 @@ const WAITING = 'This command waits for it. Ctrl-C leaves the run to the site.';
 export class RunFollower {
   /** A task's id is known only once it has been added. */
   id: string | undefined;
+  /** Called once, if a task has no attempt under way some time after it was added. */
+  explainDelay: ((id: string) => Promise<void>) | undefined;
   private latest: Run | null = null;
   private announced = 0;
   private line = { text: '', at: -Infinity };
@@ -51,7 +53,11 @@ export class RunFollower {
   private async look(): Promise<string> {
     if (this.jobId === null && this.id === undefined) return '';
     const run = await currentRun(this.cron, this.jobId, this.id);
-    if (run === null) return '';
+    if (run === null) {
+      if (this.id !== undefined) await this.explainDelay?.(this.id);
+      this.explainDelay = undefined;
+      return '';
+    }
     if (run.status === 'suspended') {
       this.latest = run;
       this.announce(run);

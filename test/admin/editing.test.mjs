@@ -239,3 +239,13 @@ test('a pending retry is shown, and can be cancelled', async (t) => {
   await site.runAt('13:30', cron);
   assert.equal(fail.mock.callCount(), 1);
 });
+
+test('a task whose id is in the queue already is not called submitted', async (t) => {
+  const { post, send } = client(scratchSite(t).start({ handlers, execute: false }));
+  const submit = async () => {
+    const { headers } = await post({ do: 'enqueue', does: 'handler', handler: 'tidy', name: 'a' });
+    return (await send(headers.location)).text;
+  };
+  assert.match(await submit(), /The task was submitted/);
+  assert.match(await submit(), /A task with that id is in the queue already, so nothing was added/);
+});

@@ -70,13 +70,17 @@ test('the overview lists what is under way, until it is over', async (t) => {
 });
 
 test('a task whose sleep has outlasted its history is listed with no dead link', async (t) => {
-  const handlers = { nap: ({ sleep }) => sleep('nap', '2d'), quick() {} };
+  function nap({ sleep, progress }) {
+    progress(1, 4);
+    return sleep('nap', '2d');
+  }
+  const handlers = { nap, quick() {} };
   const cron = scratchSite(t).start({ store: memoryStore(), handlers });
   await cron.enqueue({ id: 'sleeper', handler: 'nap' });
   for (let count = 0; count < 2500; count++) await cron.enqueue({ handler: 'quick' });
   await cron.runDue();
   const { text, body } = await client(cron).send('?page=queue');
-  assert.match(text, /nap Sleeping .*in 2d/);
+  assert.match(text, /nap Sleeping .*1 of 4 \(25%\).*in 2d/);
   const isInHistory = (await cron.runs({ id: 'sleeper' })).length > 0;
   assert.equal(body.includes('page=run'), isInHistory);
 });

@@ -1,4 +1,4 @@
-import { currentRunOfTask, sleepsUntil } from '../../current-run.js';
+import { advanceOfTask, currentRunOfTask, sleepsUntil } from '../../current-run.js';
 import { counted, TASK_STATES } from '../../format.js';
 import type { QueuedTask } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
@@ -18,7 +18,10 @@ import { filterOf, type Page, type PageContext } from '../context.js';
 import { type Content, html, link } from '../html.js';
 
 const STATES: Record<QueuedTask['state'], { due: string; hint: string }> = {
-  waiting: { due: 'Now', hint: 'Tasks wait here for their time, their group or a free place.' },
+  waiting: {
+    due: 'Now',
+    hint: 'Tasks wait here for their time, their group, their handler’s limit or a free place.',
+  },
   running: { due: 'Started', hint: 'A task is listed here while it runs.' },
   spilled: {
     due: 'When there is room',
@@ -40,7 +43,7 @@ async function row(context: PageContext, task: QueuedTask): Promise<Content[]> {
   const hasRunPage = task.suspendedBy ? current !== null : task.attempt > 0;
   const name = clip(task.description || action.text, 120);
   return [
-    html`${hasRunPage ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(current)}${error && html`<small class="error">${clip(error)}</small>`}`,
+    html`${hasRunPage ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(advanceOfTask(task, current))}${error && html`<small class="error">${clip(error)}</small>`}`,
     html`${PRIORITY_LABELS[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
     timeCell(task.addedAt, context.status),
     isDelayed ? timeCell(runAt, context.status) : STATES[state].due,

@@ -1,4 +1,11 @@
-import { createCron, type Run, type RunContext } from 'visitcron';
+import {
+  createCron,
+  PermanentError,
+  RetryLater,
+  type Run,
+  type RunContext,
+  type TaskDetails,
+} from 'visitcron';
 import { memoryStore, storeConformance, testSite } from 'visitcron/testing';
 import { nextSlots } from 'visitcron/tools';
 import { is } from './is.js';
@@ -52,6 +59,17 @@ export async function tasks() {
   // @ts-expect-error a wrong name
   await cron.enqueue({ handler: 'mial', args: { to: 'a' } });
   await cron.schedule({ run: (run) => is<Site>()(run.context), persist: false });
+}
+
+export async function queue() {
+  createCron({ handlers, context, limits: { mail: { rate: '100/1h', concurrency: 2 } } });
+  await cron.enqueue({ handler: 'ping', id: 'a', debounce: '5s', maxWait: '1m' });
+  is<TaskDetails | null>()(await cron.task('a'));
+  is<number>()(await cron.retryTasks());
+  is<number>()(await cron.cancelTasks({ handler: 'mail', state: 'failed' }));
+  // @ts-expect-error it needs a filter
+  await cron.cancelTasks();
+  return [new PermanentError('no such address'), new RetryLater('5m')];
 }
 
 cron.on('failed', (run) => is<Run>()(run));

@@ -1,0 +1,62 @@
+// Reads many tasks from JSON lines or a JSON array, and keeps the line on which each starts.
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { decodeText } from './decode.js';
+
+export const STDIN = '-';
+
+/** A string, a number, a line break, or any other character but a space. */
+const TOKEN = /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"|-?\d[\d.eE+-]*|\r\n?|\n|\S/g;
+const NOT_JSON = 'The task that starts here is not valid JSON';
+
+export interface TaskEntry {
+  line: number;
+  fields: Record<string, unknown>;
+}
+
+const nameOf = (file: string) => (file === STDIN ? 'stdin' : file);
+
+export const faultAt = (file: string, line: number, message: string) =>
+  new Error(`Nothing was added. ${nameOf(file)}, line ${line}: ${message}`);
+
+export async function readTaskFile(file: string): Promise<TaskEntry[]> {
+  const bytes = await buffer(file === STDIN ? process.stdin : createReadStream(file)).catch(
+    (error: Error) => {
+      throw new Error(`--file: ${nameOf(file)} cannot be read: ${error.message}`);
+    },
+  );
+  return parseTasks(decodeText(bytes, nameOf(file)), file);
+}
+
+/** `JSON.parse` names no line, so the objects are found by their braces and parsed one by one. */
+function parseTasks(text: string, file: string): TaskEntry[] {
+  if (text.includes('\0')) throw faultAt(file, 1, 'The file holds NUL bytes. Save it as UTF-8.');
+  const entries: TaskEntry[] = [];
+  let [line, depth, isInArray] = [1, 0, false];
+  let start = { line, index: 0 };
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token[0] === '\n' || token[0] === '\r') line++;
+    else if (token === '{') {
+      if (depth++ === 0) start = { line, index };
+    } else if (depth === 0) {
+      if (token === (isInArray ? ']' : '[')) isInArray = !isInArray;
+      else if (token !== ',')
+        throw faultAt(file, line, 'Write each task as a JSON object, such as {"handler": "mail"}.');
+    } else if (token === '}' && --depth === 0) {
+      entries.push(parseEntry(text.slice(start.index, index + 1), file, start.line));
+    } else if (/^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token))) {
+      throw faultAt(file, line, `The number ${token} would be rounded. Put it in quotes.`);
+    }
+  }
+  if (depth > 0) throw faultAt(file, start.line, `${NOT_JSON}: it lacks a closing brace or quote.`);
+  if (isInArray) throw faultAt(file, line, 'The array has no end. Was the file cut off?');
+  return entries;
+}
+
+function parseEntry(json: string, file: string, line: number): TaskEntry {
+  try {
+    return { line, fields: JSON.parse(json) };
+  } catch (error) {
+    throw faultAt(file, line, `${NOT_JSON}: ${(error as Error).message}`);
+  }
+}
