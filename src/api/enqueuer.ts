@@ -131,6 +131,7 @@ export class Enqueuer {
       accepts: (run, isLast) =>
         run.jobId === null && isLast && (!terms || run.scheduledAt > addedAt),
       find: async () => {
+        if (engine.executor.isRunningTask(id)) return undefined;
         const run = await isPending()
           .then((pending) => (pending ? null : lastRun()))
           // The task is stored, so a fault of the store only makes the wait longer.

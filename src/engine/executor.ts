@@ -64,6 +64,11 @@ export class Executor {
     );
   }
 
+  isRunningTask(id: string): boolean {
+    for (const { claim } of this.attempts) if (claim.id === id && claim.jobId === null) return true;
+    return false;
+  }
+
   canRun(action: Action): boolean {
     if (action.type === 'handler') return this.handler(action.name) !== undefined;
     return action.type !== 'missing';

@@ -42,7 +42,8 @@ export class Waits {
           timer = setTimeout(ask, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
       }, wait.reject);
     };
-    ask(FIRST_PAUSE_MS);
+    // A quick run in this process is reported before the store has to be asked at all.
+    timer = setTimeout(ask, FIRST_PAUSE_MS, FIRST_PAUSE_MS);
     return result.finally(() => {
       clearTimeout(timer);
       waits.delete(wait);

@@ -33,7 +33,8 @@ const ROOM = 'greatest(0, coalesce(rooms[array_position(limited, k)], wanted))';
 
 /**
  * Removes ended tasks and claims the next, in one round trip and on plans that the server keeps.
- * A null among `end_owners` stands for `member`. It refuses the end of a task with a successor.
+ * A null among `end_owners` stands for `member`. `save_keys` is empty if no end has saves.
+ * It refuses the end of a task with a successor.
  *
  * A drain leaves dead index entries in front of the first ready task, until a vacuum. To start
  * behind them, a call returns a bookmark for the next: its snapshot, and the first ready task of
@@ -43,7 +44,7 @@ const ROOM = 'greatest(0, coalesce(rooms[array_position(limited, k)], wanted))';
 export const handOverFunction = (p: string): string => `
 create function ${p}hand_over(
   end_ids text[], end_owners text[], end_attempts integer[],
-  run_ids text[], run_statuses text[], run_jsons text[],
+  run_ids text[], run_statuses text[], run_jsons text[], save_keys text[],
   member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
   seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[],
   limited text[], concurrencies bigint[], counts bigint[], windows float8[]
@@ -80,6 +81,9 @@ begin
     select array_agg(address), array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)
       into chosen, accepted, lines, places from ended;
     delete from ${p}tasks where ctid = any(chosen);
+    if cardinality(save_keys) > 0 then
+      delete from ${p}saves where run = any(array(select save_keys[n] from unnest(accepted) n));
+    end if;
     for i in 1..coalesce(cardinality(lines), 0) loop
       update ${p}tasks
         set stage = case when run_at > 0 then ${Stage.delayed} else ${Stage.ready} end, readied_by = default

@@ -1,5 +1,6 @@
 import type { HandOver, Starts, TaskEnd, TaskRecord, TaskWant } from '../../contract.js';
 import { holdsOf } from '../../limits.js';
+import { keyOf } from '../../saves.js';
 import type { Database } from '../database.js';
 import type { HandOverCall, Obstacle } from '../hot-paths.js';
 import { toTask } from '../rows.js';
@@ -60,6 +61,11 @@ export function postgresHandOver(
       texts(ends.map(({ run }) => run?.id ?? null)),
       texts(ends.map(({ run }) => run?.status ?? null)),
       texts(ends.map(({ run }) => run && JSON.stringify(run))),
+      texts(
+        ends.some(({ hasSaves }) => hasSaves)
+          ? ends.map(({ id }) => keyOf({ of: 'task', id }))
+          : [],
+      ),
       literal(member),
       kinds,
       literal(Math.min(want?.limit ?? 0, 2 ** 31 - 1)),
@@ -108,9 +114,9 @@ export function postgresHandOver(
   }
 
   return async (ends, want, pastInbox) => {
-    // The function knows only ends that each remove another task with no saves. The rest are rare.
+    // The function knows only ends that each remove another task. The rest are rare.
     const isRare =
-      ends.some(({ next, hasSaves }) => next !== null || hasSaves) ||
+      ends.some(({ next }) => next !== null) ||
       new Set(ends.map(({ id }) => id)).size < ends.length;
     const recorded = isRare ? await record(ends) : null;
     if (recorded && !want) return { ...recorded, claimed: [] };
