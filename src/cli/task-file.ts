@@ -30,6 +30,8 @@ export async function readTaskFile(file: string): Promise<TaskEntry[]> {
 
 /** `JSON.parse` names no line, so the objects are found by their braces and parsed one by one. */
 function parseTasks(text: string, file: string): TaskEntry[] {
+  // A failed export leaves an empty file. One that means no tasks holds `[]`.
+  if (text.trim() === '') throw faultAt(file, 1, 'It is empty.');
   if (text.includes('\0')) throw faultAt(file, 1, 'The file holds NUL bytes. Save it as UTF-8.');
   const entries: TaskEntry[] = [];
   let [line, depth, isInArray] = [1, 0, false];

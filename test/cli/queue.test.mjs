@@ -127,6 +127,7 @@ describe('queue add --file', { concurrency: 2 }, () => {
   test('names the line that is wrong, and adds nothing', async (t) => {
     const { site, cron } = idleSite(t);
     const faults = [
+      ['\n', /It is empty/],
       ['{}\n\n{"retrys": 1}', /line 3: .*"retries"/],
       ['[\n{},\n{"id": "a",}]', /line 3: .*not valid JSON/],
       ['{}\n{"id": "a"\n{}', /line 2: .*closing brace/],

@@ -33,18 +33,21 @@ function totalInWords({ tasks }: Status, filter: TaskFilter, seen: number, hasMo
   return counted(Math.max(total, seen));
 }
 
-/** Pages start small, for a small heap, and grow with the list, since each skips all before it. */
+/** Pages start small, for a small heap. As each skips all before it, they grow while texts are short. */
 async function readTasks(cron: Cron, filter: TaskFilter, offset: number, count: number) {
   const tasks: QueuedTask[] = [];
-  while (tasks.length < count) {
-    const size = Math.max(SMALLEST_PAGE, Math.floor(tasks.length / 10));
+  for (let size = SMALLEST_PAGE; tasks.length < count; ) {
     const limit = Math.min(size, count - tasks.length);
     const page = await cron.tasks({ ...filter, limit, offset: offset + tasks.length });
     for (const task of page) tasks.push(shortened(task));
     if (page.length < limit) break;
+    size = page.some(hasLongText) ? SMALLEST_PAGE : Math.max(size, Math.floor(tasks.length / 10));
   }
   return tasks;
 }
+
+const hasLongText = ({ description, action }: QueuedTask) =>
+  Math.max(description.length, action.text.length) > LISTED_CHARACTERS;
 
 function shortened(task: QueuedTask): QueuedTask {
   const { description, action } = task;
