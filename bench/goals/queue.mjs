@@ -9,17 +9,17 @@ export const method =
   'its defaults and pools of 10. A drain lasts from the first task until the last is recorded. ' +
   "The file store's starts and ends survive `kill -9` but are not synced, so drains are also " +
   'shown against peers that do not sync them. pg-boss is driven by `fetch` and `complete`, since ' +
-  'its `work` sleeps between fetches. visitcron has no bulk call, and makes 100 plain ones.';
+  'its `work` sleeps between fetches.';
 
 const onPostgres = { kind: 'postgres' };
 const variant = { drainOnly: true };
 const CONTENDERS = {
-  'File store': { queue: 'visitcron', kind: 'file' },
+  'File store': { queue: 'visitcron', kind: 'file', bulk: true },
   BullMQ: { queue: 'bullmq', appendfsync: 'always' },
   'BullMQ, `everysec`': { queue: 'bullmq', appendfsync: 'everysec', ...variant },
   plainjob: { queue: 'plainjob', synchronous: 'FULL' },
   'plainjob, `NORMAL`': { queue: 'plainjob', synchronous: 'NORMAL', ...variant },
-  'PostgreSQL store': { queue: 'visitcron', wide: true, ...onPostgres },
+  'PostgreSQL store': { queue: 'visitcron', wide: true, bulk: true, ...onPostgres },
   'BullMQ on PostgreSQL': { queue: 'bullmq', ...onPostgres },
   'pg-boss': { queue: 'pg-boss', batchSize: 1, ...onPostgres },
   'pg-boss, batched': { queue: 'pg-boss', batchSize: 100, ...onPostgres, ...variant },

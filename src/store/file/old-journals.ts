@@ -17,10 +17,9 @@ export const HOW_TO_RESTORE =
  * over the folder, is set aside under a name that nothing deletes.
  */
 export function sortOldJournals(dir: string): { leftovers: string[]; setAside: boolean } {
-  const generations = namesIn(dir).flatMap((name) => generationOf(name) || []);
   const leftovers: string[] = [];
   let setAside = false;
-  for (const generation of generations.sort((a, b) => a - b).slice(0, -1)) {
+  for (const generation of oldGenerations(dir)) {
     const path = journalPath(dir, generation);
     if (unless(['ENOENT'], () => isLeftover(dir, generation))) leftovers.push(path);
     else {
@@ -29,6 +28,17 @@ export function sortOldJournals(dir: string): { leftovers: string[]; setAside: b
     }
   }
   return { leftovers, setAside };
+}
+
+/** The same leftovers, with any other journal left where it is. */
+export function leftoverJournals(dir: string): string[] {
+  const found = oldGenerations(dir).filter((old) => unless(['ENOENT'], () => isLeftover(dir, old)));
+  return found.map((generation) => journalPath(dir, generation));
+}
+
+function oldGenerations(dir: string): number[] {
+  const generations = namesIn(dir).flatMap((name) => generationOf(name) || []);
+  return generations.sort((a, b) => a - b).slice(0, -1);
 }
 
 export function setAsideReports(dir: string): Problem[] {
@@ -44,13 +54,16 @@ function isLeftover(dir: string, generation: number): boolean {
   // A stalled writer has published an old number again, and has not yet taken it back.
   if (id && fs.existsSync(draftPath(dir, id))) return true;
   const next = headerOf(journalPath(dir, generation + 1));
+  // Asked first, since its writer deletes this journal before that name.
+  const isJustReplaced = !!next && fs.existsSync(draftPath(dir, next.id));
   const { ino, size, ctimeMs, mtimeMs } = fs.statSync(path);
   if (!isSealed(path, size)) return false;
   // Format 1 does not say which file a journal replaces, and nor does a damaged header.
   if (next?.replaces === undefined) return true;
   // A hard-linked backup shares the seal. Copied back it is another file, and moved or linked back
   // it has changed since its last write, as has a damaged journal by getting its second name.
-  return next.replaces === ino && (ctimeMs === mtimeMs || next.follows === null);
+  // So has one that a backup linked to in the moment in which it was replaced.
+  return next.replaces === ino && (ctimeMs === mtimeMs || next.follows === null || isJustReplaced);
 }
 
 /** The seal is last, but for lines that came too late, so the search goes backwards. */

@@ -9,6 +9,7 @@ import * as lines from './lines.js';
 import { Moves } from './moves.js';
 import { draftPath, journalPath, latestGeneration } from './names.js';
 import { removeNow, removeObsolete } from './obsolete.js';
+import { leftoverJournals } from './old-journals.js';
 import { publishDraft } from './publish.js';
 
 /**
@@ -59,6 +60,9 @@ export async function writeSuccessor(
     const superseded = () =>
       latestGeneration(dir) > generation ? [journalPath(dir, generation)] : [];
     if (won && superseded().length > 0) await removeObsolete(dir, superseded);
+    // While the draft has its own name too, nobody can take the old journal for a restored one.
+    else if (won && previous)
+      await removeObsolete(dir, () => leftoverJournals(dir)).catch(() => {});
     return snapshotEnd;
   } finally {
     draft.close();
