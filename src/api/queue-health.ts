@@ -24,7 +24,7 @@ export async function queueProblems(
   const problems =
     waiting + open.length > 0 ? await waitingProblems(engine, inspection, delay) : [];
   if (failed > 0) {
-    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry" or "visitcron queue cancel".`;
+    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry --all" or "visitcron queue cancel --state failed".`;
     problems.push({ level: 'warning', kind: 'queue', message });
   }
   for (const { id, notes } of open.filter(({ startedAt }) => startedAt === 0)) {

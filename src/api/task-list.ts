@@ -7,6 +7,9 @@ import { checkQuery } from './query.js';
 import type { QueuedTask, TaskDetails, TaskFilter, TasksQuery } from './types.js';
 import { viewTask } from './views.js';
 
+/** A description or a URL may have 10 MB, so a list keeps only this many characters of each text. */
+const LISTED_CHARACTERS = 4096;
+
 export const FILTERS = ['state', 'handler', 'group'];
 
 /** The part of a filter that a store applies. */
@@ -40,7 +43,7 @@ export class TaskList {
     await this.folders?.collecting;
     if (state !== 'spilled') {
       for await (const page of taskPages(store, { ...queryOf(filter), state, limit, offset }))
-        for (const task of page) views.push(await this.view(task));
+        for (const task of page) views.push(shortened(await this.view(task)));
     }
     if (!this.folders || views.length === limit || (state ?? 'spilled') !== 'spilled') return views;
     const skipped = views.length > 0 ? 0 : offset - (state ? 0 : await this.countStored(filter));
@@ -80,3 +83,17 @@ export class TaskList {
     return viewTask(task, options.follow, notes?.error ?? run?.error ?? null);
   }
 }
+
+function shortened(task: QueuedTask): QueuedTask {
+  const { description, action } = task;
+  const url = action.url === undefined ? {} : { url: cut(action.url) };
+  return {
+    ...task,
+    description: cut(description),
+    action: { ...action, text: cut(action.text), ...url },
+  };
+}
+
+/** A copy, since a slice would keep the whole text in memory. */
+const cut = (text: string) =>
+  text.length > LISTED_CHARACTERS ? structuredClone(`${text.slice(0, LISTED_CHARACTERS)}…`) : text;

@@ -4,19 +4,20 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { syncFolder, unless } from './folder.js';
 import { namesIn } from './names.js';
+import { oldGenerations } from './old-journals.js';
 import { spentBallots } from './publish.js';
 
 /** A draft that has not grown for this long has lost its writer. */
 const DRAFT_STALE_MS = 3000;
 
-function draftAges(dir: string): [path: string, age: number][] {
+function draftAges(dir: string, linkedAreOld = true): [path: string, age: number][] {
   return namesIn(dir)
     .filter((name) => name.endsWith('.tmp'))
     .map((name) => {
       const path = join(dir, name);
       const stats = fs.statSync(path, { throwIfNoEntry: false });
       // A draft whose writer died after linking it is the journal itself, and so never looks old.
-      const changedAt = stats?.nlink === 1 ? stats.mtimeMs : 0;
+      const changedAt = stats && (stats.nlink === 1 || !linkedAreOld) ? stats.mtimeMs : 0;
       return [path, Math.abs(Date.now() - changedAt)];
     });
 }
@@ -35,7 +36,9 @@ export async function removeObsolete(dir: string, find: () => string[]): Promise
     const still = find();
     journals = journals.filter((path) => still.includes(path));
   }
-  const drafts = draftAges(dir).flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
+  // A published draft's name marks the journal before it as a leftover, and so has to outlast that.
+  const ages = draftAges(dir, oldGenerations(dir).length <= journals.length);
+  const drafts = ages.flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
   await Promise.all([
     ...journals.map(removeNow),
     ...[...drafts, ...spentBallots(dir)].map((path) => rm(path, { force: true })),

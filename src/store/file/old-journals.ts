@@ -36,7 +36,7 @@ export function leftoverJournals(dir: string): string[] {
   return found.map((generation) => journalPath(dir, generation));
 }
 
-function oldGenerations(dir: string): number[] {
+export function oldGenerations(dir: string): number[] {
   const generations = namesIn(dir).flatMap((name) => generationOf(name) || []);
   return generations.sort((a, b) => a - b).slice(0, -1);
 }
