@@ -133,3 +133,14 @@ test('a limit that is mistyped is refused at once', () => {
   assert.throws(() => make({ mail: { rates: '1/s' } }), /Unknown option "limits.mail.rates"/);
   assert.throws(() => make({ mail: '1/s' }), /"limits.mail" must be \{ concurrency, rate \}/);
 });
+
+test('a place that a run frees is taken with no further trigger', async (t) => {
+  let runs = 0;
+  const cron = scratchSite(t).start({
+    handlers: { mail: async () => void runs++ },
+    limits: { mail: { concurrency: 1 } },
+    concurrency: 1,
+  });
+  await cron.enqueueMany(Array(50).fill({ handler: 'mail' }));
+  await eventually(() => runs === 50);
+});
