@@ -1,8 +1,12 @@
 import type { Engine } from '../engine/engine.js';
+import type { Addition } from '../store/contract.js';
 
 const FIRST_MS = 10;
 /** After this long, tasks whose transaction is still open wait for a trigger. */
 const GIVE_UP_MS = 10 * 60_000;
+
+/** Stands for all tasks with ids of the app's own. No claim takes it off the list. */
+const NAMED = Symbol('named');
 
 /**
  * Starts the tasks that were added in the app's own transactions. Nothing tells when those commit,
@@ -10,7 +14,7 @@ const GIVE_UP_MS = 10 * 60_000;
  */
 export class CommitWatch {
   /** By a task's id, when it was added, on the clock of `performance.now()`. */
-  private readonly unseen = new Map<string, number>();
+  private readonly unseen = new Map<string | typeof NAMED, number>();
   private timer: NodeJS.Timeout | undefined;
   private wait = 0;
   private latest = 0;
@@ -19,9 +23,14 @@ export class CommitWatch {
     engine.tasks.onClaim((id) => this.unseen.delete(id));
   }
 
-  add(id: string): void {
+  /** Takes the tasks of one call, which are committed together. */
+  add(additions: readonly Addition[]): void {
+    // A claim of an id that the app chose may be of another task, and says nothing of this commit.
+    const id = additions.find(({ idIsNew }) => idIsNew)?.task.id ?? NAMED;
     this.latest = performance.now();
     const isLookingOften = this.timer !== undefined && this.wait <= FIRST_MS;
+    // The oldest must stay first.
+    this.unseen.delete(id);
     this.unseen.set(id, this.latest);
     if (!isLookingOften) this.lookIn(FIRST_MS);
   }

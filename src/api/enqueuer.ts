@@ -97,8 +97,7 @@ export class Enqueuer {
     }));
     if (transaction !== undefined) {
       this.commits ??= new CommitWatch(engine);
-      if (startsWork())
-        this.commits.add((results.find(({ added }) => added) ?? results[0])?.id as string);
+      if (startsWork()) this.commits.add(additions);
       return results;
     }
     if (engine.reporter.wants('enqueued'))
