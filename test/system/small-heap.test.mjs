@@ -56,6 +56,28 @@ test('1 GB of arguments in format 1 is upgraded, served and drained', async (t) 
   assert.deepEqual(result, [2000, 't1500', (1999 * 2000) / 2]);
 });
 
+test('large tasks are listed, read, retried and cancelled', async (t) => {
+  const result = await inSmallHeap(scratchSite(t), async ({ start }) => {
+    const work = () => {
+      throw new Error('Refused');
+    };
+    const cron = start({ handlers: { work } });
+    for (let n = 0; n < 400; n++)
+      await cron.enqueue({ id: `t${n}`, handler: 'work', args: 'x'.repeat(500_000), retries: 0 });
+    await cron.runDue();
+    await cron.close();
+    const idle = start({ execute: false });
+    return [
+      (await idle.tasks({ state: 'failed' })).length,
+      (await idle.task('t399')).args.length,
+      await idle.retryTasks({ handler: 'work' }),
+      await idle.cancelTasks({ state: 'waiting' }),
+      (await idle.tasks()).length,
+    ];
+  });
+  assert.deepEqual(result, [400, 500_000, 400, 400, 0]);
+});
+
 test('500,000 small tasks, each in a group of its own, are served and drained', async (t) => {
   const site = scratchSite(t);
   await inSmallHeap(site, async ({ connect, sample }) => {

@@ -147,7 +147,10 @@ for (const kind of DATABASES) {
       await assert.rejects(cron.enqueue({ handler: 'run', id: 'mail' }));
       await losing;
       assert.equal((await cron.tasks()).length, 1);
-      assert.deepEqual(await cron.enqueue({ handler: 'run', id: 'mail' }), { id: 'mail' });
+      assert.deepEqual(await cron.enqueue({ handler: 'run', id: 'mail' }), {
+        id: 'mail',
+        added: false,
+      });
       const worker = await site.host({ handlers: { run() {} } });
       await worker.cron.runDue();
       assert.deepEqual(await statuses(cron), ['succeeded']);

@@ -130,7 +130,7 @@ for (const kind of DATABASES) {
 
       await losing(() => claim(far));
       assert.deepEqual((await far.poll()).claims, [
-        { id: 'one', attempt: 1, owner: 'far', cancelling: false },
+        { id: 'one', kind: 'handler:work', attempt: 1, owner: 'far', cancelling: false },
       ]);
       const ending = end((await near.tasks(ALL))[0], null, run('one', null));
       await losing(() => finish(far, ending));

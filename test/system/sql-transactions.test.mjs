@@ -108,9 +108,9 @@ for (const kind of DATABASES) {
         await site.enqueueAll([{ task: task('late'), idIsNew: true }], app);
         await add(site, task('a'), task('b'));
         for (const id of ['a', 'b']) assert.deepEqual(ids(await claim(site, 1)), [id]);
-        assert.equal((await site.poll()).nextTaskAt, Infinity);
+        assert.deepEqual((await site.poll()).nextTasks, {});
       });
-      assert.equal((await site.poll()).nextTaskAt, 0);
+      assert.deepEqual((await site.poll()).nextTasks, { 'handler:work': 0 });
       assert.deepEqual(ids(await claim(site)), ['late']);
     });
 
