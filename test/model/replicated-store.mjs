@@ -90,5 +90,6 @@ export class ReplicatedStore {
 function isCommit(name, answer) {
   if (name === 'updateJobs') return answer.some(Boolean);
   if (name === 'handOver') return answer.accepted.length + answer.claimed.length > 0;
-  return name === 'enqueue' || name === 'steerTask';
+  if (name === 'save') return answer;
+  return ['enqueue', 'enqueueAll', 'steerTask'].includes(name);
 }

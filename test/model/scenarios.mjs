@@ -6,7 +6,7 @@ export const MOMENTS = ['before', 'torn', 'nearly whole', 'after'];
 /** In place of a store: the site then opens the file store itself, as it does by default. */
 export const onFiles = () => undefined;
 
-const sometimes = (value) => fc.option(value, { nil: undefined, freq: 2 });
+export const sometimes = (value) => fc.option(value, { nil: undefined, freq: 2 });
 const by = fc.nat(1);
 const job = fc.nat(2);
 const every = fc.constantFrom(5, 10, 15, 60);
@@ -26,7 +26,7 @@ const task = fc.record({
   fails: fc.constantFrom(0, 0, 1, 2),
 });
 
-const step = (weight, type, fields) => ({
+export const step = (weight, type, fields) => ({
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }),
 });
@@ -54,11 +54,15 @@ const scenarios = fc.record({
   steps: fc.array(steps, { maxLength: 30, size: 'max' }),
 });
 
-/** `newStore` gives an empty store. MODEL_RUNS and MODEL_SEED widen the search. */
-export function checkModel(newStore, numRuns, more) {
+/** `newStore` gives an empty store. */
+export const checkModel = (newStore, numRuns, more) =>
+  checkScenarios(scenarios, (scenario) => play(scenario, newStore()), numRuns, more);
+
+/** MODEL_RUNS and MODEL_SEED widen the search. */
+export function checkScenarios(arbitrary, playOne, numRuns, more) {
   const { MODEL_RUNS = numRuns, MODEL_SEED = 1 } = process.env;
-  const property = fc.asyncProperty(scenarios, async (scenario) => {
-    await play(scenario, newStore());
+  const property = fc.asyncProperty(arbitrary, async (scenario) => {
+    await playOne(scenario);
   });
   return fc.assert(property, { numRuns: Number(MODEL_RUNS), seed: Number(MODEL_SEED), ...more });
 }

@@ -1,5 +1,16 @@
 import { memoryStore } from '../../src/tools.ts';
 
+const OPERATIONS = [
+  'poll',
+  'updateJobs',
+  'enqueue',
+  'enqueueAll',
+  'handOver',
+  'save',
+  'renew',
+  'members',
+];
+
 /**
  * A store whose next call of an operation the test can take over. `handle` gets a function that
  * makes the real call.
@@ -12,7 +23,7 @@ export function steered(store = memoryStore()) {
     },
     async connect(member) {
       const connection = await store.connect(member);
-      for (const name of ['poll', 'updateJobs', 'enqueue', 'handOver', 'renew', 'members']) {
+      for (const name of OPERATIONS) {
         const real = connection[name].bind(connection);
         connection[name] = (...args) => {
           const index = waiting.findIndex((call) => call.name === name && call.matches(...args));

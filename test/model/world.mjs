@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { middleware } from '../../adapters/express.ts';
 import { createCron } from '../../src/index.ts';
 import { JobModel, RETRY_DELAY } from './job-model.mjs';
+import { stopResumeTimers } from './no-timer.mjs';
 import { QueueModel } from './queue-model.mjs';
 import { Wreck } from './wreck.mjs';
 
@@ -21,6 +22,7 @@ export class World {
   wreck = new Wreck(this.folder);
   /** While a write is failing, a task whose claim is in doubt may be overtaken. */
   checksPriority = true;
+  #restoreTimers = stopResumeTimers();
   #processes = [];
   #violation = null;
 
@@ -88,6 +90,7 @@ export class World {
     this.wreck.arm(null);
     for (const process of this.#processes) await process?.cron.close({ timeout: 0 });
     this.wreck.restore();
+    this.#restoreTimers();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 

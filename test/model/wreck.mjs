@@ -2,7 +2,16 @@
 import fs from 'node:fs';
 
 const FILE_WRITES = ['writeSync', 'writeFileSync', 'renameSync', 'linkSync', 'rmSync'];
-const STORE_WRITES = ['updateJobs', 'enqueue', 'handOver', 'forgetReceipts', 'configure', 'close'];
+const STORE_WRITES = [
+  'updateJobs',
+  'enqueue',
+  'enqueueAll',
+  'handOver',
+  'save',
+  'forgetReceipts',
+  'configure',
+  'close',
+];
 
 const fault = () => Object.assign(new Error('EIO: wrecked'), { code: 'EIO' });
 

@@ -1,3 +1,4 @@
+import { RULE_FAULTS, RulesJudge } from './rules-judge.mjs';
 import { STEP_FAULTS, StepsJudge } from './steps-judge.mjs';
 
 const FAULTS = [
@@ -11,6 +12,7 @@ const FAULTS = [
   'files that became two tasks',
   'processes that died unasked',
   ...STEP_FAULTS,
+  ...RULE_FAULTS,
 ];
 
 /**
@@ -23,6 +25,7 @@ export class Judge {
   /** Keys that must run, and have neither run to their end nor been given up. */
   owed = new Set();
   slotsDone = 0;
+  now = 0;
   #faults = new Map(FAULTS.map((name) => [name, []]));
   #work = new Map();
   #keyOfId = new Map();
@@ -33,6 +36,7 @@ export class Judge {
   #givenUp = new Set();
   #spared = new Set();
   #steps = new StepsJudge((name, example) => this.fault(name, example));
+  #rules = new RulesJudge(this);
   #counts = { slots: 0, tasks: 0, files: 0, spills: 0, compactions: 0 };
 
   expectSlot(key) {
@@ -44,7 +48,17 @@ export class Judge {
   read([event, who, ...words]) {
     this.line++;
     if (!this.#open.has(who)) this.#open.set(who, new Set());
-    (event in this ? this : this.#steps)[event](who, ...words);
+    [this, this.#rules, this.#steps].find((judge) => event in judge)[event](who, ...words);
+  }
+
+  /** The soak's clock, which no process is ahead of. */
+  clock(who, time) {
+    this.now = Number(time);
+    this.#steps.clock(who, time);
+  }
+
+  isDoomed(who) {
+    return this.#doomed.has(who);
   }
 
   /** Whether the store has ended this attempt, so that whoever ran it holds the run no more. */
@@ -150,6 +164,7 @@ export class Judge {
     for (const key of this.owed) {
       this.fault(this.#of(key).slot ? 'slots lost' : 'tasks acknowledged but lost', key);
     }
+    this.#rules.conclude((key) => this.#of(key));
     const cutShort = [...this.#doomed].map((who) => [...this.#open.get(who)]);
     const hit = (test) => cutShort.filter((open) => open.some(test)).length;
     const faults = [...this.#faults];
@@ -167,6 +182,7 @@ export class Judge {
         'given up after three interruptions': this.#givenUp.size,
         'retried after three interruptions': this.#spared.size,
         ...this.#steps.figures,
+        ...this.#rules.figures,
       },
     };
   }

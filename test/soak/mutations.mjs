@@ -1,5 +1,6 @@
 // Faults that are put into the stores, or the gate, to show that the checks can fail. Those of
-// saves work on any store, and the rest on the file and memory stores.
+// saves, limits, debounce and `enqueueMany` work on any store, and the rest on the file and memory
+// stores.
 import { Gate } from '../../src/gate.ts';
 import { ledgerConnections as connections, wrap } from './connections.mjs';
 
@@ -9,6 +10,26 @@ function spoilUpdates(spoil) {
     updates.forEach(spoil);
     return real(updates, ...rest);
   });
+}
+
+/** `spoil` gives what the store is told in place of each handler's limit. */
+function spoilLimits(store, spoil) {
+  wrap(store, 'handOver', (real, ends, want) => {
+    const limits = Object.entries(want?.limits ?? {}).map(([kind, one]) => [kind, spoil(one)]);
+    return real(ends, want && { ...want, limits: Object.fromEntries(limits) });
+  });
+}
+
+/** `debounce` takes the place of each debounced task's own terms. */
+function spoilDebounce(store, debounce) {
+  const spoil = (terms) => (terms?.debounce ? { ...terms, debounce } : terms);
+  wrap(store, 'enqueue', (real, task, terms, ...rest) => real(task, spoil(terms), ...rest));
+  wrap(store, 'enqueueAll', (real, additions, ...rest) =>
+    real(
+      additions.map((one) => ({ ...one, terms: spoil(one.terms) })),
+      ...rest,
+    ),
+  );
 }
 
 export const MUTATIONS = {
@@ -97,6 +118,38 @@ export const MUTATIONS = {
     wrap(store, 'saves', async (real, ...args) => {
       const finish = ({ note, ...save }) => ({ ...save, note: { ...note, state: 'done' } });
       return (await real(...args)).map(finish);
+    }),
+  /** A rate allows one start too many. */
+  rate: (store) =>
+    spoilLimits(store, ({ rate, ...limit }) => ({
+      ...limit,
+      rate: rate && { ...rate, count: rate.count + 1 },
+    })),
+  /** A concurrency limit allows one run too many. */
+  concurrency: (store) =>
+    spoilLimits(store, ({ concurrency, ...limit }) => ({
+      ...limit,
+      concurrency: concurrency && concurrency + 1,
+    })),
+  /** A debounced enqueue is dropped if its id is in the queue. */
+  debounce: (store) => spoilDebounce(store, undefined),
+  /** Further enqueues put a debounced task off for ever. */
+  'max-wait': (store) => spoilDebounce(store, { maxWait: null }),
+  /** Each task of an `enqueueMany` is a write of its own. */
+  'one-by-one': (store) =>
+    wrap(store, 'enqueueAll', async function (_real, additions) {
+      const answers = [];
+      for (const { task, terms, idIsNew } of additions)
+        answers.push(await this.enqueue(task, terms, idIsNew));
+      return answers;
+    }),
+  /** An `enqueueMany` of plain tasks fails after it has written all but its last. */
+  'cut-batch': (store) =>
+    wrap(store, 'enqueueAll', async (real, additions, ...rest) => {
+      if (additions.length < 2 || additions[0].task.kind !== 'handler:run')
+        return real(additions, ...rest);
+      await real(additions.slice(0, -1), ...rest);
+      throw new Error('The batch was cut');
     }),
   /** The gate opens only for its regular look. */
   gate: () => wrap(Gate.prototype, 'setDueAt', (real) => real(Infinity)),

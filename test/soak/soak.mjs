@@ -6,7 +6,7 @@ import { fileStore } from '../../src/tools.ts';
 import { evidenceReader, evidenceWriter } from './evidence.mjs';
 import { Fleet } from './fleet.mjs';
 import { Judge } from './judge.mjs';
-import { deadlyTask, dropFile, makeTask, plantStaleLock } from './load.mjs';
+import { deadlyTask, dropFile, lastOrders, makeOrder, plantStaleLock } from './load.mjs';
 import { RISKY_MOMENTS } from './resumable.mjs';
 import {
   jobId,
@@ -60,7 +60,7 @@ export async function soak(wanted, report = () => {}) {
   const began = performance.now();
   let now = START - 1;
   const owner = await openSite(plan, 0, { run() {}, now: () => now, execute: false });
-  const made = { tasks: 0, files: 0, stampedes: 0 };
+  const made = { orders: 0, tasks: 0, files: 0, stampedes: 0 };
   let releasedShare = 0;
   let fleet;
 
@@ -109,9 +109,7 @@ export async function soak(wanted, report = () => {}) {
     if (!database && random() < 0.3 && plantStaleLock(plan)) made.stampedes++;
     setClock(Math.max(now, START + Math.ceil(share * plan.slotsPerJob) * SLOT_MS), hunted);
     while (made.tasks < share * tasks) {
-      const count = Math.min(1 + Math.floor(random() * 8), tasks - made.tasks);
-      const batch = Array.from({ length: count }, () => makeTask(++made.tasks, plan, random));
-      fleet.tell(fleet.pick(random()), { tasks: batch });
+      fleet.tell(fleet.pick(random()), makeOrder(made, tasks, plan, random));
     }
     while (made.files < share * files) {
       dropFile(`file${++made.files}`, plan, random);
@@ -158,6 +156,7 @@ export async function soak(wanted, report = () => {}) {
 
     await enoughReady(processes);
     release(1, false);
+    for (const order of lastOrders(made, plan, random)) fleet.tell(fleet.pick(random()), order);
     for (let heardAt = Date.now(); Date.now() - heardAt < SILENCE_MS; await sleep(200)) {
       // Passes sleeps, retry delays, and the rest that a job takes after three crashes.
       setClock(now + 600_000, false);

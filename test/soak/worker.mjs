@@ -4,11 +4,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ledgerConnections, sqlConnections } from './connections.mjs';
+import { ledgerConnections, sqlConnections, wrap } from './connections.mjs';
 import { evidenceWriter } from './evidence.mjs';
 import { watchSaves } from './late-saves.mjs';
 import { mutate } from './mutations.mjs';
 import { resumable } from './resumable.mjs';
+import { debouncedTask, LIMITS, SLOW_RUN_MS } from './rules.mjs';
 import {
   noteFailure,
   openSite,
@@ -120,17 +121,56 @@ function run(context) {
   return random() < 0.8 ? end() : sleep(random() * 10).then(end);
 }
 
+/** By task id, this process's time when it asked for the work that it then got. */
+const askedAt = new Map();
+
+const handlers = {
+  run,
+  rated(context) {
+    note('ratedStarted', context.args[0], askedAt.get(context.id));
+    return run(context);
+  },
+  async capped(context) {
+    note('cappedStarted', context.args[0]);
+    try {
+      await Promise.all([sleep(SLOW_RUN_MS), run(context)]);
+    } finally {
+      note('cappedEnded', context.args[0]);
+    }
+  },
+  async debounced({ id, args: { key, again }, attempt, enqueue }) {
+    note('debouncedStarted', id);
+    if (again) await debounce(debouncedTask(id, `${key}.${who}.${attempt}`, false), enqueue);
+    if (diesInRun) perhapsDie(0.2);
+    await sleep(SLOW_RUN_MS);
+    note('debouncedEnded', id, key);
+  },
+};
+
+async function debounce(task, enqueue) {
+  note('debounceOffered', task.id, task.args.key);
+  await enqueue(task);
+  note('debounceAcknowledged', task.args.key);
+}
+
 /** The channel closes while the last runs are still ending. */
 const send = (message) => process.send(message, () => {});
 const complain = ({ message }) => send({ problem: message });
 
 const connections = plan.database ? await sqlConnections() : ledgerConnections;
-if (plan.mutation) mutate(plan.mutation, connections);
+for (const name of [plan.mutation ?? []].flat()) mutate(name, connections);
+wrap(connections, 'handOver', async (real, ends, want) => {
+  const answer = await real(ends, want);
+  for (const { id } of answer.claimed) askedAt.set(id, want.now);
+  return answer;
+});
 const saveLate = watchSaves(connections, (checkpoint) => send({ checkpoint }), note);
 if (plan.database) os.hostname = () => `host${site}`;
 const { middleware } = await import('../../adapters/express.ts');
 const { cron, pool } = await openSite(plan, site, {
   run,
+  handlers,
+  limits: LIMITS,
   now: () => now,
   queue: { sizeLimit: SIZE_LIMIT, pickupDir: 'pickup', priorityDir: 'priority' },
 });
@@ -146,18 +186,34 @@ function visit() {
   response.emit('finish');
 }
 
+const inputOf = ({ delay, ...task }) => ({
+  ...task,
+  ...(delay && { runAt: new Date(now + delay) }),
+});
+
+async function enqueueMany(tasks) {
+  const keys = tasks.map(({ args }) => args[0]);
+  for (const key of keys) note('offered', key);
+  note('batchOffered', ...keys);
+  const risk = setTimeout(perhapsDie, random() * 3, 0.1);
+  await cron.enqueueMany(tasks.map(inputOf));
+  clearTimeout(risk);
+  for (const key of keys) note('acknowledged', key);
+}
+
 async function enqueue(tasks) {
-  for (const { delay, ...task } of tasks) {
+  for (const task of tasks) {
     const [key] = task.args;
     note('offered', key);
-    await cron.enqueue({ ...task, handler: 'run', ...(delay && { runAt: new Date(now + delay) }) });
+    await cron.enqueue(inputOf(task));
     note('acknowledged', key);
   }
 }
 
 process.on('message', (order) => {
   ({ now = now, hunted = hunted, diesInRun = diesInRun } = order);
-  if (order.tasks) enqueue(order.tasks).catch(complain);
+  if (order.tasks) (order.isBatch ? enqueueMany : enqueue)(order.tasks).catch(complain);
+  if (order.debounced) debounce(order.debounced, (task) => cron.enqueue(task)).catch(complain);
   if (order.lateSave) saveLate(order.lateSave).catch(complain);
   visit();
 });

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { after, before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { checkRules } from '../model/rules/scenarios.mjs';
 import {
   atEachWrite,
   busyVisit,
@@ -49,6 +50,18 @@ for (const [fault, verdict] of Object.entries({
   });
 }
 
+for (const [fault, verdict] of Object.entries({
+  rate: /^task .* ran over the rate/,
+  concurrency: /^task .* ran over the concurrency limit/,
+  debounce: /^task .* (was answered|ran with other arguments)/,
+  'max-wait': /^task .* did not run/,
+  'one-by-one': /^tasks of one enqueueMany were added in part/,
+})) {
+  test(`the model of the queue's rules finds a fault that was put into ${fault}`, async () => {
+    assert.match(await verdictOn(fault, 'rules'), verdict);
+  });
+}
+
 for (const kind of DATABASES) {
   describe(kind, () => {
     let server;
@@ -64,6 +77,8 @@ for (const kind of DATABASES) {
     const newStore = () => openStore(server.describe(), pool).store;
 
     test('the store does what the model says', () => checkModel(newStore, 25));
+
+    test("the store keeps the queue's rules", () => checkRules(newStore, 10));
 
     test('a busy visit survives a lost reply to each of its writes', async () => {
       assert.ok((await atEachWrite(newStore, [{ when: 'after', fatal: false }], busyVisit)) > 10);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ROWS_PER_SAVE } from '../soak/resumable.mjs';
+import { RULE_FAULTS } from '../soak/rules-judge.mjs';
 import { soak } from '../soak/soak.mjs';
 import { DATABASES, startDatabase } from './support/databases.mjs';
 
@@ -16,6 +17,10 @@ const MUST_HAVE = [
   'retried after three interruptions',
   'sleeps ended',
   'saves of a former holder refused',
+  'starts that used up the rate',
+  'runs that took the last place',
+  'debounced enqueues during a run',
+  'enqueueMany calls',
 ];
 
 function assertSound(t, verdict) {
@@ -53,6 +58,12 @@ for (const [mutation, store, expected] of [
     for (const name of expected) assert.ok(faults[name] > 0, JSON.stringify(faults));
   });
 }
+
+test("the soak fails on a store that breaks each of the queue's rules", async () => {
+  const mutation = ['rate', 'concurrency', 'debounce', 'cut-batch'];
+  const { faults } = await soak({ ...TINY, slots: 1, kills: 0, processes: 2, mutation });
+  for (const name of RULE_FAULTS) assert.ok(faults[name] > 0, JSON.stringify(faults));
+});
 
 for (const kind of DATABASES) {
   test(`on ${kind}, kills on two hosts lose nothing and repeat nothing`, async (t) => {

@@ -8,7 +8,16 @@ export const SCHEDULE = '*/5 * * * *';
 export const LOST_REPLY = 'The reply was lost';
 
 /** The operations that change something. A poll moves its connection on. */
-const EFFECTIVE = ['poll', 'updateJobs', 'enqueue', 'handOver', 'steerTask', 'configure'];
+const EFFECTIVE = [
+  'poll',
+  'updateJobs',
+  'enqueue',
+  'enqueueAll',
+  'handOver',
+  'save',
+  'steerTask',
+  'configure',
+];
 /** Long enough for the engine to give up waiting for code that ignores its signal. */
 const OVERRUN_MS = 40;
 
@@ -91,7 +100,8 @@ export class Site {
   async #answer(name, args, call) {
     const count = this.#answers++;
     const pick = (delays) => delays[count % delays.length];
-    const isDurable = name === 'updateJobs' ? args[1] : ['enqueue', 'steerTask'].includes(name);
+    const isDurable =
+      name === 'updateJobs' ? args[1] : ['enqueue', 'enqueueAll', 'steerTask'].includes(name);
     const delay = pick(this.#delays) + (isDurable ? pick(this.#syncs) : 0);
     const isLost = EFFECTIVE.includes(name) && this.#answersBeforeLoss-- === 0;
     const answer = await call();
