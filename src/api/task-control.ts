@@ -35,7 +35,7 @@ export class TaskControl {
 
   async cancel(id: string): Promise<void> {
     if ((await this.cancelOne(await this.stored(id))) === null) throw unknown(id);
-    await this.cancelled();
+    await this.goOn();
   }
 
   /** Failed tasks by default. Of waiting ones, it makes those due that are delayed. */
@@ -66,7 +66,7 @@ export class TaskControl {
     }
     // A run that was ending meanwhile may have left a retry.
     if (state === undefined) count += await this.cancelStored(filter, 'waiting');
-    await this.cancelled();
+    await this.goOn();
     return count;
   }
 
@@ -119,8 +119,8 @@ export class TaskControl {
     return task;
   }
 
-  private async cancelled(): Promise<void> {
-    // The poll stops the runs that this process has, and shows what is left to wait for.
+  private async goOn(): Promise<void> {
+    // The poll stops this process's cancelled runs, and shows what is left to wait for.
     await this.engine.poller.poll();
     if (this.setup.startsWork()) this.engine.startTasks();
   }
@@ -130,7 +130,7 @@ export class TaskControl {
     const { poller, now } = this.engine;
     const isNoted = Math.abs(now() - (poller.settings.retriedAt ?? -Infinity)) < 60_000;
     if (!isNoted) await poller.configure({ retriedAt: now() });
-    if (this.setup.startsWork()) this.engine.startTasks();
+    await this.goOn();
   }
 }
 

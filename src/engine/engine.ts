@@ -252,7 +252,8 @@ export class Engine implements EngineContext {
 
   /** A process that is working has to see cancellations, pauses and takeovers without a visit. */
   private readonly watch = (): void => {
-    const isWatchDue = this.wasTriggered && performance.now() - this.refreshedAt > WATCH_OTHERS_MS;
+    const hasBegun = this.wasTriggered || this.dispatcher.hasBegun;
+    const isWatchDue = hasBegun && performance.now() - this.refreshedAt > WATCH_OTHERS_MS;
     const mayRescue = isWatchDue && !this.dispatcher.isClosing && this.hasOpenClaims;
     if (!this.dispatcher.isIdle || this.isHeldUp || mayRescue || this.clock.hasStaleNote) {
       this.refresh().catch(() => {});

@@ -109,6 +109,69 @@ test('concurrency holds over processes, and one takes over when the other has cl
   assert.equal(most, 2);
 });
 
+for (const [cause, more, limits] of [
+  ['limit', {}, { mail: { concurrency: 1 } }],
+  ['group', { group: 'g' }, {}],
+]) {
+  test(`a task behind another process's ${cause} starts with no trigger once that has closed`, async (t) => {
+    const site = scratchSite(t);
+    const go = latch();
+    let started = 0;
+    const options = { handlers: { mail: () => ++started && go }, limits };
+    const [a, b] = [site.start(options), site.start(options)];
+    await b.ready();
+    await a.enqueue({ handler: 'mail', ...more });
+    await eventually(() => started === 1);
+    await b.enqueue({ handler: 'mail', ...more });
+    await setTimeout(50);
+    await Promise.all([a.close(), go.resolve()]);
+    await eventually(() => started === 2);
+    assert.deepEqual((await b.health()).problems, []);
+  });
+}
+
+for (const concurrency of [1, 2]) {
+  for (const [pace, work] of [
+    ['at once', () => {}],
+    ['later', () => setTimeout(2)],
+  ]) {
+    test(`one trigger drains tasks that end ${pace}, under a concurrency of ${concurrency}`, async (t) => {
+      const limits = { mail: { concurrency } };
+      const cron = scratchSite(t).start({ handlers: { mail: work }, limits });
+      await cron.enqueueMany(mails(8));
+      await cron.runDue();
+      assert.deepEqual(await cron.tasks(), []);
+    });
+  }
+}
+
+test('a limited queue goes on if a run ends while a claim is finding its limit full', async (t) => {
+  const memory = memoryStore();
+  const go = latch();
+  let started = 0;
+  const connect = async (member) => {
+    const connection = await memory.connect(member);
+    const handOver = connection.handOver.bind(connection);
+    connection.handOver = async (ends, want) => {
+      const answer = await handOver(ends, want);
+      if (started === 1 && want && answer.claimed.length === 0) {
+        go.resolve();
+        await setTimeout(20);
+      }
+      return answer;
+    };
+    return connection;
+  };
+  const handlers = { mail: () => ++started && go };
+  const limits = { mail: { concurrency: 1 } };
+  const cron = scratchSite(t).start({ handlers, limits, store: { connect } });
+  await cron.enqueueMany(mails(2));
+  await eventually(() => started === 1);
+  await cron.enqueue({ handler: 'mail' });
+  await eventually(() => started === 3, 'the other two tasks', 10_000);
+  assert.deepEqual((await cron.health()).problems, []);
+});
+
 test('a task that waits for one which its own limit keeps from starting is refused', async (t) => {
   const mail = ({ args, enqueue }) => args && enqueue({ handler: 'mail', wait: true });
   const cron = scratchSite(t).start({ handlers: { mail }, limits: { mail: { concurrency: 1 } } });

@@ -1,4 +1,4 @@
-import type { Changes, HandOver, Limit } from '../../store/contract.js';
+import type { Changes, HandOver, Limit, TaskRecord } from '../../store/contract.js';
 import { WRONG_CLOCK_MS } from '../../store/limits.js';
 
 /** When this process could next claim a task, from polls, claims and its own writes. */
@@ -14,9 +14,10 @@ export class DueTimes {
   /** The earliest time that this process has given to a task, and how many polls had begun then. */
   private expected = { at: Infinity, polls: 0 };
   private othersClaims = 0;
-  /** Since the last poll, we have left tasks for later; or ended one behind which some may be. */
+  /** Since the last poll, we have left tasks for later. */
   private hasPutOff = false;
-  private hasFreedGroup = false;
+  /** Since the last poll, we have added or uncovered a task that a group or a limit may hold back. */
+  private mayBeHeld = false;
 
   constructor(
     private readonly limits: Readonly<Record<string, Limit>>,
@@ -51,7 +52,12 @@ export class DueTimes {
   }
 
   noteGroupFreed(): void {
-    this.hasFreedGroup = true;
+    this.mayBeHeld = true;
+  }
+
+  /** If another process's run holds the task back, only a poll shows that there is one to watch. */
+  noteAdded({ kind, group }: TaskRecord): void {
+    this.mayBeHeld ||= group !== null || kind in this.limits;
   }
 
   notePoll({ nextTasks, claims }: Changes, number: number, kinds: readonly string[]): void {
@@ -63,7 +69,7 @@ export class DueTimes {
         : { kind, at, others: others.filter((c) => c.kind === kind).length };
     });
     this.hasPutOff = false;
-    this.hasFreedGroup = false;
+    this.mayBeHeld = false;
     const first = Math.min(...this.polled.map(({ at }) => at));
     if (number > this.expected.polls && first > this.expected.at) this.expected.at = Infinity;
     // A process whose runs have ended may have stopped, and left their queue to us.
@@ -92,7 +98,7 @@ export class DueTimes {
     if (this.expected.at <= now) this.expected.at = Infinity;
     const passed = this.polled.filter(({ kind, at }) => Math.max(at, this.heldTill(kind)) <= now);
     if (this.hasPutOff || passed.some(({ at }) => at > 0)) return true;
-    return !gotSome && (this.hasFreedGroup || passed.length > 0);
+    return !gotSome && (this.mayBeHeld || passed.length > 0);
   }
 
   private earliestAfter(time: number): number {

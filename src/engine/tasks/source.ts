@@ -114,6 +114,8 @@ export class TaskSource implements Source<Stored> {
       this.expect(now());
       this.seek();
     }
+    // The places that these ends free under a limit may count only for the next claim.
+    if (limits && ends.some((end) => this.freesPlace(end))) this.seek();
 
     if (frees) {
       for (const [index, end] of ends.entries()) {
@@ -182,6 +184,11 @@ export class TaskSource implements Source<Stored> {
     this.kinds = all.filter((kind) => !traits.whyOnlySite(actionOfKind(kind)));
     this.claims = new Map(changes.claims.map((claim) => [claim.id, claim]));
     this.dueTimes.notePoll(changes, number, this.kinds);
+  }
+
+  private freesPlace({ claim }: End<Stored>): boolean {
+    const isLimited = this.limits?.[claim.stored.task.kind]?.concurrency !== undefined;
+    return isLimited && claim.owner === this.context.me;
   }
 
   private noteEnd({ type, claim, outcome }: End<Stored>, written: TaskEnd): void {
