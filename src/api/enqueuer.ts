@@ -2,6 +2,7 @@ import { about } from '../definitions/checks.js';
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { additionOf } from '../engine/tasks/records.js';
+import type { Awaited } from '../engine/waits.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import { checkKeys } from '../model/spelling.js';
@@ -36,14 +37,13 @@ export class Enqueuer {
     const task = parseTask(input, engine.options.root, maxTaskBytes);
     const wait = input.wait === true;
     const caller = wait ? engine.executor.caller : undefined;
-    if (caller) engine.cycles.check(caller, task);
     const addition = additionOf(task, wait, engine.now());
     const { task: record, terms, idIsNew = false } = addition;
     const { id } = record;
     // A task that waits fills the queue too, so room for the one that it needs might never come.
     const isNeeded = caller?.claim.jobId === null;
     // The task may start before the store has confirmed it.
-    const forgetWait = caller && engine.cycles.add(caller, id);
+    const forgetWait = caller && engine.cycles.addTask(caller, { ...task, id });
     try {
       if (terms && folders?.holds(id)) await folders.recall([id]);
       const admission = await ((terms ? undefined : folders?.admit(task, record, isNeeded)) ??
@@ -52,9 +52,12 @@ export class Enqueuer {
       if (added) engine.reporter.emit('enqueued', { id });
       // `maxWait` may have made a debounced task due sooner than this one asked for.
       engine.tasks.expect(terms && !added ? engine.now() : record.runAt);
+      engine.tasks.dueTimes.noteAdded(record);
       if (wait || startsWork()) engine.startTasks();
       if (!wait) return { id, added };
-      return viewRun(await engine.dispatcher.permits.lend(caller, this.result(addition, isNeeded)));
+      const waiter = { signal: caller?.signal, onRecorded: forgetWait };
+      const result = this.result(addition, isNeeded, waiter);
+      return viewRun(await engine.dispatcher.permits.lend(caller, result));
     } finally {
       forgetWait?.();
     }
@@ -111,6 +114,7 @@ export class Enqueuer {
   private result(
     { task: { id, addedAt }, terms }: Addition,
     isNeeded: boolean,
+    waiter: Pick<Awaited, 'signal' | 'onRecorded'>,
   ): Promise<RunRecord> {
     const { engine } = this;
     const { folders } = this.setup;
@@ -125,6 +129,7 @@ export class Enqueuer {
     };
     const lastRun = async () => (await engine.store.runs({ id, jobId: null, limit: 1 }))[0];
     return engine.waits.until({
+      ...waiter,
       id,
       // A run that had begun before a debounced enqueue does not have its arguments.
       accepts: (run, isLast) =>

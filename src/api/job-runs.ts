@@ -53,11 +53,12 @@ export class JobRuns {
     const { id, attempt } = (change.progress as JobProgress).run as OpenRun;
     this.ask(jobId);
     if (how.wait === false) return { id };
-    const forgetWait = caller && engine.cycles.add(caller, id);
+    const forgetWait = caller && engine.cycles.addJobRun(caller, id);
     const ended = engine.waits.until({
       id,
       accepts: (run) => run.jobId === jobId && run.attempt > attempt && run.status !== 'suspended',
       find: () => this.findAttempt(jobId, id, attempt),
+      signal: caller?.signal,
     });
     return viewRun(await engine.dispatcher.permits.lend(caller, ended).finally(forgetWait));
   }

@@ -1,4 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import type { RunRecord } from '../model/run.js';
+import { tolerateUnhandled } from './steps/suspension.js';
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
@@ -9,6 +11,10 @@ export interface Awaited {
   accepts(run: RunRecord, isLast: boolean): boolean;
   /** Asks the store, since another process may have made the attempt. */
   find(): Promise<RunRecord | undefined>;
+  /** That of the run which waits. Stopped code keeps its claim until it settles, so it must not wait on. */
+  signal?: AbortSignal;
+  /** Told at once when this process records the run, before the next run can start. */
+  onRecorded?(): void;
 }
 
 interface Wait extends Awaited {
@@ -42,9 +48,22 @@ export class Waits {
           timer = setTimeout(ask, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
       }, wait.reject);
     };
+    const { signal } = awaited;
+    const abort = () => {
+      // The run's code may not be awaiting this yet.
+      tolerateUnhandled(signal?.reason)();
+      wait.reject(signal?.reason);
+    };
+    if (signal?.aborted) abort();
+    else if (signal) {
+      // A handler may wait for any number of tasks at once.
+      setMaxListeners(0, signal);
+      signal.addEventListener('abort', abort);
+    }
     // A quick run in this process is reported before the store has to be asked at all.
     timer = setTimeout(ask, FIRST_PAUSE_MS, FIRST_PAUSE_MS);
     return result.finally(() => {
+      signal?.removeEventListener('abort', abort);
       clearTimeout(timer);
       waits.delete(wait);
       if (waits.size === 0) this.byId.delete(awaited.id);
@@ -59,8 +78,11 @@ export class Waits {
   recorded(run: RunRecord, isLast: boolean): void {
     if (isLast) for (const listener of this.listeners) listener();
     if (this.isEmpty) return;
-    for (const wait of this.byId.get(run.id) ?? [])
-      if (wait.accepts(run, isLast)) wait.resolve(run);
+    for (const wait of this.byId.get(run.id) ?? []) {
+      if (!wait.accepts(run, isLast)) continue;
+      wait.onRecorded?.();
+      wait.resolve(run);
+    }
   }
 
   /** Rejects all who wait, and all who come later. */
