@@ -114,6 +114,11 @@ export class Attempt implements StepOwner {
     return this.usedSteps?.calls.finish(hasFailed);
   }
 
+  /** Call when the handler has settled, and a middleware is still to go on. */
+  leaveSteps(): void {
+    this.usedSteps?.calls.leave();
+  }
+
   abandon(): void {
     this.codeEnded('failed');
   }

@@ -132,7 +132,13 @@ export class Executor {
     if (middleware.length === 0 || isAlert(run)) {
       return this.callAction(attempt, run, isolate);
     }
-    return callThrough([...middleware], run, () => this.callAction(attempt, run, isolate));
+    return callThrough([...middleware], run, async () => {
+      try {
+        await this.callAction(attempt, run, isolate);
+      } finally {
+        attempt.leaveSteps();
+      }
+    });
   };
 
   private callAction(attempt: Attempt, run: RunContext, isolate: boolean): unknown {

@@ -231,6 +231,18 @@ test('a middleware sees no error in a suspension, and cannot undo it', async (t)
   assert.deepEqual([seen, await statuses(cron)], [['Suspension'], ['suspended']]);
 });
 
+test('a sleep that the handler has left open does not suspend its middleware', async (t) => {
+  const beside = ({ args, step, sleep }) =>
+    Promise.race([sleep('limit', '1h'), step('work', () => args && assert.fail(args))]);
+  const cron = scratchSite(t).start({ handlers: { beside } });
+  cron.use((_, next) => next().finally(() => setTimeout(20)));
+  await cron.enqueue({ handler: 'beside', id: 'passes' });
+  await cron.enqueue({ handler: 'beside', id: 'fails', args: 'no' });
+  await cron.runDue();
+  assert.deepEqual(await statuses(cron, { id: 'passes' }), ['succeeded']);
+  assert.deepEqual(await statuses(cron, { id: 'fails' }), ['failed']);
+});
+
 test("a suspension in a branch that nobody awaits yet does not end the site, as the app's own rejection does", (t) => {
   const { root, stateDir } = scratchSite(t);
   const run = (inFinally) => {

@@ -289,3 +289,16 @@ inEachWay('another process sees the steps and progress of a running attempt', as
   site.open('told');
   await idle;
 });
+
+inEachWay('a middleware can step and sleep after the handler has failed', async (make) => {
+  const site = make(`await step('work', () => { throw new Error('boom'); })`);
+  const undone = [];
+  const undoing = async ({ step, sleep }, next) => {
+    await next().catch(({ message }) => step('undo', () => undone.push(message)));
+    await sleep('rest', '1h');
+  };
+  const { start } = site;
+  site.start = () => start().use(undoing);
+  const cron = await site.run();
+  assert.deepEqual([undone, await statuses(cron)], [['boom'], ['suspended']]);
+});

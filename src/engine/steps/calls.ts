@@ -28,6 +28,8 @@ export class Calls {
   private sleepTimer: NodeJS.Timeout | undefined;
   /** Set once the handler has settled. */
   private finished: (() => void)[] | null = null;
+  /** What the handler has left open, while a middleware goes on. Nobody waits for these. */
+  private left: ReadonlySet<Call> | undefined;
   /** For each reason that has been thrown into the code, what ends its protection. */
   private readonly thrown = new Map<Error, () => void>();
 
@@ -95,8 +97,18 @@ export class Calls {
     clearTimeout(this.sleepTimer);
     // Once the handler has settled, nothing is left to catch a rejection.
     for (const call of this.finished ? [] : this.open) {
-      if (call.wait?.reject) this.endWait(call).reject?.(this.toThrow(reason));
+      if (call.wait?.reject && !this.left?.has(call))
+        this.endWait(call).reject?.(this.toThrow(reason));
     }
+  }
+
+  /** The calls that are open now will not suspend the attempt, and a middleware may make more. */
+  leave(): void {
+    this.left = new Set(this.open);
+    // The steps of an isolated module have been finished already, before its process was let go.
+    if (this.finished?.length !== 0) return;
+    this.finished = null;
+    if (!(this.windDown instanceof Suspension)) this.windDown = null;
   }
 
   /** Resolves when no step is at work. After a failure they end at their next save. */
@@ -147,13 +159,18 @@ export class Calls {
     clearTimeout(this.sleepTimer);
     const { owner, windDown, finished } = this;
     let until = Infinity;
-    for (const { wait } of this.open) until = Math.min(until, wait?.until ?? Infinity);
+    let isAwaited = false;
+    for (const call of this.open) {
+      if (!call.wait || this.left?.has(call)) continue;
+      until = Math.min(until, call.wait.until);
+      isAwaited = true;
+    }
     if (this.isBusy()) {
       if (until < Infinity && !windDown) this.wakeSleepersAt(until);
     } else if (finished) {
       if (windDown instanceof Suspension) owner.stop('suspended', windDown);
       for (const resolve of finished.splice(0)) resolve();
-    } else if (this.waiting === 0) return;
+    } else if (!isAwaited) return;
     else if (owner.stopReason) owner.abandon();
     else {
       owner.stop('suspended', windDown ?? new Suspension('sleep', until));
