@@ -37,7 +37,7 @@ export function outcomeOf(
     const doublings = policy.fixedDelay ? 0 : failures;
     const wait = waitAskedFor(result, run);
     if (wait !== null && !result.advice?.usesRetry) {
-      retryIn = wait;
+      retryIn = Math.max(wait, shortestPutOff(claim.attempt));
       run.putOff = true;
     } else if (failures++ < policy.retries && !result.advice?.isPermanent) {
       retryIn = Math.max(wait ?? 0, doubled(policy.retryDelay, doublings, HOUR));
@@ -58,6 +58,11 @@ function waitAskedFor({ advice }: AttemptResult, run: RunRecord): number | null 
     run.error = messageOf(error);
     return null;
   }
+}
+
+/** A handler that asks for no wait, time after time, would otherwise be called in a busy loop. */
+function shortestPutOff(attempt: number): number {
+  return Math.min(50 * (attempt - 1), 1000);
 }
 
 /** How long a job waits once it has taken this many processes down in a row. */

@@ -29,6 +29,18 @@ inEachWay('RetryLater waits, and leaves the retries', async (make) => {
   assert.deepEqual(site.notes(), ['1', '2', '3', '4', '5']);
 });
 
+test('RetryLater with no wait makes no busy loop', async (t) => {
+  let calls = 0;
+  const busy = () => ++calls < 100 && Promise.reject(new RetryLater(0));
+  const site = scratchSite(t);
+  const cron = site.start({ handlers: { busy } });
+  await cron.enqueue({ handler: 'busy' });
+  await cron.runDue();
+  assert.equal(calls, 2);
+  await site.runAt(site.now + 1000, cron);
+  assert.equal(calls, 3);
+});
+
 test('a wait that is no duration is a failure, and a task put off for a day is reported', async (t) => {
   const site = scratchSite(t);
   const cron = site.start({
