@@ -133,10 +133,7 @@ export class TaskSource implements Source<Stored> {
       dueTimes.noteRunning(kind, 1);
       for (const listener of this.claimListeners) listener(id);
     }
-    // A store may give the places that these ends free only to the next claim.
-    const mayHaveMore = () =>
-      ends.some(({ claim }) => limits?.[claim.stored.task.kind]?.concurrency);
-    if (want && claimed.length < limit && hints === this.hints && !mayHaveMore()) {
+    if (want && claimed.length < limit && hints === this.hints) {
       this.isSeeking = false;
       const needsPoll = dueTimes.foundNoMore(want.now, claimed.length > 0);
       // A fault of the store must not cost the claims, and the next write will meet it.
