@@ -32,7 +32,7 @@ export class StoreFault {
       level: 'error',
       kind: 'store',
       ...(this.location === undefined ? {} : { file: this.location }),
-      message: `The store cannot be used: ${messageOf(error) || code}. Nothing starts until it can.${ADVICE[code] ?? ''}`,
+      message: `The store cannot be used: ${messageOf(error).replace(/\.$/, '') || code}. Nothing starts until it can.${ADVICE[code] ?? ''}`,
     };
   }
 
