@@ -158,11 +158,22 @@ const unpackUpdate = (row: ReturnType<typeof packUpdate>): JobUpdate => ({
   ...(row[6] !== undefined && { dropSaves: row[6] }),
 });
 
-const packEnd = (end: TaskEnd) =>
-  trimmed([end.id, end.owner, end.attempt, end.run && packRun(end.run), end.next, endExtras(end)]);
+/** An end mostly has the owner of its entry, and its run the task's id. Each is then left empty. */
+function packEnd(end: TaskEnd, writer: string) {
+  const { id, owner, attempt, next } = end;
+  const run = end.run && packRun(end.run);
+  if (run?.[0] === id) run[0] = '';
+  return trimmed([id, owner === writer ? null : owner, attempt, run, next, endExtras(end)]);
+}
 
-const unpackEnd = ([id, owner, attempt, run, next, extras]: ReturnType<typeof packEnd>): TaskEnd =>
-  unpackExtras(extras, { id, owner, attempt, run: run && unpackRun(run), next });
+function unpackEnd(
+  [id, owner, attempt, row, next, extras]: ReturnType<typeof packEnd>,
+  writer: string,
+): TaskEnd {
+  const run = row && unpackRun(row);
+  if (run) run.id ||= id;
+  return unpackExtras(extras, { id, owner: owner ?? writer, attempt, run, next });
+}
 
 type Extras<T> = (record: T) => Partial<T> | undefined;
 
@@ -170,7 +181,7 @@ const runExtras: Extras<RunRecord> = extrasBeyond(unpackRun([] as never));
 const taskExtras: Extras<TaskRecord> = extrasBeyond(unpackTask([] as never));
 const openRunExtras: Extras<OpenRun> = extrasBeyond(unpackOpenRun([] as never, 0));
 const progressExtras: Extras<JobProgress> = extrasBeyond(unpackProgress([0, 0, '', []] as never));
-const endExtras: Extras<TaskEnd> = extrasBeyond(unpackEnd([] as never));
+const endExtras: Extras<TaskEnd> = extrasBeyond(unpackEnd([] as never, ''));
 
 export function pack(entry: Entry) {
   switch (entry.type) {
@@ -188,7 +199,7 @@ export function pack(entry: Entry) {
     case 'hand':
       return trimmed([
         'hand',
-        entry.ends.map(packEnd),
+        entry.ends.map((end) => packEnd(end, entry.owner)),
         entry.owner,
         entry.now,
         entry.claims,
@@ -217,7 +228,14 @@ export function unpack(row: Packed): Entry {
     }
     case 'hand': {
       const [type, ends, owner, now, claims, limits] = row;
-      return { type, ends: ends.map(unpackEnd), owner, now, claims, ...(limits && { limits }) };
+      return {
+        type,
+        ends: ends.map((end) => unpackEnd(end, owner)),
+        owner,
+        now,
+        claims,
+        ...(limits && { limits }),
+      };
     }
     case 'task':
       return { type: 'task', task: unpackTask(row[1]) };

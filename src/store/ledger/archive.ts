@@ -1,7 +1,8 @@
+import { getHeapStatistics } from 'node:v8';
 import type { RunKey, Save, TaskEnd, TaskRecord } from '../contract.js';
 
-/** Characters of tasks and saves that a ledger with an archive keeps in memory as well. */
-const CACHED_CHARACTERS = 6_000_000;
+/** How much of tasks and saves a ledger with an archive keeps in memory as well. */
+export const CACHE = { characters: Math.min(getHeapStatistics().heap_size_limit / 20, 24_000_000) };
 
 /** A part of an entry that a ledger may leave on disk, and read again by its address. */
 export type Item = TaskRecord | Change | RunSave;
@@ -33,7 +34,7 @@ export interface Relocation {
 
 /** Decides what stays in memory. With no archive, everything does. */
 export class Cache {
-  private room = CACHED_CHARACTERS;
+  private room = CACHE.characters;
 
   constructor(public archive: Archive | null) {}
 

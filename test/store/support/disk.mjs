@@ -2,8 +2,12 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { latestGeneration } from '../../../src/store/file/names.ts';
 import { fileStore } from '../../../src/store/file/store.ts';
+import { CACHE } from '../../../src/store/ledger/archive.ts';
 import { task } from '../../../src/testing/conformance/samples.ts';
 import { eventually, scratchSite } from '../../support/site.mjs';
+
+// As under a small heap, so that little has to be written to fill it.
+CACHE.characters = 6_000_000;
 
 export const failure = (code) => Object.assign(new Error(`${code}: refused`), { code });
 
