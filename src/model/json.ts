@@ -31,9 +31,23 @@ export function copyJson(whole: unknown, name: string, maxBytes: number): unknow
     },
 
     fields(object: Record<string, unknown>): object {
-      const keys = Object.keys(object).filter((key) => object[key] !== undefined);
-      for (const key of keys) counted += key.length + 3;
-      return Object.fromEntries(keys.map((key) => [key, walk.copyAt(object[key], key)]));
+      const result: Record<string, unknown> = {};
+      for (const key of Object.keys(object)) {
+        const field = object[key];
+        if (field === undefined) continue;
+        counted += key.length + 3;
+        const value = walk.copyAt(field, key);
+        // Assigning to this one name would set the prototype.
+        if (key === '__proto__')
+          Object.defineProperty(result, key, {
+            value,
+            enumerable: true,
+            writable: true,
+            configurable: true,
+          });
+        else result[key] = value;
+      }
+      return result;
     },
 
     copyAt(value: unknown, key: string | number): unknown {

@@ -11,6 +11,9 @@ const TIMEOUT_MS = 20_000;
 const LAST_TIMEOUT_MS = 5000;
 /** While one ping is held by another process, the next follows after this long. */
 const SPREAD_MS = 40;
+/** A worker that takes no requests is never reached, so after a few tries it seldom tries again. */
+const MAX_MISSES = 3;
+const RETRY_EVERY = 100;
 /** A process that has only just started may answer before it has joined the store. */
 const JOIN_MS = 1000;
 
@@ -23,6 +26,8 @@ export type PingFailure = { cause: string; isCertain: boolean };
 export class Pinger {
   /** For each ping under way, whether it has come to this process. */
   private readonly sent = new Map<string, boolean>();
+  /** Pings that others have answered since one last came here. */
+  private misses = 0;
 
   constructor(
     private readonly engine: Engine,
@@ -32,8 +37,10 @@ export class Pinger {
   /** Call for each ping that comes to this process. True if it is one of its own. */
   received(challenge: string): boolean {
     const isOurs = this.sent.has(challenge);
-    if (isOurs) this.sent.set(challenge, true);
-    return isOurs;
+    if (!isOurs) return false;
+    this.sent.set(challenge, true);
+    this.misses = 0;
+    return true;
   }
 
   /**
@@ -42,7 +49,10 @@ export class Pinger {
    */
   async ping(toSelf: boolean): Promise<PingFailure | null> {
     const answer = await this.send('');
-    if (answer === 'other' && toSelf) await this.spread();
+    if (answer === 'other' && toSelf) {
+      const misses = this.misses++;
+      if (misses < MAX_MISSES || misses % RETRY_EVERY === 0) await this.spread();
+    }
     return typeof answer === 'string' ? null : answer;
   }
 

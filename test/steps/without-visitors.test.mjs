@@ -244,6 +244,23 @@ describe('keepAwake', { concurrency: true }, () => {
     end.resolve();
   });
 
+  test('a worker that takes no requests soon stops looking for itself', async (t) => {
+    const server = await listen(t);
+    const site = liveSite(t);
+    const end = latch();
+    const web = beacon(site.start({ execute: false }));
+    const worker = site.start({ keepAwake: server.keepAwake, handlers: { work: () => end } });
+    let plainInRow = 0;
+    server.answer = (request, response) => {
+      plainInRow = request.headers['x-visitcron-ping'].endsWith('.hold') ? 0 : plainInRow + 1;
+      web(request, response);
+    };
+    await worker.enqueue({ handler: 'work' });
+    await eventually(() => plainInRow > 20);
+    assert.deepEqual(await awakeProblems(worker), []);
+    end.resolve();
+  });
+
   const WRONG = {
     'answers with HTTP 404': () => (_, response) => response.writeHead(404).end(),
     redirects: () => (_, response) => response.writeHead(301, { location: '/b' }).end(),
