@@ -19,6 +19,10 @@ export interface PageContext {
   token: string;
   /** A form that is shown again, for a preview or after an error. */
   draft: FormValues | null;
+  /** Why the form that was sent was not carried out. */
+  refusal: HttpError | null;
+  /** What the form before this page has done, or nothing. */
+  notice: string;
 }
 
 export interface Page {
@@ -27,6 +31,8 @@ export interface Page {
   /** The buttons beside the heading. */
   tools?: Html;
   body: Html;
+  /** The body shows the refusal at its field, so the layout need not show it. */
+  showsRefusal?: boolean;
 }
 
 /** A link to this page, with some of its query changed. */

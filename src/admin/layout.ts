@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { button, timeTag } from './components.js';
 import { here, type Page, type PageContext } from './context.js';
 import { type Html, html, link, trusted } from './html.js';
-import { noticeOf } from './operations.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
 
@@ -31,7 +30,7 @@ export function layout(
   context: PageContext | null,
   error?: string,
 ): Html {
-  const notice = context && !error && noticeOf(context);
+  const notice = !error && context?.notice;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -46,9 +45,9 @@ export function layout(
   )}</nav></div></header>
 <main id="main" tabindex="-1">
 ${context?.status.paused && html`<div class="notice warn"><p><strong>Everything is paused.</strong> No job or task starts until you resume.</p>${button(context, 'resume', 'Resume', '', 'primary')}</div>`}
-${notice && html`<div class="notice good" role="status"><p>${notice}</p><a href="${here(context)}">Refresh</a></div>`}
+${context && notice && html`<div class="notice good" role="status"><p>${notice}</p><a href="${here(context)}">Refresh</a></div>`}
 <div class="heading"><h1>${page.title}</h1><div class="buttons">${page.tools}</div></div>
-${error && html`<div class="notice bad" role="alert" tabindex="-1" autofocus><p>${error}</p></div>`}
+${error && !page.showsRefusal && html`<div class="notice bad" role="alert" tabindex="-1" autofocus><p>${error}</p></div>`}
 ${page.body}
 </main>
 ${context && html`<footer>As of ${timeTag(context.status.now, context.status)}. Times are in ${context.status.timezone}.</footer>`}

@@ -1,34 +1,17 @@
 import type { Cron } from '../index.js';
 import type { Reply, Route, RouteRequest } from '../routes/route.js';
-import type { Page, PageContext } from './context.js';
+import { here, type Page, type PageContext } from './context.js';
 import { readForm } from './form-body.js';
 import { HealthCache } from './health-cache.js';
 import { html } from './html.js';
 import { languagesOf } from './language.js';
 import { CONTENT_SECURITY_POLICY, layout } from './layout.js';
-import { perform } from './operations.js';
-import { addPage, editPage, submitPage } from './pages/editors.js';
-import { historyPage, runPage } from './pages/history.js';
-import { jobPage } from './pages/job.js';
-import { jobsPage } from './pages/jobs.js';
-import { overviewPage } from './pages/overview.js';
-import { problemsPage } from './pages/problems.js';
-import { queuePage } from './pages/queue.js';
+import { Notices } from './notices.js';
+import { operationOf } from './operations.js';
+import { PAGES } from './pages/index.js';
 import { TokenSigner } from './token-signer.js';
 import { type AdminOptions, HttpError } from './types.js';
 
-const PAGES = new Map<string, (context: PageContext) => Promise<Page>>([
-  ['overview', overviewPage],
-  ['problems', problemsPage],
-  ['jobs', jobsPage],
-  ['job', jobPage],
-  ['edit', editPage],
-  ['add', addPage],
-  ['history', historyPage],
-  ['run', runPage],
-  ['queue', queuePage],
-  ['submit', submitPage],
-]);
 const HEADERS = {
   'content-type': 'text/html; charset=utf-8',
   'content-security-policy': CONTENT_SECURITY_POLICY,
@@ -46,6 +29,7 @@ const WEEK_SECONDS = 7 * 86_400;
 export function createServe(cron: Cron, options: AdminOptions<never>): Route {
   const { allowCode = false, title: site = 'visitcron', password = '' } = options;
   const formTokens = new TokenSigner(cron, `form ${password}`, WEEK_SECONDS);
+  const notices = new Notices(cron);
   const health = new HealthCache(cron);
 
   async function contextOf(request: RouteRequest): Promise<PageContext> {
@@ -54,7 +38,18 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
     const token = await formTokens.issue().catch(() => '');
     const query = new URLSearchParams(/\?[^#]*/.exec(request.url)?.[0]);
     const languages = languagesOf(request.header('accept-language'));
-    return { cron, allowCode, health, status, token, query, languages, draft: null };
+    return {
+      cron,
+      allowCode,
+      health,
+      status,
+      token,
+      query,
+      languages,
+      draft: null,
+      notice: '',
+      refusal: null,
+    };
   }
 
   return async (request): Promise<Reply> => {
@@ -67,21 +62,24 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
       }
       const posted = request.method === 'POST' ? await readForm(request, formTokens) : null;
       context = await contextOf(request);
-      if (posted && posted.do !== 'preview') {
+      if (posted?.do === 'preview') context.draft = posted;
+      else if (posted) {
+        const operation = operationOf(posted);
+        const { target = '' } = posted;
         try {
-          return { status: 303, headers: { location: await perform(context, posted) }, body: '' };
+          const result = await operation.run(context, target, posted);
+          const words = typeof result === 'string' ? result : operation.notice;
+          const next = operation.next?.(context, target, posted) ?? here(context);
+          const location = words ? `${next}&done=${await notices.seal(words)}` : next;
+          return { status: 303, headers: { location }, body: '' };
         } catch (error) {
           failure = toHttpError(error, 400);
+          context.refusal = failure;
+          if (operation.hasFields) context.draft = posted;
         } finally {
           health.clear();
         }
-      }
-      if (
-        posted &&
-        ['preview', 'edit', 'schedule', 'enqueue', 'runSlot'].includes(posted.do ?? '')
-      ) {
-        context.draft = posted;
-      }
+      } else context.notice = await notices.open(context.query.get('done'));
       const show = PAGES.get(context.query.get('page') ?? 'overview');
       if (!show) throw new HttpError(404, 'There is no such page.');
       page = await show(context);

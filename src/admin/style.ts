@@ -1,12 +1,4 @@
-import { KINDS } from './forms/schedule-controls.js';
-
-const CHOICES = [...Object.keys(KINDS), 'handler', 'url', 'module', 'command', 'script'];
-
-/** Shows the fields that belong to the choices made. A browser without :has() shows them all. */
-const CONDITIONS = `
-.editor:has([type=radio]) [data-when]{display:none}
-${CHOICES.map((value) => `form.editor:has([type=radio][value=${value}]:checked) [data-when~=${value}]`).join(',')},
-form.editor:has([value=monthly]:checked,[value=yearly]:checked):has([value^=nth]:checked) [data-when~=nth]{display:block}`;
+import { FORM_STYLE } from './forms/style.js';
 
 const BASE = `
 :root{color-scheme:light dark;--page:#f4f5f8;--card:#fff;--soft:#f0f2f7;--line:#dfe2ea;--edge:#868da0;--text:#1a1f2e;--dim:#565e72;--accent:#2f50c8;--on-accent:#fff;--good:#15703c;--good-bg:#e2f5e9;--bad:#b8202e;--bad-bg:#fdeaec;--warn:#865000;--warn-bg:#fdf0d3;--amber:#c77700;--info:#5b3cc4;--info-bg:#eeeafd}
@@ -64,18 +56,8 @@ button:disabled{opacity:.55;cursor:not-allowed;border:1px dashed var(--edge);box
 .tabs{display:flex;flex-wrap:wrap;gap:.25rem}.tabs a{padding:.35rem .75rem;border-radius:8px;color:var(--dim);text-decoration:none;border:1px solid transparent}
 .tabs a:hover{color:var(--text)}.tabs [aria-current]{background:var(--card);border-color:var(--edge);color:var(--text);font-weight:600}.card .tabs a{font-size:.85rem;padding:.25rem .6rem}`;
 
-const FORMS = `
-input,select,textarea{color:inherit;background:var(--card);border:1px solid var(--edge);border-radius:8px;padding:.45rem .6rem;min-width:0;accent-color:var(--accent)}
-input,select{font:inherit}::placeholder{color:var(--dim);opacity:.85}.field>:is(input,select){height:2.5rem}
-fieldset{margin:0;padding:0;border:0;min-width:0}.card>legend{float:left;width:100%;padding:0;margin-bottom:.75rem}
-.filters{display:flex;flex-wrap:wrap;gap:.5rem;align-items:end}.filters>input{flex:0 1 20rem}.filters .field{flex:0 1 13rem;min-width:0}.filters button{height:2.5rem}
-.editor{display:grid;gap:1rem;max-width:52rem}.editor>.buttons{justify-content:start}
-.fields{clear:both;display:grid;grid-template-columns:repeat(auto-fill,minmax(min(13rem,100%),1fr));gap:.9rem 1rem}.wide{grid-column:1/-1}
-.field>label,.field>legend{display:block;padding:0;margin-bottom:.2rem;font-weight:600;font-size:.9rem}.field>:is(input,select,textarea){display:block;width:100%}.field small{margin-top:.2rem}
-.chips{display:flex;flex-wrap:wrap;gap:.4rem}.chips label{display:flex;gap:.35rem;align-items:center;padding:.35rem .65rem;border:1px solid var(--line);border-radius:8px;cursor:pointer}.chips input{margin:0}
-.chips label:has(:checked){border-color:var(--accent);background:var(--soft)}
-.fields summary{color:var(--accent);cursor:pointer;width:fit-content;padding:.15rem 0}details .fields{margin-top:.75rem}
-#preview{background:var(--soft);border-radius:8px;padding:.75rem 1rem}#preview ol{list-style:none;margin-top:.25rem}#preview li{display:flex;flex-wrap:wrap;gap:0 1rem}#preview time{min-width:10rem}#preview span{color:var(--dim)}`;
+const FILTERS = `
+.filters{display:flex;flex-wrap:wrap;gap:.5rem;align-items:end}.filters>input{flex:0 1 20rem}.filters .field{flex:0 1 13rem;min-width:0}.filters button{height:2.5rem}`;
 
 const TIMELINE = `
 .row{display:grid;grid-template-columns:16rem minmax(0,1fr);gap:0 1rem;border-bottom:1px solid var(--line)}.row>div{padding:.3rem 0}.row a{font-weight:600}.row small{font-size:.8rem}
@@ -101,4 +83,4 @@ td[data-label]::before{content:attr(data-label);display:block;color:var(--dim);f
 .row .ok{transform:scale(.6,.9)}.row .coming{transform:scale(.65);fill:var(--edge);stroke:none}.row>div{padding-top:.6rem}
 .facts>div{grid-template-columns:7rem 1fr}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.25rem}main>.tabs a{flex:1 1 auto;text-align:center}.tabs b{display:block}}`;
 
-export const STYLE = BASE + PARTS + FORMS + TIMELINE + NARROW + CONDITIONS;
+export const STYLE = BASE + PARTS + FORM_STYLE + FILTERS + TIMELINE + NARROW;

@@ -102,7 +102,7 @@ for (const options of [{}, { password: 'x' }]) {
 
     const proxied = { origin: 'http://shop.example', host: '127.0.0.1:3000' };
     const done = await post({ do: 'pause', token }, '?page=jobs', proxied);
-    assert.deepEqual([done.status, done.headers.location], [303, '?page=jobs&done=pause']);
+    assert.deepEqual([done.status, done.headers.location], [303, '?page=jobs']);
     assert.equal(await isPaused(cron), true);
 
     const later = Date.now() + 8 * DAY;
