@@ -1,5 +1,7 @@
 // The `visitcron/tools` entry: what needs no cron. The CLI and the admin page are built on it.
 
+/** @internal */
+export { importFile } from './actions/import-file.js';
 export {
   type CheckedJob,
   checkDefinitions,

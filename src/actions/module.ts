@@ -1,15 +1,14 @@
 import { realpathSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { signatureOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
 import { whyUncallable } from '../model/callback-style.js';
 import { copyJson } from '../model/json.js';
-import { messageOf } from '../model/problem.js';
 import { MAX_SAVE_BYTES, progressOf } from '../model/step.js';
 import { describeThrown } from '../model/thrown.js';
 import { findHandler } from './find-handler.js';
+import { importFile } from './import-file.js';
 import { type ModuleFile, serveModule } from './in-child/module.js';
 import { openPrinter } from './in-child/printer.js';
 import { relaySteps } from './in-child/steps.js';
@@ -19,7 +18,6 @@ import { StepBridge } from './step-bridge.js';
 
 /** By path, with the signature that the file had when it was loaded. */
 const modules = new Map<string, { signature: string; handler: Promise<Handler> }>();
-let reloads = 0;
 
 /** Calls a module's handler in this process. A file that has changed, or failed, is loaded again. */
 export async function runModule(path: string, { run }: ActionCall): Promise<unknown> {
@@ -82,15 +80,6 @@ function locateModule(path: string): ModuleFile {
   return { path: real, url: pathToFileURL(real).href, name: basename(path).replace(/\..*/, '') };
 }
 
-/** The first load shares the app's own instance of the module. A reload bypasses Node's caches. */
-async function load({ path, url, name }: ModuleFile, isReload: boolean): Promise<Handler> {
-  let specifier = url;
-  if (isReload) {
-    delete createRequire(path).cache[path];
-    specifier += `?visitcron=${Date.now()}-${++reloads}`;
-  }
-  const namespace = await import(/* webpackIgnore: true */ specifier).catch((cause: unknown) => {
-    throw new Error(`${path} could not be loaded: ${messageOf(cause)}`, { cause });
-  });
-  return findHandler(namespace, { name, path }, whyUncallable);
+async function load({ path, name }: ModuleFile, isReload: boolean): Promise<Handler> {
+  return findHandler(await importFile(path, { isReload }), { name, path }, whyUncallable);
 }

@@ -1,7 +1,6 @@
-import { pathToFileURL } from 'node:url';
 import type { Cron, Logger, Problem, Status } from '../index.js';
 import { createCron, setDefaults } from '../index.js';
-import { stateDirOf } from '../tools.js';
+import { importFile, stateDirOf } from '../tools.js';
 import { requireSite, type SiteFlags, type SiteLocation } from './locate.js';
 import type { Terminal } from './terminal.js';
 
@@ -72,14 +71,10 @@ export function stateFolderOf({ options: { root, stateDir, store } }: Cron): str
 }
 
 async function importCron(config: string): Promise<Cron> {
-  let exported: (Cron & { default?: Cron }) | undefined;
-  try {
-    exported = await (await import(pathToFileURL(config).href)).default;
-  } catch (error) {
-    throw new Error(`${config} could not be loaded: ${String(error)}`);
-  }
+  const namespace = await importFile(config, { isEntry: true });
+  const exported = (await namespace.default) as (Cron & { default?: Cron }) | undefined;
   // A compiler turns `export default` into `exports.default`.
-  const cron = exported?.default ?? exported;
+  const cron = (await exported?.default) ?? exported;
   // The config may have its own copy of the package, so `instanceof` would not do.
   if (typeof cron?.runDue === 'function') return cron;
   throw new Error(

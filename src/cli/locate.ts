@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { defaultStateDir, hasStore, projectOf, upward } from '../tools.js';
 
 /** The flags that say where the site is. Paths are absolute. */
@@ -15,7 +15,16 @@ export interface SiteLocation {
   config: string | null;
 }
 
-export const CONFIG_NAMES = ['js', 'mjs', 'cjs'].map((ending) => `visitcron.config.${ending}`);
+export const CONFIG_NAMES = ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts'].map(
+  (ending) => `visitcron.config.${ending}`,
+);
+
+/** Where compilers and frameworks expect a site's sources. */
+const SOURCE_FOLDERS = ['src', 'server'];
+/** Best first. What tsc made of the config serves where the sources are not deployed. */
+const CONFIG_FOLDERS = ['.', 'dist', 'build'].flatMap((top) =>
+  ['.', ...SOURCE_FOLDERS].map((sources) => join(top, sources)),
+);
 
 /** The nearest folder with a config or a store. It creates nothing. */
 export function findSite({ root, config, stateDir }: SiteFlags): SiteLocation | null {
@@ -24,11 +33,12 @@ export function findSite({ root, config, stateDir }: SiteFlags): SiteLocation | 
   }
   if (config !== undefined) {
     if (!existsSync(config)) throw new Error(`--config: there is no file ${config}`);
-    return { folder: root ?? dirname(config), config };
+    return { folder: root ?? siteAround(dirname(config)), config };
   }
   for (const start of root === undefined ? upward(process.cwd()) : [root]) {
-    const folder = configIn(start) ? start : projectOf(start);
-    const config = configIn(folder);
+    const own = configIn(start);
+    const folder = own ? (root ?? siteAround(start)) : projectOf(start);
+    const config = own ?? configOf(folder);
     if (config || (!stateDir && hasStore(defaultStateDir(start)))) return { folder, config };
   }
   return stateDir && hasStore(stateDir) ? { folder: root ?? process.cwd(), config: null } : null;
@@ -50,10 +60,36 @@ export function requireSite(siteFlags: SiteFlags): SiteLocation {
   );
 }
 
+/** The site's folder, given the one that holds its config. */
+function siteAround(folder: string): string {
+  if (isPackage(folder)) return folder;
+  const isSources = SOURCE_FOLDERS.includes(basename(folder));
+  const project = projectOf(isSources ? dirname(folder) : folder);
+  if (!isPackage(project)) return folder;
+  // A site can also be run from such a folder, and then has its store by that name.
+  const isRunThere =
+    isSources && hasStore(defaultStateDir(folder)) && !hasStore(defaultStateDir(project));
+  return isRunThere ? folder : project;
+}
+
+const isPackage = (folder: string) => existsSync(join(folder, 'package.json'));
+
+function configOf(project: string): string | null {
+  for (const name of isPackage(project) ? CONFIG_FOLDERS : ['.']) {
+    const folder = join(project, name);
+    const config = configIn(folder);
+    if (config && siteAround(folder) === project) return config;
+  }
+  return null;
+}
+
 function configIn(folder: string): string | null {
   const [config, second] = CONFIG_NAMES.map((name) => join(folder, name)).filter(existsSync);
   if (config === undefined) return null;
-  if (second) throw new Error(`There are two configs, ${config} and ${second}. Remove one.`);
+  if (second)
+    throw new Error(
+      `There are two configs, ${config} and ${second}. Remove one, or choose with --config.`,
+    );
   // The search may pass through a folder such as /tmp, where anyone can leave code.
   const me = process.getuid?.();
   if (me !== undefined && statSync(folder).mode & 0o002 && statSync(config).uid !== me) {
