@@ -6,7 +6,7 @@ export type { ActionSummary } from './actions/summary.js';
 export type * from './api/types.js';
 export type { Cron } from './cron.js';
 export type { Gate } from './gate.js';
-export type { Handler, Middleware, RunContext } from './model/action.js';
+export type { Handler, HandlerInstance, Middleware, RunContext } from './model/action.js';
 export type { Alert } from './model/alert.js';
 export { PermanentError, RetryLater } from './model/errors.js';
 export type * from './model/inputs.js';

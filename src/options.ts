@@ -1,5 +1,6 @@
-import type { Handler, RunContext } from './model/action.js';
+import type { AnyHandler } from './model/action.js';
 import type { Alert } from './model/alert.js';
+import { isHandler } from './model/callback-style.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
 import { checkKeys } from './model/spelling.js';
@@ -7,12 +8,9 @@ import type { HandlerLimit } from './model/task.js';
 import type { Duration } from './schedule/types.js';
 import type { Store } from './store/contract.js';
 
-/** Functions, or classes with `execute(run)`, by name. */
-export type Handlers<Context = unknown> = Record<
-  string,
-  // biome-ignore lint/suspicious/noExplicitAny: each handler declares its own type of arguments
-  Handler<any, Context> | (new () => { execute(run: RunContext<any, Context>): unknown })
->;
+/** By name: functions, or classes or instances with `execute(run)`. */
+// biome-ignore lint/suspicious/noExplicitAny: each handler declares its own type of arguments
+export type Handlers<Context = unknown> = Record<string, AnyHandler<any, Context>>;
 
 export interface QueueOptions {
   /** With this many tasks waiting or running, ordinary ones spill to the pickup folder. */
@@ -30,8 +28,8 @@ export interface AlertOptions<Context = unknown> {
   email?: string;
   /** Each alert is posted to it as JSON. */
   url?: string;
-  /** A name in `handlers`, or a function. Its `args` are the alert. */
-  handler?: string | Handler<Alert, Context>;
+  /** A name in `handlers`, or a handler itself. Its `args` are the alert. */
+  handler?: string | AnyHandler<Alert, Context>;
 }
 
 export interface KeepAwakeOptions {
@@ -113,8 +111,8 @@ const RULES: Record<keyof Options, Rule> = {
   packages: NAMES,
   jobs: ['an array of jobs', Array.isArray],
   handlers: [
-    'an object of functions',
-    (all) => isRecord(all) && Object.values(all).every(isFunction),
+    'an object of functions, or of classes or instances with execute(run)',
+    (all) => isRecord(all) && Object.values(all).every(isHandler),
   ],
   options: NAMES,
   context: ['anything', () => true],
@@ -155,7 +153,7 @@ const RULES: Record<keyof Options, Rule> = {
     {
       email: ADDRESS,
       url: ADDRESS,
-      handler: ['a name or a function', (h) => isText(h) || isFunction(h)],
+      handler: ['a name or a function, or have execute(run)', (h) => isText(h) || isHandler(h)],
     },
   ],
   logger: ['an object with an error method', having('error')],

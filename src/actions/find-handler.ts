@@ -12,38 +12,50 @@ export function findHandler(
 ): Handler {
   // `import()` gives a CommonJS module's exports as `default`, and a transpiler nests one more.
   const inner: Record<string, unknown> = Object(namespace.default);
-  const named = new Map(
-    Object.entries(inner)
-      .concat(Object.entries(namespace))
-      .filter((entry) => typeof entry[1] === 'function'),
+  const exported = Object.entries(inner).concat(Object.entries(namespace));
+  const functions = new Map(exported.filter(([, value]) => typeof value === 'function'));
+  const instances = new Map(
+    exported.filter(([, value]) => typeof Object(value).execute === 'function'),
   );
-  const similar = Array.from(named.keys()).find(
-    (key) => key.toLowerCase() === name.replace(/[-_]/g, '').toLowerCase(),
+  const plainName = name.replace(/[-_]/g, '').toLowerCase();
+  // An instance goes before its class, which may need arguments. A database client has `execute` too.
+  const byName = [...instances, [name, functions.get(name)], ...functions]
+    .filter(([key]) => String(key).toLowerCase() === plainName || key === name)
+    .map(([, value]) => value);
+  const sole = functions.size > 0 ? functions : instances;
+  const [only] = sole.size === 1 ? sole.values() : [];
+  const ofOnly = [...instances.values()].find((value) => Object(value).constructor === only);
+  // A plain object as `default` may be no more than the exports of a CommonJS module.
+  const isPlain =
+    typeof inner === 'object' &&
+    Object.hasOwn(inner, 'execute') &&
+    !Object.getPrototypeOf(Object.getPrototypeOf(inner) ?? {});
+  const defaults = isPlain ? [inner.default] : [namespace.default, inner.default];
+  const found = [...defaults, ...byName, namespace.default, ofOnly, only].find(
+    (value) => typeof value === 'function' || typeof Object(value).execute === 'function',
   );
-  const found = [
-    namespace.default,
-    inner.default,
-    named.get(name),
-    similar && named.get(similar),
-    named.size === 1 && Array.from(named.values())[0],
-  ].find((value) => typeof value === 'function');
 
-  if (typeof found !== 'function') {
+  if (found === undefined) {
+    const names = [...new Set([...functions.keys(), ...instances.keys()])].join(', ');
     throw new Error(
-      `${path} exports no handler${named.size ? ` (it has ${Array.from(named.keys()).join(', ')})` : ''}. ` +
-        'Make its default export a function, or a class with execute(run).',
+      `${path} exports no handler${names && ` (it has ${names})`}. ` +
+        'Make its default export a function, or a class or an instance with execute(run).',
     );
   }
-  const source = Function.prototype.toString.call(found);
   if (/Generator/.test(Object.prototype.toString.call(found))) {
     throw new Error(`${path} exports a generator, which a call would not run. Export a function.`);
   }
-  const isClass = /^class[\s{]/.test(source) || typeof found.prototype?.execute === 'function';
+  const isClass =
+    typeof found === 'function' &&
+    (/^class[\s{]/.test(Function.prototype.toString.call(found)) ||
+      typeof found.prototype?.execute === 'function');
 
   return (run: RunContext) => {
     const instance: { execute?: unknown } | undefined = isClass
       ? Reflect.construct(found, [])
-      : undefined;
+      : typeof found === 'function'
+        ? undefined
+        : Object(found);
     const handler = instance ? instance.execute : found;
     if (typeof handler !== 'function') {
       throw new Error(`The class that ${path} exports has no method execute(run). Add one.`);

@@ -1,6 +1,6 @@
 import { causeOf, requestOnce } from '../actions/request.js';
 import { parseUrlAction } from '../definitions/url-action.js';
-import type { Handler, UrlAction } from '../model/action.js';
+import type { AnyHandler, UrlAction } from '../model/action.js';
 import { ALERT_TASK, type Alert } from '../model/alert.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { didYouMean } from '../model/spelling.js';
@@ -16,7 +16,7 @@ export class Channels {
   /** For each channel that can be used, the name of the handler of its tasks. */
   readonly handlerNames = new Map<keyof AlertOptions, string>();
   /** Their names stay the same when the option changes, so a waiting alert goes the new way. */
-  readonly handlers: Record<string, Handler> = {};
+  readonly handlers: Record<string, AnyHandler> = {};
   /** What is wrong with the option. */
   readonly problems: Problem[] = [];
   /** The addresses, which no alert or error may show. */
@@ -28,8 +28,8 @@ export class Channels {
   ) {
     if (email !== undefined) this.addMail(email.split(',').map((address) => address.trim()));
     if (url !== undefined) this.addUrl(url);
-    if (typeof handler === 'function') this.add('handler', handler);
-    else if (handler !== undefined) this.addNamed(handler, siteHandlers);
+    if (typeof handler === 'string') this.addNamed(handler, siteHandlers);
+    else if (handler !== undefined) this.add('handler', handler);
   }
 
   private addMail(to: string[]): void {
@@ -62,14 +62,14 @@ export class Channels {
   private addNamed(name: string, handlers: Readonly<Record<string, unknown>>): void {
     const known = Object.keys(handlers);
     const reason = `names "${name}", which is not in "handlers".${didYouMean(name, known)}`;
-    if (known.includes(name)) this.add('handler', handlers[name] as Handler);
+    if (known.includes(name)) this.add('handler', handlers[name] as AnyHandler);
     else this.refuse('handler', reason);
   }
 
-  private add(channel: keyof AlertOptions, send: Handler<Alert>): void {
+  private add(channel: keyof AlertOptions, send: AnyHandler<Alert>): void {
     const name = ALERT_TASK + channel;
     this.handlerNames.set(channel, name);
-    this.handlers[name] = send as Handler;
+    this.handlers[name] = send as AnyHandler;
   }
 
   private refuse(channel: keyof AlertOptions, reason: string): void {

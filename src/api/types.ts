@@ -166,6 +166,7 @@ export interface Events extends Record<RunStatus, RunEvent> {
 
 type ArgsOf<Handler> = Handler extends
   | ((run: infer Given) => unknown)
+  | { execute(run: infer Given): unknown }
   | (new () => { execute(run: infer Given): unknown })
   ? Given extends { args: infer Args }
     ? Args

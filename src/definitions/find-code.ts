@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { Action } from '../model/action.js';
+import { isHandler } from '../model/callback-style.js';
 import type { Job } from '../model/job.js';
 import { didYouMean } from '../model/spelling.js';
 import { show } from '../schedule/error.js';
@@ -38,7 +39,7 @@ export function findAction(job: Job, packageFolder: string, search: CodeSearch):
 }
 
 function hasHandler({ handlers }: CodeSearch, name: string): boolean {
-  return Object.hasOwn(handlers, name) && typeof handlers[name] === 'function';
+  return Object.hasOwn(handlers, name) && isHandler(handlers[name]);
 }
 
 function findClass(job: Job, handler: string, folder: string, search: CodeSearch): Action {

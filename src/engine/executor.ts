@@ -1,7 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Action, Enqueue, Handler, Middleware, Perform, RunContext } from '../model/action.js';
+import type {
+  Action,
+  AnyHandler,
+  Enqueue,
+  Middleware,
+  Perform,
+  RunContext,
+} from '../model/action.js';
 import { isAlert } from '../model/alert.js';
-import { callHandler, whyUncallable } from '../model/callback-style.js';
+import { callHandler, isHandler, whyUncallable } from '../model/callback-style.js';
 import type { RunPolicy } from '../model/job.js';
 import { type Advance, attemptKey } from '../model/run.js';
 import { MAX_DELAY } from '../model/time.js';
@@ -18,7 +25,7 @@ const GRACE_MS = 20;
 export interface ExecutorOptions {
   handlers: Readonly<Record<string, unknown>>;
   /** The package's own handlers, which are not listed with the site's. */
-  builtInHandlers?: Readonly<Record<string, Handler>>;
+  builtInHandlers?: Readonly<Record<string, AnyHandler>>;
   context: unknown;
   enqueue: Enqueue;
   root: string;
@@ -117,11 +124,11 @@ export class Executor {
     this.stopTracing();
   }
 
-  private handler(name: string): Handler | undefined {
+  private handler(name: string): AnyHandler | undefined {
     const { handlers, builtInHandlers = {} } = this.options;
     const all = Object.hasOwn(handlers, name) ? handlers : builtInHandlers;
     const handler = Object.hasOwn(all, name) ? all[name] : undefined;
-    return typeof handler === 'function' ? (handler as Handler) : undefined;
+    return isHandler(handler) ? handler : undefined;
   }
 
   /** Every attempt's code is called here, whatever its source and its action. */
@@ -182,7 +189,7 @@ export class Executor {
   }
 }
 
-function callable(handler: Handler, name: string): Handler {
+function callable<Given>(handler: Given, name: string): Given {
   const reason = whyUncallable(handler);
   if (reason) throw new Error(`${name} ${reason}`);
   return handler;

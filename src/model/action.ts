@@ -34,6 +34,17 @@ export type Handler<Args = unknown, Context = unknown> = (
   run: RunContext<Args, Context>,
 ) => unknown;
 
+/** A handler that keeps its `this`, such as one that dependency injection has made. */
+export interface HandlerInstance<Args = unknown, Context = unknown> {
+  execute: Handler<Args, Context>;
+}
+
+/** A function, an instance, or a class of which each attempt gets a new instance. */
+export type AnyHandler<Args = unknown, Context = unknown> =
+  | Handler<Args, Context>
+  | HandlerInstance<Args, Context>
+  | (new () => { execute(run: RunContext<Args, Context>): unknown });
+
 /** Wraps an attempt. `next` calls its code, and rejects with what that threw. */
 export type Middleware<Context = unknown> = (
   run: RunContext<unknown, Context>,

@@ -1,4 +1,4 @@
-import type { Handler, RunContext } from './action.js';
+import type { AnyHandler, Handler, HandlerInstance, RunContext } from './action.js';
 
 /**
  * Why a handler cannot be called, or null if it can. One written as `(job, done)` would count as
@@ -6,17 +6,22 @@ import type { Handler, RunContext } from './action.js';
  * default and rest parameters. It is also sent to child processes as text, so it stands alone.
  */
 export function whyUncallable(handler: unknown): string | null {
-  if (typeof handler !== 'function') return null;
-  const execute: unknown = handler.prototype?.execute;
-  if ((typeof execute === 'function' ? execute : handler).length < 2) return null;
+  const owner = typeof handler === 'function' ? handler.prototype : handler;
+  const called: unknown = typeof owner?.execute === 'function' ? owner.execute : handler;
+  if (typeof called !== 'function' || called.length < 2) return null;
   return (
     'takes a second parameter, as in (job, done), but is given only the run and no callback. ' +
     'Remove that parameter, and return a promise or throw.'
   );
 }
 
-/** Calls a function, or the method `execute` of a new instance if it is a class. */
-export function callHandler(handler: Handler, run: RunContext): unknown {
-  if (typeof handler.prototype?.execute !== 'function') return handler(run);
-  return new (handler as unknown as new () => { execute: Handler })().execute(run);
+export function isHandler(value: unknown): value is AnyHandler {
+  return typeof value === 'function' || typeof Object(value).execute === 'function';
+}
+
+/** Calls a function, or the method `execute` of an instance, or of a new one if it is a class. */
+export function callHandler(handler: AnyHandler, run: RunContext): unknown {
+  if (typeof handler !== 'function') return handler.execute(run);
+  if (typeof handler.prototype?.execute !== 'function') return (handler as Handler)(run);
+  return new (handler as new () => HandlerInstance)().execute(run);
 }

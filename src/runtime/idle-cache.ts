@@ -143,7 +143,10 @@ export class IdleCache {
     const { alerts, context, scriptHost, keepAwake, limits } = this.options;
     // The store has to learn of these before the CLI runs a job without them.
     const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
-    const facts = [root, definitions, packages, jobs, handlers, options, queue, zone, alerts];
+    // A handler that is an instance can lead to the whole app, and back to itself.
+    const names = handlers && Object.keys(handlers);
+    const channels = typeof alerts?.handler === 'object' ? { ...alerts, handler: 0 } : alerts;
+    const facts = [root, definitions, packages, jobs, names, options, queue, zone, channels];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
     const text = JSON.stringify([facts, traits, keepAwake, limits, process.version], withoutCode);
     this.fingerprinted = createHash('sha256').update(text).digest('hex');

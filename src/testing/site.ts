@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Cron } from '../cron.js';
-import type { Handler } from '../model/action.js';
+import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
 import { callHandler } from '../model/callback-style.js';
 import type { Run } from '../model/run-view.js';
@@ -151,7 +151,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     if (handler === undefined) return given;
     return (run) => {
       if (run.attempt === 1) this.alerts.push(run.args);
-      return callHandler(handler as Handler, run);
+      return callHandler(handler as AnyHandler, run);
     };
   }
 

@@ -5,6 +5,8 @@ import { test } from 'node:test';
 import { perform } from '../../src/actions/perform.ts';
 import { attempt, moduleAt, site } from './harness.mjs';
 
+const MAILER =
+  'class Mailer { constructor(word) { this.word = word } execute(run) { run.log(this.word) } }';
 const HANDLERS = {
   'default.mjs': 'export default (run) => run.log("ran"); export function other() {}',
   'plain.cjs': 'module.exports = async (run) => run.log("ran")',
@@ -15,6 +17,13 @@ const HANDLERS = {
   'send-mail.mjs': 'export function a() {}; export const sendMail = (run) => run.log("ran")',
   'field.mjs': 'export default class { execute = (run) => run.log("ran") }',
   'old.cjs': 'function A() {}; A.prototype.execute = (run) => run.log("ran"); module.exports = A',
+  'instance.mjs': `export default new ${MAILER}("ran"); export function other() {}`,
+  'instance.cjs': `module.exports = new ${MAILER}("ran")`,
+  'object.mjs': 'export default { word: "ran", execute(run) { run.log(this.word) } }',
+  'mailer.mjs': `export ${MAILER}; export const mailer = new Mailer("ran")`,
+  'beside.mjs': `export ${MAILER}; export const shared = new Mailer("ran")`,
+  'client.mjs': 'export const db = { execute() {} }; export const go = (run) => run.log("ran")',
+  'sweep.cjs': 'exports.execute = () => {}; exports.sweep = (run) => run.log("ran")',
   'a #1 100%.mjs': 'await 0; export default (run) => run.log("ran")',
 };
 const FAULTS = {

@@ -25,6 +25,7 @@ const handlers = {
   mail: ({ args, context }: RunContext<{ to: string }, Site>) => args.to + context.db.count(),
   ping() {},
   Tidy,
+  tidier: new Tidy(),
 };
 
 const cron = createCron({
@@ -54,6 +55,9 @@ export async function tasks() {
   await cron.enqueue({ handler: 'mail', args: { to: 1 } });
   // @ts-expect-error another handler's arguments
   await cron.enqueue({ handler: 'Tidy', args: { to: 'a' } });
+  await cron.enqueue({ handler: 'tidier', args: { days: 3 } });
+  // @ts-expect-error an instance's arguments are checked too
+  await cron.enqueue({ handler: 'tidier', args: { days: '3' } });
   // @ts-expect-error missing arguments
   await cron.enqueue({ handler: 'mail' });
   // @ts-expect-error a wrong name
