@@ -1,9 +1,11 @@
 // Bundles src/ and adapters/ into a few CommonJS files in dist/, with source maps and types.
-import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
-import { relative } from 'node:path';
+import { posix, relative } from 'node:path';
 import { build } from 'rolldown';
+import { writeDeclarations } from './declarations.mjs';
 import { deferRequires } from './defer-requires.mjs';
+import { findBuiltins } from './find-builtins.mjs';
+import { BUNDLED, bundleLibraries } from './libraries.mjs';
 
 const ENTRIES = {
   index: 'src/index.ts',
@@ -39,28 +41,30 @@ const groups = Object.entries(CHUNKS).map(([name, pattern]) => ({
 }));
 
 /** Once these have loaded they must go on working, though a deploy may take the files away. */
-const outlivesDeploys = (chunk, path) => ['idle', 'engine'].includes(chunk) && path.startsWith('.');
+const outlivesDeploys = (chunk, path) =>
+  ['idle', 'engine'].includes(chunk) && /^\.\/(?!lib\/)/.test(path);
 /** Every start uses these at once, so putting them off would only cost time. */
 const isForStart = (chunk, path) =>
   path.startsWith('./start-') || (chunk === 'start' && path.startsWith('node:'));
 const isEager = (chunk, path) => outlivesDeploys(chunk, path) || isForStart(chunk, path);
 
 process.chdir(`${import.meta.dirname}/..`);
-const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-const libraries = Object.keys({ ...dependencies, ...optionalDependencies });
+const { dependencies, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+await bundleLibraries();
+const { output } = await build({
   input: ENTRIES,
   platform: 'node',
   preserveEntrySignatures: 'strict',
-  external: libraries.map((name) => new RegExp(`^${name}(/|$)`)),
+  external: [...BUNDLED, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
   transform: { target: 'node20.19' },
-  plugins: [deferRequires(isEager)],
+  plugins: [deferRequires(isEager), findBuiltins()],
   experimental: { attachDebugInfo: 'none' },
   output: {
     dir: 'dist',
     format: 'cjs',
+    paths: Object.fromEntries(BUNDLED.map((name) => [name, `./lib/${name}.js`])),
     strict: true,
     sourcemap: true,
     minify: false,
@@ -71,9 +75,14 @@ await build({
     codeSplitting: { groups },
   },
 });
+const stray = output
+  .flatMap(({ moduleIds = [] }) => moduleIds)
+  .find((id) => /node_modules/.test(id));
+if (stray) throw new Error(`${stray} is neither a dependency nor listed in scripts/libraries.mjs.`);
 chmodSync('dist/cli.js', 0o755);
 
-const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], {
-  stdio: 'inherit',
-});
-process.exitCode = status ?? 1;
+const entryTypes = Object.values(exports).flatMap(({ types }) => types ?? []);
+writeDeclarations(
+  'dist/types',
+  entryTypes.map((file) => posix.relative('dist/types', file)),
+);

@@ -1,13 +1,21 @@
 // The package as users get it. VISITCRON_TEST_NODES names further Node programs, one on each line.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { build } from 'esbuild';
 import { cronjobsXml } from '../support/site.mjs';
-import { checkout, gitUrl, install, packed, run, siteSource } from './support/installed.mjs';
+import {
+  checkout,
+  gitUrl,
+  install,
+  installOnly,
+  packed,
+  run,
+  siteSource,
+} from './support/installed.mjs';
 
 const others = (process.env.VISITCRON_TEST_NODES ?? '').split('\n').filter(Boolean);
 const NODES = [process.execPath, ...others].map((node) => ({
@@ -42,6 +50,39 @@ test('publint finds nothing', async () => {
 
 test('arethetypeswrong finds nothing', async () => {
   await run(checkout, ['npx', '--no', 'attw', await tarball()]);
+});
+
+describe('a plain install', () => {
+  const project = join(folder, 'plain');
+  before(async () => installOnly(project, { visitcron: await tarball() }));
+
+  test('adds at most 800 files and folders, which shared hosts count', (t) => {
+    const inodes = readdirSync(join(project, 'node_modules'), { recursive: true }).length + 1;
+    t.diagnostic(`${inodes} inodes`);
+    assert.ok(inodes <= 800, `${inodes} inodes`);
+  });
+
+  test('sends statements to a database with no further package', async () => {
+    const code = `const query = async (statement) => {
+        console.log(statement.text ?? statement);
+        process.exit();
+      };
+      const pool = { totalCount: 0, query, connect: async () => ({ query, on() {}, release() {} }) };
+      require('visitcron').createCron({ store: require('visitcron/postgres').postgresStore(pool) }).ready();`;
+    assert.match((await run(project, ['node', '-e', code])).stdout, /select/i);
+  });
+
+  test('has the licence of each library that it carries', () => {
+    const lib = join(project, 'node_modules/visitcron/dist/lib');
+    const notices = readFileSync(join(lib, 'LICENSES.txt'), 'utf8');
+    const carried = readdirSync(lib).flatMap((file) => /^(.+)\.js$/.exec(file)?.[1] ?? []);
+    assert.ok(carried.includes('kysely'));
+    for (const name of carried) {
+      const licence = readFileSync(join(checkout, 'node_modules', name, 'LICENSE'), 'utf8');
+      assert.ok(notices.includes(`\n${name} `) && notices.includes(licence.trim()), name);
+    }
+    assert.match(notices, /^iconv-lite \d/m);
+  });
 });
 
 /** Gives the file to run. A bundle lies where no node_modules can be found. */

@@ -40,15 +40,18 @@ export async function gitUrl(folder) {
 }
 
 /** `peers` are installed under their own names too, so that npm checks the declared ranges. */
-export async function install(project, visitcron, peers) {
-  const dependencies = {
+export function install(project, visitcron, peers) {
+  return installOnly(project, {
     visitcron,
     ...peers,
     express4: 'npm:express@4',
     express5: 'npm:express@5',
     koa2: 'npm:koa@2',
     koa3: 'npm:koa@3',
-  };
+  });
+}
+
+export async function installOnly(project, dependencies) {
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), JSON.stringify({ name: 'a-site', dependencies }));
   await run(project, ['npm', 'install', '--prefer-offline', '--no-audit', '--no-fund']);
