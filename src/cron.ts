@@ -82,7 +82,7 @@ export class Cron<
   }
 
   /** Null if there is no such job. */
-  async job(id: string): Promise<Shape.JobInfo | null> {
+  async job(id: string): Promise<Shape.JobDetails | null> {
     return this.call((api) => api.jobs.get(id));
   }
 

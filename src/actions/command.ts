@@ -6,12 +6,26 @@ import { Child, describeExit, type Exit } from './child.js';
 
 const NICENESS = 10;
 
+/**
+ * This shell waits for the line of input that `Child` asks for, and interprets no argument. The
+ * line sets the command's variables, which among the arguments any user could read with `ps`.
+ */
+const LAUNCHER = [
+  '/bin/sh',
+  '-c',
+  'read -r visitcron_line && eval "$visitcron_line" && shift && exec "$@" </dev/null',
+  'sh',
+  '\n',
+];
+
+type Variables = Record<string, string>;
+
 export function runCommand(
-  { command, cwd, capture }: CommandAction,
+  { command, cwd, env, capture }: CommandAction,
   call: ActionCall,
 ): Promise<void> {
   return withCapture(capture, call, (sink) =>
-    runProgram({ command, cwd, sink }, call, (exit, lastError) => {
+    runProgram({ command, cwd, env, sink }, call, (exit, lastError) => {
       if (exit.code === 0) return;
       throw new Error(`The command ${describeExit(exit)}${lastError ? `: ${lastError}` : '.'}`);
     }),
@@ -24,13 +38,13 @@ export function runCommand(
  * database dump. What a failed program left in the background is stopped, so no retry overlaps it.
  */
 export async function runProgram(
-  { command, cwd, sink }: { command: string | string[]; cwd: string; sink?: Writable },
+  { command, cwd, env, sink }: Pick<CommandAction, 'command' | 'cwd' | 'env'> & { sink?: Writable },
   call: ActionCall,
   checkExit: (exit: Exit, lastError: string) => void,
 ): Promise<void> {
   const { log, signal } = call.run;
   signal.throwIfAborted();
-  const child = start(command, resolve(call.root, cwd));
+  const child = start(command, resolve(call.root, cwd), env);
   if (sink) child.copyOutput(sink);
   await child.supervise(signal, async () => {
     let lastError = '';
@@ -46,19 +60,37 @@ export async function runProgram(
   child.release();
 }
 
-function start(command: string | string[], cwd: string): Child {
+function start(command: string | string[], cwd: string, env: Variables = {}): Child {
   const isLine = typeof command === 'string';
   if (process.platform === 'win32') {
     const shell = process.env.ComSpec ?? 'cmd.exe';
     const argv = isLine ? [shell, '/d', '/s', '/c', `"${command}"`] : command;
-    const child = new Child(argv, { cwd, niceness: NICENESS, verbatim: isLine });
+    const options = { cwd, niceness: NICENESS, verbatim: isLine };
+    const child = withVariables(env, () => new Child(argv, options));
     child.endInput();
     return child;
   }
-  // This shell waits for the line of input that `Child` asks for. It interprets no argument.
-  const launcher = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
   const argv = isLine ? ['/bin/sh', '-c', command] : command;
-  const child = new Child([...launcher, ...argv], { cwd, niceness: NICENESS });
-  child.send('');
+  const child = new Child([...LAUNCHER, ...argv], { cwd, niceness: NICENESS });
+  child.send(Object.entries(env).map(exportLine).join(' && '));
   return child;
+}
+
+/** A line break would end the line, so the launcher's first argument stands in for it. */
+function exportLine([name, value]: [string, string]): string {
+  return `export ${name}='${value.replaceAll("'", `'\\''`).replaceAll('\n', `'"$1"'`)}'`;
+}
+
+/** On Windows `Path` and `PATH` are one variable, which only `process.env` knows. */
+function withVariables(env: Variables, spawn: () => Child): Child {
+  const before = Object.keys(env).map((name) => [name, process.env[name]] as const);
+  try {
+    Object.assign(process.env, env);
+    return spawn();
+  } finally {
+    for (const [name, value] of before) {
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+    }
+  }
 }

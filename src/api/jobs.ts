@@ -3,8 +3,8 @@ import type { JobEntry } from '../engine/jobs/entry.js';
 import type { JobList } from './job-list.js';
 import { slotsAfter } from './preview.js';
 import { checkQuery } from './query.js';
-import type { JobInfo, JobQuery, UpcomingQuery } from './types.js';
-import { viewJob } from './views.js';
+import type { JobDetails, JobInfo, JobQuery, UpcomingQuery } from './types.js';
+import { viewJob, viewJobDetails } from './views.js';
 
 /** What callers read of jobs. */
 export class Jobs {
@@ -20,9 +20,9 @@ export class Jobs {
     return all.slice(offset, offset + limit).map((entry) => viewJob(entry, this.engine));
   }
 
-  async get(id: string): Promise<JobInfo | null> {
+  async get(id: string): Promise<JobDetails | null> {
     const entry = await this.shown(id);
-    return entry && viewJob(entry, this.engine);
+    return entry && viewJobDetails(entry, this.engine);
   }
 
   async upcoming(id: string, { count = 5, apart = 0 }: UpcomingQuery): Promise<Date[]> {

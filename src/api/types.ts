@@ -54,6 +54,12 @@ export interface JobInfo extends JobSettingsInfo {
   problem: string | null;
 }
 
+/** A job with its arguments, which lists leave out. */
+export interface JobDetails extends JobInfo {
+  args?: unknown;
+  declared: (JobSettingsInfo & { enabled: boolean; args?: unknown }) | null;
+}
+
 export interface RunNowOptions {
   /** With false, resolve as soon as the request is on disk. */
   wait?: boolean;

@@ -3,16 +3,18 @@ import { PRIORITIES } from '../definitions/field-table.js';
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { summarize } from '../engine/jobs/failed-slots.js';
+import { withoutArgs } from '../engine/jobs/plans.js';
 import { failureOf } from '../engine/jobs/progress.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import type { Action } from '../model/action.js';
 import type { JobSettings, Priority } from '../model/job.js';
+import { copyJson } from '../model/json.js';
 import { viewRun } from '../model/run-view.js';
 import type { PriorityName } from '../model/task-input.js';
 import { describeSchedule } from '../schedule/describe.js';
 import type { JobRecord, TaskRecord } from '../store/contract.js';
 import { descriptionOf } from './preview.js';
-import type { JobInfo, JobSettingsInfo, QueuedTask } from './types.js';
+import type { JobDetails, JobInfo, JobSettingsInfo, QueuedTask } from './types.js';
 
 // Jobs and tasks as callers are shown them.
 
@@ -60,11 +62,23 @@ export function viewJob(entry: JobEntry, engine: Engine): JobInfo {
   };
 }
 
+/** Only the view of a single job has its arguments, since they may hold a secret. */
+export function viewJobDetails(entry: JobEntry, engine: Engine): JobDetails {
+  const view: JobDetails = viewJob(entry, engine);
+  const { settings } = entry.local?.job ?? (entry.record as JobRecord).setup.declared;
+  const add = (to: { args?: unknown } | null, args: unknown) => {
+    if (to && args !== undefined) to.args = copyJson(args, 'args', Infinity);
+  };
+  add(view, entry.args);
+  add(view.declared, settings.args);
+  return view;
+}
+
 function viewSettings(settings: JobSettings, siteZone: string): JobSettingsInfo {
   const { schedule, descriptions } = settings;
   if (!words.has(settings)) words.set(settings, describeSchedule(schedule));
   return {
-    ...settings,
+    ...withoutArgs(settings),
     // Copies, since the caller may change them.
     schedule: typeof schedule === 'string' ? schedule : structuredClone(schedule),
     descriptions: { ...descriptions },

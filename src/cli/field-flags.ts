@@ -32,7 +32,7 @@ function optionsOf(field: Field): Option[] {
   const option = new Option(...flag);
   if (type === 'choice') option.choices(Object.keys(choices));
   if (type === 'path' || key === 'script') option.argParser(path);
-  if (key === 'headers') option.argParser(repeated);
+  if (key === 'headers' || key === 'env') option.argParser(repeated);
   if (key === 'capture') option.argParser(absoluteCapture);
   if (type === 'count') {
     option.argParser((text) => (isNone(field, text) ? text : wholeNumber(text)));
@@ -65,33 +65,36 @@ function convert(field: Field, given: unknown, flag: string, timezone: string): 
   const text = String(given);
   if (key === 'script') return readScript(text);
   if (key === 'headers') return Object.fromEntries((given as string[]).map(parseHeader));
+  if (key === 'env') return Object.fromEntries((given as string[]).map(parseVariable));
   if (key === 'auth') {
-    const [username, password] = splitAtColon(text, '--auth takes user:password');
+    const [username, password] = splitAt(':', text, '--auth takes user:password');
     return { username, password };
   }
-  if (type === 'json') return parseJson(text, flag);
+  if (type === 'json') return parseJson(text, flag, FIELDS.task.includes(field));
   if (type === 'schedule') return parseScheduleText(text);
   if (type === 'date') return parseMoment(text, timezone, flag);
   if (type === 'priority' && /^\d+$/.test(text)) return Number(text);
   return isNone(field, given) ? null : given;
 }
 
-function parseJson(text: string, flag: string): unknown {
+function parseJson(text: string, flag: string, isOfTask: boolean): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    const other = flag === '--args' ? ', or use --arg for plain text' : '';
+    const other = isOfTask ? ', or use --arg for plain text' : '';
     throw new Error(`${flag} is not JSON. Write, say, '{"to": "ada"}'${other}.`);
   }
 }
 
 function parseHeader(text: string): string[] {
-  return splitAtColon(text, '--header takes "name: value"').map((part) => part.trim());
+  return splitAt(':', text, '--header takes "name: value"').map((part) => part.trim());
 }
 
+const parseVariable = (text: string) => splitAt('=', text, '--env takes NAME=value');
+
 /** The error does not quote the text, which may be a secret. */
-function splitAtColon(text: string, complaint: string): [string, string] {
-  const at = text.indexOf(':');
+function splitAt(mark: string, text: string, complaint: string): [string, string] {
+  const at = text.indexOf(mark);
   if (at < 0) throw new Error(complaint);
   return [text.slice(0, at), text.slice(at + 1)];
 }

@@ -1,4 +1,4 @@
-import type { Action, CommandAction, Handler, ScriptAction } from '../model/action.js';
+import type { Action, Handler, ScriptAction } from '../model/action.js';
 import {
   FieldError,
   fault,
@@ -9,8 +9,9 @@ import {
   text,
   wrong,
 } from './checks.js';
+import { parseCommand } from './command-action.js';
 import { FIELDS } from './field-table.js';
-import { parseCapture, parsePath } from './paths.js';
+import { parsePath } from './paths.js';
 import { parseUrlAction } from './url-action.js';
 
 const KINDS = ['run', 'handler', 'module', 'url', 'command', 'script'] as const;
@@ -50,21 +51,6 @@ function kindIn(input: RawInput, current?: Action): Kind {
     throw fault(key, `goes only with ${goesWith.join(' or ')}.`);
   }
   return kind;
-}
-
-function parseCommand(input: RawInput, folder: string, current?: CommandAction): CommandAction {
-  const value = input.command ?? current?.command;
-  const words = Array.isArray(value) ? Array.from(value) : [value];
-  if (words.some((word) => typeof word !== 'string' || word.includes('\0'))) {
-    throw fault('command', 'must be a string or an array of strings, with no NUL.');
-  }
-  const first = filledText(words[0] ?? '', 'command');
-  return {
-    type: 'command',
-    command: Array.isArray(value) ? words : first,
-    cwd: current?.cwd ?? folder,
-    capture: parseCapture(input.capture, folder, current?.capture),
-  };
 }
 
 function parseScript(input: RawInput, current?: ScriptAction): ScriptAction {

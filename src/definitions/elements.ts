@@ -54,6 +54,7 @@ export class Values {
     if (type === 'boolean') return this.flag(name);
     const text = this.text(name);
     if (text === undefined) return undefined;
+    if (type === 'json') return jsonOf(text, name);
     if (type === 'count' || type === 'duration' || type === 'priority') return numberOrText(text);
     return type === 'date' ? dateOf(text, name) : text;
   }
@@ -68,6 +69,15 @@ export class Values {
   /** The line of an error that is about the element called `name`. */
   lineOf(error: unknown, name: string): number {
     return (error instanceof LineError ? error : (this.all(name)[0] ?? this.parent)).line;
+  }
+}
+
+function jsonOf(text: string, name: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's message quotes the text, which may be a password.
+    throw new FieldError(name, `<${name}> is not valid JSON. Put keys and text in double quotes.`);
   }
 }
 

@@ -34,7 +34,7 @@ const ACTION: Rows<ActionInput> = {
   command: {
     type: 'text',
     document: 'command',
-    flag: ['--command <line>', 'a shell command line, run in the site’s folder'],
+    flag: ['--command <line>', 'a shell command line'],
     form: { label: 'Command line', section: 'action', wide: true },
   },
   script: {
@@ -75,6 +75,25 @@ const ACTION: Rows<ActionInput> = {
     document: 'auth',
     flag: ['--auth <user:password>', 'HTTP Basic authentication'],
   },
+  cwd: {
+    type: 'path',
+    goesWith: ['command'],
+    document: 'cwd',
+    flag: ['--cwd <folder>', 'the command’s working directory (default: the site’s folder)'],
+    form: { label: 'Working directory', section: 'action', example: "The site's folder" },
+  },
+  env: {
+    type: 'json',
+    goesWith: ['command'],
+    document: 'env',
+    flag: ['--env <NAME=value>', 'a variable for the command; repeatable'],
+    form: {
+      label: 'Environment',
+      section: 'action',
+      hint: "As JSON. It is added to the site's own, and is never shown again.",
+      example: '{"PGHOST": "localhost"}',
+    },
+  },
   capture: {
     type: 'text',
     goesWith: ['url', 'command'],
@@ -113,6 +132,7 @@ const POLICY: Rows<RunPolicyInput & RunPolicy> = {
   retryDelay: {
     type: 'duration',
     default: 60_000,
+    wcf: 'retrydelay',
     document: 'retry-delay',
     flag: ['--retry-delay <duration>', 'the wait before the first retry'],
     form: { label: 'Wait before a retry', hint: 'It doubles each time.' },
@@ -142,6 +162,14 @@ const POLICY: Rows<RunPolicyInput & RunPolicy> = {
   },
 };
 
+const ARGS: Row = {
+  type: 'json',
+  wcf: 'args',
+  document: 'args',
+  flag: ['--args <json>', 'its arguments, as any JSON value'],
+  form: { label: 'Arguments', section: 'about', hint: 'As JSON.', example: '{"order": 1042}' },
+};
+
 /** What `edit` can change about a job, besides its policy. */
 const SETTINGS: Rows<Input.SettingsInput, keyof typeof POLICY> = {
   schedule: {
@@ -163,6 +191,7 @@ const SETTINGS: Rows<Input.SettingsInput, keyof typeof POLICY> = {
     flag: ['--description <text>', 'what it is for'],
     form: { label: 'Description', section: 'about', wide: true },
   },
+  args: { ...ARGS, form: { label: 'Arguments', section: 'about', hint: 'As JSON.' } },
   catchUp: {
     type: 'choice',
     choices: { once: 'Run the latest', all: 'Run them all', skip: 'Skip them' },
@@ -201,12 +230,7 @@ const TASK: Rows<TaskInput, keyof typeof POLICY | keyof typeof ACTION> = {
     flag: ['--description <text>', 'what it is for'],
     form: { label: 'Description', section: 'about', wide: true },
   },
-  args: {
-    type: 'json',
-    document: 'args',
-    flag: ['--args <json>', 'its arguments, as any JSON value'],
-    form: { label: 'Arguments', section: 'about', hint: 'As JSON.', example: '{"order": 1042}' },
-  },
+  args: ARGS,
   id: {
     type: 'name',
     default: null,

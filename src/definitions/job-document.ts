@@ -1,11 +1,10 @@
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { show } from '../schedule/error.js';
-import { FieldError, fault, fieldOf, type RawInput } from './checks.js';
+import { FieldError, fieldOf, type RawInput } from './checks.js';
 import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
 import type { Field, FieldType } from './field-row.js';
 import { FIELDS, PRIORITIES } from './field-table.js';
-import { parsePath } from './paths.js';
 import { LineError, Report } from './report.js';
 import { MAX_TASK_BYTES, overLimit } from './task-args.js';
 import { buildTask } from './task-input.js';
@@ -19,7 +18,7 @@ const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].fil
 const LONG_TYPES: FieldType[] = ['text', 'longText', 'name', 'path', 'json'];
 const ELEMENT_OF_KEY = new Map(DOCUMENT_FIELDS.map(({ key, document }) => [key, document]));
 const ELEMENTS = new Map(
-  [...ELEMENT_OF_KEY.values(), 'async', 'cwd', 'argument'].map((name) => [name, ['format']]),
+  [...ELEMENT_OF_KEY.values(), 'async', 'argument'].map((name) => [name, ['format']]),
 );
 
 const MAX_PLAIN_ARGUMENTS = 100;
@@ -83,12 +82,7 @@ function readTask(values: Values, root: string, maxBytes: number, report: Report
     input.args = list;
   }
 
-  const task = buildTask(input, root, maxBytes);
-  const cwd = contentOf(values.one('cwd'), 'path', parseJson);
-  if (cwd === undefined) return task;
-  if (task.action.type !== 'command') throw fault('cwd', 'goes only with command.');
-  task.action.cwd = parsePath(cwd, 'cwd', root);
-  return task;
+  return buildTask(input, root, maxBytes);
 }
 
 function contentOf(element: Element | undefined, type: FieldType, parseJson: JsonParser): unknown {
@@ -144,7 +138,6 @@ export function writeJobDocument(task: Task): string {
     if (value === undefined || value === (field.documentDefault ?? field.default)) return [];
     return field.key === 'args' ? argumentLines(value) : element(field.document, value);
   });
-  if (task.action.type === 'command') lines.push(element('cwd', task.action.cwd));
   const body = lines.map((line) => line && `  ${line}\n`).join('');
   const document = `<?xml version="1.0" encoding="UTF-8"?>\n<job>\n${body}</job>\n`;
   // A document that no reader would take must not be acknowledged.

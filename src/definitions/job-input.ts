@@ -8,6 +8,8 @@ import { parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
 
 const SETTINGS = [...FIELDS.settings, ...FIELDS.policy];
+/** A job must equal what comes back from its JSON, which has no undefined. */
+const WITHOUT_ARGS = SETTINGS.filter(({ key }) => key !== 'args');
 const EDIT_KEYS = [...SETTINGS, ...FIELDS.action].map(({ key }) => key);
 const JOB_KEYS = [...FIELDS.job.map(({ key }) => key), 'run', ...EDIT_KEYS];
 
@@ -32,7 +34,11 @@ export function buildJob(input: unknown, folder: string): Job {
     throw fault('formerly', "holds the job's own id. List only its earlier ids.");
   }
   const action = parseAction(given, folder);
-  const settings = parseValues(SETTINGS, given, action.type);
+  const settings = parseValues(
+    given.args === undefined ? WITHOUT_ARGS : SETTINGS,
+    given,
+    action.type,
+  );
   if (settings.isolate) checkIsolated(action);
   const origin = { options: [], package: null, handler: null, source: null };
   return Object.assign(job, { settings, action }, origin) as unknown as Job;

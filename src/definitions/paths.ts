@@ -47,6 +47,7 @@ export function checkPaths(action: Action): void {
   if (action.type === 'module') refuseWindowsPath(action.path, 'module');
   if (action.type === 'command') {
     for (const path of pathsOf(action.command)) refuseWindowsPath(path, 'command');
+    refuseWindowsPath(action.cwd, 'cwd');
   }
   if ('capture' in action && action.capture) refuseWindowsPath(action.capture.path, 'capture');
 }

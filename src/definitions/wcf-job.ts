@@ -52,7 +52,8 @@ export function readJob(id: string, values: Values, context: ReadContext): Job {
     canBeDisabled: classpath === undefined,
   };
   for (const [key, { element, type }] of WCF_FIELDS) {
-    input[key] = values.value(element, type) ?? input[key];
+    const value = values.value(element, type);
+    if (value !== undefined) input[key] = value;
   }
   const job = buildJob(input, owner.folder);
   job.options = listIn(values.text('options'));

@@ -72,6 +72,8 @@ export interface CommandAction {
   /** An array runs with no shell; a string is a shell command line. */
   command: string | string[];
   cwd: string;
+  /** Added to the site's environment. Left out if there are none. */
+  env?: Record<string, string>;
   capture: Capture | null;
 }
 

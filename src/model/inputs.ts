@@ -12,6 +12,8 @@ export interface SettingsInput extends RunPolicyInput {
   catchUp?: CatchUp;
   /** With `catchUp: 'all'`, run only this many of the newest missed slots. No cap by default. */
   maxCatchUp?: number | null;
+  /** Any JSON value. Each attempt gets a copy of its own. */
+  args?: unknown;
 }
 
 export interface JobInput<Context = unknown> extends SettingsInput, ActionInput {

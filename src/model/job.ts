@@ -27,6 +27,8 @@ export interface JobSettings extends RunPolicy {
   descriptions: Descriptions;
   catchUp: CatchUp;
   maxCatchUp: number | null;
+  /** The store holds those of an edit or of `schedule()`. A declared job's stay in its process. */
+  args?: unknown;
 }
 
 export interface Source {

@@ -19,6 +19,10 @@ export interface ActionInput {
   auth?: { username: string; password: string };
   /** An array runs with no shell; a string is a shell command line. */
   command?: string | readonly string[];
+  /** The command's working directory. The site's root by default. */
+  cwd?: string;
+  /** Variables for the command, added to the site's own. An undefined one is left out. */
+  env?: Readonly<Record<string, string | undefined>>;
   /** For a URL or a command: `'>file'` replaces the file after a success, `'>>file'` appends. */
   capture?: string;
   /** Source text. */

@@ -25,6 +25,7 @@ const BY_KEY = {
   method: { value: 'PUT' },
   headers: { value: { Key: 'k' }, flag: 'Key: k' },
   auth: { value: { username: 'me', password: 'pw' }, flag: 'me:pw' },
+  env: { value: { KEY: 'a=b' }, flag: 'KEY=a=b' },
   script: { value: 'a = 1', flag: 'script.txt' },
   language: { value: 'vbscript' },
   capture: { value: '>>out.txt' },
@@ -177,7 +178,7 @@ describe('the admin page takes each field that names a control', () => {
     const { id } = await cron.schedule(inputOf(fields));
     const { text } = await client(cron).send(`?page=job&id=${id}`);
     for (const field of [...FIELDS.settings, ...FIELDS.policy].filter(({ form }) => form)) {
-      const { value } = sampleOf(field);
+      const { text: value } = sampleOf(field);
       const words = { '90s': '1m 30s', true: 'Yes', false: 'No', ...field.choices }[value] ?? value;
       assert.ok(text.includes(`${field.form.label} ${words}`), `${field.key} in ${text}`);
     }

@@ -59,6 +59,12 @@ export class JobEntry implements Rules {
     return setup?.made ? (setup.override?.action ?? setup.made.action ?? own) : own;
   }
 
+  /** Shared, so copy them before they are handed out. */
+  get args(): unknown {
+    const { args = this.local?.job.settings.args } = this.settings;
+    return args;
+  }
+
   setLocal(local: LocalDefinition | null): void {
     this.local = local;
     if (this.record) this.compare(this.record.setup);

@@ -7,6 +7,12 @@ export function settingsOf({ declared, override }: JobSetup): JobSettings {
   return override ? { ...declared.settings, ...override.settings } : declared.settings;
 }
 
+export function withoutArgs(settings: JobSettings): JobSettings {
+  if (settings.args === undefined) return settings;
+  const { args: _, ...rest } = settings;
+  return rest;
+}
+
 export function isEnabled({ declared, toggle }: JobSetup): boolean {
   return !declared.switchedOff && (toggle ?? declared.enabled);
 }

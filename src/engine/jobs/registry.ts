@@ -6,6 +6,7 @@ import type { Settings } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Change, JobCache } from './cache.js';
 import type { JobEntry, LocalDefinition } from './entry.js';
+import { withoutArgs } from './plans.js';
 import { hasMovedOn, inheritedFrom, missedPredecessorOf, predecessorOf } from './renames.js';
 import { declare, install, joinChoices, removal, reviseJob } from './setup.js';
 
@@ -84,6 +85,8 @@ export class Registry {
       const stored = jobs.get(job.id)?.record?.setup.declared.switchedOff ?? true;
       const off = options ? !job.options.some((name) => on.has(name.toUpperCase())) : stored;
       const declared = declare(job, timezone, job.options.length > 0 && off);
+      // Like its action, a job's arguments may hold secrets, or paths that differ between copies.
+      declared.settings = withoutArgs(declared.settings);
       const json = JSON.stringify(declared);
       hash.update(`${job.id}\n${json}\n`);
       locals.set(job.id, { job, declared, json });

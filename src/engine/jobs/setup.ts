@@ -4,7 +4,7 @@ import type { JobRecord } from '../../store/contract.js';
 import type { Declaration, JobProgress, JobSetup, Plan } from '../../store/job-state.js';
 import type { Change } from './cache.js';
 import { union } from './failed-slots.js';
-import { compilePlan, isEnabled, scheduleOf, settingsOf } from './plans.js';
+import { compilePlan, isEnabled, scheduleOf, settingsOf, withoutArgs } from './plans.js';
 import { factsOf, failureOf, openRun } from './progress.js';
 
 // The transitions that deploys and owners cause. They are pure: time is an argument.
@@ -174,5 +174,6 @@ export function removal({ setup, progress }: JobState): { setup: JobSetup } | { 
 export function retirement({ setup, progress }: JobState): Partial<JobState> & { remove?: true } {
   if (!setup.made?.memo) return { remove: true };
   const made = { ...setup.made, action: null };
-  return { setup: { ...setup, made, override: null, removed: true }, progress };
+  const declared = { ...setup.declared, settings: withoutArgs(setup.declared.settings) };
+  return { setup: { ...setup, declared, made, override: null, removed: true }, progress };
 }

@@ -1,4 +1,5 @@
 import type { JobSettings } from '../../model/job.js';
+import { copyJson } from '../../model/json.js';
 import type { RunRecord, Trigger } from '../../model/run.js';
 import type { JobRecord, Save } from '../../store/contract.js';
 import type { JobProgress, OpenRun } from '../../store/job-state.js';
@@ -274,6 +275,7 @@ const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
 function claimOf(entry: JobEntry, progress: JobProgress, ended?: Step | null): Claim<JobEntry> {
   const { run = NO_RUN } = progress;
   const { setup, lastRun } = entry.record as JobRecord;
+  const { args } = entry;
   let { previousAt } = progress;
   let previousSuccessAt = lastSuccessOf(progress, ended?.runs[0] ?? lastRun);
   if (run.repeat) {
@@ -291,6 +293,7 @@ function claimOf(entry: JobEntry, progress: JobProgress, ended?: Step | null): C
     previousAt,
     previousSuccessAt,
     action: entry.action ?? { type: 'missing' as const, reason: 'Its definition is gone' },
+    args: args === undefined ? args : copyJson(args, 'args', Infinity),
     group: null,
     stored: entry,
   });
