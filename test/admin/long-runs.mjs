@@ -11,13 +11,13 @@ async function newsletter({ step, sleep, progress }) {
 }
 
 /** A site on which the job "newsletter" and the task "welcome" sleep, and "import" is running. */
-export async function longRuns(t) {
-  const site = scratchSite(t);
+export async function longRuns(t, site = scratchSite(t)) {
   const [begun, goOn] = [latch(), latch()];
   const running = async ({ step, progress, signal }) => {
     for (let part = 1; part <= 22; part++) await step(`download part ${part}`, () => {});
     await step('rows', async ({ checkpoint }) => {
       progress(290, 1000);
+      await checkpoint(289);
       begun.resolve();
       await Promise.race([goOn, once(signal, 'abort')]);
       await checkpoint(290);

@@ -24,8 +24,8 @@ const JOBS = [
 ];
 
 /** A shop after a day and a half, with a quiet night, some failures and a queue. */
-export async function busyShop(t) {
-  const site = scratchSite(t, '00:00');
+export async function busyShop(t, site = scratchSite(t)) {
+  site.now = at('00:00');
   site.write('cronjobs.xml', `<data><import>${JOBS.join('\n')}</import></data>`);
   const end = at('14:20') + DAY;
   const work = (ms, line) => (run) => {

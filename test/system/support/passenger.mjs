@@ -9,7 +9,7 @@ import { join, relative } from 'node:path';
 import { ENTRY, notesOf } from '../../support/child.mjs';
 import { eventually, scratchSite } from '../../support/site.mjs';
 
-const MODULES = '/usr/lib/apache2/modules';
+export const MODULES = '/usr/lib/apache2/modules';
 const IS_ROOT = process.getuid() === 0;
 /** Longer than any scenario takes. */
 const PATIENCE_MS = 150_000;
@@ -75,6 +75,11 @@ const configuration = ({ folder, root }, port, idleSeconds) => `
   DocumentRoot ${root}/public
 `;
 
+/** Passenger runs an app as the owner of its files, and never as root. */
+export function handToApp(folder) {
+  if (IS_ROOT) execFileSync('chown', ['-R', 'nobody:', folder]);
+}
+
 async function isListening(port) {
   const socket = connect(port, '127.0.0.1');
   const connected = await once(socket, 'connect').catch(() => false);
@@ -107,8 +112,7 @@ export async function hostSite(t, { idleSeconds, keepAwake, directives = '', pla
   const conf = join(folder, 'httpd.conf');
   fs.writeFileSync(conf, configuration(site, port, idleSeconds) + directives);
   await prepare?.(site);
-  // Passenger runs an app as the owner of its files, and never as root.
-  if (IS_ROOT) execFileSync('chown', ['-R', 'nobody:', folder]);
+  handToApp(folder);
   const apache = spawn('/usr/sbin/apache2', ['-f', conf, '-DFOREGROUND'], {
     detached: true,
     stdio: ['ignore', 'inherit', 'inherit'],
@@ -130,6 +134,7 @@ export async function hostSite(t, { idleSeconds, keepAwake, directives = '', pla
 
   return {
     site,
+    address,
     setPlan,
     pidsOf,
     until,
