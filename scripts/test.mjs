@@ -9,12 +9,15 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { serial: { type: 'boolean' }, watch: { type: 'boolean' } },
 });
+/** Some folders install packages of their own, whose tests are not ours. */
 const testsIn = (path) =>
   statSync(path).isFile()
     ? [path]
-    : readdirSync(path, { recursive: true })
-        .filter((name) => name.endsWith('.test.mjs'))
-        .map((name) => join(path, name));
+    : readdirSync(path, { withFileTypes: true })
+        .filter((entry) =>
+          entry.isDirectory() ? entry.name !== 'node_modules' : entry.name.endsWith('.test.mjs'),
+        )
+        .flatMap(({ name }) => testsIn(join(path, name)));
 
 // The system tests need programs besides Node, so they run only when named.
 const files = positionals.length

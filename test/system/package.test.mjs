@@ -67,7 +67,8 @@ describe('a plain install', () => {
         console.log(statement.text ?? statement);
         process.exit();
       };
-      const pool = { totalCount: 0, query, connect: async () => ({ query, on() {}, release() {} }) };
+      const client = { query, on() {}, off() {}, release() {} };
+      const pool = { ...client, totalCount: 0, connect: async () => client };
       require('visitcron').createCron({ store: require('visitcron/postgres').postgresStore(pool) }).ready();`;
     assert.match((await run(project, ['node', '-e', code])).stdout, /select/i);
   });
