@@ -1,20 +1,24 @@
 import type { Action, Capture, CommandAction, UrlAction } from '../model/action.js';
-
-const SECRET_PARAMETER = /key|token|secret|pass|pw|auth|sig|credential|session|code|hash|jwt/i;
+import { mapSecrets, STARS } from './url-secrets.js';
 
 /** What may be shown of an action. It holds no password, header value, body or script text. */
 export interface ActionSummary {
   type: Action['type'];
-  /** One line for a list. */
+  /** One line for a list. It names a URL by its host, since the rest may be a secret. */
   text: string;
   handler?: string;
   module?: string;
-  /** Left out when its query holds a secret, so that a form cannot save the masked one. */
+  /** Left out when a part of it looks like a secret. */
   url?: string;
+  /** Given instead of `url`, with `***` for those parts. `edit` takes it as it is. */
+  maskedUrl?: string;
   method?: string;
   headerNames?: string[];
   hasAuth?: boolean;
   hasBody?: boolean;
+  /** A command's working directory. */
+  cwd?: string;
+  envNames?: string[];
   /** `>file` or `>>file`. */
   capture?: string;
   language?: 'javascript' | 'vbscript';
@@ -32,7 +36,7 @@ export function summarizeAction(action: Action): ActionSummary {
     case 'url':
       return addCapture(summarizeUrl(action), action.capture);
     case 'command':
-      return addCapture({ type, text: commandText(action) }, action.capture);
+      return addCapture(summarizeCommand(action), action.capture);
     case 'script': {
       const { language } = action;
       return { type, text: language === 'vbscript' ? 'VBScript' : 'JavaScript', language };
@@ -43,16 +47,22 @@ export function summarizeAction(action: Action): ActionSummary {
 }
 
 function summarizeUrl({ type, url, method, headers, auth, body }: UrlAction): ActionSummary {
-  const shown = maskUrl(url);
+  const maskedUrl = maskUrl(url);
+  const { origin, href } = new URL(url);
   return {
     type,
-    text: `${method} ${shown}`,
-    ...(shown === url && { url }),
+    text: `${method} ${origin}${href === `${origin}/` ? '' : '/…'}`,
+    ...(maskedUrl === url ? { url } : { maskedUrl }),
     method,
     headerNames: Object.keys(headers),
     hasAuth: auth !== null,
     hasBody: body !== null,
   };
+}
+
+function summarizeCommand(action: CommandAction): ActionSummary {
+  const { type, cwd, env = {} } = action;
+  return { type, text: commandText(action), cwd, envNames: Object.keys(env) };
 }
 
 /** Arguments often hold a password, so only the program and a script's file name are shown. */
@@ -71,9 +81,5 @@ function addCapture(summary: ActionSummary, target: Capture | null): ActionSumma
   return { ...summary, text: `${summary.text} ${capture}`, capture };
 }
 
-/** The URL as it may be shown: with `***` for the value of a parameter such as `token`. */
-export function maskUrl(url: string): string {
-  return url.replace(/([?&#])([^=?&#]*)=[^&#]+/g, (pair, mark: string, name: string) =>
-    SECRET_PARAMETER.test(name) ? `${mark}${name}=***` : pair,
-  );
-}
+/** The URL as it may be shown: with `***` for a parameter such as `token`, or a webhook's path. */
+export const maskUrl = (url: string) => mapSecrets(url, () => STARS);

@@ -1,21 +1,31 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { checkIsolated } from '../definitions/action.js';
+import { about } from '../definitions/checks.js';
 import { parseEdit, parseJob } from '../definitions/job-input.js';
 import type { Engine } from '../engine/engine.js';
 import type { Change } from '../engine/jobs/cache.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import { declare, install, removal, reviseJob } from '../engine/jobs/setup.js';
+import { declare, install, type JobState, removal, reviseJob } from '../engine/jobs/setup.js';
 import type { EditInput, ScheduleInput } from '../model/inputs.js';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobSetup, Memo } from '../store/job-state.js';
+import { checkGoesOn, losesJob } from './job-guards.js';
 import type { GiveOrder } from './job-orders.js';
+import { overrideAfter } from './job-overrides.js';
+import { withKeptSecrets, withoutDroppedSecrets } from './job-secrets.js';
 
 /** A job that is scheduled this soon after the store was opened may be scheduled at every start. */
 const START_MS = 60_000;
+
+const NO_SLOT = {
+  edit: 'would have no slot left. Give it a time that is still to come, or remove it',
+  enable: 'cannot be enabled: its last slot has passed. Give it a later time first, or run it now',
+  reset: 'cannot be reset: the schedule that it had at first has no slot left. Edit it instead',
+};
 
 /** How owners make, change and remove jobs. */
 export class JobControl {
@@ -37,33 +47,38 @@ export class JobControl {
       if (on && declared.switchedOff) {
         throw locked(id, 'cannot be enabled: the site has none of its options on');
       }
-      return this.revised(record, { toggle: on });
+      return this.kept(record, { toggle: on }, 'enable');
     });
   }
 
   async edit(id: string, input: EditInput): Promise<void> {
     await this.order(id, 'edited', (record, entry) => {
-      const { declared, override, made } = record.setup;
+      const { declared, made } = record.setup;
       if (!declared.canBeEdited) {
         throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
       }
-      const present = this.engine.options.follow(
-        entry.action ?? { type: 'missing', reason: 'Only the site knows it' },
-      );
-      const changes = naming(id, () => parseEdit(input, this.engine.options.root, present));
-      if (changes.action && !made?.action) {
+      const { follow, root } = this.engine.options;
+      const present = follow(entry.action ?? { type: 'missing', reason: 'Only the site knows it' });
+      const changes = naming(id, () => parseEdit(withKeptSecrets(input, present), root, present));
+      const { action } = changes;
+      if (action && !made?.action) {
         throw refusal('locked', `What job "${id}" does can be changed only where it is defined`);
       }
-      const settings = { ...override?.settings, ...changes.settings };
-      const action = changes.action ?? override?.action;
-      if (settings.isolate) naming(id, () => checkIsolated(action ?? present));
-      return this.revised(record, { override: { settings, ...(action && { action }) } });
+      if (changes.settings.isolate ?? entry.settings.isolate) {
+        naming(id, () => checkIsolated(action ?? present));
+      }
+      naming(id, () => checkGoesOn(record, changes, present, this.engine.now()));
+      const parts: Partial<JobSetup> = { override: overrideAfter(entry, changes, follow) };
+      if (action && made?.action) {
+        parts.made = { ...made, action: withoutDroppedSecrets(made.action, action) };
+      }
+      return this.kept(record, parts, 'edit');
     });
   }
 
   async reset(id: string): Promise<void> {
     await this.order(id, 'reset', (record) =>
-      this.revised(record, { override: null, toggle: null }),
+      this.kept(record, { override: null, toggle: null }, 'reset'),
     );
   }
 
@@ -117,7 +132,15 @@ export class JobControl {
     return { at: this.engine.now(), kind: isRepeat ? 'repeated' : isAtStart ? 'start' : 'later' };
   }
 
-  private revised(record: JobRecord, parts: Partial<JobSetup>): Change {
+  /** `revised`, unless the job would have no slot left, and so would leave the list. */
+  private kept(record: JobRecord, parts: Partial<JobSetup>, order: keyof typeof NO_SLOT): Change {
+    const change = this.revised(record, parts);
+    if (!losesJob(record, change, this.engine.now(), order === 'edit')) return change;
+    const error = refusal('conflict', `Job "${record.id}" ${NO_SLOT[order]}`);
+    throw Object.assign(error, { field: 'schedule' });
+  }
+
+  private revised(record: JobRecord, parts: Partial<JobSetup>): Change & JobState {
     return naming(record.id, () => reviseJob(record.id, record, parts, this.engine.now()));
   }
 }
@@ -127,6 +150,8 @@ function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persi
   const { persist = true, id = `event-${randomBytes(5).toString('hex')}`, ...rest } = input;
   const schedule = input.schedule ?? { at: new Date(engine.now()) };
   const job = parseJob({ ...rest, id, schedule }, engine.options.root);
+  // A masked address that was copied from another job has no stored secret to stand for.
+  naming(id, () => withKeptSecrets(rest, null));
   if (typeof persist !== 'boolean')
     throw new TypeError(`Job "${id}": persist must be true or false`);
   if (persist && job.action.type === 'function') {
@@ -151,6 +176,6 @@ function naming<T>(id: string, work: () => T): T {
     return work();
   } catch (error) {
     if (messageOf(error).includes(`"${id}"`)) throw error;
-    throw new Error(`Job "${id}": ${messageOf(error)}`);
+    throw about(`Job "${id}"`, error);
   }
 }

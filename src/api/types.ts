@@ -57,7 +57,8 @@ export interface JobInfo extends JobSettingsInfo {
 /** A job with its arguments, which lists leave out. */
 export interface JobDetails extends JobInfo {
   args?: unknown;
-  declared: (JobSettingsInfo & { enabled: boolean; args?: unknown }) | null;
+  /** It has an `action` if `reset` would change what the job does. */
+  declared: (JobSettingsInfo & { enabled: boolean; args?: unknown; action?: ActionSummary }) | null;
 }
 
 export interface RunNowOptions {

@@ -13,6 +13,7 @@ import { viewRun } from '../model/run-view.js';
 import type { PriorityName } from '../model/task-input.js';
 import { describeSchedule } from '../schedule/describe.js';
 import type { JobRecord, TaskRecord } from '../store/contract.js';
+import { isOverridden, overriddenAction } from './job-overrides.js';
 import { descriptionOf } from './preview.js';
 import type { JobDetails, JobInfo, JobSettingsInfo, QueuedTask } from './types.js';
 
@@ -25,11 +26,11 @@ const words = new WeakMap<JobSettings, string>();
 export function viewJob(entry: JobEntry, engine: Engine): JobInfo {
   const now = engine.now();
   const { setup, progress, lastRun } = entry.record as JobRecord;
-  const { declared, override, toggle } = setup;
+  const { declared } = setup;
   const { action, settings } = entry;
   const open = progress.run?.startedAt ? undefined : progress.run;
   const nextAt = entry.dueAtWith({ ...progress, owner: undefined, run: open });
-  const overridden = override !== null || (toggle ?? declared.enabled) !== declared.enabled;
+  const overridden = isOverridden(entry, engine.options.follow);
   const failed = setup.failedSlots && summarize(setup.failedSlots);
   const why = action && engine.traits.whyOnlySite(action, settings.isolate);
   const lacking =
@@ -69,6 +70,8 @@ export function viewJobDetails(entry: JobEntry, engine: Engine): JobDetails {
   const add = (to: { args?: unknown } | null, args: unknown) => {
     if (to && args !== undefined) to.args = copyJson(args, 'args', Infinity);
   };
+  const first = overriddenAction(entry, engine.options.follow);
+  if (view.declared && first) view.declared.action = summarizeAction(first);
   add(view, entry.args);
   add(view.declared, settings.args);
   return view;

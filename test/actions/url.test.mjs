@@ -98,7 +98,8 @@ test('a summary holds no secret', () => {
   const request = { auth, headers: { 'X-Key': 'sécret' }, body: 'sécret', method: 'POST' };
   assert.deepEqual(summarizeAction(url('http://127.0.0.1/?page=2&token=sécret', request)), {
     type: 'url',
-    text: 'POST http://127.0.0.1/?page=2&token=***',
+    text: 'POST http://127.0.0.1/…',
+    maskedUrl: 'http://127.0.0.1/?page=2&token=***',
     method: 'POST',
     headerNames: ['X-Key'],
     hasAuth: true,

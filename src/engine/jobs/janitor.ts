@@ -2,7 +2,7 @@ import type { JobRecord } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { JobCache } from './cache.js';
 import type { JobEntry } from './entry.js';
-import { removal, retirement } from './setup.js';
+import { neverHadSlot, removal, retirement } from './setup.js';
 
 /** How many finished jobs of each kind are remembered. */
 const MEMOS = { later: 1000, start: 1000, repeated: 10_000 };
@@ -42,7 +42,10 @@ export class Janitor {
       if (maker && maker !== me && !(await members.isAlive(maker))) await this.removeMadeBy(maker);
     }
     const isOver = (entry: JobEntry) =>
-      entry.record !== null && entry.action !== null && entry.isOver(entry.record.progress);
+      entry.record !== null &&
+      entry.action !== null &&
+      entry.isOver(entry.record.progress) &&
+      !neverHadSlot(entry.record.setup);
     const changed = [...this.unchecked];
     const over = changed.filter(isOver).map(({ id }) => id);
     await this.jobs.updateAll(over, (entry) =>

@@ -1,4 +1,4 @@
-import type { Job } from '../../model/job.js';
+import type { Job, JobChanges } from '../../model/job.js';
 import { resultOf, runRecord } from '../../model/run.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { Declaration, JobProgress, JobSetup, Plan } from '../../store/job-state.js';
@@ -6,6 +6,7 @@ import type { Change } from './cache.js';
 import { union } from './failed-slots.js';
 import { compilePlan, isEnabled, scheduleOf, settingsOf, withoutArgs } from './plans.js';
 import { factsOf, failureOf, openRun } from './progress.js';
+import { stoppingEdits } from './stopping-edits.js';
 
 // The transitions that deploys and owners cause. They are pure: time is an argument.
 
@@ -59,6 +60,9 @@ export function revise(before: JobState, parts: Partial<JobSetup>, now: number):
   const setup = { ...before.setup, ...parts };
   if (!setup.declared.canBeEdited) setup.override = null;
   if (!setup.declared.canBeDisabled && setup.toggle === false) setup.toggle = null;
+  const isNewLock = !setup.declared.canBeDisabled && before.setup.declared.canBeDisabled;
+  if (isNewLock && setup.override)
+    setup.override = withoutStops(setup.declared, setup.override, now);
 
   let { cursor } = before.progress;
   const plan = planFor(setup, before, now);
@@ -81,6 +85,13 @@ export function revise(before: JobState, parts: Partial<JobSetup>, now: number):
   return { setup, progress: { ...before.progress, cursor } };
 }
 
+/** An edit that stopped the job goes the way of its toggle, once the job may not be disabled. */
+function withoutStops(declared: Declaration, override: JobChanges, now: number): JobChanges {
+  const settings = { ...override.settings };
+  for (const { key } of stoppingEdits(declared, settings, now)) delete settings[key];
+  return { ...override, settings };
+}
+
 /** What an owner has chosen, or has yet to answer, in two records of one job. `own` wins. */
 export function joinChoices(former: JobSetup, own: JobSetup): Partial<JobSetup> {
   const settings = { ...former.override?.settings, ...own.override?.settings };
@@ -101,7 +112,7 @@ export function reviseJob(
   before: JobState,
   parts: Partial<JobSetup>,
   now: number,
-): Change {
+): Change & JobState {
   const after = revise(before, parts, now);
   const givesUp = !isEnabled(after.setup) && settingsOf(before.setup).catchUp === 'all';
   if (!givesUp || !isOwed(before, now)) return after;
@@ -170,8 +181,15 @@ export function removal({ setup, progress }: JobState): { setup: JobSetup } | { 
   return { setup: { ...setup, made, removed: true } };
 }
 
+/** Whether its schedule had ended before it took effect. Such a job stays, to be corrected. */
+export function neverHadSlot({ plan, removed }: JobSetup): boolean {
+  const isOneOff = typeof plan.schedule === 'object' && 'at' in plan.schedule;
+  return !removed && !isOneOff && compilePlan(plan).next(plan.anchor - 1) === undefined;
+}
+
 /** For a job that is over. One with a memo stays, hidden and without its action's secrets. */
 export function retirement({ setup, progress }: JobState): Partial<JobState> & { remove?: true } {
+  if (neverHadSlot(setup)) return { setup, progress };
   if (!setup.made?.memo) return { remove: true };
   const made = { ...setup.made, action: null };
   const declared = { ...setup.declared, settings: withoutArgs(setup.declared.settings) };

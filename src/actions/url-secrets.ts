@@ -1,0 +1,49 @@
+// Which parts of a URL are likely to be secrets: a token in its query, or the path of a webhook.
+
+/** Stands for a secret that is stored and not shown. */
+export const STARS = '***';
+
+const SECRET_NAME = /key|token|secret|pass|pw|auth|sig|credential|session|code|hash|jwt/i;
+/** Words that only happen to hold one of the above. A name that is not known here stays hidden. */
+const HARMLESS_WORD =
+  /(post(al)?|zip|area|bar|country|currency|lang(uage)?|product|status|uni)[_-]?code|(?<![a-z])(en|de)code|codec|keyword|(mon|tur|hoc|sort_?)key|author(?!i[sz])|(de|as|con|re)sign|insight|sign(al|up)|passenger|compass|hashtag/gi;
+const PARAMETER = /(?<=[?&#])([^=?&#]*)=([^&#]+)/g;
+const PARTS = /^([^/]*\/\/[^/?#]*)([^?#]*)(.*)$/s;
+
+/** Long, and changing between letters, capitals and digits more often than words and dates do. */
+function looksRandom(text: string): boolean {
+  if (text.length < 16 || !/[a-z]/i.test(text) || /%|^\d{4}-\d\d-\d\d/.test(text)) return false;
+  const runs = text.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
+  return runs.length >= 7 && runs.join('').length / runs.length < 3.5;
+}
+
+/** Replaces each secret of a URL. `name` is its parameter, or null for a part of the path. */
+export function mapSecrets(
+  url: string,
+  replace: (secret: string, name: string | null) => string,
+): string {
+  const [, origin = '', path = '', rest = ''] = PARTS.exec(url) ?? [];
+  if (!origin) return url;
+  let isInHook = /\/\/(web)?hooks?\./i.test(origin);
+  const parts = path.split('/').map((part) => {
+    const isSecret = part === STARS || (isInHook && part !== '') || looksRandom(part);
+    isInHook ||= /^(web)?hooks?$/i.test(part);
+    return isSecret ? replace(part, null) : part;
+  });
+  const query = rest.replace(PARAMETER, (pair, name: string, value: string) => {
+    const isNamed = SECRET_NAME.test(name.replace(HARMLESS_WORD, ' '));
+    const isSecret = isNamed || value === STARS || looksRandom(value);
+    return isSecret ? `${name}=${replace(value, name)}` : pair;
+  });
+  return origin + parts.join('/') + query;
+}
+
+/** The secrets of a URL, in order. */
+export function secretsOfUrl(url: string): { secret: string; name: string | null }[] {
+  const found: { secret: string; name: string | null }[] = [];
+  mapSecrets(url, (secret, name) => {
+    found.push({ secret, name });
+    return secret;
+  });
+  return found;
+}
