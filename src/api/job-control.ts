@@ -15,7 +15,6 @@ import type { JobRecord } from '../store/contract.js';
 import type { JobSetup, Memo } from '../store/job-state.js';
 import { checkGoesOn, losesJob } from './job-guards.js';
 import type { GiveOrder } from './job-orders.js';
-import { overrideAfter } from './job-overrides.js';
 import { withKeptSecrets, withoutDroppedSecrets } from './job-secrets.js';
 
 /** A job that is scheduled this soon after the store was opened may be scheduled at every start. */
@@ -53,7 +52,7 @@ export class JobControl {
 
   async edit(id: string, input: EditInput): Promise<void> {
     await this.order(id, 'edited', (record, entry) => {
-      const { declared, made } = record.setup;
+      const { declared, override, made } = record.setup;
       if (!declared.canBeEdited) {
         throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
       }
@@ -64,11 +63,10 @@ export class JobControl {
       if (action && !made?.action) {
         throw refusal('locked', `What job "${id}" does can be changed only where it is defined`);
       }
-      if (changes.settings.isolate ?? entry.settings.isolate) {
-        naming(id, () => checkIsolated(action ?? present));
-      }
+      const settings = { ...override?.settings, ...changes.settings };
+      if (settings.isolate) naming(id, () => checkIsolated(action ?? present));
       naming(id, () => checkGoesOn(record, changes, present, this.engine.now()));
-      const parts: Partial<JobSetup> = { override: overrideAfter(entry, changes, follow) };
+      const parts: Partial<JobSetup> = { override: { ...override, ...changes, settings } };
       if (action && made?.action) {
         parts.made = { ...made, action: withoutDroppedSecrets(made.action, action) };
       }

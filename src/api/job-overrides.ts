@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import type { Action } from '../model/action.js';
-import type { JobChanges, JobSettings } from '../model/job.js';
+import type { JobSettings } from '../model/job.js';
 import type { JobRecord } from '../store/contract.js';
 
 /** Finds a stored action's paths in the live release. */
@@ -39,20 +39,4 @@ export function isOverridden(entry: JobEntry, follow: Follow): boolean {
   return (
     Object.entries(override.settings).some(differs) || overriddenAction(entry, follow) !== null
   );
-}
-
-/** The job's override after an edit. What is set to the definition's value follows it again. */
-export function overrideAfter(
-  entry: JobEntry,
-  changes: JobChanges,
-  follow: Follow,
-): JobChanges | null {
-  const { made, override } = setupOf(entry);
-  const kept = Object.entries({ ...override?.settings, ...changes.settings }).filter(
-    ([key, value]) => !(key in changes.settings && isDefinedAs(entry, key, value)),
-  );
-  const isAsAtFirst = made?.action && isDeepStrictEqual(changes.action, follow(made.action));
-  const action = isAsAtFirst ? undefined : (changes.action ?? override?.action);
-  if (kept.length === 0 && !action) return null;
-  return { settings: Object.fromEntries(kept), ...(action && { action }) };
 }

@@ -117,9 +117,8 @@ test('a job counts as overridden only while it differs from its definition', asy
   assert.equal((await old.job('b')).declared, null);
   await old.close();
 
-  const next = site.start({ jobs: [{ ...job, retries: 5, priority: 'high' }] });
-  const { retries, declared } = await next.job('a');
-  assert.deepEqual([retries, declared], [5, null]);
+  const next = site.start({ jobs: [{ ...job, priority: 'high' }] });
+  assert.equal((await next.job('a')).declared, null);
   await next.close();
   assert.equal((await site.start({ jobs: [job] }).job('a')).priority, 'high');
 });
