@@ -3,7 +3,7 @@ import { checkOptions, parseBudget } from '../src/routes/options.js';
 import { type AnyCron, gateOf } from '../src/routes/route.js';
 import { type Handler, serve } from './serve/fetch.js';
 import { FetchTriggers } from './serve/fetch-triggers.js';
-import type { HonoContext, PlatformOptions } from './serve/platform.js';
+import type { HonoContext, PlatformOptions, RequestHolder } from './serve/platform.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
 export { beaconSnippet, type SnippetOptions } from '../src/routes/snippet.js';
@@ -21,8 +21,8 @@ export function middleware(cron: AnyCron, options?: PlatformOptions) {
   };
 }
 
-/** The middleware for a plain handler, which takes a `Request` first and gives a `Response`. */
-export function withCron<Args extends [Request, ...unknown[]] | [] = [Request]>(
+/** The middleware for a handler that takes a `Request`, or an event with one, and gives a `Response`. */
+export function withCron<Args extends [RequestHolder, ...unknown[]] | [] = [Request]>(
   cron: AnyCron,
   handler: (...args: Args) => Response | Promise<Response>,
   options?: PlatformOptions,
@@ -50,7 +50,7 @@ export function beacon(
 }
 
 /** A route for monitors, which answers 200 or 503. It is also a trigger. */
-export function status<First extends Request | HonoContext = Request>(
+export function status<First extends RequestHolder | HonoContext = Request>(
   cron: AnyCron,
   { waitUntil, budget, ...own }: routes.StatusOptions<First> & PlatformOptions = {},
 ): Handler<First> {
@@ -59,7 +59,7 @@ export function status<First extends Request | HonoContext = Request>(
 }
 
 /** The admin page, under any path. It throws without `password` or `authorize`. */
-export function admin<First extends Request | HonoContext = Request>(
+export function admin<First extends RequestHolder | HonoContext = Request>(
   cron: AnyCron,
   options: routes.AdminOptions<First>,
 ): Handler<First> {

@@ -2,6 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
+import { isBuildPhase } from './build-phase.js';
 import { Gate } from './gate.js';
 import type { Middleware } from './model/action.js';
 import type { EditInput, ScheduleInput } from './model/inputs.js';
@@ -12,6 +13,7 @@ import type { Run } from './model/run-view.js';
 import { snapshot } from './model/snapshot.js';
 import type { Enqueued, EnqueueOptions, TaskInput } from './model/task-input.js';
 import type { Handlers, Options } from './options.js';
+import type { Origin } from './runtime/host.js';
 import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
 
@@ -38,21 +40,27 @@ export class Cron<
   private readonly early = new Set<unknown>();
   private readonly middleware: Middleware[] = [];
   private lastFailure = '';
+  /** After a hot reload, `loaded` is the runtime of the newest cron. */
+  private isReplaced = false;
 
   /** @internal */
-  constructor(options: Options & { root: string }) {
+  constructor(
+    options: Options & { root: string },
+    private readonly origin?: Origin,
+  ) {
     super();
     this.options = options;
+    const isBuilding = isBuildPhase();
     this.gate = new Gate(
       options.now,
-      (by, budget) => this.wake(by, budget),
+      (by, budget) => (isBuilding ? Promise.resolve() : this.wake(by, budget)),
       (challenge) =>
         this.withRuntime(
           (runtime) => runtime.answerPing(challenge),
           () => null,
         ),
     );
-    if (options.timer && !options.guest) this.loadIn(0);
+    if (origin || (options.timer && !options.guest && !isBuilding)) this.loadIn(0);
   }
 
   /** Wraps every attempt that this process makes, as Koa middleware wraps a request. */
@@ -240,7 +248,7 @@ export class Cron<
    * outlast `timeout` are aborted.
    */
   async close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
-    return this.withRuntime((runtime) => runtime.close(timeout));
+    if (!this.isReplaced) return this.withRuntime((runtime) => runtime.close(timeout));
   }
 
   /** Never rejects, though a deploy may have taken away the files that are still to be loaded. */
@@ -253,7 +261,7 @@ export class Cron<
     );
   }
 
-  /** With the `timer` option, the runtime has to be loaded though nobody calls. */
+  /** With the `timer` option, and to replace an earlier cron, the runtime has to be loaded though nobody calls. */
   private loadIn(ms: number): void {
     const tryAgain = (error: unknown) => {
       this.report(error);
@@ -298,14 +306,18 @@ export class Cron<
     const load = async () => {
       const { Runtime } = await import('./runtime/runtime.js');
       const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
-      const { options, gate, middleware } = this;
-      return new Runtime({ options, gate, middleware, events: this, detached });
+      const { options, gate, middleware, origin } = this;
+      const replace = (newest: Runtime) => {
+        this.loaded = newest;
+        this.isReplaced = true;
+      };
+      return new Runtime({ options, gate, middleware, events: this, detached, origin, replace });
     };
     if (this.loading) return this.loading;
     this.loading = load();
     this.loading.then(
       (runtime) => {
-        this.loaded = runtime;
+        this.loaded ??= runtime;
       },
       () => {
         this.loading = undefined;

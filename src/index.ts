@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import { Cron } from './cron.js';
+import { bundledRoot } from './definitions/bundled-root.js';
 import { checkOptions, type Handlers, type Options } from './options.js';
+import type { Origin } from './runtime/host.js';
 
 export type { ActionSummary } from './actions/summary.js';
 export type * from './api/types.js';
@@ -8,6 +10,7 @@ export type { Cron } from './cron.js';
 export type { Gate } from './gate.js';
 export type { Handler, HandlerInstance, Middleware, RunContext } from './model/action.js';
 export type { Alert } from './model/alert.js';
+export type { Bundle } from './model/bundle.js';
 export { PermanentError, RetryLater } from './model/errors.js';
 export type * from './model/inputs.js';
 export type { Logger } from './model/log.js';
@@ -25,13 +28,20 @@ export type { Store } from './store/contract.js';
 const DEFAULTS = Symbol.for('visitcron.defaults');
 const shared = globalThis as { [DEFAULTS]?: Options };
 
-/** It is synchronous and does no I/O. An unknown or mistyped option throws at once. */
+/** It is synchronous, and opens no store. An unknown or mistyped option throws at once. */
 export function createCron<Context = unknown, Named extends Handlers<Context> = Handlers<Context>>(
   options: Options<Context, Named> = {},
 ): Cron<Context, Named> {
   checkOptions(options);
   const all = { ...shared[DEFAULTS], ...options } as Options;
-  return new Cron({ ...all, root: resolve(all.root ?? '.') });
+  const root = all.root ?? (all.bundle && !all.guest ? bundledRoot(all.bundle.site) : '.');
+  let origin: Origin | undefined;
+  // Dev servers set it, and test runners and hosts do not.
+  if (process.env.NODE_ENV === 'development' && !all.guest && !all.now) {
+    origin = { madeAt: performance.now(), stack: '' };
+    Error.captureStackTrace(origin, createCron);
+  }
+  return new Cron({ ...all, root: resolve(root) }, origin);
 }
 
 /** Sets options for every cron made after it. A tool calls it before it imports a site's config. */

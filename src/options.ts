@@ -1,5 +1,6 @@
 import type { AnyHandler } from './model/action.js';
 import type { Alert } from './model/alert.js';
+import type { Bundle } from './model/bundle.js';
 import { isHandler } from './model/callback-style.js';
 import type { JobInput } from './model/inputs.js';
 import type { Logger } from './model/log.js';
@@ -42,12 +43,14 @@ export interface KeepAwakeOptions {
 }
 
 export interface Options<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
-  /** The base of relative paths. Defaults to the working directory. */
+  /** The base of relative paths. Defaults to the working directory, or a bundled site's folder. */
   root?: string;
   /** Files or folders. Defaults to what `root` holds of cronjobs.xml, cronjob.xml and package.xml. */
   definitions?: string | readonly string[];
   /** npm packages whose jobs to load. No dependency's jobs run unless it is named here. */
   packages?: readonly string[];
+  /** The default export of the file that `visitcron bundle` writes, for a site that is built. */
+  bundle?: Bundle;
   jobs?: readonly JobInput<Context>[];
   /** For tasks, and for a classpath or classname with the same base name. */
   handlers?: Named;
@@ -109,6 +112,10 @@ const RULES: Record<keyof Options, Rule> = {
   root: PATH,
   definitions: ['a path or an array of paths', (value) => isText(value) || isTexts(value)],
   packages: NAMES,
+  bundle: [
+    'the default export of the file that "visitcron bundle" writes',
+    (value) => isRecord(value) && isRecord(value.sources) && isRecord(value.modules),
+  ],
   jobs: ['an array of jobs', Array.isArray],
   handlers: [
     'an object of functions, or of classes or instances with execute(run)',

@@ -2,6 +2,8 @@
 
 /** @internal */
 export { importFile } from './actions/import-file.js';
+/** @internal */
+export { type BundleContent, collectBundle } from './api/collect-bundle.js';
 export {
   type CheckedJob,
   checkDefinitions,
@@ -9,6 +11,8 @@ export {
   type Preview,
   parseMoment,
 } from './api/preview.js';
+/** @internal */
+export { PACKAGE_SOURCE } from './definitions/bundle.js';
 /** @internal */
 export type { Field } from './definitions/field-row.js';
 /** @internal */

@@ -1,17 +1,18 @@
 import { parsedBody, readBody } from '../../src/routes/body.js';
 import type { Route } from '../../src/routes/route.js';
 import type { FetchTriggers } from './fetch-triggers.js';
-import { type HonoContext, isHono, platformOf } from './platform.js';
+import { type HonoContext, isHono, platformOf, type RequestHolder } from './platform.js';
 import type { Follow } from './response-end.js';
 
-/** It takes Hono's context, or a `Request` and whatever the host adds. */
+/** It takes Hono's context, or a `Request` or an event that has one, and whatever the host adds. */
 export interface Handler<First> {
   (context: HonoContext): Promise<Response>;
+  (event: { request: Request }): Promise<Response>;
   (first: First, ...rest: unknown[]): Promise<Response>;
 }
 
 /** `triggers` may be left out for a route that is no trigger. */
-export function serve<First extends Request | HonoContext>(
+export function serve<First extends RequestHolder | HonoContext>(
   route: Route<First>,
   triggers?: FetchTriggers,
 ): Handler<First> {

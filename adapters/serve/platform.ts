@@ -15,6 +15,9 @@ export interface HonoContext {
   newResponse(body: Response['body'], init: Response): Response;
 }
 
+/** What may come first among a handler's arguments: SvelteKit and Astro wrap the request. */
+export type RequestHolder = Request | { request: Request } | { event: { request: Request } };
+
 /** What a handler's arguments tell of the request and of its host. */
 export interface Platform {
   request: Request;
@@ -25,26 +28,48 @@ export interface Platform {
   client: string;
 }
 
-/** What a host may pass to a handler after the request. */
+/** What a host or a framework may pass to a handler, or keep in what it passes. */
 interface HostArgument {
   waitUntil?(work: Promise<void>): unknown;
   outgoing?: NodeResponse;
-  incoming?: { socket?: { remoteAddress?: string } };
+  incoming?: NodeRequest;
+  /** Netlify's own argument, as hono/netlify and SvelteKit pass it on. */
+  context?: HostArgument;
+}
+
+interface NodeRequest {
+  socket?: { remoteAddress?: string };
+}
+
+/** SvelteKit's event, or Astro's context. */
+interface FrameworkEvent {
+  request: Request;
+  platform?: HostArgument & { req?: NodeRequest };
+  locals?: { netlify?: HostArgument };
 }
 
 export const isHono = (first: unknown): first is HonoContext =>
   (first as Partial<HonoContext> | undefined)?.req?.raw !== undefined;
 
 export function platformOf([first, ...others]: unknown[]): Platform {
-  const rest = (isHono(first) ? honoArguments(first) : others) as (HostArgument | undefined)[];
-  const holder = rest.find((argument) => typeof argument?.waitUntil === 'function');
+  const event = eventOf(first);
+  const given = isHono(first) ? honoArguments(first) : others;
+  const rest = [...given, event?.platform, event?.locals?.netlify] as (HostArgument | undefined)[];
+  const hasWaitUntil = (argument?: HostArgument) => typeof argument?.waitUntil === 'function';
+  const holder = rest.find(hasWaitUntil) ?? rest.map((one) => one?.context).find(hasWaitUntil);
   const node = rest.find((argument) => typeof argument?.outgoing?.once === 'function');
   return {
-    request: isHono(first) ? first.req.raw : (first as Request),
+    request: isHono(first) ? first.req.raw : (event?.request ?? (first as Request)),
     waitUntil: holder?.waitUntil?.bind(holder),
     outgoing: node?.outgoing,
-    client: node?.incoming?.socket?.remoteAddress ?? '',
+    client: (node?.incoming ?? event?.platform?.req)?.socket?.remoteAddress ?? '',
   };
+}
+
+function eventOf(first: unknown): FrameworkEvent | undefined {
+  // Next throws when `request` is read from its own kind of Request.
+  if (isHono(first) || typeof (first as Request).clone === 'function') return undefined;
+  return (first as { event?: FrameworkEvent }).event ?? (first as FrameworkEvent);
 }
 
 /** The arguments that the server gave to `app.fetch`. */

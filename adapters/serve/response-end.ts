@@ -1,7 +1,12 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { IncomingMessage } from 'node:http';
 import type { Platform } from './platform.js';
 
 /** A body that nobody has begun to read by now was dropped, as by an outer middleware. */
 const UNREAD_MS = 2000;
+/** They mark what `NextResponse.next()` and `rewrite()` give. */
+const NEXT_HEADERS = ['x-middleware-next', 'x-middleware-rewrite'];
+const RESPONSE_FINISHED = 'http.server.response.finish';
 
 /** Gives what to send in place of a handler's response, which is undefined if the handler threw. */
 export type Follow = (response: Response | undefined) => Response | undefined;
@@ -20,9 +25,26 @@ export function watchResponse({ outgoing, request }: Platform, end: () => void):
     if (response?.body && !response.body.locked && request.method !== 'HEAD') {
       return new Response(watchBody(response.body, end), response);
     }
-    end();
+    const isPassedOn = NEXT_HEADERS.some((name) => response?.headers.has(name));
+    if (isPassedOn) watchServer(request, end);
+    else end();
     return response;
   };
+}
+
+/** Next renders the page after its proxy has answered, and only Node's server sees that end. */
+function watchServer({ url }: Request, end: () => void): void {
+  const { pathname } = new URL(url);
+  const stop = () => {
+    clearTimeout(timer);
+    unsubscribe(RESPONSE_FINISHED, finished);
+    end();
+  };
+  const finished = (message: unknown) => {
+    if ((message as { request: IncomingMessage }).request.url?.split('?')[0] === pathname) stop();
+  };
+  const timer = setTimeout(stop, UNREAD_MS).unref();
+  subscribe(RESPONSE_FINISHED, finished);
 }
 
 /** A `Response` has no event for its end, so only its body can tell. */

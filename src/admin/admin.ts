@@ -12,7 +12,7 @@ import { Password } from './password.js';
 import { type AdminOptions, HttpError } from './types.js';
 
 const OPTION_TYPES = {
-  password: ['string'],
+  password: ['string', 'function'],
   authorize: ['function'],
   allowCode: ['boolean'],
   title: ['string'],
@@ -35,23 +35,35 @@ export function createAdmin<Request>(
   gateOf(cron, 'admin');
   if (!options?.password && !options?.authorize) {
     throw new TypeError(
-      'admin needs a "password" that is not empty, or an "authorize" function. If the password comes from an environment variable, check that it is set',
+      'admin needs a "password" that is not empty, or an "authorize" function. If the password comes from an environment variable, give a function that reads it, or check that it is set',
     );
   }
   checkOptions('admin', options, OPTION_TYPES);
   if (options.password === '') throw new TypeError('The admin "password" is empty');
   const { authorize } = options;
-  const password = options.password ? new Password(cron as Cron, options.password) : null;
-  let serve: Route<Request> | undefined;
+  const login = new Password(cron as Cron);
+  /** Forms are signed with the password, so a new one needs new pages. */
+  let pages: { password: string | undefined; serve: Route<Request> } | undefined;
+
+  async function passwordFor(request: Request): Promise<string | undefined> {
+    if (typeof options.password !== 'function') return options.password;
+    const password = await options.password(request);
+    if (typeof password === 'string' && password !== '') return password;
+    throw new HttpError(503, 'This page is closed, since the site has no password set for it.');
+  }
 
   async function answer(request: RouteRequest<Request>): Promise<Reply> {
     if (authorize && (await authorize(request.native)) !== true) {
       throw new HttpError(403, 'You are not allowed to see this page.');
     }
-    const cookie = await password?.check(request);
+    const password = await passwordFor(request.native);
+    const cookie = password === undefined ? {} : await login.check(request, password);
     // The pages are loaded for the first person who is admitted, not when the site starts.
-    serve ??= (await import('./serve.js')).createServe(cron as Cron, options);
-    const reply = await serve(request);
+    const { createServe } = await import('./serve.js');
+    if (pages === undefined || pages.password !== password) {
+      pages = { password, serve: createServe(cron as Cron, { ...options, password }) };
+    }
+    const reply = await pages.serve(request);
     return { ...reply, headers: { ...reply.headers, ...cookie } };
   }
 

@@ -16,20 +16,16 @@ const CHALLENGE = { 'www-authenticate': 'Basic realm="visitcron", charset="UTF-8
 export class Password {
   private readonly each = new Throttle(10, 30_000);
   private readonly all = new Throttle(100, 3000);
-  private readonly browsers: TokenSigner;
-  private readonly expected: string;
 
-  constructor(cron: Cron, password: string) {
-    this.expected = `admin:${password}`.normalize();
-    this.browsers = new TokenSigner(cron, `browser ${password}`, YEAR_SECONDS);
-  }
+  constructor(private readonly cron: Cron) {}
 
   /** Rejects with a refusal, or gives the headers that the response should have. */
-  async check(request: RouteRequest): Promise<Record<string, string>> {
+  async check(request: RouteRequest, password: string): Promise<Record<string, string>> {
+    const browsers = new TokenSigner(this.cron, `browser ${password}`, YEAR_SECONDS);
     const given = /^basic +(\S+)/i.exec(request.header('authorization') ?? '')?.[1];
     if (given === undefined) throw new HttpError(401, 'Sign in as the user "admin".', CHALLENGE);
     const cookie = COOKIE.exec(request.header('cookie') ?? '')?.[1] ?? '';
-    const isKnown = await this.browsers.accepts(cookie).catch(() => false);
+    const isKnown = await browsers.accepts(cookie).catch(() => false);
 
     // No await may come between the limit and the count, or parallel guesses would all pass.
     const key = isKnown ? cookie : request.client.slice(0, 64);
@@ -38,14 +34,16 @@ export class Password {
       const message = `There were too many wrong passwords. Try again in ${wait} seconds.`;
       throw new HttpError(429, message, { 'retry-after': String(wait) });
     }
-    if (!isSame(Buffer.from(given, 'base64').toString().normalize(), this.expected)) {
+    if (
+      !isSame(Buffer.from(given, 'base64').toString().normalize(), `admin:${password}`.normalize())
+    ) {
       this.each.fail(key);
       if (!isKnown) this.all.fail('');
       throw new HttpError(401, 'The password is wrong, or the user is not "admin".', CHALLENGE);
     }
 
     // A fault of the store is for the page to report.
-    const issued = isKnown ? null : await this.browsers.issue().catch(() => null);
+    const issued = isKnown ? null : await browsers.issue().catch(() => null);
     if (issued === null) return {};
     return {
       'set-cookie': `visitcron-browser=${issued}; Max-Age=${YEAR_SECONDS}; HttpOnly; SameSite=Lax`,

@@ -74,7 +74,7 @@ function siteAround(folder: string): string {
 
 const isPackage = (folder: string) => existsSync(join(folder, 'package.json'));
 
-function configOf(project: string): string | null {
+export function configOf(project: string): string | null {
   for (const name of isPackage(project) ? CONFIG_FOLDERS : ['.']) {
     const folder = join(project, name);
     const config = configIn(folder);

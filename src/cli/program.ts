@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import { RUN_STATUSES, TASK_STATES } from '../format.js';
+import { bundle } from './commands/bundle.js';
 import * as failures from './commands/failures.js';
 import { init } from './commands/init.js';
 import { doctor, list, log } from './commands/inspect.js';
@@ -64,7 +65,8 @@ export function buildProgram(terminal: Terminal): Command {
   }
 
   program.commandsGroup('Set up:');
-  add('init', 'write a first cronjobs.xml, handler and config', init);
+  add('init', 'write a first job and a config that fit the site’s framework', init);
+  add('bundle', 'write the file that carries the jobs into a build', bundle);
   const checking = add('check [file]', 'check a definition file, or all of the site’s', check);
   previewFlags(checking, 3).option('--no-handlers', 'do not look for the jobs’ code');
   previewFlags(add('next <schedule>', 'list a schedule’s next slots', next), 5);

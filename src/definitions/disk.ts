@@ -10,6 +10,9 @@ export class Disk {
   readonly watched: Watched = {};
   private readonly askedByFolder = new Map<string, Set<string>>();
 
+  /** The modules in `bundled` count as files, whether or not they are there. */
+  constructor(private readonly bundled: { has(path: string): boolean } = new Set()) {}
+
   /** Call it before reading the file, so that a write during the read shows as a change. */
   watchContent(path: string): void {
     if (!this.watched[path]?.startsWith('content'))
@@ -24,6 +27,10 @@ export class Disk {
   }
 
   isFile(path: string): boolean {
+    return this.bundled.has(path) || this.isOnDisk(path);
+  }
+
+  isOnDisk(path: string): boolean {
     const folder = dirname(path);
     const asked = this.askedByFolder.get(folder) ?? new Set();
     this.askedByFolder.set(folder, asked.add(path));

@@ -1,6 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
+import type { Bundle, BundledFile } from '../model/bundle.js';
 import type { Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';
+import { bundlePath, type LoadedFile, PACKAGE_SOURCE } from './bundle.js';
 import { type Disk, realPath } from './disk.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
@@ -11,22 +13,49 @@ const MANIFEST = /^package\./i;
 /** Finds and reads the files that the site names, and the files that those name. */
 export class FileFinder {
   /** By real path, so that a file reached in two ways is loaded once. */
-  readonly files = new Map<string, { file: string; owner: Owner; parsed: ParsedFile }>();
+  readonly files = new Map<string, LoadedFile & { parsed: ParsedFile; isCopy: boolean }>();
   /** The folders of packages whose manifest is broken, so that their files are not known. */
   readonly brokenPackages: string[] = [];
   readonly problems: Problem[] = [];
   private readonly site: Owner;
+  /** The entry of `definitions` or `packages` that is being followed. */
+  private source = '.';
 
   constructor(
     root: string,
     private readonly disk: Disk,
-    private readonly read: (file: string, owner: Owner) => Promise<ParsedFile>,
+    private readonly read: (file: string, owner: Owner, copy?: Buffer) => Promise<ParsedFile>,
+    private readonly bundle?: Bundle,
   ) {
     this.site = { name: null, folder: root };
   }
 
+  /** With no `definitions`, it reads the default files of the root. */
+  async addAll(definitions?: string | readonly string[], packages: readonly string[] = []) {
+    if (definitions === undefined) await this.addSource('.', () => this.addDefaults());
+    for (const path of [definitions ?? []].flat()) {
+      await this.addSource(bundlePath(this.site.folder, path), () => this.addPath(path));
+    }
+    for (const name of packages) {
+      await this.addSource(PACKAGE_SOURCE + name, () => this.addPackage(name));
+    }
+  }
+
+  /** A bundle's copies stand in only if none of the files is there, so that an edit on disk counts. */
+  private async addSource(source: string, addFromDisk: () => Promise<void>): Promise<void> {
+    this.source = source;
+    const { sources = {} } = this.bundle ?? {};
+    const copies = (Object.hasOwn(sources, source) && sources[source]) || [];
+    const isOnDisk = ({ path }: BundledFile) => this.disk.isOnDisk(resolve(this.site.folder, path));
+    if (copies.length === 0 || copies.some(isOnDisk)) return addFromDisk();
+    for (const { path, package: name, folder, bytes } of copies) {
+      const owner = { name, folder: resolve(this.site.folder, folder) };
+      await this.addFile(resolve(this.site.folder, path), owner, Buffer.from(bytes, 'latin1'));
+    }
+  }
+
   /** The files of the root folder. An EXT.INI there may be another program's, so it is left out. */
-  async addDefaults(): Promise<void> {
+  private async addDefaults(): Promise<void> {
     const { folder } = this.site;
     const names = this.disk.list(folder)?.filter((name) => !/\.ini$/i.test(name));
     if (names) await this.addFolder(folder, names);
@@ -36,7 +65,7 @@ export class FileFinder {
     }
   }
 
-  async addPath(written: string): Promise<void> {
+  private async addPath(written: string): Promise<void> {
     const path = resolve(this.site.folder, written);
     const names = this.disk.list(path);
     if (names) {
@@ -54,7 +83,7 @@ export class FileFinder {
     } else this.error({ file: path }, 'This file or folder does not exist.');
   }
 
-  async addPackage(name: string): Promise<void> {
+  private async addPackage(name: string): Promise<void> {
     const folder = PACKAGE_NAME.test(name) ? this.findPackage(name) : undefined;
     if (folder === undefined) {
       this.error(
@@ -119,14 +148,14 @@ export class FileFinder {
     return manifest?.files.length === 0 ? undefined : owner;
   }
 
-  private async addFile(file: string, owner: Owner): Promise<ParsedFile> {
+  private async addFile(file: string, owner: Owner, copy?: Buffer): Promise<ParsedFile> {
     const key = realPath(file);
     const known = this.files.get(key);
     this.disk.watchContent(file);
     // A package's claim to a file wins, in whichever order the two ways were given.
     if (known && (known.owner.name !== null || owner.name === null)) return known.parsed;
-    const parsed = await this.read(file, owner);
-    this.files.set(key, { file, owner, parsed });
+    const parsed = await this.read(file, owner, copy);
+    this.files.set(key, { source: this.source, file, owner, parsed, isCopy: copy !== undefined });
     return parsed;
   }
 

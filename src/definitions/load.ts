@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
+import type { Bundle } from '../model/bundle.js';
 import { whyUncallable } from '../model/callback-style.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';
+import { bundledModules, type LoadedFile, outdatedFiles } from './bundle.js';
 import { nameWithId, type RawInput } from './checks.js';
 import { Disk } from './disk.js';
 import { FileFinder } from './file-finder.js';
@@ -10,7 +12,7 @@ import { JobCollector } from './job-collector.js';
 import { buildJob } from './job-input.js';
 import { pace } from './pace.js';
 import { type CacheStorage, ParseCache } from './parse-cache.js';
-import { checkSchedule } from './parsed-file.js';
+import { checkSchedule, type Owner } from './parsed-file.js';
 import { readFile } from './read-file.js';
 import { Report } from './report.js';
 import type { Watched } from './watched.js';
@@ -20,6 +22,7 @@ export interface LoadRequest {
   /** Undefined asks for the default files of `root`. */
   definitions?: string | readonly string[];
   packages?: readonly string[];
+  bundle?: Bundle;
   jobs?: readonly unknown[];
   handlers?: Readonly<Record<string, unknown>>;
   timezone: string;
@@ -39,6 +42,8 @@ export interface Definitions {
   problems: Problem[];
   /** The ids of jobs to forget. */
   deleted: string[];
+  /** Those that were read from disk, and could be parsed. */
+  files: LoadedFile[];
   watched: Watched;
 }
 
@@ -46,25 +51,24 @@ const cacheOf = new WeakMap<Definitions, ParseCache>();
 
 /** Reads every definition. It never rejects: what is wrong is in `problems`. */
 export async function loadDefinitions(request: LoadRequest): Promise<Definitions> {
-  const disk = new Disk();
+  const disk = new Disk(bundledModules(request.root, request.bundle));
   try {
     return await load({ ...request, root: resolve(request.root) }, disk);
   } catch (error) {
     const message = `The definitions could not be loaded: ${messageOf(error)}`;
     const problems: Problem[] = [{ level: 'error', kind: 'definition', message }];
-    return { jobs: request.previous?.jobs ?? [], problems, deleted: [], watched: disk.watched };
+    const jobs = request.previous?.jobs ?? [];
+    return { jobs, problems, deleted: [], files: [], watched: disk.watched };
   }
 }
 
 async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
-  const { root, previous, seed, timezone, now, handlers = {}, findCode = true } = request;
+  const { root, bundle, previous, seed, timezone, now, handlers = {}, findCode = true } = request;
   const cache = new ParseCache(request.cache, previous && cacheOf.get(previous));
-  const finder = new FileFinder(root, disk, (file, owner) =>
-    readFile({ report: new Report(file), owner, seed, timezone, now }, cache),
-  );
-  if (request.definitions === undefined) await finder.addDefaults();
-  for (const path of [request.definitions ?? []].flat()) await finder.addPath(path);
-  for (const name of request.packages ?? []) await finder.addPackage(name);
+  const read = (file: string, owner: Owner, copy?: Buffer) =>
+    readFile({ report: new Report(file), owner, seed, timezone, now }, cache, copy);
+  const finder = new FileFinder(root, disk, read, bundle);
+  await finder.addAll(request.definitions, request.packages);
 
   const collector = new JobCollector({ handlers, findCode, disk });
   const { problems } = collector;
@@ -75,6 +79,10 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
     problems.push({ level: 'error', kind: 'definition', message });
   }
   await collector.addFiles(finder, previous?.jobs ?? []);
+  const files = [...finder.files.values()]
+    .filter(({ isCopy, parsed }) => !isCopy && !parsed.manifest && !parsed.failed)
+    .map(({ source, file, owner }) => ({ source, file, owner }));
+  if (bundle) problems.push(...outdatedFiles(root, bundle, files));
   for (const [index, input] of (request.jobs ?? []).entries()) {
     try {
       const job = buildJob(input, root);
@@ -92,7 +100,8 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
   collector.dropContested();
   const jobs = [...collector.jobs.values()];
   await cache.save(jobs, timezone, now);
-  const definitions = { jobs, problems, deleted: [...collector.deleted], watched: disk.watched };
+  const deleted = [...collector.deleted];
+  const definitions = { jobs, problems, deleted, files, watched: disk.watched };
   cacheOf.set(definitions, cache);
   return definitions;
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 
-const BUILD_OUTPUTS = ['dist', 'build', '.next', '.output'];
+export const BUILD_OUTPUTS = ['dist', 'build', '.next', '.output'];
 
 /** The folder, and each above it. */
 export function* upward(start: string): Generator<string> {

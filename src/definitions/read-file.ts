@@ -10,20 +10,28 @@ import { checkSize, decode, lineWith, UNREADABLE, UNREADABLE_ADVICE } from './te
 import { readWcf } from './wcf.js';
 import { parseXml } from './xml.js';
 
-/** Reads a definition file of any format. A fault becomes a problem of the result. */
-export async function readFile(context: ReadContext, cache: ParseCache): Promise<ParsedFile> {
+/** Reads a definition file of any format, or a bundle's copy. A fault becomes a problem of the result. */
+export async function readFile(
+  context: ReadContext,
+  cache: ParseCache,
+  copy?: Buffer,
+): Promise<ParsedFile> {
   const { report } = context;
   try {
-    const stats = statSync(report.file);
-    // Reading a pipe or a device might never end.
-    if (!stats.isFile()) throw new LineError(1, 'This is not a regular file.');
-    checkSize(stats.size);
-    const bytes = readFileSync(report.file);
+    const bytes = copy ?? readBytes(report.file);
     return await cache.file(bytes, context, () => parse(bytes, context));
   } catch (error) {
     report.caught(error);
     return { ...emptyFile(report), failed: true };
   }
+}
+
+function readBytes(file: string): Buffer {
+  const stats = statSync(file);
+  // Reading a pipe or a device might never end.
+  if (!stats.isFile()) throw new LineError(1, 'This is not a regular file.');
+  checkSize(stats.size);
+  return readFileSync(file);
 }
 
 async function parse(bytes: Buffer, context: ReadContext): Promise<ParsedFile> {

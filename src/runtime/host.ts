@@ -6,10 +6,21 @@ import type { Options } from '../options.js';
 
 export type SiteOptions = Readonly<Options & { root: string }>;
 
+/** When and where a cron was made that a hot reload may replace. */
+export interface Origin {
+  /** By `performance.now()`. */
+  madeAt: number;
+  /** It starts at the call of `createCron`. */
+  stack: string;
+}
+
 /** What a cron gives to its runtime. */
 export interface Host extends Pick<Services, 'detached'> {
   options: SiteOptions;
   gate: Gate;
   events: EventEmitter;
   middleware: readonly Middleware[];
+  origin: Origin | undefined;
+  /** Sends the cron's calls and triggers to another runtime from now on. */
+  replace(runtime: object): void;
 }

@@ -140,7 +140,7 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const { alerts, context, scriptHost, keepAwake, limits } = this.options;
+    const { alerts, context, scriptHost, keepAwake, limits, bundle } = this.options;
     // The store has to learn of these before the CLI runs a job without them.
     const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
     // A handler that is an instance can lead to the whole app, and back to itself.
@@ -148,7 +148,10 @@ export class IdleCache {
     const channels = typeof alerts?.handler === 'object' ? { ...alerts, handler: 0 } : alerts;
     const facts = [root, definitions, packages, jobs, names, options, queue, zone, channels];
     const withoutCode = (_: string, value: unknown) => (typeof value === 'function' ? 0 : value);
-    const text = JSON.stringify([facts, traits, keepAwake, limits, process.version], withoutCode);
+    const text = JSON.stringify(
+      [facts, traits, keepAwake, limits, bundle, process.version],
+      withoutCode,
+    );
     this.fingerprinted = createHash('sha256').update(text).digest('hex');
     return this.fingerprinted;
   }

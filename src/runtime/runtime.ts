@@ -15,6 +15,7 @@ import type { Duration } from '../schedule/types.js';
 import { stateDirOf } from '../store/file/location.js';
 import { newMemberId } from '../store/member.js';
 import type { Host, SiteOptions } from './host.js';
+import { HotReload } from './hot-reload.js';
 import { IdleCache } from './idle-cache.js';
 import { closeOnHostExit } from './passenger.js';
 import { ResumeTimer } from './resume-timer.js';
@@ -44,6 +45,7 @@ export class Runtime {
   private readonly idleCache: IdleCache | null;
   private readonly reporter: Reporter;
   private readonly fault: StoreFault;
+  private readonly hotReload: HotReload | undefined;
   private timer: WakeTimer | null = null;
   /** Null if even begun work waits for a trigger. */
   private resumeTimer: ResumeTimer | null = null;
@@ -73,6 +75,8 @@ export class Runtime {
     this.fault = new StoreFault(this.reporter, ownStore);
     if (!options.guest) this.resumeTimer = new ResumeTimer(this.now, () => this.resume());
     if (options.timer && !options.guest) this.startTimer();
+    this.hotReload = host.origin && new HotReload(this, ownStore ?? this.me, host, host.origin);
+    if (ownStore) this.hotReload?.sharesStoreWith([ownStore]);
   }
 
   /** Null until the store has been reached, and after the close. */
@@ -224,10 +228,15 @@ export class Runtime {
         workWasCalled: () => this.working !== null,
         dispatched: (outlook) => this.setWakeTimes(outlook),
       });
-      if (site.engine.store.remote) host.gate.lookLessOften();
+      const { store } = site.engine;
+      if (store.remote) host.gate.lookLessOften();
       this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout, true)));
       const { state } = this;
       this.state = state.name === 'closing' ? { ...state, site } : { name: 'open', site };
+      if (this.hotReload && options.store) {
+        const members = await store.members().catch(() => []);
+        this.hotReload.sharesStoreWith(members.map(({ id }) => id));
+      }
       return site;
     } catch (error) {
       if (this.state.name === 'opening') this.state = { name: 'asleep' };
@@ -256,6 +265,7 @@ export class Runtime {
 
   private finishClosing(): void {
     this.state = { name: 'closed' };
+    this.hotReload?.closed();
     for (const listener of this.onClosed.splice(0)) listener();
   }
 

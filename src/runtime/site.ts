@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withBundle } from '../actions/bundled-module.js';
 import { perform } from '../actions/perform.js';
 import { Alerter } from '../alerts/alerter.js';
 import { Channels } from '../alerts/channels.js';
@@ -88,7 +89,7 @@ export class Site {
     const openingProblems = channels?.problems ?? [];
     const engine: Engine = new Engine(store, {
       ...{ me, now, root, guest, definitions, reporter, fault, follow },
-      perform: (action, attempt) => perform(follow(action), attempt),
+      perform: withBundle(options, (action, call) => perform(follow(action), call), follow),
       handlers: options.handlers ?? {},
       builtInHandlers: channels?.handlers,
       context: options.context,
