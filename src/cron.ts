@@ -140,9 +140,9 @@ export class Cron<
     return this.call((api) => api.jobRuns.dismissFailed(id));
   }
 
-  /** Aborts the job's present run, and drops any retry of it. */
-  async cancelRun(id: string): Promise<void> {
-    return this.call((api) => api.jobRuns.cancelRun(id));
+  /** Aborts the job's present run, and drops any retry of it. With `runId`, only if it is that run. */
+  async cancelRun(id: string, how: Shape.CancelRunOptions = {}): Promise<void> {
+    return this.call((api) => api.jobRuns.cancelRun(id, how));
   }
 
   /** Makes a job that is kept in the store. It is also a trigger. */
@@ -174,6 +174,16 @@ export class Cron<
   /** In the order added, with spilled tasks last. */
   async tasks(query: Shape.TasksQuery = {}): Promise<Shape.QueuedTask[]> {
     return this.call((api) => api.tasks.find(query));
+  }
+
+  /** How many tasks match. */
+  async countTasks(filter: Shape.TaskFilter = {}): Promise<number> {
+    return this.call((api) => api.taskCounts.count(filter));
+  }
+
+  /** Counts and limits, for each handler and each other type of task. */
+  async queue(): Promise<Shape.QueueSummary[]> {
+    return this.call((api) => api.taskCounts.summaries());
   }
 
   /** One task with its arguments, or null if it is not in the queue. */
@@ -236,6 +246,20 @@ export class Cron<
   /** Ends the report of that former store, or of all, and gives their folders. No file is deleted. */
   async dismissStore(folder?: string): Promise<string[]> {
     return this.call((api) => api.formerStores.dismiss(folder));
+  }
+
+  /** Sends an alert that is marked as a test through each channel now, and says how each fared. */
+  async testAlert(): Promise<Shape.AlertTest[]> {
+    return this.call((api) => api.testAlert());
+  }
+
+  /** True for one caller in all of the site's processes, until the key expires or is released. */
+  async claimKey(key: string, how: Shape.ClaimKeyOptions = {}): Promise<boolean> {
+    return this.call((api) => api.claimKey(key, how));
+  }
+
+  async releaseKey(key: string): Promise<void> {
+    return this.call((api) => api.releaseKey(key));
   }
 
   /** An HMAC under a random key that the store keeps, so it is the same in all of a site's processes. */

@@ -20,6 +20,7 @@ export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
 /** @internal */
 export { projectOf, upward } from './definitions/project.js';
 export { formatProblem } from './model/problem.js';
+export { FAILURES } from './model/run.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';

@@ -12,6 +12,7 @@ import { maskText, secretsOfAction } from './secrets.js';
 
 /** How often a check starts afresh because another process has sent alerts meanwhile. */
 const ROUNDS = 3;
+const LEADS = { began: '', ended: 'Ended: ', test: 'Test: ' };
 
 /** Compares the errors of `health()` with what the owner has been told, and queues the difference. */
 export class Alerter {
@@ -48,7 +49,7 @@ export class Alerter {
       }
       const { messages, next, heldUntil } = planAlerts(state, errors, engine.now(), this.mask);
       if (messages.length === 0) return { queued: false, heldUntil };
-      const alerts = messages.map((message) => alertOf(siteName(engine.options.root), message));
+      const alerts = messages.map((message) => alertOf(engine.options.root, message));
       if (await outbox.send(alerts, state.sequence, next)) return { queued: true, heldUntil };
     }
     return { queued: false, heldUntil: engine.now() };
@@ -71,8 +72,9 @@ export class Alerter {
   };
 }
 
-function alertOf(site: string, { state, problem }: Message): Alert {
-  const text = `[${site}] ${state === 'ended' ? 'Ended: ' : ''}${formatProblem(problem)}`;
+export function alertOf(root: string, { state, problem }: Message): Alert {
+  const site = siteName(root);
+  const text = `[${site}] ${LEADS[state]}${formatProblem(problem)}`;
   return { text, site, state, problem };
 }
 

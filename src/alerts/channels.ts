@@ -9,10 +9,15 @@ import { composeMail } from './mail.js';
 import { maskText } from './secrets.js';
 import { findSendmail, NO_SENDMAIL, sendmail } from './sendmail.js';
 
+const CHANNELS = ['email', 'url', 'handler'] as const;
 const ADDRESS = /^\w[\w.+'=%&-]*(@[\w.-]+)?$/;
 
 /** The ways in which a site sends alerts. A task names only a handler, so it holds no address. */
 export class Channels {
+  /** Those that the option sets, whether or not they can be used. */
+  readonly configured: (keyof AlertOptions)[];
+  /** Why a channel cannot be used. */
+  readonly refusals = new Map<keyof AlertOptions, string>();
   /** For each channel that can be used, the name of the handler of its tasks. */
   readonly handlerNames = new Map<keyof AlertOptions, string>();
   /** Their names stay the same when the option changes, so a waiting alert goes the new way. */
@@ -22,10 +27,9 @@ export class Channels {
   /** The addresses, which no alert or error may show. */
   readonly secrets: string[] = [];
 
-  constructor(
-    { email, url, handler }: AlertOptions,
-    siteHandlers: Readonly<Record<string, unknown>>,
-  ) {
+  constructor(options: AlertOptions, siteHandlers: Readonly<Record<string, unknown>>) {
+    const { email, url, handler } = options;
+    this.configured = CHANNELS.filter((channel) => options[channel] !== undefined);
     if (email !== undefined) this.addMail(email.split(',').map((address) => address.trim()));
     if (url !== undefined) this.addUrl(url);
     if (typeof handler === 'string') this.addNamed(handler, siteHandlers);
@@ -74,6 +78,7 @@ export class Channels {
 
   private refuse(channel: keyof AlertOptions, reason: string): void {
     const message = `The option "alerts.${channel}" ${reason}`;
+    this.refusals.set(channel, message);
     this.problems.push({ level: 'error', kind: 'definition', message });
   }
 }

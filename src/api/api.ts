@@ -11,12 +11,14 @@ import { JobList } from './job-list.js';
 import { ordersTo } from './job-orders.js';
 import { JobRuns } from './job-runs.js';
 import { Jobs } from './jobs.js';
+import { claimKey, releaseKey } from './keys.js';
 import { queueProblems } from './queue-health.js';
 import { findRuns } from './runs.js';
 import { TaskControl } from './task-control.js';
+import { TaskCounts } from './task-counts.js';
 import { TaskList } from './task-list.js';
 import { trafficProblems } from './traffic-health.js';
-import type { RunsQuery, Status } from './types.js';
+import type { AlertChannel, AlertTest, ClaimKeyOptions, RunsQuery, Status } from './types.js';
 
 const PAUSED: Problem = {
   level: 'warning',
@@ -29,6 +31,8 @@ export interface ApiOptions extends QueueSetup {
   openingProblems: readonly Problem[];
   unusedDefinitions(): Promise<Problem[]>;
   idleStops(): Problem[];
+  alertChannels: readonly AlertChannel[];
+  testAlert(): Promise<AlertTest[]>;
 }
 
 /** The methods of a cron that has reached its store. Those about the site as a whole are here. */
@@ -38,6 +42,7 @@ export class Api {
   readonly jobRuns: JobRuns;
   readonly enqueue: Enqueuer;
   readonly tasks: TaskList;
+  readonly taskCounts: TaskCounts;
   readonly taskControl: TaskControl;
   readonly formerStores: FormerStores;
   private readonly list: JobList;
@@ -53,13 +58,26 @@ export class Api {
     this.control = new JobControl(engine, order, options.startsWork);
     this.jobRuns = new JobRuns(engine, order);
     this.enqueue = new Enqueuer(engine, options);
-    this.tasks = new TaskList(engine, options.folders);
-    this.taskControl = new TaskControl(engine, options, this.tasks);
+    this.taskCounts = new TaskCounts(engine, options.folders);
+    this.tasks = new TaskList(engine, options.folders, this.taskCounts);
+    this.taskControl = new TaskControl(engine, options, this.taskCounts);
     this.formerStores = new FormerStores(engine);
   }
 
   runs(query: RunsQuery): Promise<Run[]> {
     return findRuns(this.engine, query);
+  }
+
+  claimKey(key: string, how: ClaimKeyOptions): Promise<boolean> {
+    return claimKey(this.engine, key, how);
+  }
+
+  releaseKey(key: string): Promise<void> {
+    return releaseKey(this.engine, key);
+  }
+
+  testAlert(): Promise<AlertTest[]> {
+    return this.options.testAlert();
   }
 
   async ready(): Promise<void> {
@@ -115,6 +133,7 @@ export class Api {
       jobs: this.list.all().length,
       tasks: { ...this.counted.tasks },
       handlers: engine.executor.handlerNames,
+      alerts: [...this.options.alertChannels],
     };
   }
 

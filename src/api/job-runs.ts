@@ -4,20 +4,18 @@ import { types } from 'node:util';
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { hasSlot, summarize } from '../engine/jobs/failed-slots.js';
-import { factsOf, failureOf, idAt, openRun, repeatOf } from '../engine/jobs/progress.js';
+import { idAt, openRun, repeatOf } from '../engine/jobs/progress.js';
 import { retirement } from '../engine/jobs/setup.js';
 import { refusal } from '../model/refusal.js';
-import { CANCELLED, type RunRecord, runRecord } from '../model/run.js';
+import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import { checkKeys } from '../model/spelling.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
+import { cancelled, runIdIn, whyNotCancelled } from './cancel-run.js';
 import type { GiveOrder } from './job-orders.js';
 import { slotText } from './slot-text.js';
-import type { RunNowOptions } from './types.js';
-
-/** For an attempt that is in the history of the job's former id. */
-const UNFINISHED = 'An attempt did not finish, and its retry was cancelled';
+import type { CancelRunOptions, RunNowOptions } from './types.js';
 
 const conflict = (message: string) => refusal('conflict', message);
 
@@ -63,22 +61,19 @@ export class JobRuns {
     return viewRun(await engine.dispatcher.permits.lend(caller, ended).finally(forgetWait));
   }
 
-  /** Stops the job's present run, and drops any retry and any replay. Later slots are not touched. */
-  async cancelRun(id: string): Promise<void> {
+  /** Stops the job's present run and drops its retry. Unless the run is named, a replay ends too. */
+  async cancelRun(id: string, how: CancelRunOptions): Promise<void> {
+    const named = runIdIn(how);
+    let meant = named;
     const change = await this.order(id, null, (record) => {
-      const { run, restUntil, replay, ...rest } = record.progress;
-      if (run === undefined && replay) return { progress: { ...rest, restUntil } };
-      if (run === undefined) throw conflict(`Job "${id}" is not running`);
-      if (run.startedAt) return { progress: { ...rest, run: { ...run, cancelling: true } } };
-      // Dropping the retry puts nothing right, so what went wrong stays to be reported.
-      const error = record.lastRun?.id === run.id ? record.lastRun.error : null;
-      const wentWrong = run.attempt > 0 && !run.resumes;
-      const failure = failureOf(record) ?? (wentWrong ? (error ?? UNFINISHED) : undefined);
-      const { progress, steps } = record.lastRun?.id === run.id ? record.lastRun : CANCELLED;
-      const runs = [
-        runRecord(factsOf(id, run), { ...CANCELLED, progress, steps }, this.engine.now()),
-      ];
-      return { progress: { ...rest, failure }, runs };
+      const { run, replay } = record.progress;
+      // The order is computed again if another process was faster, and may then find a later run.
+      meant ??= run?.id;
+      if (meant === undefined && replay)
+        return { progress: { ...record.progress, replay: undefined } };
+      if (run === undefined || run.id !== meant) throw conflict(whyNotCancelled(record, meant));
+      const kept = named === undefined ? undefined : replay;
+      return cancelled(record, run, kept, this.engine.now());
     });
     for (const run of change.runs ?? []) this.engine.reporter.run(run);
   }

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.js';
-import { factsOf as jobFacts } from '../engine/jobs/progress.js';
+import { factsOf as jobFacts, lingers } from '../engine/jobs/progress.js';
 import { runKeyOf } from '../engine/steps/host.js';
 import { advanceOf } from '../engine/steps/saved-steps.js';
 import { bodyOf, factsOf as taskFacts } from '../engine/tasks/records.js';
@@ -11,34 +11,51 @@ import {
   type RunRecord,
   runRecord,
 } from '../model/run.js';
+import type { ShownRecord } from '../model/run-view.js';
 import { LISTED_STEPS } from '../model/step.js';
-import type { MemberState } from '../store/contract.js';
-import type { RunsQuery } from './types.js';
+import type { JobRecord, MemberState, RunQuery, TaskRecord } from '../store/contract.js';
 
 const MAX_RUNNING_TASKS = 10_000;
 
 export interface OpenAttempt extends RunFacts {
   owner: string | null | undefined;
+  cancelling: boolean;
+  /** Set if history has it as cancelled already, though its code has not settled. */
+  recorded?: RunRecord;
 }
 
 /** Those of all processes, latest first. */
 export async function openAttempts(
   engine: Engine,
-  { id, jobId }: RunsQuery,
+  { id, jobId, since = -Infinity, until = Infinity }: Partial<RunQuery>,
 ): Promise<OpenAttempt[]> {
-  const ofJobs = [...engine.slots.claimed].flatMap(({ id, record }) => {
-    const { run, owner } = record?.progress ?? {};
-    return run && (jobId === undefined || id === jobId) ? { ...jobFacts(id, run), owner } : [];
-  });
-  const query = { state: 'running', limit: MAX_RUNNING_TASKS } as const;
+  const jobs = [...engine.slots.claimed].filter((job) => jobId === undefined || job.id === jobId);
+  const ofJobs = jobs.flatMap(({ record }) => (record ? attemptOfJob(record) : []));
+  const query = { id, state: 'running', limit: MAX_RUNNING_TASKS } as const;
   const tasks = typeof jobId === 'string' ? [] : await engine.store.tasks(query);
-  const ofTasks = tasks.map((task) => ({
-    ...taskFacts(task, bodyOf(task), 'enqueue'),
-    owner: task.owner,
-  }));
+  const ofTasks: OpenAttempt[] = [];
+  for (const task of tasks) ofTasks.push(...(await attemptOfTask(engine, task)));
   return [...ofJobs, ...ofTasks]
-    .filter((run) => run.startedAt > 0 && (id === undefined || run.id === id))
+    .filter((run) => (id ?? run.id) === run.id && run.startedAt >= since && run.startedAt <= until)
     .sort((a, b) => b.startedAt - a.startedAt);
+}
+
+function attemptOfJob(record: JobRecord): OpenAttempt[] {
+  const { id, progress, lastRun } = record;
+  const { run, owner } = progress;
+  if (run?.startedAt) return [{ ...jobFacts(id, run), owner, cancelling: !!run.cancelling }];
+  return lastRun && lingers(record) ? [lingering(lastRun, owner)] : [];
+}
+
+async function attemptOfTask({ store }: Engine, task: TaskRecord): Promise<OpenAttempt[]> {
+  const { id, owner, cancelling, startedAt } = task;
+  if (startedAt > 0) return [{ ...taskFacts(task, bodyOf(task), 'enqueue'), owner, cancelling }];
+  const [last] = cancelling ? await store.runs({ id, jobId: null, limit: 1 }) : [];
+  return last?.status === 'cancelled' ? [lingering(last, owner)] : [];
+}
+
+function lingering(recorded: RunRecord, owner: OpenAttempt['owner']): OpenAttempt {
+  return { ...recorded, owner, cancelling: true, recorded };
 }
 
 /**
@@ -50,14 +67,19 @@ export async function withAdvances(engine: Engine, attempts: readonly OpenAttemp
   const own = executor.advances();
   const others = attempts.some(({ owner }) => owner !== me) ? await store.members() : [];
   const told = new Map(others.flatMap(advancesOf));
-  const records: RunRecord[] = [];
+  const records: ShownRecord[] = [];
   for (const attempt of attempts) {
+    const { recorded, cancelling } = attempt;
+    if (recorded) {
+      records.push({ ...recorded, status: 'running', error: null, cancelling });
+      continue;
+    }
     const isOurs = attempt.owner === me;
     const live = (isOurs ? own : told).get(attemptKey(attempt));
     const isWhole = isOurs && (live?.steps || attempt.attempt === 1);
     const saved = isWhole ? {} : advanceOf(await store.saves(runKeyOf(attempt), LISTED_STEPS));
     const advance = isOurs ? { ...saved, ...live } : furtherOf(saved, live ?? {});
-    records.push(runRecord(attempt, { ...RUNNING, ...advance }, 0));
+    records.push({ ...runRecord(attempt, { ...RUNNING, ...advance }, 0), cancelling });
   }
   return records;
 }

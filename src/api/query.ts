@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { RUN_STATUSES } from '../model/run.js';
 import { checkKeys } from '../model/spelling.js';
 import type { Paging } from './types.js';
@@ -5,7 +6,39 @@ import type { Paging } from './types.js';
 const CHOICES: Record<string, readonly unknown[]> = {
   status: RUN_STATUSES,
   state: ['waiting', 'running', 'failed', 'spilled'],
+  type: ['handler', 'url', 'command', 'script', 'module'],
 };
+
+const unknownFilter = (name: string, hint: string) =>
+  new TypeError(`Unknown filter "${name}".${hint}`);
+
+function checkValue(name: string, value: unknown): void {
+  const refuse = (wanted: string) => {
+    throw new TypeError(`"${name}" must be ${wanted}`);
+  };
+  const choices = CHOICES[name];
+  if (name === 'limit' || name === 'offset') {
+    const isWhole = Number.isInteger(value) || value === Infinity;
+    if (!isWhole || (value as number) < 0) refuse('a whole number, 0 or more');
+  } else if (name === 'since' || name === 'until') {
+    if (!types.isDate(value) || Number.isNaN(value.getTime())) refuse('a valid Date');
+  } else if (choices) {
+    const values = name === 'status' && Array.isArray(value) ? [...value] : [value];
+    if (!values.every((each) => choices.includes(each))) refuse(`one of ${choices.join(', ')}`);
+  } else if (typeof value !== 'string' && !(name === 'jobId' && value === null)) refuse('text');
+}
+
+/** For a call that counts, and so takes no page. */
+export function checkCount<Filter extends object>(
+  filter: Filter,
+  names: readonly string[],
+): Filter {
+  if (typeof filter !== 'object' || filter === null) throw new TypeError('A query is an object');
+  checkKeys(filter, names, unknownFilter);
+  for (const [name, value] of Object.entries(filter))
+    if (value !== undefined) checkValue(name, value);
+  return filter;
+}
 
 /** A mistyped filter would otherwise give a list that looks right and is not. */
 export function checkQuery<Query extends Paging>(
@@ -13,19 +46,7 @@ export function checkQuery<Query extends Paging>(
   filters: readonly string[],
   defaultLimit: number,
 ): Query & Required<Paging> {
-  if (typeof query !== 'object' || query === null) throw new TypeError('A query is an object');
-  const names = [...filters, 'limit', 'offset'];
-  checkKeys(query, names, (name, hint) => new TypeError(`Unknown filter "${name}".${hint}`));
-  for (const [name, value] of Object.entries(query)) {
-    if (value === undefined || (name === 'jobId' && value === null)) continue;
-    const choices = CHOICES[name];
-    if (!filters.includes(name)) {
-      const isCount = (Number.isInteger(value) || value === Infinity) && value >= 0;
-      if (!isCount) throw new TypeError(`"${name}" must be a whole number, 0 or more`);
-    } else if (choices ? !choices.includes(value) : typeof value !== 'string') {
-      throw new TypeError(`"${name}" must be ${choices ? `one of ${choices.join(', ')}` : 'text'}`);
-    }
-  }
+  checkCount(query, [...filters, 'limit', 'offset']);
   const most = 2 ** 31 - 1;
   const { limit = defaultLimit, offset = 0 } = query;
   return { ...query, limit: Math.min(limit, most), offset: Math.min(offset, most) };
@@ -39,10 +60,9 @@ export function checkFilter<Filter extends object>(
 ): Filter {
   if (typeof filter !== 'object' || filter === null)
     throw new TypeError(`${caller} takes a filter by ${names.join(', ')}, or {} for all`);
-  checkKeys(filter, names, (name, hint) => new TypeError(`Unknown filter "${name}".${hint}`));
+  checkCount(filter, names);
   const [unset] = Object.entries(filter).find(([, value]) => value === undefined) ?? [];
   if (unset)
     throw new TypeError(`The filter "${unset}" of ${caller} is undefined. Set it, or leave it out`);
-  checkQuery(filter, names, 0);
   return filter;
 }

@@ -1,12 +1,14 @@
 import type { Engine } from '../engine/engine.js';
 import { bodyOf, factsOf, isSleeping } from '../engine/tasks/records.js';
 import { refusal } from '../model/refusal.js';
-import { CANCELLED, runRecord } from '../model/run.js';
+import { cancellationOf } from '../model/run.js';
 import type { TaskRecord, TaskState } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
+import { recordsCancel } from '../store/transitions.js';
 import type { QueueSetup } from './enqueuer.js';
 import { checkFilter } from './query.js';
-import { FILTERS, queryOf, type TaskList } from './task-list.js';
+import type { TaskCounts } from './task-counts.js';
+import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
 import type { TaskFilter } from './types.js';
 
 const RECALLED_AT_ONCE = 100;
@@ -18,7 +20,7 @@ export class TaskControl {
   constructor(
     private readonly engine: Engine,
     private readonly setup: QueueSetup,
-    private readonly list: TaskList,
+    private readonly counts: TaskCounts,
   ) {}
 
   async retry(id: string): Promise<void> {
@@ -44,7 +46,7 @@ export class TaskControl {
     if (state === 'running' || state === 'spilled') return 0;
     const { store, now } = this.engine;
     // A task that fails again meanwhile comes round once more, behind all that were there before.
-    const limit = await this.list.countStored({ ...filter, state });
+    const limit = await this.counts.stored(filter, state);
     const isHeld = (task: TaskRecord) => task.runAt > now() && !isSleeping(task, now());
     let count = 0;
     for await (const page of taskPages(store, { ...queryOf(filter), state, limit })) {
@@ -86,7 +88,7 @@ export class TaskControl {
   /** They are brought in first, so that they end in the same way as any other. */
   private async cancelSpilled(filter: TaskFilter): Promise<number> {
     const ids: string[] = [];
-    for await (const { id } of this.list.spilled(filter)) ids.push(id);
+    for await (const { id } of spilledTasks(this.setup.folders, filter)) ids.push(id);
     let count = 0;
     for (let start = 0; start < ids.length; start += RECALLED_AT_ONCE) {
       const some = ids.slice(start, start + RECALLED_AT_ONCE);
@@ -103,9 +105,10 @@ export class TaskControl {
   /** Gives the state in which the task was found. */
   private async cancelOne(task: TaskRecord, only?: TaskState): Promise<TaskState | null> {
     const { store, reporter, waits, now } = this.engine;
-    const run = runRecord(factsOf(task, bodyOf(task), 'manual'), CANCELLED, now());
+    const run = cancellationOf(factsOf(task, bodyOf(task), 'manual'), task.notes ?? {}, now());
     const state = await store.steerTask(task.id, { type: 'cancel', run, only });
-    if (state === null || state === 'running' || state !== (only ?? state)) return state;
+    if (state === null || state !== (only ?? state)) return state;
+    if (state === 'running' && (task.state !== state || !recordsCancel(task))) return state;
     reporter.run(run);
     waits.recorded(run, true);
     return state;

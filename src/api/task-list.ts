@@ -1,27 +1,23 @@
 import type { Engine } from '../engine/engine.js';
-import { bodyOf, kindOfHandler } from '../engine/tasks/records.js';
+import { bodyOf } from '../engine/tasks/records.js';
 import type { Folders } from '../queue/folders.js';
-import type { TaskQuery, TaskRecord } from '../store/contract.js';
+import type { TaskRecord } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
 import { checkQuery } from './query.js';
-import type { QueuedTask, TaskDetails, TaskFilter, TasksQuery } from './types.js';
+import type { TaskCounts } from './task-counts.js';
+import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
+import type { QueuedTask, TaskDetails, TasksQuery } from './types.js';
 import { viewTask } from './views.js';
 
 /** A description or a URL may have 10 MB, so a list keeps only this many characters of each text. */
 const LISTED_CHARACTERS = 4096;
-
-export const FILTERS = ['state', 'handler', 'group'];
-
-/** The part of a filter that a store applies. */
-export function queryOf({ handler, group }: TaskFilter): Pick<TaskQuery, 'kind' | 'group'> {
-  return { kind: handler === undefined ? undefined : kindOfHandler(handler), group };
-}
 
 /** Reads tasks, from the store and from the folder into which they have spilled. */
 export class TaskList {
   constructor(
     private readonly engine: Engine,
     private readonly folders: Folders | null,
+    private readonly counts: TaskCounts,
   ) {}
 
   async get(id: string): Promise<TaskDetails | null> {
@@ -32,7 +28,15 @@ export class TaskList {
     const [task = spilled] = await this.engine.store.tasks({ id, limit: 1 });
     if (!task) return null;
     const view = await this.view(task);
-    return { ...view, ...(task === spilled && { state: 'spilled' }), args: bodyOf(task).args };
+    const { action, args } = bodyOf(task);
+    const [run] = view.error ? await this.engine.store.runs({ id, jobId: null, limit: 1 }) : [];
+    return {
+      ...view,
+      ...(task === spilled && { state: 'spilled' }),
+      args,
+      url: action.type === 'url' ? action.url : null,
+      stack: run?.stack ?? null,
+    };
   }
 
   async find(query: TasksQuery): Promise<QueuedTask[]> {
@@ -46,32 +50,11 @@ export class TaskList {
         for (const task of page) views.push(shortened(await this.view(task)));
     }
     if (!this.folders || views.length === limit || (state ?? 'spilled') !== 'spilled') return views;
-    const skipped = views.length > 0 ? 0 : offset - (state ? 0 : await this.countStored(filter));
-    for await (const task of this.spilled(filter, Math.max(0, skipped))) {
+    const skipped = views.length > 0 ? 0 : offset - (state ? 0 : await this.counts.stored(filter));
+    for await (const task of spilledTasks(this.folders, filter, Math.max(0, skipped))) {
       if (views.push({ ...(await this.view(task)), state: 'spilled' }) === limit) break;
     }
     return views;
-  }
-
-  /** They have no arguments. A task with a group never spills. */
-  async *spilled(filter: TaskFilter, skip = 0): AsyncGenerator<TaskRecord> {
-    const { kind, group } = queryOf(filter);
-    if (group !== undefined || !this.folders) return;
-    let toSkip = kind === undefined ? 0 : skip;
-    for await (const task of this.folders.spilled(skip - toSkip))
-      if ((kind ?? task.kind) === task.kind && toSkip-- <= 0) yield task;
-  }
-
-  async countStored(filter: TaskFilter & Pick<TaskQuery, 'state'>): Promise<number> {
-    const { store } = this.engine;
-    const { state } = filter;
-    if ((filter.handler ?? filter.group) === undefined) {
-      const { tasks } = await store.inspect();
-      return state ? tasks[state] : tasks.waiting + tasks.running + tasks.failed;
-    }
-    let count = 0;
-    for await (const page of taskPages(store, { ...queryOf(filter), state })) count += page.length;
-    return count;
   }
 
   private async view(task: TaskRecord): Promise<QueuedTask> {

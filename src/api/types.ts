@@ -5,7 +5,7 @@ import type { RunStatus, Trigger } from '../model/run.js';
 import type { Run } from '../model/run-view.js';
 import type { Progress, SuspendedBy } from '../model/step.js';
 import type { PriorityName, TaskInput } from '../model/task-input.js';
-import type { ScheduleSpec } from '../schedule/types.js';
+import type { Duration, ScheduleSpec } from '../schedule/types.js';
 
 // The shapes that the methods of a cron take and give.
 
@@ -68,6 +68,16 @@ export interface RunNowOptions {
   slot?: Date;
 }
 
+export interface CancelRunOptions {
+  /** Cancel only if the job's present run has this id. */
+  runId?: string;
+}
+
+export interface ClaimKeyOptions {
+  /** How long the key stays taken. A week by default. */
+  keepFor?: Duration;
+}
+
 export interface Paging {
   limit?: number;
   offset?: number;
@@ -90,12 +100,18 @@ export interface RunsQuery extends Paging {
   /** Null asks for the runs of tasks. */
   jobId?: string | null;
   id?: string;
-  status?: RunStatus;
+  /** One, or any of several. */
+  status?: RunStatus | readonly RunStatus[];
+  /** The earliest and the latest start. */
+  since?: Date;
+  until?: Date;
 }
 
 export interface QueuedTask {
   id: string;
   state: 'waiting' | 'running' | 'failed' | 'spilled';
+  /** It has been cancelled, and is `running` until its code has settled. */
+  cancelling: boolean;
   description: string;
   action: ActionSummary;
   priority: PriorityName;
@@ -113,14 +129,47 @@ export interface QueuedTask {
   error: string | null;
 }
 
+/** It adds what may hold a secret, and so is left out of lists. */
 export interface TaskDetails extends QueuedTask {
   args: unknown;
+  /** The whole address of a task that requests one. */
+  url: string | null;
+  /** That of `error`, while history has it. */
+  stack: string | null;
 }
+
+export type TaskType = 'handler' | 'url' | 'command' | 'script' | 'module';
 
 export interface TaskFilter {
   state?: QueuedTask['state'];
   handler?: string;
+  type?: TaskType;
   group?: string;
+}
+
+/** The tasks of one handler, or of one other type. */
+export interface QueueSummary {
+  /** Null unless `type` is `handler`. */
+  handler: string | null;
+  type: TaskType;
+  waiting: number;
+  running: number;
+  failed: number;
+  /** Left out while more than 1,000 tasks have spilled, since each is a file to be read. */
+  spilled?: number;
+  /** As in the site's `limits` option. */
+  limit: { concurrency: number | null; rate: string | null } | null;
+  /** Set while its rate is used up: when it allows the next start. */
+  heldUntil: Date | null;
+}
+
+export type AlertChannel = 'email' | 'url' | 'handler';
+
+/** How a test alert fared on one channel. */
+export interface AlertTest {
+  channel: AlertChannel;
+  ok: boolean;
+  error: string | null;
 }
 
 /** `limit` is 1,000 by default. */
@@ -138,6 +187,8 @@ export interface Status {
   tasks: Record<QueuedTask['state'], number>;
   /** The names in the `handlers` option. */
   handlers: string[];
+  /** The channels that the `alerts` option sets. */
+  alerts: AlertChannel[];
 }
 
 export interface Health {

@@ -42,6 +42,7 @@ export interface EngineOptions extends Services, ExecutorOptions, DispatcherOpti
   definitions: DefinitionLoader;
   /** By kind of task. */
   limits: Readonly<Record<string, Limit>>;
+  rates: NonNullable<SiteTraits['rates']>;
   /** The action as it runs now, with its paths in the site's live release. */
   follow(action: Action): Action;
   /** Told when a run with saved steps has been rescued from a process that died. */
@@ -208,6 +209,7 @@ export class Engine implements EngineContext {
     concurrency: this.options.concurrency,
     definitions: this.options.definitions.named,
     limits: this.options.limits,
+    rates: this.options.rates,
   });
 
   private readonly failed = (error: unknown): never => {

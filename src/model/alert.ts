@@ -6,7 +6,8 @@ export interface Alert {
   text: string;
   /** The name in the site's package.json, or else that of its folder. */
   site: string;
-  state: 'began' | 'ended';
+  /** `test` is that of `testAlert()`, and tells of nothing that is wrong. */
+  state: 'began' | 'ended' | 'test';
   /** If several are told at once, this has their count and the first few as its message. */
   problem: Problem;
 }

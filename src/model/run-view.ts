@@ -9,6 +9,7 @@ type Restated =
   | 'stack'
   | 'willRetry'
   | 'putOff'
+  | 'dropsRetry'
   | 'progress'
   | 'steps'
   | 'suspendedBy'
@@ -28,6 +29,8 @@ export interface Run extends Omit<RunRecord, Restated> {
   stack: string | null;
   /** Whether another attempt follows. */
   willRetry: boolean;
+  /** It has been cancelled, and its code has not settled yet. Its status is then `running`. */
+  cancelling: boolean;
   /** What the run last gave to `progress`. */
   progress: Progress | null;
   /** The run's latest 20 steps and sleeps, oldest first. */
@@ -39,7 +42,10 @@ export interface Run extends Omit<RunRecord, Restated> {
   resumesAt: Date | null;
 }
 
-export function viewRun({ dueAt, putOff, ...record }: RunRecord): Run {
+/** A record, or what is known of an attempt that is running. */
+export type ShownRecord = RunRecord & { cancelling?: boolean };
+
+export function viewRun({ dueAt, putOff, dropsRetry, ...record }: ShownRecord): Run {
   const running = record.status === 'running';
   return {
     ...record,
@@ -50,6 +56,7 @@ export function viewRun({ dueAt, putOff, ...record }: RunRecord): Run {
     lateness: Math.max(0, record.startedAt - dueAt),
     stack: record.stack ?? null,
     willRetry: record.willRetry ?? false,
+    cancelling: record.cancelling ?? false,
     progress: record.progress ? { ...record.progress } : null,
     steps: record.steps?.latest.map((step) => ({ ...step })) ?? [],
     stepsDone: record.steps?.done ?? 0,

@@ -13,6 +13,9 @@ export const RUN_STATUSES = [
 
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
+/** The ends that count as a failure, in listings and in what history keeps. */
+export const FAILURES: readonly RunStatus[] = ['failed', 'timedOut', 'interrupted'];
+
 export type Trigger = 'visit' | 'beacon' | 'timer' | 'cli' | 'enqueue' | 'api' | 'manual';
 
 /** What is known of an attempt when it starts. Times are epoch milliseconds. */
@@ -59,6 +62,8 @@ export interface RunRecord extends RunFacts, Result {
   putOff?: true;
   /** When a suspended run is due to go on. */
   resumesAt?: number;
+  /** It is no attempt, but the cancellation of a run whose last attempt was to be followed. */
+  dropsRetry?: true;
 }
 
 /** The result of an attempt whose code gave none. */
@@ -92,6 +97,14 @@ export function runRecord(facts: RunFacts, result: Result, now: number): RunReco
   if (result.progress) run.progress = result.progress;
   if (result.steps) run.steps = result.steps;
   return run;
+}
+
+/** The record of a run that is cancelled while no attempt is open. It counts as attempt 0. */
+export function cancellationOf(facts: RunFacts, advance: Advance, now: number): RunRecord {
+  const { progress, steps } = advance;
+  const noAttempt = { ...facts, attempt: 0, startedAt: 0 };
+  const run = runRecord(noAttempt, { ...CANCELLED, progress, steps }, now);
+  return facts.attempt > 0 ? { ...run, dropsRetry: true } : run;
 }
 
 /** Tells an attempt from all others that may be running. */

@@ -5,12 +5,13 @@ import { perform } from '../actions/perform.js';
 import { Alerter } from '../alerts/alerter.js';
 import { Channels } from '../alerts/channels.js';
 import { Monitor } from '../alerts/monitor.js';
+import { sendTestAlert } from '../alerts/test-alert.js';
 import { Api } from '../api/api.js';
 import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
 import type { Outlook } from '../engine/dispatcher.js';
 import { Engine } from '../engine/engine.js';
-import { parseLimits } from '../engine/tasks/limits.js';
+import { parseLimits, ratesOf } from '../engine/tasks/limits.js';
 import type { Enqueue } from '../model/action.js';
 import type { Trigger } from '../model/run.js';
 import { type Folders, openFolders } from '../queue/folders.js';
@@ -95,6 +96,7 @@ export class Site {
       context: options.context,
       enqueue: ((task, how) => this.api.enqueue.one(task, how)) as Enqueue,
       limits: parseLimits(options.limits ?? {}, options.now === undefined),
+      rates: ratesOf(options.limits ?? {}),
       middleware: host.middleware,
       scriptHost: options.scriptHost ?? null,
       concurrency: options.concurrency ?? 4,
@@ -120,6 +122,8 @@ export class Site {
       openingProblems,
       unusedDefinitions: () => unusedDefinitions(engine, options, definitions.watched),
       idleStops: () => this.idleStops.problems(),
+      alertChannels: channels?.configured ?? [],
+      testAlert: () => sendTestAlert(engine, channels),
     });
     if (channels?.handlerNames.size) {
       const alerter = new Alerter(engine, this.api, channels);

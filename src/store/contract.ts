@@ -97,8 +97,9 @@ export interface Connection {
   /**
    * Durable. `retry` makes a failed task wait again, last in its priority and group, with
    * `runAt`, `failures` and `interruptions` 0; for a waiting task it only sets `runAt` to 0.
-   * `cancel` removes a waiting or failed task and records `run`; for a running task it only sets
-   * `cancelling`. Gives the state in which the task was found, or null if there is none. Hundreds
+   * `cancel` removes a waiting or failed task, and sets `cancelling` on a running one. It records
+   * `run` unless an attempt is open or the task was `cancelling` before.
+   * Gives the state in which the task was found, or null if there is none. Hundreds
    * of calls may overlap, and should then share their writes.
    */
   steerTask(id: string, order: TaskOrder): Promise<TaskState | null>;
@@ -124,6 +125,18 @@ export interface Connection {
   receipts(): Promise<string[]>;
 
   /**
+   * Durable. Keeps the key and gives true, unless one with its id is kept until after its `at`.
+   * Past `RETENTION.keys` of them, those that were claimed first go.
+   */
+  claimKey(key: Key): Promise<boolean>;
+
+  /** Durable. */
+  releaseKey(id: string): Promise<void>;
+
+  /** All that are kept, first claimed first. Some may have expired. */
+  keys(): Promise<Key[]>;
+
+  /**
    * Durable, and atomic for each kind of record. Writes them as they are, to copy another store
    * into one that nobody is using.
    */
@@ -144,7 +157,14 @@ export interface Connection {
   /** In the order added. */
   tasks(query: TaskQuery): Promise<TaskRecord[]>;
 
-  /** Ended attempts, last recorded first, bounded as `retention.ts` says. */
+  /** The tasks of each kind that has tasks or starts. With `group`, it counts only that group's. */
+  tally(group?: string): Promise<Record<string, Tally>>;
+
+  /**
+   * Ended attempts, last recorded first, bounded as `retention.ts` says. When a record with
+   * `dropsRetry` is added, the last before it with its `id` and `jobId` becomes as `withoutRetry`
+   * in transitions.ts says.
+   */
   runs(query: RunQuery): Promise<RunRecord[]>;
 
   /**
@@ -168,6 +188,8 @@ export interface Records {
   starts?: Readonly<Record<string, Starts>>;
   /** New to the store. */
   receipts?: readonly string[];
+  /** Each replaces any with its id. */
+  keys?: readonly Key[];
   /** Added to history, oldest first. None counts as awaited. */
   runs?: readonly RunRecord[];
   /** `runs` go before the history that is there. Only the file store is asked for this. */
@@ -243,6 +265,15 @@ export interface RunSaves {
   saves: readonly Save[];
 }
 
+/** A right that one caller has taken. */
+export interface Key {
+  /** Up to 64 characters of `[A-Za-z0-9_-]`. */
+  id: string;
+  /** When it was claimed, and when it expires. */
+  at: number;
+  until: number;
+}
+
 export interface MemberState extends Member {
   /** Names the definitions that it holds. Empty before the first `renew`. */
   catalog: string;
@@ -272,7 +303,15 @@ export interface RunQuery extends Page {
   id?: string;
   /** Null asks for the runs of tasks. */
   jobId?: string | null;
-  status?: RunStatus;
+  /** Runs that have any of these. It is not empty. */
+  statuses?: readonly RunStatus[];
+  /** The earliest and the latest `startedAt`. */
+  since?: number;
+  until?: number;
+}
+
+export interface Tally extends Record<TaskState, number> {
+  starts?: Starts;
 }
 
 export interface Inspection {

@@ -74,6 +74,7 @@ async function copy(from: Connection, to: Connection, prepare: () => unknown): P
   if (Object.keys(starts).length > 0) await to.restore({ starts });
   for (const page of pages(jobs)) await to.restore({ jobs: page });
   for (const page of pages(receipts)) await to.restore({ receipts: page });
+  for (const page of pages(await from.keys())) await to.restore({ keys: page });
   for (const page of pages(source.runs.slice(runs.reached))) await to.restore({ runs: page });
   for await (const page of taskPages(from, { after: tasks.last })) {
     await to.restore({ tasks: page });

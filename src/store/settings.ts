@@ -47,6 +47,8 @@ export interface SiteTraits {
   definitions: string[] | null;
   /** By kind of task. */
   limits?: Readonly<Record<string, Limit>>;
+  /** By kind of task, as the option words them. */
+  rates?: Readonly<Record<string, string>>;
 }
 
 export interface SiteRoot {

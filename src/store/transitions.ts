@@ -47,11 +47,21 @@ export function isHeldBy(
   return task?.state === 'running' && task.owner === owner && task.attempt === attempt;
 }
 
-/** An attempt as history gets it. One that was suspended as it was being cancelled will not go on. */
+/** An attempt that no other follows after all. */
+export function withoutRetry({ willRetry, putOff, resumesAt, ...run }: RunRecord): RunRecord {
+  return run;
+}
+
+/** An attempt as history gets it. Nothing follows one that ended as it was being cancelled. */
 export function recordOf(run: RunRecord, cancelling = false): RunRecord {
-  if (!cancelling || run.status !== 'suspended') return run;
-  const { willRetry, resumesAt, suspendedBy, ...rest } = run;
-  return { ...rest, status: 'cancelled', error: 'Cancelled' };
+  if (!cancelling) return run;
+  const { suspendedBy, ...last } = withoutRetry(run);
+  return run.status === 'suspended' ? { ...last, status: 'cancelled', error: 'Cancelled' } : last;
+}
+
+/** Whether a cancel is recorded at once. An attempt that is open records it with its own end. */
+export function recordsCancel({ state, startedAt, cancelling }: TaskRecord): boolean {
+  return state !== 'running' || (startedAt === 0 && !cancelling);
 }
 
 /** The task after an accepted end, or null if it is removed. A successor goes last. */

@@ -6,9 +6,11 @@ import { groupCases } from './conformance/groups.js';
 import { handOverCases } from './conformance/hand-over.js';
 import { historyCases } from './conformance/history.js';
 import { jobCases } from './conformance/jobs.js';
+import { keyCases } from './conformance/keys.js';
 import { limitCases } from './conformance/limits.js';
 import { memberCases } from './conformance/members.js';
 import { noteCases } from './conformance/notes.js';
+import { queryCases } from './conformance/queries.js';
 import { restoreCases } from './conformance/restore.js';
 import { saveCases } from './conformance/saves.js';
 import { steerCases } from './conformance/steer.js';
@@ -27,6 +29,8 @@ const CASES = {
   ...saveCases,
   ...groupCases,
   ...historyCases,
+  ...queryCases,
+  ...keyCases,
   ...restoreCases,
   ...textCases,
 };

@@ -10,7 +10,9 @@ test('task gives the arguments and the last error, which lists leave out or keep
   const cron = scratchSite(t).start({ handlers: { mail: () => assert.fail('mailbox full') } });
   await cron.enqueue({ handler: 'mail', id: 'a', args: { to: 'ada' }, retries: 1 });
   await cron.runDue();
-  const { args, ...listed } = await cron.task('a');
+  const { args, url, stack, ...listed } = await cron.task('a');
+  assert.equal(url, null);
+  assert.match(stack, /mailbox full\n.*filters\.test/);
   assert.deepEqual([args, listed.state, listed.error], [{ to: 'ada' }, 'waiting', 'mailbox full']);
   assert.deepEqual(await cron.tasks(), [listed]);
   assert.equal(await cron.task('b'), null);

@@ -50,6 +50,8 @@ export async function merge(former: Connection, engine: Engine, others: readonly
   const [before, own] = await Promise.all([former.inspect(true), engine.store.inspect(true)]);
   await engine.store.restore({ starts: { ...before.starts, ...own.starts } });
 
+  for (const key of await former.keys()) await engine.store.claimKey(key);
+
   let tasks = 0;
   const taken = new Set(await engine.store.receipts());
   const saved = new Set(

@@ -78,6 +78,11 @@ export function failureOf({ progress, lastRun }: Pick<JobRecord, 'progress' | 'l
   return hasFailed(lastRun) ? (lastRun?.error ?? null) : null;
 }
 
+/** Its last run is recorded as cancelled, but the code has not settled. */
+export function lingers({ progress, lastRun }: Pick<JobRecord, 'progress' | 'lastRun'>): boolean {
+  return !!progress.owner && !progress.run?.startedAt && lastRun?.status === 'cancelled';
+}
+
 export function lastSuccessOf(
   progress: JobProgress,
   lastRun: RunRecord | null,

@@ -18,6 +18,14 @@ export function parseLimits(
   return Object.fromEntries(limits);
 }
 
+/** The option's rates by kind of task, as they were written. */
+export function ratesOf(option: Readonly<Record<string, HandlerLimit | undefined>>) {
+  const rates = Object.entries(option).flatMap(([name, { rate } = {}]) =>
+    rate === undefined ? [] : [[kindOfHandler(name), rate] as const],
+  );
+  return Object.fromEntries(rates);
+}
+
 function parseRate(text: string, isRealClock: boolean): Rate {
   const [count = '', period = ''] = text.split('/').map((part) => part.trim());
   const window = parseDuration(/^[a-z]/.test(period) ? `1${period}` : period, 'rate');

@@ -3,10 +3,11 @@ import type { RunRecord } from '../../model/run.js';
 import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import { holdsOf } from '../limits.js';
+import { tallyOf } from '../tally.js';
 import { Enqueuer } from './enqueuer.js';
 import { ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
-import { findTasks } from './task-query.js';
+import { countTasks, findTasks } from './task-query.js';
 
 type SteerEntry = Extract<Entry, { type: 'steer' }>;
 
@@ -145,6 +146,18 @@ export abstract class LedgerConnection implements contract.Connection {
     return [...(await this.read()).receipts];
   }
 
+  async claimKey(key: contract.Key): Promise<boolean> {
+    return (await this.write({ type: 'claimKey', key }, true)) ?? false;
+  }
+
+  async releaseKey(id: string): Promise<void> {
+    await this.write({ type: 'releaseKey', id }, true);
+  }
+
+  async keys(): Promise<contract.Key[]> {
+    return (await this.read()).keys.all;
+  }
+
   async restore(records: contract.Records): Promise<void> {
     // A reader has to hold a whole entry in memory, so many large tasks are several.
     const some = portions(records.tasks ?? [], ENTRY_LIMITS, ({ body }) => body.length);
@@ -160,6 +173,11 @@ export abstract class LedgerConnection implements contract.Connection {
 
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
     return findTasks((await this.read()).tasks, query);
+  }
+
+  async tally(group?: string): Promise<Record<string, contract.Tally>> {
+    const { tasks, starts } = await this.read();
+    return tallyOf(countTasks(tasks, group), starts);
   }
 
   async runs(query: contract.RunQuery): Promise<RunRecord[]> {

@@ -25,6 +25,8 @@ export type Entry =
   | { type: 'steer'; id: string; order: contract.TaskOrder }
   | { type: 'save'; fence: contract.Fence; saves: readonly contract.Save[] }
   | { type: 'forget'; receipts: readonly string[] }
+  | { type: 'claimKey'; key: contract.Key }
+  | { type: 'releaseKey'; id: string }
   | { type: 'set'; patch: contract.Settings }
   | { type: 'restore'; records: contract.Records }
   // The rest are found only in snapshots, and `task` only in those of format 1.
@@ -39,6 +41,7 @@ interface Outcomes {
   hand: contract.HandOver;
   steer: contract.TaskState | null;
   save: boolean;
+  claimKey: boolean;
 }
 
 /** What applying an entry gives. */

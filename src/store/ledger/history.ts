@@ -1,6 +1,7 @@
 import type { RunRecord } from '../../model/run.js';
 import type { RunQuery } from '../contract.js';
 import { isFailure, jobQuota, RETENTION } from '../retention.js';
+import { withoutRetry } from '../transitions.js';
 
 /**
  * Past this many characters of one kind, older runs lose their text of that kind. A cause is a
@@ -57,7 +58,7 @@ function fitted(whole: RunRecord, room: typeof MAX_TEXT): RunRecord {
 /** A count of runs by bucket. */
 type Counts = Map<string | symbol, number>;
 
-const quotaOf = (ofJobs: Counts) => jobQuota([...ofJobs.values()]);
+const runKey = ({ jobId, id }: RunRecord) => JSON.stringify([jobId, id]);
 
 function addTo(byJob: Map<string | null, RunRecord[]>, run: RunRecord): void {
   if (!byJob.get(run.jobId)?.push(run)) byJob.set(run.jobId, [run]);
@@ -69,6 +70,8 @@ export class History {
   awaited = new Set<RunRecord>();
   /** Made for the first query by job, so a site that makes none does not pay for it. */
   private byJob: Map<string | null, RunRecord[]> | null = null;
+  /** Where each run's last record is in `runs`. Made for the first cancellation of a retry. */
+  private lastOfRun: Map<string, number> | null = null;
   private text = 0;
   private trimAt = RETENTION.job;
   private trimAtText = 2 * MAX_TEXT.rest;
@@ -81,6 +84,8 @@ export class History {
   }
 
   add(run: RunRecord, awaited: boolean): void {
+    if (run.dropsRetry) this.dropRetry(runKey(run));
+    this.lastOfRun?.set(runKey(run), this.runs.length);
     this.runs.push(run);
     if (this.byJob) addTo(this.byJob, run);
     if (awaited) this.awaited.add(run);
@@ -93,15 +98,29 @@ export class History {
     this.trim();
   }
 
-  find({ id, jobId, status, limit, offset = 0 }: RunQuery): RunRecord[] {
+  find(query: RunQuery): RunRecord[] {
+    const { id, jobId, statuses, since = -Infinity, until = Infinity, limit, offset = 0 } = query;
     const found: RunRecord[] = [];
     const runs = jobId === undefined ? this.runs : this.ofJob(jobId);
     for (let index = runs.length - 1; index >= 0 && found.length < offset + limit; index--) {
       const run = runs[index] as RunRecord;
       if (id !== undefined && run.id !== id) continue;
-      if (status === undefined || run.status === status) found.push(run);
+      if (run.startedAt < since || run.startedAt > until) continue;
+      if (statuses === undefined || statuses.includes(run.status)) found.push(run);
     }
     return found.slice(offset);
+  }
+
+  private dropRetry(key: string): void {
+    this.lastOfRun ??= new Map(this.runs.map((run, index) => [runKey(run), index]));
+    const index = this.lastOfRun.get(key) ?? -1;
+    const last = this.runs[index];
+    if (!last?.willRetry) return;
+    const amended = withoutRetry(last);
+    this.runs[index] = amended;
+    // The former record stays in the set, as a snapshot that is being written may still ask for it.
+    if (this.awaited.has(last)) this.awaited.add(amended);
+    this.byJob = null;
   }
 
   private ofJob(jobId: string | null): RunRecord[] {
@@ -127,7 +146,8 @@ export class History {
       counts.set(bucket, (counts.get(bucket) ?? 0) + 1);
       return bucket;
     });
-    const [failureQuota, otherQuota] = [quotaOf(failures), quotaOf(others)];
+    const failureQuota = jobQuota([...failures.values()], RETENTION.jobFailures);
+    const otherQuota = jobQuota([...others.values()], RETENTION.job);
 
     const kept: RunRecord[] = [];
     const awaited = new Set<RunRecord>();
@@ -152,6 +172,7 @@ export class History {
     this.runs = kept.reverse();
     this.awaited = awaited;
     this.byJob = null;
+    this.lastOfRun = null;
     this.trimAt = Math.max(RETENTION.job, kept.length * 1.5);
     this.trimAtText = Math.max(MAX_TEXT.rest, this.text) + MAX_TEXT.rest;
   }

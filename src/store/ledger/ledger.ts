@@ -1,3 +1,4 @@
+import { portions } from '../batcher.js';
 import type {
   Addition,
   Admission,
@@ -15,14 +16,24 @@ import type {
   TaskWant,
 } from '../contract.js';
 import { roomUnder, withStarts } from '../limits.js';
-import { admit, afterEnd, afterOrder, debounced, isHeldBy, recordOf } from '../transitions.js';
+import {
+  admit,
+  afterEnd,
+  afterOrder,
+  debounced,
+  isHeldBy,
+  recordOf,
+  recordsCancel,
+} from '../transitions.js';
 import { type Archive, Cache, type Relocation } from './archive.js';
-import type { Entry, Outcome, SnapshotPart } from './entry.js';
+import { ENTRY_LIMITS, type Entry, type Outcome, type SnapshotPart } from './entry.js';
 import { History } from './history.js';
+import { KeyTable } from './key-table.js';
 import { SaveTable } from './save-table.js';
 import { TaskTable } from './task-table.js';
 
 const JOB_BYTES = 800;
+const KEY_BYTES = 90;
 
 /**
  * The whole state. The memory store is one of these. The file store replays into one, and is the
@@ -34,6 +45,7 @@ export class Ledger {
   readonly saves: SaveTable;
   readonly history = new History((id) => this.jobs.has(id));
   readonly receipts = new Set<string>();
+  readonly keys = new KeyTable();
   /** By kind. */
   readonly starts = new Map<string, Starts>();
   /** Each gets the id of every job that changes. */
@@ -54,6 +66,7 @@ export class Ledger {
     const { jobs, tasks, saves, history } = this;
     return (
       jobs.size * JOB_BYTES +
+      this.keys.size * KEY_BYTES +
       tasks.records.estimatedBytes +
       saves.estimatedBytes +
       history.estimatedBytes
@@ -80,6 +93,7 @@ export class Ledger {
   snapshot(): Iterable<SnapshotPart> {
     const { version, settings } = this;
     const receipts = [...this.receipts];
+    const keys = this.keys.all;
     const jobs = [...this.jobs.values()];
     const tasks = this.tasks.snapshot();
     const saves = this.saves.snapshot();
@@ -92,6 +106,8 @@ export class Ledger {
       yield* tasks;
       yield* saves;
       if (Object.keys(starts).length > 0) yield { entry: { type: 'restore', records: { starts } } };
+      for (const some of portions(keys, ENTRY_LIMITS))
+        yield { entry: { type: 'restore', records: { keys: some } } };
       for (const run of runs) yield { entry: { type: 'run', run, awaited: awaited.has(run) } };
     })();
   }
@@ -120,6 +136,10 @@ export class Ledger {
       case 'forget':
         for (const receipt of entry.receipts) this.receipts.delete(receipt);
         return;
+      case 'claimKey':
+        return this.keys.claim(entry.key);
+      case 'releaseKey':
+        return this.keys.release(entry.id);
       case 'set':
         this.settings = { ...this.settings, ...entry.patch };
         return;
@@ -179,6 +199,7 @@ export class Ledger {
     }
     for (const [kind, log] of Object.entries(records.starts ?? {})) this.starts.set(kind, log);
     for (const receipt of receipts) this.receipts.add(receipt);
+    for (const key of records.keys ?? []) this.keys.put(key);
     if (runsAreOlder) this.history.addOlder(runs);
     else for (const run of runs) this.history.add(run, false);
   }
@@ -259,7 +280,7 @@ export class Ledger {
     else if (task.state === 'failed') this.tasks.requeue(next);
     else this.tasks.replace(next);
     if (next === null) this.saves.drop('task', id);
-    if (next === null && order.type === 'cancel') this.history.add(order.run, task.awaited);
+    if (order.type === 'cancel' && recordsCancel(task)) this.history.add(order.run, task.awaited);
     return task.state;
   }
 }

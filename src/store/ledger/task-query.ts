@@ -1,4 +1,5 @@
-import type { TaskQuery, TaskRecord } from '../contract.js';
+import type { TaskQuery, TaskRecord, TaskState } from '../contract.js';
+import type { Count } from '../tally.js';
 import type { TaskTable } from './task-table.js';
 
 /** Only the tasks on the page are read from the archive. */
@@ -13,6 +14,18 @@ export function findTasks(table: TaskTable, query: TaskQuery): TaskRecord[] {
     if (found.push(task) >= limit || bodies >= maxBodies) break;
   }
   return found;
+}
+
+/** Each kind keeps its counts. Those of a group take a walk, but no read from the archive. */
+export function* countTasks(table: TaskTable, group: string | undefined): Generator<Count> {
+  const { ready, records } = table;
+  if (group !== undefined) {
+    for (const row of matchingRows(table, { group, limit: Infinity }))
+      yield [ready.queueOf(row).kind, records.stateOf(row), 1];
+    return;
+  }
+  for (const { kind, counts } of ready.byKind.values())
+    for (const [state, count] of Object.entries(counts)) yield [kind, state as TaskState, count];
 }
 
 /** In the order added, from `offset` on. */

@@ -35,6 +35,9 @@ export async function difference(source: Contents, copy: Contents): Promise<stri
     if (!same(job, copy.jobs.get(job.id))) return `job "${job.id}"`;
   for (const receipt of source.receipts)
     if (!copy.receipts.has(receipt)) return `receipt "${receipt}"`;
+  const keys = new Map((await copy.connection.keys()).map((key) => [key.id, key]));
+  if ((await source.connection.keys()).some((key) => !same(key, keys.get(key.id))))
+    return 'a claimed key';
   for (const run of await source.connection.savedRuns())
     if (!same(await source.connection.saves(run), await copy.connection.saves(run)))
       return `the saved steps of "${run.id}"`;

@@ -2,6 +2,7 @@ import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
 import { LEASE_MS } from '../contract.js';
 import { isFailure } from '../retention.js';
+import { tallyOf } from '../tally.js';
 import { Database } from './database.js';
 import { enqueueBatcher } from './enqueue.js';
 import { enqueueInTransaction } from './enqueue-in-transaction.js';
@@ -9,6 +10,7 @@ import { listRuns } from './history.js';
 import type { Backend, HotPaths } from './hot-paths.js';
 import { emptyInbox } from './inbox.js';
 import { jobBatcher } from './jobs.js';
+import { claimKey, listKeys, releaseKey } from './keys.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts } from './receipts.js';
 import { restore } from './restore.js';
@@ -18,7 +20,7 @@ import { Sessions } from './sessions.js';
 import { listStarts } from './starts.js';
 import { cutToFit } from './statement-size.js';
 import { steeringBatcher } from './steering.js';
-import { countTasks, listTasks } from './task-queries.js';
+import { countByKind, countTasks, listTasks } from './task-queries.js';
 import { Trimmer } from './trimmer.js';
 
 const DAY_MS = 86_400_000;
@@ -171,6 +173,18 @@ export class SqlConnection implements contract.Connection {
     return (await this.database.query(all)).map(({ receipt }) => receipt);
   }
 
+  claimKey(key: contract.Key) {
+    return claimKey(this.database, key);
+  }
+
+  releaseKey(id: string) {
+    return releaseKey(this.database, id);
+  }
+
+  keys() {
+    return listKeys(this.database);
+  }
+
   restore(records: contract.Records) {
     return restore(this.database, records);
   }
@@ -200,6 +214,12 @@ export class SqlConnection implements contract.Connection {
   async tasks(query: contract.TaskQuery) {
     await emptyInbox(this.database);
     return listTasks(this.database, query);
+  }
+
+  async tally(group?: string) {
+    await emptyInbox(this.database);
+    const counts = await countByKind(this.database, group);
+    return tallyOf(counts, Object.entries(await listStarts(this.database)));
   }
 
   runs(query: contract.RunQuery) {

@@ -1,7 +1,10 @@
+import { sql as raw } from 'kysely';
 import type { RunRecord } from '../../model/run.js';
 import type { RunQuery } from '../contract.js';
 import { isFailure } from '../retention.js';
+import { withoutRetry } from '../transitions.js';
 import type { Database, Transaction } from './database.js';
+import { perStatement } from './statement-size.js';
 
 /** The shared buckets are named as in `RETENTION`, and all sort before those of single jobs. */
 export const jobBucket = (id: string) => `z${id}`;
@@ -11,7 +14,8 @@ export const taskBucket = (awaited: number | boolean) => (awaited ? 'awaited' : 
 export const REMOVED_BUCKET = 'removedJobs';
 
 export function runRow(run: RunRecord, shelf: string) {
-  return { shelf, id: run.id, job_id: run.jobId, status: run.status, json: JSON.stringify(run) };
+  const { id, jobId, status, startedAt } = run;
+  return { shelf, id, job_id: jobId, status, started_at: startedAt, json: JSON.stringify(run) };
 }
 
 export const jobRunRow = (run: RunRecord, jobId: string) =>
@@ -27,11 +31,30 @@ export function insertRuns({ dialect, writeAll }: Transaction, rows: readonly Ru
   );
 }
 
+/** Amends the attempts whose retries these records drop. Call it before they are inserted. */
+export async function dropRetries({ sql, read, write }: Transaction, runs: readonly RunRecord[]) {
+  for (const some of perStatement(runs.filter((run) => run.dropsRetry))) {
+    const ids = some.map(({ id }) => id);
+    const ofRuns = sql.selectFrom('runs').where('id', 'in', ids).groupBy(['id', 'job_id']);
+    const lasts = ofRuns.select(raw<number>`max(seq)`.as('place')).as('lasts');
+    const rows = sql.selectFrom(lasts).innerJoin('runs', 'seq', 'place').select(['seq', 'json']);
+    for (const { seq, json } of await read(rows)) {
+      const last: RunRecord = JSON.parse(json);
+      const isDropped = some.some(({ id, jobId }) => id === last.id && jobId === last.jobId);
+      if (!isDropped || !last.willRetry) continue;
+      const amended = { json: JSON.stringify(withoutRetry(last)) };
+      write(sql.updateTable('runs').set(amended).where('seq', '=', seq));
+    }
+  }
+}
+
 export async function listRuns(database: Database, wanted: RunQuery): Promise<RunRecord[]> {
-  const { id, jobId, status, limit, offset = 0 } = wanted;
+  const { id, jobId, statuses, since, until, limit, offset = 0 } = wanted;
   let query = database.sql.selectFrom('runs').select('json');
   if (id !== undefined) query = query.where('id', '=', id);
-  if (status !== undefined) query = query.where('status', '=', status);
+  if (statuses !== undefined) query = query.where('status', 'in', statuses);
+  if (since !== undefined) query = query.where('started_at', '>=', since);
+  if (until !== undefined) query = query.where('started_at', '<=', until);
   if (jobId === null) query = query.where('job_id', 'is', null);
   else if (jobId !== undefined)
     query = query

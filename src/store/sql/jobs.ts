@@ -1,7 +1,14 @@
 import { sql as raw } from 'kysely';
 import type { JobRecord, JobUpdate } from '../contract.js';
 import type { Database } from './database.js';
-import { failureBucket, insertRuns, jobBucket, jobRunRow, REMOVED_BUCKET } from './history.js';
+import {
+  dropRetries,
+  failureBucket,
+  insertRuns,
+  jobBucket,
+  jobRunRow,
+  REMOVED_BUCKET,
+} from './history.js';
 import type { HotPaths } from './hot-paths.js';
 import { dropSaves } from './saves.js';
 import { perStatement, sharedWrites } from './statement-size.js';
@@ -82,6 +89,10 @@ export function updateJobs(database: Database, updates: readonly Write[]) {
       (row.setup?.length ?? 0) + (row.last_run?.length ?? 0);
     transaction.writeAll(rows, (some) => database.upsert('jobs', some, ...columns), sizeOf);
     const history = winners.flatMap(({ id, runs = [] }) => runs.map((run) => jobRunRow(run, id)));
+    await dropRetries(
+      transaction,
+      winners.flatMap(({ runs = [] }) => runs),
+    );
     insertRuns(transaction, history);
     dropSaves(
       transaction,

@@ -3,6 +3,7 @@ import type { Database } from './database.js';
 import { lockGroups } from './groups.js';
 import { insertRuns, jobRunRow, REMOVED_BUCKET, runRow, taskBucket } from './history.js';
 import { updateJobs } from './jobs.js';
+import { putKeys } from './keys.js';
 import { insertReceipts } from './receipts.js';
 import { putSaves } from './saves.js';
 import { putStarts } from './starts.js';
@@ -19,6 +20,7 @@ export async function restore(database: Database, records: Records): Promise<voi
     putSaves(database, transaction, saves);
     putStarts(database, transaction, Object.entries(starts));
     insertReceipts(transaction, receipts);
+    putKeys(database, transaction, records.keys ?? []);
 
     const present = new Set<string>();
     const all = database.sql.selectFrom('jobs').select(['id', 'removed']);

@@ -68,6 +68,7 @@ export interface Tables {
   starts: { id: string; json: string };
   /** The id is a hash, as a receipt has no bound on its length. */
   receipts: { id: string; receipt: string };
+  keys: { id: string; claimed_at: number; expires_at: number };
   runs: {
     seq: Generated<number>;
     /** The run's bucket in history. */
@@ -75,6 +76,7 @@ export interface Tables {
     id: string;
     job_id: string | null;
     status: string;
+    started_at: number;
     json: string;
   };
 }

@@ -1,5 +1,6 @@
 import { type Kysely, sql as raw } from 'kysely';
 import type { Inspection, TaskQuery, TaskRecord } from '../contract.js';
+import type { Count } from '../tally.js';
 import type { Database } from './database.js';
 import { STAGES, stateOf, toTask } from './rows.js';
 import { Stage, type Tables } from './tables.js';
@@ -56,14 +57,22 @@ export async function listTasks(database: Database, wanted: TaskQuery): Promise<
   return tasks;
 }
 
-export async function countTasks(database: Database, withTimes: boolean): Promise<Inspection> {
-  const counts = database.sql
+const byStageAndKind = ({ sql }: Database) =>
+  sql
     .selectFrom('tasks')
     .select(['stage', 'kind', raw<number>`count(*)`.as('n')])
-    .$if(withTimes, (query) =>
-      query.select(raw<number>`min(greatest(added_at, run_at))`.as('since')),
-    )
     .groupBy(['stage', 'kind']);
+
+export async function countByKind(database: Database, group: string | undefined): Promise<Count[]> {
+  const all = byStageAndKind(database);
+  const rows = await database.query(group === undefined ? all : all.where('group_id', '=', group));
+  return rows.map(({ kind, stage, n }) => [kind, stateOf(stage), n]);
+}
+
+export async function countTasks(database: Database, withTimes: boolean): Promise<Inspection> {
+  const counts = byStageAndKind(database).$if(withTimes, (query) =>
+    query.select(raw<number>`min(greatest(added_at, run_at))`.as('since')),
+  );
   const tasks = { waiting: 0, running: 0, failed: 0 };
   const kinds = new Set<string>();
   const earliest = new Map<string, number>();

@@ -1,8 +1,16 @@
+import type { RunRecord } from '../../model/run.js';
 import type { HandOver, TaskEnd, TaskOrder, TaskRecord } from '../contract.js';
-import { afterEnd, afterOrder, heldGroup, isHeldBy, recordOf } from '../transitions.js';
+import {
+  afterEnd,
+  afterOrder,
+  heldGroup,
+  isHeldBy,
+  recordOf,
+  recordsCancel,
+} from '../transitions.js';
 import type { Transaction } from './database.js';
 import { advanceGroups, lockGroups, lockTasks } from './groups.js';
-import { insertRuns, type RunRow, runRow, taskBucket } from './history.js';
+import { dropRetries, insertRuns, type RunRow, runRow, taskBucket } from './history.js';
 import { stageOf, toTask } from './rows.js';
 import { dropSaves } from './saves.js';
 import { Stage } from './tables.js';
@@ -56,18 +64,21 @@ export async function steerTasks(transaction: Transaction, orders: readonly Stee
   const rows = new Map(locked.map((row) => [row.id, row]));
   const removed: TaskRecord[] = [];
   const requeued: TaskRecord[] = [];
+  const cancellations: RunRecord[] = [];
   const runs: RunRow[] = [];
   const states = orders.map(({ id, order }) => {
     const row = rows.get(id);
     if (!row) return null;
     const task = toTask(row);
     const next = afterOrder(task, order);
-    if (next === null) {
-      removed.push(task);
-      if (order.type === 'cancel') runs.push(runRow(order.run, taskBucket(task.awaited)));
-    } else if (next !== task && task.state === 'failed') requeued.push(next);
-    else if (next !== task)
-      updateTask(transaction, next, row.stage === Stage.blocked ? row.stage : stageOf(next));
+    if (next === task) return task.state;
+    if (order.type === 'cancel' && recordsCancel(task)) {
+      cancellations.push(order.run);
+      runs.push(runRow(order.run, taskBucket(task.awaited)));
+    }
+    if (next === null) removed.push(task);
+    else if (task.state === 'failed') requeued.push(next);
+    else updateTask(transaction, next, row.stage === Stage.blocked ? row.stage : stageOf(next));
     return task.state;
   });
   // Only a new row goes last in the order.
@@ -80,6 +91,7 @@ export async function steerTasks(transaction: Transaction, orders: readonly Stee
     'task',
     removed.map(({ id }) => id),
   );
+  await dropRetries(transaction, cancellations);
   insertRuns(transaction, runs);
   await advanceGroups(transaction, removed.map(heldGroup));
   await insertTasks(transaction, requeued);

@@ -1,5 +1,6 @@
 import { type Expression, sql as raw } from 'kysely';
-import { FAILURES, jobQuota, RETENTION } from '../retention.js';
+import { FAILURES } from '../../model/run.js';
+import { jobQuota, RETENTION } from '../retention.js';
 import type { Database } from './database.js';
 import { failureBucket, jobBucket, REMOVED_BUCKET } from './history.js';
 import { perStatement } from './statement-size.js';
@@ -39,7 +40,7 @@ export class Trimmer {
 
   private async trimJobs(): Promise<void> {
     await this.cut(REMOVED_BUCKET, 0);
-    await this.shareOut(raw`shelf >= ${jobBucket('')}`);
+    await this.shareOut(raw`shelf >= ${jobBucket('')}`, RETENTION.job);
     await this.forgetRemovals();
   }
 
@@ -55,17 +56,21 @@ export class Trimmer {
           write(sql.deleteFrom('runs').where(failed).where('seq', '<=', last.seq)),
         );
     }
-    await this.shareOut(raw`shelf >= ${failureBucket('')} and shelf < ${jobBucket('')}`);
+    const ofJobs = raw<boolean>`shelf >= ${failureBucket('')} and shelf < ${jobBucket('')}`;
+    await this.shareOut(ofJobs, RETENTION.jobFailures);
   }
 
   /** Cuts each of these buckets of single jobs down to its share. */
-  private async shareOut(range: Expression<boolean>): Promise<void> {
+  private async shareOut(range: Expression<boolean>, most: number): Promise<void> {
     const { database } = this;
     const { sql } = database;
     const ofJobs = sql.selectFrom('runs').where(range);
     const count = raw<number>`count(*)`.as('n');
     const buckets = await database.query(ofJobs.select(['shelf', count]).groupBy('shelf'));
-    const quota = jobQuota(buckets.map(({ n }) => n));
+    const quota = jobQuota(
+      buckets.map(({ n }) => n),
+      most,
+    );
     const overfull = buckets.filter(({ n }) => n > quota).map(({ shelf }) => shelf);
     const age = raw<number>`row_number() over (partition by shelf order by seq desc)`.as('age');
     for (const some of perStatement(overfull)) {

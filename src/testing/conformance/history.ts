@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { FAILURES } from '../../model/run.js';
 import type { Connection } from '../../store/contract.js';
-import { FAILURES, RETENTION } from '../../store/retention.js';
+import { RETENTION } from '../../store/retention.js';
 import { ALL, end, ids, newJob, range, run, task } from './samples.js';
 import { add, type Cases, claim, complete, finish, write } from './scene.js';
 
@@ -59,8 +60,8 @@ export const historyCases: Cases = {
     assert.deepEqual(ids(await a.runs({ ...ALL, jobId: null })), ['t']);
     assert.deepEqual(ids(await a.runs({ limit: 1, offset: 1, jobId: 'y' })), ['y.0']);
     assert.deepEqual(await a.runs({ ...ALL, id: 'x1' }), [retry, failed]);
-    assert.deepEqual(await b.runs({ limit: 1, status: 'failed' }), [failed]);
-    assert.deepEqual(await b.runs({ ...ALL, status: 'failed', jobId: 'y' }), []);
+    assert.deepEqual(await b.runs({ limit: 1, statuses: ['failed'] }), [failed]);
+    assert.deepEqual(await b.runs({ ...ALL, statuses: ['failed'], jobId: 'y' }), []);
   },
 
   async "a busy job's history is bounded, and pushes out no other job's"({ a, b }) {
@@ -111,9 +112,9 @@ export const historyCases: Cases = {
   async "a job's failures are bounded, and push out no other job's"({ a, b }) {
     await write(a, newJob('quiet', { runs: failuresOf('quiet', 3) }));
     let version = await write(a, newJob('busy'));
-    for (const n of range(30))
+    for (const n of range(50))
       version = await write(a, { id: 'busy', version, runs: failuresOf('busy', 100, n * 100) });
-    assertBucket(ids(await b.runs(ALL)), 'bad-busy', 3000, RETENTION.job);
+    assertBucket(ids(await b.runs(ALL)), 'bad-busy', 5000, RETENTION.jobFailures);
     assert.equal((await b.runs({ ...ALL, jobId: 'quiet' })).length, 3);
   },
 

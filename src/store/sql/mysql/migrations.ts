@@ -90,6 +90,16 @@ export const migrations = (names: Names, p = names.qualified): MigrationStep[][]
       statement: `alter table ${p}tasks add index delays (stage, kind, run_at)`,
       unless: `${findIn('statistics', names, 'tasks')} and index_name = 'delays'`,
     },
+    table(
+      `${p}keys`,
+      'id varbinary(64) primary key, claimed_at double not null, expires_at double not null',
+    ),
+    {
+      statement: `alter table ${p}runs add column started_at double not null default 0, add index times (started_at)`,
+      unless: `${findIn('columns', names, 'runs')} and column_name = 'started_at'`,
+    },
+    `update ${p}runs set started_at = substring_index(substring_index(json, '"startedAt":', -1), ',', 1)
+      where started_at = 0 and locate('"startedAt":', json) > 0`,
     `insert ignore into ${p}locks values (${INBOX_LOCK})`,
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,

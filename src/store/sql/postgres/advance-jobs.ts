@@ -14,10 +14,11 @@ export function advanceJobs(
   database: Database,
   updates: readonly JobUpdate[],
 ): Promise<(number | null)[]> | null {
-  const addsOrRemoves = updates.some(
-    ({ version, remove, dropSaves }) => version === 0 || remove || dropSaves !== undefined,
+  const isRare = updates.some(
+    ({ version, remove, dropSaves, runs }) =>
+      version === 0 || remove || dropSaves !== undefined || runs?.some((run) => run.dropsRetry),
   );
-  if (addsOrRemoves || updates.length > MOST_UPDATES) return null;
+  if (isRare || updates.length > MOST_UPDATES) return null;
   const { qualified: p, literal } = database.dialect;
   const revision = `(select n from ${p}counters where id = 'revision')`;
 
@@ -31,7 +32,7 @@ export function advanceJobs(
     if (runs.length === 0) return update;
     const rows = runs.map((run) => Object.values(jobRunRow(run, id)).map(literal).join());
     return `with won as (${update} returning 1)
-      insert into ${p}runs (shelf, id, job_id, status, json)
+      insert into ${p}runs (shelf, id, job_id, status, started_at, json)
       select * from (values (${rows.join('),(')})) given where exists (select from won)`;
   });
 

@@ -44,7 +44,7 @@ const ROOM = 'greatest(0, coalesce(rooms[array_position(limited, k)], wanted))';
 export const handOverFunction = (p: string): string => `
 create function ${p}hand_over(
   end_ids text[], end_owners text[], end_attempts integer[],
-  run_ids text[], run_statuses text[], run_jsons text[], save_keys text[],
+  run_ids text[], run_statuses text[], run_starts float8[], run_jsons text[], save_keys text[],
   member text, kinds text[], wanted integer, clock float8, past_inbox boolean,
   seen txid_snapshot, lane_kinds text[], lane_priorities integer[], lane_starts bigint[],
   limited text[], concurrencies bigint[], counts bigint[], windows float8[]
@@ -65,17 +65,17 @@ begin
     end if;
     -- A plain join would be planned to read every task, if there were few when it was planned.
     with ended as (
-      select n, run_id, run_status, run_json, held.*
-      from unnest(end_ids, end_owners, end_attempts, run_ids, run_statuses, run_jsons)
-        with ordinality given(task_id, holder, turn, run_id, run_status, run_json, n),
+      select n, run_id, run_status, run_start, run_json, held.*
+      from unnest(end_ids, end_owners, end_attempts, run_ids, run_statuses, run_starts, run_jsons)
+        with ordinality given(task_id, holder, turn, run_id, run_status, run_start, run_json, n),
       lateral (
         select ctid as address, awaited, line, seq from ${p}tasks
         where id = task_id and owner = coalesce(holder, member) and attempt = turn
           and coalesce(strpos(extras, '"successor":'), 0) = 0 for update
       ) held
     ), recorded as (
-      insert into ${p}runs (shelf, id, status, json)
-      select case awaited when 1 then 'awaited' else 'tasks' end, run_id, run_status, run_json
+      insert into ${p}runs (shelf, id, status, started_at, json)
+      select case awaited when 1 then 'awaited' else 'tasks' end, run_id, run_status, run_start, run_json
       from ended where run_id is not null order by n
     )
     select array_agg(address), array_agg(n), array_agg(line) filter (where line is not null), array_agg(seq) filter (where line is not null)

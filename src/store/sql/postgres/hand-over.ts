@@ -60,6 +60,10 @@ export function postgresHandOver(
       ),
       texts(ends.map(({ run }) => run?.id ?? null)),
       texts(ends.map(({ run }) => run?.status ?? null)),
+      numbers(
+        ends.map(({ run }) => run?.startedAt ?? null),
+        'float8',
+      ),
       texts(ends.map(({ run }) => run && JSON.stringify(run))),
       texts(
         ends.some(({ hasSaves }) => hasSaves)

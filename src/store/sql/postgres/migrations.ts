@@ -65,6 +65,10 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     ) ${CHURNING}`,
     `create index ${prefix}inbox_ids on ${p}inbox (id)`,
     `create table ${p}starts (id ${KEY} primary key, json text not null) with (fillfactor = 50)`,
+    `create table ${p}keys (id ${KEY} primary key, claimed_at float8 not null, expires_at float8 not null)`,
+    `alter table ${p}runs add column started_at float8 not null default 0`,
+    `update ${p}runs set started_at = coalesce(substring(json from '"startedAt":(-?[0-9.]+)')::float8, 0)`,
+    `create index ${prefix}runs_times on ${p}runs (started_at)`,
     `create index ${prefix}tasks_delays on ${p}tasks (kind, run_at) where stage = ${Stage.delayed}`,
     `insert into ${p}locks values (${INBOX_LOCK})`,
     // Tables that were made at version 1 have an older one.
@@ -78,7 +82,8 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     `alter table ${p}tasks ${refuseOldKeys(prefix, 'tasks').clause}`,
     async ({ read, write }) => {
       const names = { schema, prefix, qualified: p };
-      for (const grant of await grants(read, names, ['saves', 'inbox', 'starts'])) write(grant);
+      for (const grant of await grants(read, names, ['saves', 'inbox', 'starts', 'keys']))
+        write(grant);
     },
   ],
 ];

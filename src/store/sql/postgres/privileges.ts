@@ -9,9 +9,8 @@ const HTTP_ROLES = `select oid from pg_roles where rolname in ('anon', 'authenti
 /** The grantee that stands for every role. */
 const PUBLIC = 0;
 
-const TABLES = 'counters locks settings members receipts jobs runs tasks saves inbox starts'.split(
-  ' ',
-);
+const TABLES =
+  'counters locks settings members receipts jobs runs tasks saves inbox starts keys'.split(' ');
 const FUNCTIONS = ['hand_over', 'save'];
 
 const roleName = `case grantee when ${PUBLIC} then 'public' else grantee::regrole::text end`;
