@@ -10,6 +10,8 @@ export {
   nextSlots,
   type Preview,
   parseMoment,
+  previewSchedule,
+  type SchedulePreview,
 } from './api/preview.js';
 /** @internal */
 export { PACKAGE_SOURCE } from './definitions/bundle.js';

@@ -5,9 +5,12 @@ import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { Options } from '../options.js';
 import { compileSchedule } from '../schedule/compile.js';
+import { splitZone } from '../schedule/cron-text.js';
+import { describeSchedule } from '../schedule/describe.js';
+import { acceptSchedule } from '../schedule/dialects/foreign.js';
+import { notesOn } from '../schedule/dialects/notes.js';
 import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
-import { parseScheduleSpec } from '../schedule/spec.js';
 import type { Schedule, ScheduleSpec } from '../schedule/types.js';
 import { checkZone, zoneNamed } from '../schedule/zone.js';
 import { siteKey } from '../store/file/location.js';
@@ -32,12 +35,33 @@ export interface CheckedJob {
   canBeDisabled: boolean;
   enabled: boolean;
   next: Date[];
+  /** As in a schedule's preview. */
+  notes: string[];
+}
+
+export interface SchedulePreview {
+  /** The schedule in words. */
+  text: string;
+  /** The zone that `CRON_TZ=` names, or else the one that was asked for. */
+  timezone: string;
+  next: Date[];
+  /** Where another product would read the same text otherwise: both readings, in sentences. */
+  notes: string[];
+}
+
+/** All that a person should see before they rely on a schedule. Throws if it is not usable. */
+export function previewSchedule(given: ScheduleSpec, preview: Preview = {}): SchedulePreview {
+  const spec = acceptSchedule(given);
+  const next = nextSlots(spec, preview);
+  const own = typeof spec === 'string' ? splitZone(spec).zone : undefined;
+  const timezone = checkZone(own ?? preview.timezone ?? hostZone());
+  return { text: describeSchedule(spec), timezone, next, notes: notesOn(spec) };
 }
 
 /** The slots strictly after `from`. */
 export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
   const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
-  const schedule = compileSchedule(parseScheduleSpec(spec), checkZone(timezone), from.getTime());
+  const schedule = compileSchedule(acceptSchedule(spec), checkZone(timezone), from.getTime());
   return slotsAfter(schedule, from.getTime(), count, 0);
 }
 
@@ -86,6 +110,7 @@ export async function checkDefinitions(
       canBeDisabled,
       enabled,
       next: nextSlots(settings.schedule, { timezone: settings.timezone ?? timezone, from, count }),
+      notes: notesOn(settings.schedule),
     })),
     problems,
   };

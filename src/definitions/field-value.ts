@@ -1,8 +1,8 @@
 import { types } from 'node:util';
 import type { Action } from '../model/action.js';
 import type { Descriptions } from '../model/job.js';
+import { acceptSchedule } from '../schedule/dialects/foreign.js';
 import { parseDuration } from '../schedule/duration.js';
-import { parseScheduleSpec } from '../schedule/spec.js';
 import { fault, identifier, isPlain, type RawInput, text, wrong } from './checks.js';
 import type { Field } from './field-row.js';
 import { PRIORITIES } from './field-table.js';
@@ -68,7 +68,7 @@ export function parseValue(field: Field, value: unknown, maxBytes = MAX_TASK_BYT
       throw wrong(key, 'low, medium, high, urgent or 1 to 4', value);
     }
     case 'schedule':
-      return parseScheduleSpec(value);
+      return acceptSchedule(value);
   }
 }
 

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { splitZone, tidyCron } from '../schedule/cron-text.js';
+import { foreignError } from '../schedule/dialects/foreign.js';
 import { show } from '../schedule/error.js';
 import { FieldError } from './checks.js';
 import type { Values } from './elements.js';
@@ -35,7 +37,11 @@ export function writtenSchedule(values: Values): string {
       `the type of <expression> can only be "random", not ${show(type)}.`,
     );
   const written = tidy(expression);
-  if (written.startsWith('@') || written.split(' ').length === 5) return written;
+  const tidied = tidyCron(written);
+  const foreign = foreignError(tidied);
+  if (foreign) throw new FieldError('expression', foreign.message);
+  const { fields: times } = splitZone(tidied);
+  if (times.startsWith('@') || times.split(' ').length === 5) return written;
   throw new FieldError(
     'expression',
     `<expression> must have five fields or be a nickname such as @daily, not ${show(written)}.`,

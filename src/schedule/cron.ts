@@ -1,12 +1,15 @@
-import { FIRST_YEAR, firstDayOfMonth, LAST_YEAR, monthOf, weekdayOf } from './civil.js';
-import { type CronExpression, isBare, parseCron } from './cron-expression.js';
+import { FIRST_YEAR, firstDayOfMonth, LAST_YEAR, mod, monthOf, weekdayOf } from './civil.js';
+import { type CronExpression, dayOfMark, isBare, parseCron } from './cron-expression.js';
+import { splitZone } from './cron-text.js';
 import { invalid } from './error.js';
 import { combineTimes } from './time-of-day.js';
 import type { Schedule } from './types.js';
 import { atFixedTimes, type Days, onRealClock } from './wall.js';
-import type { Zone } from './zone.js';
+import { type Zone, zoneNamed } from './zone.js';
 
-export function compileCron(expression: string, zone: Zone, anchor: number): Schedule {
+export function compileCron(expression: string, jobZone: Zone, anchor: number): Schedule {
+  const { zone: own } = splitZone(expression);
+  const zone = own === undefined ? jobZone : zoneNamed(own);
   const cron = parseCron(expression);
   const days = cronDays(cron);
   if (cron.hour.text.startsWith('*')) return onRealClock(days, zone);
@@ -44,14 +47,25 @@ function cronDays(cron: CronExpression): Days {
 /** If both day fields are restricted, either may match. `left` counts the month's later days. */
 function matches(cron: CronExpression, date: number, weekday: number, left: number): boolean {
   const { dayOfMonth, dayOfWeek } = cron;
-  const isLastWorkingDay = weekday === 5 ? left <= 2 : left === 0 && weekday % 6 !== 0;
   const byDate =
     dayOfMonth.values.includes(date) ||
-    dayOfMonth.marks.some((mark) => (mark === 'L' ? left === 0 : isLastWorkingDay));
+    dayOfMonth.marks.some((mark) => fitsMark(mark, date, weekday, date + left));
   if (isBare(dayOfWeek)) return byDate;
   const byWeekday =
     dayOfWeek.values.includes(weekday) ||
     dayOfWeek.marks.includes(`${weekday}#${Math.ceil(date / 7)}`) ||
     (left < 7 && dayOfWeek.marks.includes(`${weekday}L`));
   return byWeekday || (byDate && !isBare(dayOfMonth));
+}
+
+/** With W it is the working day nearest to the mark's date, and never one of another month. */
+function fitsMark(mark: string, date: number, weekday: number, length: number): boolean {
+  const day = dayOfMark(mark);
+  const target = day < 0 ? length + 1 + day : day;
+  if (!mark.endsWith('W')) return date === target;
+  if (target < 1 || target > length) return false;
+  const targetWeekday = mod(weekday + target - date, 7);
+  if (targetWeekday === 6) return date === (target === 1 ? 3 : target - 1);
+  if (targetWeekday === 0) return date === (target === length ? target - 2 : target + 1);
+  return date === target;
 }

@@ -1,5 +1,12 @@
 import cronstrue from 'cronstrue';
-import { type CronExpression, type CronField, isBare, parseCron } from './cron-expression.js';
+import {
+  type CronExpression,
+  type CronField,
+  dayOfMark,
+  isBare,
+  parseCron,
+} from './cron-expression.js';
+import { splitZone } from './cron-text.js';
 import {
   atTimes,
   list,
@@ -18,7 +25,9 @@ export function describeCron(expression: string): string {
   const days = [daysOfMonth(cron.dayOfMonth), daysOfWeek(cron.dayOfWeek)].filter(Boolean);
   const daily = days.length === 0 && /^At \d\d:/.test(times);
   const months = cron.month.values.length < 12 && `in ${ranges(cron.month.values, monthName)}`;
-  return [times, daily ? 'every day' : days.join(' or '), months].filter(Boolean).join(', ');
+  const { zone } = splitZone(expression);
+  const parts = [times, daily ? 'every day' : days.join(' or '), months, zone && `${zone} time`];
+  return parts.filter(Boolean).join(', ');
 }
 
 function timesInWords({ second, minute, hour }: CronExpression): string {
@@ -44,14 +53,19 @@ function restate({ values }: CronField, span: number): string {
 
 function daysOfMonth(field: CronField): string {
   if (isBare(field)) return '';
-  const days = field.marks.map<string>((mark) =>
-    mark === 'L' ? 'the last day' : 'the last working day',
-  );
+  const days = field.marks.map(markInWords);
   if (field.values.length > 0) days.unshift(numbered('day', field.values));
   return `on ${list(days)} of the month`;
 }
 
-function daysOfWeek(field: CronField): string {
+function markInWords(mark: string): string {
+  if (mark === 'LW') return 'the last working day';
+  const day = dayOfMark(mark);
+  const words = day < 0 ? `the ${ordinal(day)} day` : `day ${day}`;
+  return mark.endsWith('W') ? `the working day nearest to ${words}` : words;
+}
+
+export function daysOfWeek(field: CronField): string {
   if (isBare(field)) return '';
   const days = field.marks.map((mark) => {
     const position = ordinal(mark[1] === 'L' ? -1 : Number(mark[2]));

@@ -1,5 +1,6 @@
 import { checkKeys, didYouMean } from '../model/spelling.js';
 import { DAY, WEEKDAY_NAMES, WEEKDAYS } from './civil.js';
+import { plainText, tidyCron } from './cron-text.js';
 import { formatDuration, parseDuration } from './duration.js';
 import { invalid, ScheduleError, show } from './error.js';
 import { tidyMoment } from './moment.js';
@@ -49,7 +50,10 @@ const FORMS = 'Use a cron expression, or an object with one of "at", "every", "r
  * alike. It is `compileSchedule` that checks cron fields, RRULE parts and combinations.
  */
 export function parseScheduleSpec(value: unknown): ScheduleSpec {
-  if (typeof value === 'string') return tidyCron(value);
+  if (typeof value === 'string') {
+    if (value.length > MAX_CRON) throw tooLong(value, MAX_CRON);
+    return tidyCron(value);
+  }
   if (typeof value !== 'object' || !value || Array.isArray(value) || value instanceof Date) {
     throw new ScheduleError(`Invalid schedule ${show(value)}. ${FORMS}`);
   }
@@ -64,12 +68,14 @@ export function parseScheduleSpec(value: unknown): ScheduleSpec {
 
 /** Reads what a person typed: a cron expression, or a schedule as JSON. */
 export function parseScheduleText(text: string): ScheduleSpec {
-  if (!/^\s*[{["]/.test(text)) return parseScheduleSpec(text);
   if (text.length > 2 * MAX_TEXT) throw tooLong(text, 2 * MAX_TEXT);
+  if (!/^\s*[{["]/.test(text)) return parseScheduleSpec(text);
   let value: unknown;
   try {
-    value = JSON.parse(text.trim());
+    // A word processor has curled all the quotes or none.
+    value = JSON.parse(text.includes('"') ? text.trim() : plainText(text).trim());
   } catch (error) {
+    if (text.trim().startsWith('"')) return parseScheduleSpec(text);
     throw new ScheduleError(
       `Invalid schedule ${show(text)}: it is not JSON (${(error as Error).message}). ` +
         'Put keys and text in double quotes, as in {"every": "25m"}.',
@@ -80,15 +86,6 @@ export function parseScheduleText(text: string): ScheduleSpec {
 
 function tooLong(text: string, limit: number): ScheduleError {
   return new ScheduleError(`Invalid schedule ${show(text)}: it is over ${limit} characters long.`);
-}
-
-function tidyCron(text: string): string {
-  if (text.length > MAX_CRON) throw tooLong(text, MAX_CRON);
-  const tidy = text.trim().toLowerCase().replace(/\s+/g, ' ');
-  // L and LW are capitals, except for the l of "jul".
-  return tidy.replace(/(?<=^|[\d ,]|sun|mon|tue|wed|thu|fri|sat)lw?\b/g, (mark) =>
-    mark.toUpperCase(),
-  );
 }
 
 function keysOfKind(given: Record<string, unknown>): readonly Key[] {
@@ -157,8 +154,8 @@ function rrule(value: unknown, key: string): string {
   }
   const unfolded = value.replace(/\r?\n[ \t](?!\s*(RRULE|DTSTART))/gi, '').trim();
   const spaced = unfolded.replace(/\s+/g, ' ').replace(/ ?([;,=:]) ?/g, '$1');
-  return spaced
-    .split(' ')
+  // The name of a Windows zone has spaces, and is refused as a whole.
+  return (spaced.match(/(?:TZID=(?:"[^"]*"|[^:;"]*)|\S)+/gi) ?? [])
     .map((line) => (/^DTSTART/i.test(line) ? line : line.toUpperCase().replace(/^RRULE:|;$/g, '')))
     .join('\n');
 }

@@ -3,7 +3,7 @@ import { WEEKDAY_NAMES } from './civil.js';
 import { combineTimes, formatTime, type TimeParts } from './time-of-day.js';
 import type { Bounds, Moment } from './types.js';
 
-const MONTH_NAMES =
+export const MONTH_NAMES =
   'January February March April May June July August September October November December'.split(
     ' ',
   );

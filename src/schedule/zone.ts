@@ -1,5 +1,6 @@
 import { Cache } from './cache.js';
 import { DAY, MINUTE, SECOND } from './civil.js';
+import { zoneAdvice } from './dialects/windows-zones.js';
 import { invalid } from './error.js';
 
 /** The offsets on each side of a clock change. With none nearby, `change` is Infinity. */
@@ -144,7 +145,7 @@ function tidyName(given: string): string {
   const name = typeof given === 'string' ? given.trim() : '';
   if (UTC.test(name)) return 'UTC';
   if (FIXED.test(name)) return name;
-  const unknown = () => invalid('timezone', given, 'use an IANA name such as "Europe/Berlin".');
+  const unknown = () => invalid('timezone', given, zoneAdvice(name));
   if (NOT_IANA.test(name)) throw unknown();
   if (isListed(name)) return name;
   try {

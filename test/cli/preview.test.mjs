@@ -44,6 +44,19 @@ describe('next and check', { concurrency: 2 }, () => {
     assert.equal(JSON.parse((await slow.ended).stdout).length, 30_000);
   });
 
+  test("both say how another product reads an expression, and name another's form", async (t) => {
+    const site = cliSite(t);
+    const { stdout, stderr } = await site.cli('next', 'TZ=Asia/Tokyo 0 9 1-7 * 1', ...WHEN);
+    assert.match(stdout, /or on Monday, Asia\/Tokyo time\n.*09:00.*\+09:00/);
+    assert.match(stderr, /^Note: .*first Monday/);
+    const job = (expression) =>
+      `<cronjob name="${expression}"><classname>A</classname><expression>${expression}</expression></cronjob>`;
+    const jobs = ['0 9 1-7 * 1', 'CRON_TZ=Asia/Tokyo 0 9 * * *', '0 12 * * ? *'].map(job);
+    site.write('cronjobs.xml', `<data><import>${jobs.join('')}</import></data>`);
+    const checked = await site.cli('check', 'cronjobs.xml', '--no-handlers');
+    assert.match(checked.stdout, /Note: .*first Monday.*Asia\/Tokyo time.*AWS.*"0 12 \* \* \*"/s);
+  });
+
   test('check knows the handlers of a config, and opens no store', async (t) => {
     const site = cliSite(t);
     const file = site.write('cronjobs.xml', cronjobsXml({ classpath: 'lib/Tidy.class.php' }));
@@ -67,6 +80,7 @@ describe('next and check', { concurrency: 2 }, () => {
           canBeDisabled: false,
           enabled: true,
           next: ['2026-01-05T09:00:00.000Z', '2026-01-05T10:00:00.000Z'],
+          notes: [],
         },
       ],
       problems: [],

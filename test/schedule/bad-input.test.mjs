@@ -4,6 +4,8 @@ import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { compileSchedule } from '../../src/schedule/compile.ts';
 import { describeSchedule } from '../../src/schedule/describe.ts';
+import { acceptSchedule } from '../../src/schedule/dialects/foreign.ts';
+import { notesOn } from '../../src/schedule/dialects/notes.ts';
 import { parseScheduleSpec, parseScheduleText } from '../../src/schedule/spec.ts';
 
 const SEEN = Date.parse('2026-01-05T09:00Z');
@@ -86,7 +88,7 @@ function assertResultOrError(read) {
   let spec;
   let schedule;
   try {
-    spec = read();
+    spec = acceptSchedule(read());
     schedule = compile(spec);
   } catch (error) {
     assert.equal(error.name, 'ScheduleError', error.stack);
@@ -94,7 +96,7 @@ function assertResultOrError(read) {
     return;
   }
   assert.deepEqual(parseScheduleText(JSON.stringify(spec)), spec);
-  assert.doesNotMatch(describeSchedule(spec), /undefined|NaN/);
+  assert.doesNotMatch(describeSchedule(spec) + notesOn(spec), /undefined|NaN/);
   const slot = schedule.next(SEEN);
   if (slot === undefined) return;
   assert.ok(Number.isInteger(slot) && slot > SEEN);

@@ -8,9 +8,9 @@ import {
   describeSchedule,
   hostZone,
   hostZoneWarning,
-  nextSlots,
   parseMoment,
   parseScheduleText,
+  previewSchedule,
 } from '../../tools.js';
 import type { CommandContext } from '../context.js';
 import { problemTable } from '../listings.js';
@@ -36,15 +36,20 @@ function previewOf(terminal: Terminal, flags: PreviewFlags, siteZone?: string) {
 
 export function next({ terminal }: CommandContext, text: string, flags: PreviewFlags): void {
   const schedule = parseScheduleText(text);
-  const { timezone, from, count } = previewOf(terminal, flags);
-  const slots = nextSlots(schedule, { timezone, from, count });
+  const preview = previewOf(terminal, flags);
+  const { text: words, timezone, next: slots, notes } = previewSchedule(schedule, preview);
   const lines = slots.map((slot) => {
     const weekday = wallDate(slot, timezone).toUTCString().slice(0, 3);
     // The offset tells the two passes of a repeated hour apart.
     return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
   });
-  if (slots.length < count) lines.push('  No further slot.');
-  terminal.answer(slots, [oneLine(`${describeSchedule(schedule)}, in ${timezone}`), ...lines]);
+  if (slots.length < preview.count) lines.push('  No further slot.');
+  const heading =
+    typeof schedule === 'string' && schedule.startsWith('CRON_TZ=')
+      ? words
+      : `${words}, in ${timezone}`;
+  terminal.answer(slots, [oneLine(heading), ...lines]);
+  for (const note of notes) terminal.note(`Note: ${note}`);
 }
 
 export async function check(
@@ -83,9 +88,9 @@ function inJson({ level, file, line, message }: Problem) {
 
 function checkedLines(jobs: CheckedJob[], timezone: string): string[] {
   const times = (slots: Date[]) => slots.map((slot) => timestamp(slot, timezone)).join(', ');
-  const rows = jobs.map(({ id, enabled, catchUp, schedule, description, next }) => ({
+  const rows = jobs.map(({ id, enabled, catchUp, schedule, description, next, notes }) => ({
     cells: [id, enabled ? 'enabled' : 'disabled', catchUp, describeSchedule(schedule)],
-    notes: [description, `Next: ${times(next) || 'none'}`],
+    notes: [description, `Next: ${times(next) || 'none'}`, ...notes.map((n) => `Note: ${n}`)],
   }));
   const lines = table(['JOB', 'STATE', 'CATCH-UP', 'SCHEDULE'], rows, 'No jobs.');
   const summary = `${counted(jobs.length, 'job')}, with times in ${timezone}.`;
