@@ -1,59 +1,63 @@
-import { request as http, type IncomingMessage } from 'node:http';
-import { request as https } from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import type { ActionCall, UrlAction } from '../model/action.js';
+import { causeOf, type Outgoing as Hop, send } from './connection.js';
 
-/** One request in a chain of redirects. */
-interface Hop {
-  url: URL;
-  method: string;
-  headers: Record<string, string>;
-  body: string | null;
-}
+export { causeOf };
 
+export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const CAUSES: Record<string, string> = {
-  ECONNREFUSED: 'the connection was refused',
-  ENOTFOUND: 'its name was not found',
-  ETIMEDOUT: 'the connection timed out',
-};
+
+interface Answer {
+  response: IncomingMessage;
+  /** Set if a redirect has dropped the login. The run's output has it too. */
+  warning: string | null;
+}
 
 /**
  * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
  * refuses some ports and gives up after five minutes. No error quotes what a server sent.
  */
-export async function requestUrl(action: UrlAction, call: ActionCall): Promise<IncomingMessage> {
+export async function requestUrl(action: UrlAction, call: ActionCall): Promise<Answer> {
   const { signal } = call.run;
   let hop = firstHop(action);
   const origin = hop.url.origin;
+  let warning: string | null = null;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send(hop, signal).catch((error: unknown) => {
+    const response = await send(hop, { signal, unref: false }).catch((error: unknown) => {
       signal.throwIfAborted();
       const target = hop.url.origin === origin ? origin : `The site to which ${origin} redirects`;
       throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
     });
     const { statusCode = 0, headers } = response;
     call.setCode(statusCode);
-    if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
+    if (!REDIRECTS.includes(statusCode) || headers.location === undefined)
+      return { response, warning };
     response.destroy();
-    hop = redirect(hop, statusCode, headers.location, origin);
+    const next = redirect(hop, statusCode, headers.location, origin);
+    if (hasLogin(hop) && !hasLogin(next)) {
+      warning = droppedLogin(hop.url, next.url);
+      call.run.log(warning);
+    }
+    hop = next;
   }
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
-/** Follows no redirect, and rejects with Node's own error. With `unref` the process may end meanwhile. */
+/** Follows no redirect, and rejects with an error for `causeOf`. With `unref` the process may end meanwhile. */
 export function requestOnce(action: UrlAction, signal: AbortSignal, how?: 'unref') {
-  return send(firstHop(action), signal, how);
+  return send(firstHop(action), { signal, unref: how === 'unref' });
 }
 
-/**
- * An error's message may quote a header or a redirect's host. Its code does not. A host with
- * several addresses fails with an AggregateError, which has a member for each.
- */
-export function causeOf(error: unknown): string {
-  const { code, name, errors } = error as NodeJS.ErrnoException & Partial<AggregateError>;
-  if (errors?.length) return [...new Set(errors.map(causeOf))].join(', ');
-  return code && CAUSES[code] ? `${CAUSES[code]} (${code})` : (code ?? name);
+const hasLogin = ({ headers }: Hop) =>
+  Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name) && !name.startsWith('content-'));
+
+function droppedLogin(from: URL, to: URL): string {
+  const isUpgrade = to.origin === `https://${from.host}`;
+  return (
+    `${from.origin} redirected to ${isUpgrade ? to.origin : 'another origin'}, to which the login ` +
+    'and the headers were not sent. If it needs them, give the job the final address.'
+  );
 }
 
 function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
@@ -66,29 +70,6 @@ function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
   }
   if (body !== null) headers['content-length'] = String(Buffer.byteLength(body));
   return { url: new URL(url), method: method.toUpperCase(), headers, body };
-}
-
-function send(
-  { url, method, headers, body }: Hop,
-  signal: AbortSignal,
-  how?: 'unref',
-): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    (url.protocol === 'https:' ? https : http)(url, {
-      method,
-      headers: { 'user-agent': 'visitcron', accept: '*/*', ...headers },
-      // A connection of its own: it has no idle timeout, and does not wait behind the site's.
-      agent: false,
-      signal,
-    })
-      .on('socket', (socket) => how && socket.unref())
-      .on('response', resolve)
-      .on('error', reject)
-      // Node closes the connection, with no error, when a server switches protocols.
-      .on('close', () => reject({ code: 'ECONNRESET' }))
-      .end(body === null ? undefined : Buffer.from(body));
-  });
 }
 
 function redirect(from: Hop, status: number, location: string, origin: string): Hop {

@@ -1,21 +1,27 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Writable } from 'node:stream';
-import { finished } from 'node:stream/promises';
-import { StringDecoder } from 'node:string_decoder';
-import type { ActionCall, UrlAction } from '../model/action.js';
+import type { ActionCall, Capture, UrlAction } from '../model/action.js';
 import { withAdvice } from '../model/errors.js';
 import { withCapture } from './capture.js';
-import { causeOf, requestUrl } from './request.js';
+import { causeOf, PUBLIC_HEADER, requestUrl } from './request.js';
+import { ContentError, canDecode, codingsOf, contentOf, textOf } from './response-body.js';
 import { retryAfter } from './retry-after.js';
 import { maskUrl } from './summary.js';
 
-export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
+export { PUBLIC_HEADER };
+
 const EXCERPT_BYTES = 2048;
+
+interface Reading {
+  log: ((text: string) => void) | null;
+  sink?: Writable;
+  limit?: number;
+}
 
 export async function runUrl(action: UrlAction, call: ActionCall): Promise<void> {
   const { run } = call;
   const { origin } = new URL(action.url);
-  const response = await requestUrl(action, call);
+  const { response, warning } = await requestUrl(action, call);
   const status = response.statusCode ?? 0;
   // The server's own status text is not used: it too may echo the request.
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
@@ -25,15 +31,20 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
 
   try {
     if (status < 200 || status > 299) {
-      if (log) await read(response, log, undefined, EXCERPT_BYTES).catch(() => {});
+      if (log)
+        await read(response, codingsOf(response), { log, limit: EXCERPT_BYTES }).catch(() => {});
       throw withAdvice(
-        new Error(`${origin} answered ${answer}.`),
+        new Error(
+          warning ? `${warning} The answer was ${answer}.` : `${origin} answered ${answer}.`,
+        ),
         retryAfter(response, run.attempt),
       );
     }
+    const codings = codingsToUndo(response, action.capture);
     await withCapture(action.capture, call, (sink) =>
-      read(response, sink ? null : log, sink).catch((error: unknown) => {
-        throw new Error(`The response of ${origin} broke off: ${causeOf(error)}.`);
+      read(response, codings, { log: sink ? null : log, sink }).catch((error: unknown) => {
+        const what = error instanceof ContentError ? error.message : `broke off: ${causeOf(error)}`;
+        throw new Error(`The response of ${origin} ${what}.`);
       }),
     );
   } catch (error) {
@@ -49,24 +60,38 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
 /** Reads the body until it ends or passes `limit`, and logs its start if it is text. */
 async function read(
   response: IncomingMessage,
-  log: ((text: string) => void) | null,
-  sink: Writable | undefined,
-  limit = Number.POSITIVE_INFINITY,
+  codings: string[],
+  { log, sink, limit = Infinity }: Reading,
 ): Promise<void> {
+  const isReadable = canDecode(codings);
+  if (sink && !isReadable) {
+    throw new ContentError('is compressed with something other than gzip, deflate or br');
+  }
   const start: Buffer[] = [];
   let size = 0;
-  if (sink) response.pipe(sink, { end: false }).on('error', () => response.destroy());
-  response.on('data', (chunk: Buffer) => {
-    if (size < EXCERPT_BYTES) start.push(chunk.subarray(0, EXCERPT_BYTES - size));
-    size += chunk.length;
-    if (size > limit) response.destroy();
-  });
   try {
-    await finished(response);
+    for await (const chunk of contentOf(response, isReadable ? codings : [])) {
+      if (size < EXCERPT_BYTES) start.push(chunk.subarray(0, EXCERPT_BYTES - size));
+      size += chunk.length;
+      if (size > limit) break;
+      if (sink) await write(sink, chunk);
+    }
   } finally {
-    const text = new StringDecoder().write(Buffer.concat(start)).trim();
+    const text = log && isReadable ? textOf(Buffer.concat(start), response).trim() : '';
     if (text !== '' && !text.includes('\0')) log?.(size > EXCERPT_BYTES ? `${text}…` : text);
   }
+}
+
+const write = (sink: Writable, chunk: Buffer) =>
+  new Promise<void>((resolve, reject) => {
+    sink.write(chunk, (error) => (error ? reject(error) : resolve()));
+  });
+
+/** Servers often send a `.gz` file with the gzip coding, and saved under such a name it stays packed. */
+function codingsToUndo(response: IncomingMessage, capture: Capture | null): string[] {
+  const codings = codingsOf(response);
+  const staysPacked = /\.t?gz$/i.test(capture?.path ?? '') && codings[0]?.endsWith('gzip');
+  return staysPacked ? codings.slice(1) : codings;
 }
 
 /** Whether the request holds anything that must not come back to us in a response. */

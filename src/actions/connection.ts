@@ -1,0 +1,138 @@
+// How one request reaches its server: directly, through a proxy, or by the app's own agent.
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import { isIP, type Socket } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
+import tls from 'node:tls';
+import { bare, ProxyError, type ProxyServer, proxyFor } from './proxy.js';
+
+export interface Outgoing {
+  url: URL;
+  method: string;
+  /** By their names in lower case. */
+  headers: Record<string, string>;
+  body: string | null;
+}
+
+export interface Sending {
+  signal: AbortSignal;
+  /** The process may end meanwhile. */
+  unref: boolean;
+}
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'the connection was refused',
+  ENOTFOUND: 'its name was not found',
+  ETIMEDOUT: 'the connection timed out',
+};
+const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
+
+/**
+ * An error's message may quote a header or a redirect's host. Its code does not. A host with
+ * several addresses fails with an AggregateError, which has a member for each.
+ */
+export function causeOf(error: unknown): string {
+  if (error instanceof ProxyError) return error.message;
+  const { code, name, errors } = error as NodeJS.ErrnoException & Partial<AggregateError>;
+  if (errors?.length) return [...new Set(errors.map(causeOf))].join(', ');
+  if (code && UNTRUSTED.test(code)) {
+    return `its certificate is not trusted (${code}). For a private CA, set NODE_EXTRA_CA_CERTS`;
+  }
+  return code && CAUSES[code] ? `${CAUSES[code]} (${code})` : (code ?? name);
+}
+
+/** Rejects with Node's own error, or with a ProxyError. */
+export async function send(outgoing: Outgoing, how: Sending): Promise<IncomingMessage> {
+  const { signal } = how;
+  signal.throwIfAborted();
+  const { url, method, body } = outgoing;
+  const headers = {
+    'user-agent': 'visitcron',
+    accept: '*/*',
+    connection: 'close',
+    ...outgoing.headers,
+  };
+  const proxy = isNodesOwn(url) ? proxyFor(url) : null;
+  if (proxy && url.protocol === 'http:') {
+    const path = url.origin + url.pathname + url.search;
+    const request = askProxy(proxy, { method, path, signal }, { host: url.host, ...headers });
+    return responseTo(request, body, how).catch((error) => blame(proxy, error, signal));
+  }
+  const route = proxy ? await tunnel(proxy, url, how) : { agent: agentFor(url) };
+  // The run's timeout is the only one, whatever the agent has.
+  const options = { method, headers, signal, timeout: 0, ...route };
+  return responseTo(clientFor(url).request(url, options), body, how);
+}
+
+const clientFor = ({ protocol }: URL) => (protocol === 'https:' ? https : http);
+
+/** False if the app has put in a global agent that connects in some way of its own. */
+function isNodesOwn(url: URL): boolean {
+  const { Agent, globalAgent } = clientFor(url);
+  const isPatched = ['addRequest', 'createConnection'].some((m) => Object.hasOwn(globalAgent, m));
+  return Object.getPrototypeOf(globalAgent) === Agent.prototype && !isPatched;
+}
+
+/** Such as the app's CAs, its client certificate or its `lookup`. */
+function globalSettings(url: URL): https.AgentOptions {
+  const { options } = clientFor(url).globalAgent as { options?: { proxyEnv?: unknown } };
+  // Newer versions of Node can read the environment's proxy too, and would send loopback there.
+  const proxyEnv = options?.proxyEnv === process.env ? undefined : options?.proxyEnv;
+  return { ...options, proxyEnv, keepAlive: false, timeout: undefined } as https.AgentOptions;
+}
+
+/** A connection of its own does not wait behind the site's, and a host may give it to any process. */
+function agentFor(url: URL): http.Agent {
+  const { Agent, globalAgent } = clientFor(url);
+  return isNodesOwn(url) ? new Agent(globalSettings(url)) : globalAgent;
+}
+
+function askProxy({ url }: ProxyServer, options: RequestOptions, given: Record<string, string>) {
+  const headers = { ...given };
+  if (url.username || url.password) {
+    const pair = Buffer.from(`${percentDecode(url.username)}:${percentDecode(url.password)}`);
+    headers['proxy-authorization'] = `Basic ${pair.toString('base64')}`;
+  }
+  // Left to itself, Node would check the proxy's certificate against the Host header.
+  const servername = serverName(url);
+  const agent = agentFor(url);
+  return clientFor(url).request(url.origin, { ...options, headers, servername, agent });
+}
+
+/** TLS takes no address as a server's name. */
+const serverName = ({ hostname }: URL) => (isIP(bare(hostname)) ? '' : bare(hostname));
+
+/** The options of a request that goes through the proxy, and is encrypted from end to end. */
+async function tunnel(proxy: ProxyServer, url: URL, how: Sending): Promise<RequestOptions> {
+  const { signal } = how;
+  const path = `${url.hostname}:${url.port || 443}`;
+  const request = askProxy(proxy, { method: 'CONNECT', path, signal }, { host: path });
+  const { statusCode = 0, socket } = await responseTo(request, null, how).catch((error) =>
+    blame(proxy, error, signal),
+  );
+  if (statusCode < 200 || statusCode > 299) {
+    socket.destroy();
+    throw new ProxyError(`the proxy in ${proxy.variable} answered ${statusCode}`);
+  }
+  const names = { host: bare(url.hostname), servername: serverName(url) };
+  const settings = { ...(globalSettings(url) as tls.ConnectionOptions), ...names, socket };
+  return { defaultPort: 443, createConnection: () => tls.connect(settings) };
+}
+
+function blame({ variable }: ProxyServer, error: unknown, signal: AbortSignal): never {
+  if (signal.aborted) throw error;
+  throw new ProxyError(`the proxy in ${variable} failed, as ${causeOf(error)}`);
+}
+
+function responseTo(request: ClientRequest, body: string | null, { unref }: Sending) {
+  return new Promise<IncomingMessage>((resolve, reject) => {
+    request
+      .on('socket', (socket: Socket) => unref && socket.unref())
+      .on('response', resolve)
+      .on('connect', resolve)
+      .on('error', reject)
+      // Node closes the connection, with no error, when a server switches protocols.
+      .on('close', () => reject({ code: 'ECONNRESET' }))
+      .end(body === null ? undefined : Buffer.from(body));
+  });
+}
