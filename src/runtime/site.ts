@@ -24,6 +24,7 @@ import { IdleStops } from './idle-stops.js';
 import { IdleWriter } from './idle-writer.js';
 import { jsonFile } from './json-file.js';
 import { LiveRelease } from './live-release.js';
+import { misreadSchedules } from './misread-schedules.js';
 import { RunLog } from './run-log.js';
 import { Shutdown } from './shutdown.js';
 import { labelStore } from './store-label.js';
@@ -120,7 +121,10 @@ export class Site {
       maxTaskBytes: options.queue?.maxTaskBytes,
       startsWork,
       openingProblems,
-      unusedDefinitions: () => unusedDefinitions(engine, options, definitions.watched),
+      unusedDefinitions: async () => [
+        ...(await unusedDefinitions(engine, options, definitions.watched)),
+        ...misreadSchedules(engine),
+      ],
       idleStops: () => this.idleStops.problems(),
       alertChannels: channels?.configured ?? [],
       testAlert: () => sendTestAlert(engine, channels),

@@ -19,16 +19,21 @@ export function plainText(text: string): string {
     .replace(/[⁄∕]/g, '/');
 }
 
-export function tidyCron(text: string): string {
-  const bare = plainText(text)
-    .replace(/\s+/g, ' ')
+/** Takes off the quotes and the comment, of which either may hold the other. */
+function unwrapped(text: string): string {
+  const inner =
+    /^(["'`])(.*)\1[,;]?$/.exec(text)?.[2] ??
     // A # that a number follows may belong to a weekday, as in 1#2.
-    .replace(/ #+ ?[^\d ].*/, '')
+    text.replace(/ #+ ?[^\d ].*/, '');
+  return inner === text ? text : unwrapped(inner.trim());
+}
+
+export function tidyCron(text: string): string {
+  const spaced = plainText(text)
+    .replace(/\s+/g, ' ')
     // Markdown escapes a star, and a block comment the slash after one.
-    .replace(/\\(?=[*/])/g, '')
-    .trim()
-    .replace(/^(["'`]+) ?(.*?) ?\1[,;]?$/, '$2');
-  const { zone, fields } = splitZone(bare);
+    .replace(/\\+([*/]?)/g, (escapes, mark) => mark || escapes);
+  const { zone, fields } = splitZone(unwrapped(spaced.trim()));
   const tidy = fields
     .toLowerCase()
     .replace(/[a-z]{4,}/g, shortName)

@@ -7,6 +7,12 @@ import type { Schedule } from './types.js';
 import { atFixedTimes, type Days, onRealClock } from './wall.js';
 import { type Zone, zoneNamed } from './zone.js';
 
+interface DayMark {
+  day: number;
+  /** It has a W. */
+  isNearest: boolean;
+}
+
 export function compileCron(expression: string, jobZone: Zone, anchor: number): Schedule {
   const { zone: own } = splitZone(expression);
   const zone = own === undefined ? jobZone : zoneNamed(own);
@@ -26,6 +32,10 @@ export function compileCron(expression: string, jobZone: Zone, anchor: number): 
 
 function cronDays(cron: CronExpression): Days {
   const times = combineTimes(cron.hour.values, cron.minute.values, cron.second.values);
+  const marks = cron.dayOfMonth.marks.map((mark) => ({
+    day: dayOfMark(mark),
+    isNearest: mark.endsWith('W'),
+  }));
   return {
     timesOn: () => times,
     seek(from, direction) {
@@ -36,7 +46,7 @@ function cronDays(cron: CronExpression): Days {
         const [first, last] = [firstDayOfMonth(month), firstDayOfMonth(month + 1) - 1];
         let day = Math.min(Math.max(from, first), last);
         for (; day >= first && day <= last; day += direction) {
-          if (matches(cron, day - first + 1, weekdayOf(day), last - day)) return day;
+          if (matches(cron, marks, day - first + 1, weekdayOf(day), last - day)) return day;
         }
       }
       return undefined;
@@ -45,11 +55,17 @@ function cronDays(cron: CronExpression): Days {
 }
 
 /** If both day fields are restricted, either may match. `left` counts the month's later days. */
-function matches(cron: CronExpression, date: number, weekday: number, left: number): boolean {
+function matches(
+  cron: CronExpression,
+  marks: DayMark[],
+  date: number,
+  weekday: number,
+  left: number,
+): boolean {
   const { dayOfMonth, dayOfWeek } = cron;
   const byDate =
     dayOfMonth.values.includes(date) ||
-    dayOfMonth.marks.some((mark) => fitsMark(mark, date, weekday, date + left));
+    marks.some((mark) => fitsMark(mark, date, weekday, date + left));
   if (isBare(dayOfWeek)) return byDate;
   const byWeekday =
     dayOfWeek.values.includes(weekday) ||
@@ -59,10 +75,14 @@ function matches(cron: CronExpression, date: number, weekday: number, left: numb
 }
 
 /** With W it is the working day nearest to the mark's date, and never one of another month. */
-function fitsMark(mark: string, date: number, weekday: number, length: number): boolean {
-  const day = dayOfMark(mark);
+function fitsMark(
+  { day, isNearest }: DayMark,
+  date: number,
+  weekday: number,
+  length: number,
+): boolean {
   const target = day < 0 ? length + 1 + day : day;
-  if (!mark.endsWith('W')) return date === target;
+  if (!isNearest) return date === target;
   if (target < 1 || target > length) return false;
   const targetWeekday = mod(weekday + target - date, 7);
   if (targetWeekday === 6) return date === (target === 1 ? 3 : target - 1);

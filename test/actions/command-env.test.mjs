@@ -56,3 +56,17 @@ test('bad input is refused without its values', () => {
     );
   }
 });
+
+test('a task that has spilled into a file keeps both', async (t) => {
+  const site = scratchSite(t);
+  site.write('work/mark', 'here ');
+  const cron = site.start({ queue: { sizeLimit: 1, pickupDir: 'spill' } });
+  await cron.pause();
+  const task = { command: 'cat mark; printf %s "$TEXT"', cwd: 'work', env: { TEXT: '<a>]]>\n&' } };
+  await cron.enqueue({ ...task, id: 'first' });
+  await cron.enqueue({ ...task, id: 'second' });
+  assert.equal((await cron.task('second')).state, 'spilled');
+  await cron.resume();
+  const run = await cron.enqueue({ ...task, id: 'second', wait: true });
+  assert.equal(run.output.trim(), 'here <a>]]>\n&');
+});

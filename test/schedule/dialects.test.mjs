@@ -103,6 +103,8 @@ test('what copying adds is dropped, and names may be whole', () => {
     '\ufeff＊/5\u00a09\t∗ 4\u200b 1‑5\r\n',
     '*\\/5 9 \\* 4 1-5',
     '*/5 9 * 4 1-5 # in office hours',
+    `'"*/5 9 * 4 1-5"', # in office hours`,
+    '```*\\\\/5 9 * 4 1-5 # in office hours```',
   ]) {
     assert.equal(parseScheduleText(text), '*/5 9 * 4 1-5', text);
   }
@@ -194,4 +196,25 @@ test("the manual's equivalents are those that are printed", () => {
     const said = index < 7 ? refusalOf(text) : preview(text).notes[0];
     assert.deepEqual(equivalentIn(said), JSON.parse(ours));
   }
+});
+
+test('any mix of dialects is refused clearly, or has one spelling and a preview', () => {
+  const words = fc.constantFrom(
+    ...'* * * * * ? ? 0 1 5 1-7 6L L 15W H */2 fri-mon Monday 2030 @daily cron( ) " # x'.split(' '),
+    ...['TZ=Asia/Tokyo', '“', '\\*', '1#2', '09:00', '~', 'L-3', "'"],
+  );
+  let accepted = 0;
+  const property = fc.property(fc.array(words, { minLength: 5, maxLength: 7 }), (parts) => {
+    try {
+      const spec = parseScheduleText(parts.join(' '));
+      assert.doesNotMatch(JSON.stringify(previewSchedule(spec, HOW)), /undefined|NaN/);
+      assert.equal(parseScheduleText(spec), spec);
+      accepted++;
+    } catch (error) {
+      if (error.name !== 'ScheduleError') throw error;
+      assert.doesNotMatch(error.message, /undefined|NaN/);
+    }
+  });
+  fc.assert(property, { seed: 5, numRuns: 5000 });
+  assert.ok(accepted > 20, `${accepted} were accepted`);
 });
