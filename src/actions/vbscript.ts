@@ -1,17 +1,15 @@
-import { createReadStream, existsSync } from 'node:fs';
-import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { ActionCall } from '../model/action.js';
 import { describeExit, type Exit } from './child.js';
 import { runProgram } from './command.js';
+import { withEchoes } from './echoes.js';
 import { withScratchPath } from './scratch.js';
 import { wrapVbScript } from './vbscript-source.js';
 
 const WINDOWS = process.platform === 'win32';
-/** How much of the end of a script's output is read. It is more than a run's log keeps. */
-const ECHO_BYTES = 64 * 1024;
 const INSTALL =
   "On Linux, install Wine (apt install wine) and give createCron the option scriptHost: ['wine', 'cscript'].";
 
@@ -31,16 +29,12 @@ export async function runVbScript(
     await writeFile(`${file}.in`, utf16(input));
     // Wine shows the root of the file system as Z:, and takes a leading slash for a switch.
     const path = WINDOWS ? file : `Z:${file.replaceAll('/', '\\')}`;
-    try {
-      const command = [...host, '//nologo', path];
-      await runProgram({ command, cwd: call.root }, call, (exit, lastError) => {
-        const failure = failureOf(exit, file, host.join(' '));
-        if (failure) throw new Error(failure + (lastError && ` The host said: ${lastError}`));
-      });
-    } finally {
-      const echoed = await readEchoes(`${file}.out`).catch(() => '');
-      if (echoed !== '') call.run.log(echoed.replace(/\n$/, ''));
-    }
+    const command = [...host, '//nologo', path];
+    const ended = runProgram({ command, cwd: call.root }, call, (exit, lastError) => {
+      const failure = failureOf(exit, file, host.join(' '));
+      if (failure) throw new Error(failure + (lastError && ` The host said: ${lastError}`));
+    });
+    await withEchoes(`${file}.out`, call.run.log, ended);
   });
 }
 
@@ -57,10 +51,4 @@ function failureOf(exit: Exit, file: string, host: string): string | null {
 
 function utf16(content: string): Buffer {
   return Buffer.from(`\uFEFF${content}`, 'utf16le');
-}
-
-async function readEchoes(path: string): Promise<string> {
-  const { size } = await stat(path);
-  const start = Math.max(2, size - (size % 2) - ECHO_BYTES);
-  return text(createReadStream(path, { start, encoding: 'utf16le' }));
 }

@@ -1,11 +1,13 @@
 import type { Engine } from '../engine/engine.js';
 import { factsOf as jobFacts, lingers } from '../engine/jobs/progress.js';
+import { savedOutput } from '../engine/output/pieces.js';
 import { runKeyOf } from '../engine/steps/host.js';
 import { advanceOf } from '../engine/steps/saved-steps.js';
 import { bodyOf, factsOf as taskFacts } from '../engine/tasks/records.js';
 import {
   type Advance,
   attemptKey,
+  type Result,
   RUNNING,
   type RunFacts,
   type RunRecord,
@@ -59,27 +61,33 @@ function lingering(recorded: RunRecord, owner: OpenAttempt['owner']): OpenAttemp
 }
 
 /**
- * Their records, with how far each has come. Another process tells that with each save, and each
- * time that it renews its lease.
+ * Their records, with their output and how far each has come. Another process tells the latter with
+ * each save, and each time that it renews its lease.
  */
-export async function withAdvances(engine: Engine, attempts: readonly OpenAttempt[]) {
+export async function recordsOf(engine: Engine, attempts: readonly OpenAttempt[]) {
   const { store, executor, me } = engine;
-  const own = executor.advances();
+  const own = new Map(Array.from(executor.active, (one) => [attemptKey(one.claim), one]));
   const others = attempts.some(({ owner }) => owner !== me) ? await store.members() : [];
   const told = new Map(others.flatMap(advancesOf));
+  const savesOf = (attempt: OpenAttempt) => store.saves(runKeyOf(attempt), LISTED_STEPS);
+
+  async function resultOf(attempt: OpenAttempt): Promise<Partial<Result>> {
+    const key = attemptKey(attempt);
+    if (attempt.owner !== me) {
+      const saves = await savesOf(attempt);
+      const advance = furtherOf(advanceOf(saves), told.get(key) ?? {});
+      return { ...advance, ...savedOutput(saves, attempt.attempt) };
+    }
+    const { advance, output } = own.get(key) ?? {};
+    const isWhole = advance?.steps || attempt.attempt === 1;
+    return { ...(!isWhole && advanceOf(await savesOf(attempt))), ...advance, ...output };
+  }
+
   const records: ShownRecord[] = [];
   for (const attempt of attempts) {
-    const { recorded, cancelling } = attempt;
-    if (recorded) {
-      records.push({ ...recorded, status: 'running', error: null, cancelling });
-      continue;
-    }
-    const isOurs = attempt.owner === me;
-    const live = (isOurs ? own : told).get(attemptKey(attempt));
-    const isWhole = isOurs && (live?.steps || attempt.attempt === 1);
-    const saved = isWhole ? {} : advanceOf(await store.saves(runKeyOf(attempt), LISTED_STEPS));
-    const advance = isOurs ? { ...saved, ...live } : furtherOf(saved, live ?? {});
-    records.push({ ...runRecord(attempt, { ...RUNNING, ...advance }, 0), cancelling });
+    const record =
+      attempt.recorded ?? runRecord(attempt, { ...RUNNING, ...(await resultOf(attempt)) }, 0);
+    records.push({ ...record, status: 'running', error: null, cancelling: attempt.cancelling });
   }
   return records;
 }

@@ -2,7 +2,7 @@ import type { Engine } from '../engine/engine.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import type { RunQuery } from '../store/contract.js';
-import { openAttempts, withAdvances } from './open-attempts.js';
+import { openAttempts, recordsOf } from './open-attempts.js';
 import { checkQuery } from './query.js';
 import type { RunsQuery } from './types.js';
 
@@ -20,7 +20,7 @@ export async function findRuns(engine: Engine, given: RunsQuery): Promise<Run[]>
   await engine.refresh();
   const open = wants('running') || wants('cancelled') ? await openAttempts(engine, filter) : [];
   const running = wants('running') ? open : [];
-  const page = await withAdvances(engine, running.slice(offset, offset + limit));
+  const page = await recordsOf(engine, running.slice(offset, offset + limit));
   if (statuses?.every((one) => one === 'running') || page.length === limit)
     return page.map(viewRun);
 

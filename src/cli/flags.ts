@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 const MAX_SLOTS = 100_000;
+/** Those of tasks that have no handler. */
+const TASK_TYPES = ['url', 'command', 'script', 'module'];
 
 /** Paths are made absolute as they are read, since the process then moves to the site's folder. */
 export function path(text: string): string {
@@ -50,5 +52,8 @@ export function filterFlags(command: Command, states: object): Command {
   return command
     .addOption(choice('--state <state>', 'only tasks in it', states))
     .option('--handler <name>', 'only tasks for it', name)
+    .addOption(
+      new Option('--type <type>', 'only tasks of it').choices(TASK_TYPES).conflicts('handler'),
+    )
     .option('--group <group>', 'only tasks in it', name);
 }

@@ -30,7 +30,7 @@ function suspensionNote(run: Parameters<typeof suspensionInWords>[0] | null, tim
 }
 
 function stateOf(job: JobInfo, current: Run | null, now: Date): string {
-  if (job.running) return 'running';
+  if (job.running) return current?.cancelling ? 'cancelling' : 'running';
   if (job.enabled && current?.suspendedBy)
     return sleepsUntil(current, now) ? 'sleeping' : 'suspended';
   if (!job.enabled) return 'disabled';
@@ -103,7 +103,8 @@ export async function taskTable(
         runAt &&
         `not before ${timestamp(runAt, timezone)}`,
     );
-    const { id, state, priority, addedAt, description, error } = task;
+    const state = task.cancelling ? 'cancelling' : task.state;
+    const { id, priority, addedAt, description, error } = task;
     const notes = [
       description !== task.action.text && description,
       advanceNote(advanceOfTask(task, currentRuns[index] ?? null)),
@@ -115,7 +116,7 @@ export async function taskTable(
   return table(['TASK', 'STATE', 'PRIORITY', 'ADDED', 'ACTION'], rows, 'No tasks.');
 }
 
-interface RunDetails {
+export interface RunDetails {
   stack?: boolean;
   steps?: boolean;
 }
@@ -131,13 +132,20 @@ function runRow(run: Run, timezone: string, details: RunDetails = {}): Row {
     run.jobId === null ? `task ${run.id} (${run.description})` : `${run.jobId}, ${slot}`,
     run.attempt > 1 && `attempt ${run.attempt}`,
     run.code !== null && `code ${run.code}`,
+    run.status === 'cancelled' && run.attempt === 0 && 'with no attempt under way',
     isRetried(run) && 'will be retried',
   );
   const took = run.duration === null ? '-' : formatDuration(run.duration);
   return {
-    cells: [timestamp(run.startedAt, timezone), run.status, took, subject],
+    cells: [
+      timestamp(run.startedAt, timezone),
+      run.cancelling ? 'cancelling' : run.status,
+      took,
+      subject,
+    ],
     notes: [
       run.output,
+      run.outputIncomplete && 'Its process died, so its last output may be missing.',
       advanceNote(run),
       ...(details.steps ? run.steps : []).map(
         ({ name, state }) => `Step "${oneLine(name)}": ${state}`,
@@ -155,8 +163,8 @@ export function runTable(runs: Run[], timezone: string, details?: RunDetails): s
 }
 
 /** One run with no table around it. */
-export function runLines(run: Run, timezone: string): string[] {
-  const { cells, notes } = runRow(run, timezone);
+export function runLines(run: Run, timezone: string, details?: RunDetails): string[] {
+  const { cells, notes } = runRow(run, timezone, details);
   return [cells.map(oneLine).join('  '), ...noteLines(notes)];
 }
 

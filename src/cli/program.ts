@@ -1,11 +1,13 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import { RUN_STATUSES, TASK_STATES } from '../format.js';
+import * as alert from './commands/alert.js';
 import { bundle } from './commands/bundle.js';
 import * as failures from './commands/failures.js';
 import { init } from './commands/init.js';
-import { doctor, list, log } from './commands/inspect.js';
+import { doctor, list } from './commands/inspect.js';
 import * as jobs from './commands/jobs.js';
+import { log } from './commands/log.js';
 import { migrate } from './commands/migrate.js';
 import { check, next } from './commands/preview.js';
 import { add as addTasks } from './commands/queue-add.js';
@@ -28,6 +30,7 @@ const examples = (...lines: string[]) =>
 const EPILOGUES: Record<string, string> = {
   check: examples('check', 'check EXT.INI --timezone Europe/Berlin'),
   next: examples(`next '*/15 8-17 * * mon-fri'`, `next '{"every": "25m"}' --count 3`),
+  log: examples('log backup --follow', 'log --failed --since 2027-02-01T06:00 --stack'),
   run: examples('run --due', 'run cleanup', 'run billing --slot 2027-02-01T06:00'),
   edit: examples(`edit cleanup --schedule '30 3 * * *' --retries 2`),
   schedule: `\nWith no --schedule it runs once, at the next trigger.\n${examples(
@@ -75,11 +78,23 @@ export function buildProgram(terminal: Terminal): Command {
   add('list [search]', 'list jobs, or those whose id or description has this text', list);
   pageFlags(add('log [job]', 'show runs with their output, newest first', log), 20)
     .addOption(choice('--status <status>', 'only runs that have it', RUN_STATUSES))
+    .addOption(
+      new Option('--failed', 'only failed, timed-out and interrupted runs').conflicts('status'),
+    )
+    .option('--since <time>', 'only runs that started at this ISO time or later')
+    .option('--until <time>', 'only runs that started at this ISO time or earlier')
+    .addOption(
+      new Option('-f, --follow', 'go on printing new output and runs, until Ctrl-C').conflicts(
+        'offset',
+      ),
+    )
     .option('--tasks', 'only runs of tasks')
     .option('--id <id>', 'only the attempts of this run or task')
     .option('--stack', 'show where each error was thrown')
     .option('--steps', 'also list each run’s latest steps');
   add('doctor', 'say what is wrong and what to do; exit 1 on an error', doctor);
+  const alerts = program.command('alert').description('test the site’s alerts');
+  add('test', 'send a test alert through each channel; exit 1 if one fails', alert.test, alerts);
 
   program.commandsGroup('Run:');
   const running = add('run [job]', 'run one job now, or with --due all that is due', run);
@@ -105,15 +120,23 @@ export function buildProgram(terminal: Terminal): Command {
     JOB_FLAGS,
   );
   add('remove <job>', 'remove a job that "schedule" made', jobs.change('remove'));
-  add('cancel <job>', 'abort a job’s present run, and drop its retries', jobs.change('cancelRun'));
+  const cancelling = add(
+    'cancel <job>',
+    'abort a job’s present run, and drop its retries',
+    jobs.cancel,
+  );
+  cancelling.option('--id <id>', 'only if it is this run');
   add('dismiss <job>', 'accept a job’s failures, and give up its failed slots', failures.dismiss);
   add('pause', 'start nothing, in any process, until "resume"', jobs.pause);
   add('resume', 'end a pause', jobs.resume);
 
   program.commandsGroup('Queue and store:');
-  const tasks = program.command('queue').description('list, show, add, retry or cancel tasks');
+  const tasks = program
+    .command('queue')
+    .description('list, count, show, add, retry or cancel tasks');
   const listing = add('list', 'list tasks in the order added', queueList.list, tasks);
   filterFlags(pageFlags(listing, 100), TASK_STATES);
+  add('summary', 'count tasks by handler and state, with limits', queueList.summary, tasks);
   add('show <task>', 'show a task with its arguments and last error', queueList.show, tasks);
   const arg = new Option('--arg <text>', 'one of an array of arguments; repeatable');
   arg.argParser(repeated).conflicts('args').helpGroup('Task:');
@@ -122,7 +145,8 @@ export function buildProgram(terminal: Terminal): Command {
   file.conflicts(['id', 'wait']).helpGroup('Task:');
   const adding = add('add [handler]', 'add a task, or many from a file', addTasks, tasks);
   fieldFlags(adding, TASK_FLAGS).addOption(arg).addOption(file);
-  const all = (help: string) => new Option('--all', help).conflicts(['state', 'handler', 'group']);
+  const all = (help: string) =>
+    new Option('--all', help).conflicts(['state', 'handler', 'type', 'group']);
   const [retry, cancel] = [changeTasks('retryTask'), changeTasks('cancelTask')];
   const { failed, waiting } = TASK_STATES;
   filterFlags(

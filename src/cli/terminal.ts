@@ -10,6 +10,8 @@ const CLEAR_LINE = '\r\x1b[K';
 /** Stdout holds a command's answer and nothing else. All else goes to stderr, sanitized. */
 export class Terminal {
   exitCode = 0;
+  /** Nothing takes the answers any more. */
+  hasLostReader = false;
   private readonly stdout: Writable = answerChannel() ?? process.stdout;
   private readonly out = this.stdout.write.bind(this.stdout);
   private readonly err = process.stderr.write.bind(process.stderr);
@@ -20,6 +22,7 @@ export class Terminal {
     // A reader such as `head` may leave early, and that must not end a run.
     for (const stream of [this.stdout, process.stderr]) {
       stream.on('error', (error: NodeJS.ErrnoException) => {
+        this.hasLostReader ||= stream === this.stdout;
         if (error.code !== 'EPIPE') this.exitCode ||= 1;
       });
     }

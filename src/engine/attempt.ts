@@ -4,15 +4,17 @@ import type { Advance, RunStatus } from '../model/run.js';
 import type { Progress } from '../model/step.js';
 import { describeThrown } from '../model/thrown.js';
 import { SKIPPED } from './middleware.js';
+import { append, type Output, shown, type Tail } from './output/tail.js';
+import { OutputWriter } from './output/writer.js';
 import type { AttemptResult, Claim } from './source.js';
 import type { StepHost, StepOwner } from './steps/host.js';
 import { type Scope, Steps } from './steps/steps.js';
 import { Suspension } from './steps/suspension.js';
 
-const MAX_OUTPUT = 16 * 1024;
 /** A child process takes a moment to die, and a suspended handler to run its `finally` blocks. */
 export const LONG_GRACE_MS = 2500;
 
+const NO_OUTPUT: Output = { output: '' };
 const ENDED = new Error('The attempt has ended. Await every step, checkpoint and sleep');
 
 export interface AttemptSetup {
@@ -34,7 +36,9 @@ export class Attempt implements StepOwner {
   /** On the clock of `performance.now()`. */
   deadline = 0;
   progress: Progress | undefined;
-  private output = '';
+  private tail: Tail | undefined;
+  private writer: OutputWriter | undefined;
+  private hasMetFlush = false;
   private code: number | null = null;
   private stopped: { status: RunStatus; reason: Error; timer: NodeJS.Timeout } | undefined;
   /** Keeps the async context that its code enters from later runs, and a canceller's from it. */
@@ -69,6 +73,10 @@ export class Attempt implements StepOwner {
     const { progress } = this;
     const steps = this.usedSteps?.saved.summary;
     return (progress || steps) && { ...(progress && { progress }), ...(steps && { steps }) };
+  }
+
+  get output(): Output {
+    return this.tail ? shown(this.tail) : NO_OUTPUT;
   }
 
   start(code: () => unknown): void {
@@ -124,8 +132,23 @@ export class Attempt implements StepOwner {
   }
 
   log(parts: unknown[]): void {
-    this.output += `${this.output && '\n'}${format(...parts)}`;
-    if (this.output.length > 4 * MAX_OUTPUT) this.output = this.output.slice(-MAX_OUTPUT - 1);
+    this.tail ??= { text: '', start: 0 };
+    append(this.tail, format(...parts));
+  }
+
+  /** Call at intervals. The first call writes nothing, so an attempt that ends soon never does. */
+  flushOutput(): void {
+    const { tail, claim, setup, hasMetFlush } = this;
+    this.hasMetFlush = true;
+    if (!tail || !hasMetFlush) return;
+    const at = performance.now();
+    this.writer ??= new OutputWriter(
+      tail,
+      claim.attempt,
+      (saves) => setup.host.write(claim, saves),
+      at,
+    );
+    this.writer.flush(at);
   }
 
   /** The HTTP status or the exit code. */
@@ -154,10 +177,10 @@ export class Attempt implements StepOwner {
     if (this.result !== null) return;
     const { stopped, code, usedSteps } = this;
     clearTimeout(stopped?.timer);
-    const cut = this.output.length > MAX_OUTPUT;
-    // The copy lets go of the long text, which a slice would keep in memory.
-    const output = cut ? `…${Buffer.from(this.output.slice(1 - MAX_OUTPUT))}` : this.output;
+    const { output, outputOmitted } = this.output;
     const result: AttemptResult = { status: stopped?.status ?? status, error: null, output, code };
+    if (outputOmitted) result.outputOmitted = outputOmitted;
+    if (this.writer) result.mayHaveSavedOutput = true;
     if (stopped) Object.assign(result, describeStop(stopped.status, stopped.reason));
     else if (status === 'failed') Object.assign(result, describeThrown(thrown), { thrown });
     else if (status === 'skipped') result.error = 'A middleware did not call next()';

@@ -5,7 +5,10 @@ const TICK_MS = 500;
 /** A lease this old would end before a heartbeat that runs on time from now had renewed it. */
 const OVERDUE_MS = LEASE_MS - RENEW_MS - TICK_MS;
 
-/** Keeps the lease. It counts ticks, not time, so a blocked event loop is not taken for an outage. */
+/**
+ * Keeps the lease, and has the output of attempts written. It counts ticks, not time, so a blocked
+ * event loop is not taken for an outage.
+ */
 export class Heartbeat {
   private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
   private ticks = 0;
@@ -57,6 +60,7 @@ export class Heartbeat {
     const age = (tick - this.renewedAtTick) * TICK_MS;
     if (tick % (1000 / TICK_MS) === 0) this.everySecond();
     const { executor, members, fault } = this.context;
+    for (const attempt of executor.active) attempt.flushOutput();
     // Another host is about to take our runs over, and they must not overlap.
     const isLapsing = age >= LEASE_MS - TICK_MS && members.hasOtherHosts;
     if (isLapsing) executor.interruptAll('Its process lost touch with the store');

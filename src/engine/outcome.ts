@@ -44,7 +44,8 @@ export function outcomeOf(
     }
   }
   if (retryIn !== null) run.willRetry = true;
-  const mayHaveSaves = claim.attempt > 1 || result.steps !== undefined;
+  const mayHaveSaves =
+    claim.attempt > 1 || result.steps !== undefined || !!result.mayHaveSavedOutput;
   const { thrown } = result;
   return { run, failures, interruptions, retryIn, crashed, hasAdvanced, mayHaveSaves, thrown };
 }

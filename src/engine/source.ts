@@ -29,6 +29,7 @@ export interface AttemptResult extends Result {
   thrown?: unknown;
   /** It has saved something that the run did not have. */
   hasAdvanced?: boolean;
+  mayHaveSavedOutput?: boolean;
   advice?: RetryAdvice;
   /** The end of the sleep for which it was suspended. */
   resumesAt?: number;

@@ -4,12 +4,17 @@ import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
 import type { Heartbeat } from './heartbeat.js';
 import { outcomeOf } from './outcome.js';
+import { savedOutput } from './output/pieces.js';
 import type { Permits } from './permits.js';
 import type { AttemptResult, Claim, End, Exchanged, Outcome, Source } from './source.js';
 import { runKeyOf, type StepHost } from './steps/host.js';
-import { advanceOf } from './steps/saved-steps.js';
+import { advanceOf, stepsIn } from './steps/saved-steps.js';
 
-const DIED = resultOf('interrupted', 'Its process ended during the run');
+const DIED: AttemptResult = {
+  ...resultOf('interrupted', 'Its process ended during the run'),
+  outputIncomplete: true,
+  mayHaveSavedOutput: true,
+};
 
 /** What a worker needs of the dispatcher that feeds it. */
 export interface WorkerHost extends Pick<StepHost, 'suspendedBy' | 'giveWay'> {
@@ -124,8 +129,8 @@ export class Worker<Stored> {
   /** The result of an attempt whose process has died, with what its saves tell. */
   private async deathOf(claim: Claim<Stored>): Promise<AttemptResult> {
     const saves = await this.context.store.saves(runKeyOf(claim), LISTED_STEPS);
-    const hasAdvanced = saves.at(-1)?.note.attempt === claim.attempt;
-    return { ...DIED, ...advanceOf(saves), hasAdvanced };
+    const hasAdvanced = stepsIn(saves).at(-1)?.note.attempt === claim.attempt;
+    return { ...DIED, ...advanceOf(saves), ...savedOutput(saves, claim.attempt), hasAdvanced };
   }
 
   private write(): void {

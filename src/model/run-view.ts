@@ -6,6 +6,8 @@ type Restated =
   | 'dueAt'
   | 'startedAt'
   | 'endedAt'
+  | 'outputOmitted'
+  | 'outputIncomplete'
   | 'stack'
   | 'willRetry'
   | 'putOff'
@@ -25,6 +27,10 @@ export interface Run extends Omit<RunRecord, Restated> {
   duration: number | null;
   /** Milliseconds from the first slot that it stands for to its start. */
   lateness: number;
+  /** The characters for which an ellipsis at the start of `output` stands, or 0. */
+  outputOmitted: number;
+  /** Its process died, so it may have written more than `output`. */
+  outputIncomplete: boolean;
   /** Of what was thrown, with those of its causes and of an AggregateError's members. */
   stack: string | null;
   /** Whether another attempt follows. */
@@ -54,6 +60,8 @@ export function viewRun({ dueAt, putOff, dropsRetry, ...record }: ShownRecord): 
     endedAt: running ? null : new Date(record.endedAt),
     duration: running ? null : Math.max(0, record.endedAt - record.startedAt),
     lateness: Math.max(0, record.startedAt - dueAt),
+    outputOmitted: record.outputOmitted ?? 0,
+    outputIncomplete: record.outputIncomplete ?? false,
     stack: record.stack ?? null,
     willRetry: record.willRetry ?? false,
     cancelling: record.cancelling ?? false,

@@ -46,6 +46,10 @@ export interface Result extends Advance {
   status: RunStatus;
   error: string | null;
   output: string;
+  /** Set if `output` starts with an ellipsis that stands for this many characters. */
+  outputOmitted?: number;
+  /** Its process died, so it may have written more than `output`. */
+  outputIncomplete?: true;
   /** The HTTP status or the exit code. */
   code: number | null;
   /** Of what was thrown, with those of its causes. */
@@ -92,6 +96,8 @@ export function runRecord(facts: RunFacts, result: Result, now: number): RunReco
     code: result.code,
     description: facts.description,
   };
+  if (result.outputOmitted) run.outputOmitted = result.outputOmitted;
+  if (result.outputIncomplete) run.outputIncomplete = true;
   if (result.stack) run.stack = result.stack;
   if (result.suspendedBy) run.suspendedBy = result.suspendedBy;
   if (result.progress) run.progress = result.progress;

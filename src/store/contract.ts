@@ -113,7 +113,7 @@ export interface Connection {
    */
   save(fence: Fence, saves: readonly Save[]): Promise<boolean>;
 
-  /** By `seq`. With `latest`, only that many of the last, and with empty values. */
+  /** By `seq`. With `latest`, only that many of the last steps, with empty values, and all output. */
   saves(run: RunKey, latest?: number): Promise<Save[]>;
 
   /** The runs that have saves, in any order. */
@@ -249,10 +249,10 @@ export type Fence =
   | { of: 'job'; id: string; jobId: string; version: number }
   | { of: 'task'; id: string; owner: string; attempt: number };
 
-/** A step's result, its latest checkpoint, or a sleep. */
+/** A step's result, its latest checkpoint, a sleep, or a piece of an attempt's output. */
 export interface Save {
   name: string;
-  /** Rises with each save of the run. */
+  /** Rises from 1 with each save of a step. A piece of output has one below 0. */
   seq: number;
   /** Plain JSON, from which a store decides nothing. */
   note: StepNote;

@@ -9,6 +9,9 @@ export function runOf(key: string): RunKey {
   return { of, id: key.slice(of.length + 1) };
 }
 
+/** It is a piece of a running attempt's output, and no step. */
+export const isOutput = ({ seq }: Pick<Save, 'seq'>): boolean => seq < 0;
+
 /** Roughly the characters that a save takes in a store. */
 export const sizeOf = ({ name, value }: Pick<Save, 'name' | 'value'>): number =>
   100 + name.length + value.length;

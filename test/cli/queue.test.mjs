@@ -36,7 +36,7 @@ describe('the queue commands', { concurrency: 2 }, () => {
     const list = (...flags) => site.cli('queue', 'list', ...flags);
     assert.match((await list('--group', 'news')).stdout, /^TASK.*\na +failed .*\n.*No ada\n$/);
     const mails = ['--handler', 'mail', '--state', 'failed'];
-    assert.match((await list(...mails, '-n', '1')).stderr, /These are 1 of at least 2\./);
+    assert.match((await list(...mails, '-n', '1')).stderr, /These are 1 of 3\./);
     assert.doesNotMatch((await list(...mails, '-n', '3')).stderr, /These are/);
     assert.match((await list(...mails, '--offset', '2')).stderr, /These are 1 of 3\./);
     assert.match((await list('--state', 'failed', '-n', '1')).stderr, /These are 1 of 4\./);

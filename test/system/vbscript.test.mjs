@@ -60,6 +60,11 @@ after(() => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
+test('what a script echoes is passed on while it runs', async () => {
+  const { error, output } = await vbs(LOOP, { abortAt: /so far/ });
+  assert.deepEqual([error, output.match(/so far/g)], ['aborted by the test', ['so far']]);
+});
+
 test('arguments reach a script as data', async () => {
   const args = [
     'say "hi" \'x',

@@ -1,8 +1,8 @@
 import { counted, timestamp } from '../../format.js';
-import type { RunsQuery, Status } from '../../index.js';
+import type { Status } from '../../index.js';
 import type { CommandContext } from '../context.js';
 import { adviceOf, whyLeftToSite } from '../left-to-site.js';
-import { jobTable, problemTable, runTable } from '../listings.js';
+import { jobTable, problemTable } from '../listings.js';
 import { requireSite } from '../locate.js';
 import { oneLine } from '../text.js';
 
@@ -26,21 +26,6 @@ export async function list(context: CommandContext, search: string | undefined) 
   await cron.ready().catch(() => terminal.note('There are errors. "visitcron doctor" lists them.'));
 }
 
-type LogFlags = RunsQuery & { tasks?: boolean; stack?: boolean; steps?: boolean };
-
-export async function log(context: CommandContext, job: string | undefined, flags: LogFlags) {
-  const { tasks, stack, steps, ...query } = flags;
-  if (tasks && job !== undefined) throw new Error('Name a job or give --tasks, not both.');
-  const { cron, status } = await context.openSite();
-  const runs = await cron.runs({ ...query, jobId: tasks ? null : job });
-  if (job !== undefined && runs.length === 0 && !(await cron.job(job))) {
-    // A job that was removed is still known by its history.
-    const [any] = await cron.runs({ jobId: job, limit: 1 });
-    if (!any) throw new Error(`There is no job "${job}". For a task, use --id.`);
-  }
-  context.terminal.answer(runs, runTable(runs, status.timezone, { stack, steps }));
-}
-
 /** Unlike the other commands, it also answers when the store cannot be opened. */
 export async function doctor(context: CommandContext) {
   const location = requireSite(context.siteFlags);
@@ -61,12 +46,13 @@ export async function doctor(context: CommandContext) {
   if (hasFailed && !context.terminal.json) context.terminal.note(ON_FAILURES);
 }
 
-function statusLines({ jobs, tasks, lastTrigger, timezone }: Status): string[] {
+function statusLines({ jobs, tasks, alerts, lastTrigger, timezone }: Status): string[] {
   const counts = Object.entries(tasks).map(([state, count]) => `${counted(count)} ${state}`);
   const trigger = lastTrigger && `${timestamp(lastTrigger.at, timezone)} (${lastTrigger.by})`;
   return [
     `Jobs: ${counted(jobs)}`,
     `Tasks: ${counts.join(', ')}`,
+    `Alerts: ${alerts.join(', ') || 'none'}`,
     oneLine(`Last trigger: ${trigger ?? 'never'}`),
   ];
 }

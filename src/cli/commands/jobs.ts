@@ -20,12 +20,18 @@ export async function confirm(
 }
 
 /** The command that calls this method of the cron with a job's id. */
-export function change(method: 'enable' | 'disable' | 'reset' | 'remove' | 'cancelRun') {
+export function change(method: 'enable' | 'disable' | 'reset' | 'remove') {
   return async (context: CommandContext, id: string) => {
     const { cron } = await context.openSite();
     await cron[method](id);
     await confirm(context, cron, method, id);
   };
+}
+
+export async function cancel(context: CommandContext, id: string, flags: { id?: string }) {
+  const { cron } = await context.openSite();
+  await cron.cancelRun(id, { runId: flags.id });
+  await confirm(context, cron, 'cancelRun', id);
 }
 
 export async function edit(context: CommandContext, id: string, flags: FlagValues) {

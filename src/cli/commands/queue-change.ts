@@ -27,7 +27,7 @@ export function change(method: keyof typeof CHANGES) {
     const isForMany = all || Object.keys(filter).length > 0;
     if (isForMany === (id !== undefined)) {
       throw new Error(
-        `Give either a task’s id, or choose tasks by --state, --handler, --group or --all.\n${example}.`,
+        `Give either a task’s id, or choose tasks by --state, --handler, --type, --group or --all.\n${example}.`,
       );
     }
     const { cron } = await context.openSite();

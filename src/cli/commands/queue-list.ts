@@ -1,8 +1,11 @@
-import { counted } from '../../format.js';
-import type { Status, TaskFilter } from '../../index.js';
+import { counted, timestamp } from '../../format.js';
+import type { TaskFilter } from '../../index.js';
 import type { CommandContext } from '../context.js';
 import { taskTable } from '../listings.js';
-import { toJson } from '../text.js';
+import { table } from '../table.js';
+import { oneLine, sanitize, toJson } from '../text.js';
+
+const COUNTS = ['waiting', 'running', 'failed', 'spilled'] as const;
 
 type ListFlags = TaskFilter & { limit: number; offset?: number };
 
@@ -14,19 +17,29 @@ export async function list(context: CommandContext, flags: ListFlags) {
   const tasks = found.slice(0, limit);
   context.terminal.answer(tasks, await taskTable(cron, tasks, status.timezone));
   if (found.length > limit || (offset > 0 && tasks.length > 0)) {
-    const total = totalInWords(status, filter, offset + found.length, found.length > limit);
+    const total = counted(Math.max(await cron.countTasks(filter), offset + found.length));
     context.terminal.note(
       `These are ${counted(tasks.length)} of ${total}. See --limit and --offset.`,
     );
   }
 }
 
-/** The store counts tasks only by state, and a count by anything else would read them all. */
-function totalInWords({ tasks }: Status, filter: TaskFilter, seen: number, hasMore: boolean) {
-  if (!hasMore) return counted(seen);
-  if ((filter.handler ?? filter.group) !== undefined) return `at least ${counted(seen)}`;
-  const total = filter.state ? tasks[filter.state] : Object.values(tasks).reduce((a, b) => a + b);
-  return counted(Math.max(total, seen));
+export async function summary(context: CommandContext) {
+  const { cron, status } = await context.openSite();
+  const summaries = await cron.queue();
+  const rows = summaries.map(({ handler, type, limit, heldUntil, ...counts }) => ({
+    cells: [
+      ...COUNTS.map((state) => (counts[state] === undefined ? '?' : counted(counts[state]))),
+      handler ?? `(${type} tasks)`,
+    ],
+    notes: [
+      !!limit?.concurrency && `At most ${limit.concurrency} at once`,
+      limit?.rate && `At most ${limit.rate}`,
+      heldUntil && `Its rate is used up until ${timestamp(heldUntil, status.timezone)}`,
+    ],
+  }));
+  const heads = [...COUNTS.map((state) => state.toUpperCase()), 'HANDLER'];
+  context.terminal.answer(summaries, table(heads, rows, 'No tasks.'));
 }
 
 export async function show(context: CommandContext, id: string) {
@@ -37,5 +50,11 @@ export async function show(context: CommandContext, id: string) {
   }
   const args = task.args === undefined ? 'none' : toJson(task.args, 2);
   const lines = await taskTable(cron, [task], status.timezone);
-  context.terminal.answer(task, [...lines, '', `Arguments: ${args}`]);
+  context.terminal.answer(task, [
+    ...lines,
+    '',
+    ...(task.url ? [oneLine(`URL: ${task.url}`)] : []),
+    `Arguments: ${args}`,
+    ...(task.stack ? [sanitize(`Stack: ${task.stack}`)] : []),
+  ]);
 }

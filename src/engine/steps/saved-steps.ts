@@ -10,13 +10,16 @@ import {
 } from '../../model/step.js';
 import { Batcher, portions } from '../../store/batcher.js';
 import type { Save } from '../../store/contract.js';
-import { SAVES_PER_WRITE, sizeOf } from '../../store/saves.js';
+import { isOutput, SAVES_PER_WRITE, sizeOf } from '../../store/saves.js';
 import { runKeyOf, type StepHost, type StepOwner } from './host.js';
 
 const RETRY_MS = 500;
 
+export const stepsIn = (saves: readonly Save[]) => saves.filter((save) => !isOutput(save));
+
 /** How far a run had come at the last of its saves. */
-export function advanceOf(saves: readonly Save[]): Advance {
+export function advanceOf(all: readonly Save[]): Advance {
+  const saves = stepsIn(all);
   const last = saves.at(-1)?.note;
   if (last === undefined) return {};
   const latest = saves.slice(-LISTED_STEPS).map(({ name, note }) => ({ name, state: note.state }));
@@ -102,7 +105,7 @@ export class SavedSteps {
   private async load(): Promise<void> {
     const { owner, host } = this;
     const saves = await this.untilAnswered(() => host.read(runKeyOf(owner.claim)));
-    for (const save of saves ?? []) this.keep(save);
+    for (const save of stepsIn(saves ?? [])) this.keep(save);
     owner.progress ??= this.last?.note.progress;
     this.loading = null;
   }

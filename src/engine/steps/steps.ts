@@ -4,6 +4,7 @@ import { copyJson } from '../../model/json.js';
 import { messageOf } from '../../model/problem.js';
 import { MAX_SAVE_BYTES, type StepContext, type StepState } from '../../model/step.js';
 import { parseDuration } from '../../schedule/duration.js';
+import { PIECE_NAME } from '../output/pieces.js';
 import { type Call, Calls } from './calls.js';
 import type { StepHost, StepOwner } from './host.js';
 import { SavedSteps } from './saved-steps.js';
@@ -97,6 +98,9 @@ export class Steps {
       if (owner.stopReason && calls.hasThrown(owner.stopReason)) return calls.park(call);
       if (typeof name !== 'string' || name === '' || name.length > MAX_NAME_LENGTH) {
         throw new TypeError(`${kind} takes a name first, of 1 to ${MAX_NAME_LENGTH} characters`);
+      }
+      if (name.startsWith(PIECE_NAME)) {
+        throw new TypeError(`Names that start with "${PIECE_NAME}" are reserved. Choose another`);
       }
       if (this.names.has(name)) {
         throw new Error(

@@ -1,5 +1,5 @@
 import type { RunKey, Save } from '../contract.js';
-import { keyOf, runOf, SAVES_PER_WRITE, sizeOf } from '../saves.js';
+import { isOutput, keyOf, runOf, SAVES_PER_WRITE, sizeOf } from '../saves.js';
 import type { Archive, Cache, Item, Relocation, RunSave } from './archive.js';
 import { Column } from './column.js';
 import type { SnapshotPart } from './entry.js';
@@ -69,9 +69,11 @@ export class SaveTable {
     const { where, cache } = this;
     const rows = this.rowsOf(this.keys.rowOf(keyOf(run)));
     rows.sort((a, b) => where.seqs.get(a) - where.seqs.get(b));
-    return rows.slice(Math.max(0, rows.length - (latest ?? Infinity))).flatMap((row) => {
-      const save = load(row, where, cache.archive)?.save;
-      return (save && latest !== undefined ? { ...save, value: '' } : save) ?? [];
+    const first = rows.length - (latest ?? Infinity);
+    return rows.flatMap((row, index) => {
+      const isWhole = latest === undefined || isOutput({ seq: where.seqs.get(row) });
+      const save = isWhole || index >= first ? load(row, where, cache.archive)?.save : undefined;
+      return (save && !isWhole ? { ...save, value: '' } : save) ?? [];
     });
   }
 

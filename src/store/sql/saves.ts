@@ -60,11 +60,19 @@ export function dropSaves(
 }
 
 export async function listSaves(database: Database, run: RunKey, latest?: number): Promise<Save[]> {
-  const value = latest === undefined ? 'value' : raw<string>`''`.as('value');
-  const saves = database.sql.selectFrom('saves').select(['name', 'seq', 'note', value]);
-  const newestFirst = saves.where('run', '=', keyOf(run)).orderBy('seq', 'desc');
-  const rows = await database.query(latest === undefined ? newestFirst : newestFirst.limit(latest));
-  return rows.reverse().map((row) => ({ ...row, note: JSON.parse(row.note) }));
+  const { sql } = database;
+  const ofRun = sql
+    .selectFrom('saves')
+    .select(['name', 'seq', 'note'])
+    .where('run', '=', keyOf(run));
+  let query = ofRun.select('value');
+  if (latest !== undefined) {
+    const steps = ofRun.select(raw<string>`''`.as('value')).where('seq', '>=', 0);
+    const last = sql.selectFrom(steps.orderBy('seq', 'desc').limit(latest).as('steps')).selectAll();
+    query = query.where('seq', '<', 0).unionAll(last);
+  }
+  const rows = await database.query(query.orderBy('seq'));
+  return rows.map((row) => ({ ...row, note: JSON.parse(row.note) }));
 }
 
 export async function listSavedRuns(database: Database): Promise<RunKey[]> {

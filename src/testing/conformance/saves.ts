@@ -17,6 +17,14 @@ function ofTask({ id, owner, attempt }: TaskRecord): Fence {
 const ofJob = (version: number): Fence => ({ of: 'job', id: SLOT.id, jobId: 'job', version });
 
 export const saveCases: Cases = {
+  async 'the latest saves come with all pieces of output, and those with their values'({ a, b }) {
+    const pieces = [save('out1', -2), save('out0', -1)];
+    await a.restore({ saves: [{ run: ONE, saves: [...pieces, save('x', 1), save('y', 2)] }] });
+    assert.deepEqual(await b.saves(ONE, 1), [...pieces, save('y', 2, '')]);
+    assert.deepEqual(await b.saves(ONE, 3), [...pieces, save('x', 1, ''), save('y', 2, '')]);
+    assert.deepEqual(await b.saves(ONE), [...pieces, save('x', 1), save('y', 2)]);
+  },
+
   async 'a save replaces that of its step, and saves are given in their order'({ a, b }) {
     await add(a, task('one'));
     const fence = ofTask(await claimOne(a));

@@ -1,0 +1,43 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { PassThrough } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout } from 'node:timers/promises';
+import { splitLines } from './output.js';
+
+const EVERY_MS = 400;
+/** How much of the end of what is new is read at a time. It is more than a run's log keeps. */
+const MOST_BYTES = 64 * 1024;
+const BYTE_ORDER_MARK = 2;
+
+/** Passes on the lines that a script host adds to a UTF-16 file, until `work` has settled. */
+export async function withEchoes(path: string, log: (text: string) => void, work: Promise<void>) {
+  const decoder = new StringDecoder('utf16le');
+  const text = new PassThrough();
+  const flush = splitLines(text, log);
+  let position = BYTE_ORDER_MARK;
+
+  async function readNew(): Promise<void> {
+    const { size } = await stat(path);
+    const end = size - (size % 2);
+    position = Math.max(position, end - MOST_BYTES);
+    if (position >= end) return;
+    for await (const chunk of createReadStream(path, { start: position, end: end - 1 })) {
+      position += chunk.length;
+      text.write(decoder.write(chunk));
+    }
+  }
+
+  const over = new AbortController();
+  work.finally(() => over.abort()).catch(() => {});
+  for (let isLast = false; !isLast; ) {
+    await setTimeout(EVERY_MS, null, { signal: over.signal }).catch(() => {});
+    isLast = over.signal.aborted;
+    // The file is not there until the script has started.
+    await readNew().catch(() => {});
+  }
+  await finished(text.end());
+  flush();
+  return work;
+}
