@@ -4,8 +4,16 @@ import { fileURLToPath } from 'node:url';
 import { MessageChannel } from 'node:worker_threads';
 
 const ROOT = new URL('..', import.meta.url).href;
-const isSource = (url) => url?.startsWith(ROOT) && url.endsWith('.ts');
 let mainThread;
+
+export const isSource = (url) => url?.startsWith(ROOT) && url.endsWith('.ts');
+
+/** An ES module that passes on the exports of a required file. */
+export function wrapperOf(path, names) {
+  const source = `import { createRequire } from 'node:module';
+    export const { ${names} } = createRequire(import.meta.url)(${JSON.stringify(path)});`;
+  return { format: 'module', source, shortCircuit: true };
+}
 
 export function initialize(port) {
   mainThread = port;
@@ -24,7 +32,5 @@ export async function load(url, context, next) {
   const [{ names, error }] = await once(port1, 'message');
   port1.close();
   if (error) throw error;
-  const source = `import { createRequire } from 'node:module';
-    export const { ${names} } = createRequire(import.meta.url)(${JSON.stringify(path)});`;
-  return { format: 'module', source, shortCircuit: true };
+  return wrapperOf(path, names);
 }
