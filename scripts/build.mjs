@@ -6,6 +6,7 @@ import { writeDeclarations } from './declarations.mjs';
 import { deferRequires } from './defer-requires.mjs';
 import { findBuiltins } from './find-builtins.mjs';
 import { BUNDLED, bundleLibraries } from './libraries.mjs';
+import { nodeCheck } from './node-check.mjs';
 
 const ENTRIES = {
   index: 'src/index.ts',
@@ -49,7 +50,7 @@ const isForStart = (chunk, path) =>
 const isEager = (chunk, path) => outlivesDeploys(chunk, path) || isForStart(chunk, path);
 
 process.chdir(`${import.meta.dirname}/..`);
-const { dependencies, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { dependencies, engines, exports } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist', { recursive: true, force: true });
 await bundleLibraries();
@@ -58,8 +59,8 @@ const { output } = await build({
   platform: 'node',
   preserveEntrySignatures: 'strict',
   external: [...BUNDLED, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
-  transform: { target: 'node20.19' },
-  plugins: [deferRequires(isEager), findBuiltins()],
+  transform: { target: 'node20' },
+  plugins: [deferRequires(isEager), findBuiltins(), nodeCheck(engines.node.replace('>=', ''))],
   experimental: { attachDebugInfo: 'none' },
   output: {
     dir: 'dist',

@@ -47,7 +47,7 @@ export async function bundleLibraries() {
       build({
         input: { [name]: fileURLToPath(import.meta.resolve(name)) },
         platform: 'node',
-        transform: { target: 'node20.19' },
+        transform: { target: 'node20' },
         plugins: [oneCopyEach(), findBuiltins()],
         experimental: { attachDebugInfo: 'none' },
         output: { dir: 'dist/lib', format: 'cjs', comments: false },
