@@ -1,3 +1,5 @@
+import '../model/builtin-modules.js';
+
 /** Bundlers follow an imported `createRequire`, and would take in the compiler or warn of it. */
 export function requireFrom(path: string): NodeJS.Require {
   return process.getBuiltinModule('node:module').createRequire(path);

@@ -1,5 +1,5 @@
-import { crc32 } from 'node:zlib';
 import { version } from '../../package.json';
+import { crc32 } from '../model/crc32.js';
 import type { Job } from '../model/job.js';
 import { type CronExpression, parseCron, restoreCron } from '../schedule/cron-expression.js';
 import { type OffsetTable, restoreZone, zoneNamed } from '../schedule/zone.js';

@@ -1,3 +1,5 @@
+import './builtin-modules.js';
+
 /** What an error says of further attempts. */
 export interface RetryAdvice {
   isPermanent?: boolean;

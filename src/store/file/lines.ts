@@ -1,4 +1,4 @@
-import { crc32 } from 'node:zlib';
+import { crc32 } from '../../model/crc32.js';
 
 // A line is: checksum, space, writer's tag, space, JSON. It is written between two line feeds, so
 // that a torn line never swallows the next. The tag lets a writer tell its line from an equal one.
