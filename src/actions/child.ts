@@ -34,7 +34,7 @@ export class Child {
     if (!existsSync(cwd)) throw new Error(`The working directory ${cwd} does not exist.`);
     const child = spawn(file, args, {
       cwd,
-      env: childEnvironment(),
+      env: childEnvironment(cwd),
       detached: process.platform !== 'win32',
       windowsHide: true,
       windowsVerbatimArguments: verbatim,
@@ -103,8 +103,9 @@ export class Child {
   keepAlive(keeps: boolean): void {
     const child = this.#process;
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) {
-      if (keeps) handle.ref();
-      else handle.unref();
+      // In Bun the input has neither method, and holds no process open.
+      if (keeps) handle.ref?.();
+      else handle.unref?.();
     }
   }
 

@@ -1,3 +1,5 @@
+import { pnpOptions } from '../definitions/plug-n-play.js';
+
 /** What a host sets to take over a Node process, or to talk to it. */
 const HOST_VARIABLE =
   /^(NODE_(CHANNEL_.*|UNIQUE_ID|TEST_CONTEXT)|VSCODE_INSPECTOR_OPTIONS|LSNODE_.*|IN_PASSENGER|PASSENGER_.*|pm_.*)$/;
@@ -6,12 +8,17 @@ const HOST_VARIABLE =
 const HOST_FLAG =
   /(?<=^|\s)(?:(?:-r|--require|--import|--(?:experimental[-_])?loader|--(?:inspect|debug)[-_]port|--input[-_]type)(?:=|\s+)(?:"(?:\\.|[^"\\])*"|[^\s"])+|--inspect\S*)/g;
 
-/** The site's environment, less what would make a child load the host's code or open its ports. */
-export function childEnvironment(): NodeJS.ProcessEnv {
+/**
+ * The site's environment, less what would make a child load the host's code or open its ports.
+ * A child that works in `folder` can find that folder's packages.
+ */
+export function childEnvironment(folder?: string): NodeJS.ProcessEnv {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !HOST_VARIABLE.test(name)),
   );
   if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(HOST_FLAG, '').trim();
+  const needed = folder === undefined ? [] : pnpOptions(folder);
+  if (needed.length > 0) env.NODE_OPTIONS = [...needed, env.NODE_OPTIONS].join(' ').trim();
   return env;
 }
 

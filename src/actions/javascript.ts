@@ -17,7 +17,7 @@ export async function runJavaScript(
   { run, root }: ActionCall,
 ): Promise<void> {
   const node = (await takeSpare(run)) ?? start(root);
-  await node.request({ script, args, root, env: childEnvironment() }, run);
+  await node.request({ script, args, root, env: childEnvironment(root) }, run);
   node.keepAlive(false);
   spare.set(node, setTimeout(retire, SPARE_MS, node).unref());
 }

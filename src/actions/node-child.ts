@@ -7,6 +7,7 @@ import { childFlags } from './environment.js';
 import type { ModuleRequest } from './in-child/module.js';
 import type { Failure } from './in-child/printer.js';
 import type { ScriptRequest } from './in-child/script.js';
+import { evalCommand } from './standalone.js';
 
 /** Null is a ping, which a process that runs scripts answers at once. */
 type Work = Omit<ModuleRequest, 'delimiter'> | Omit<ScriptRequest, 'delimiter'> | null;
@@ -39,7 +40,7 @@ export class NodeChild extends Child {
   #outOfMemory = false;
 
   constructor(program: string, options: ChildOptions) {
-    super([process.execPath, ...childFlags(), '-e', program], options);
+    super(evalCommand(program, childFlags()), options);
     const onOutput = (text: string) => this.#onText?.(text);
     this.readLines(onOutput, (text) => {
       this.#outOfMemory ||= text.includes('out of memory');

@@ -1,3 +1,5 @@
+import '../model/builtin-modules.js';
+
 /*
  * A bundled site has none of this package's files, so code for another process travels as the
  * source text of a function. Such a function must stand alone, whatever a bundler does to it:
@@ -7,11 +9,21 @@
  *   Methods and callbacks are left alone.
  */
 
-/** A CommonJS program that calls `main` with `args`: standalone functions, or JSON. */
+/**
+ * A CommonJS program that calls `main` with `args`: standalone functions, or JSON. It first does
+ * for its own process what builtin-modules.ts does for this one.
+ */
 export function standaloneSource<Args extends unknown[]>(
   main: (...args: Args) => unknown,
   ...args: Args
 ): string {
   const sources = args.map((arg) => (typeof arg === 'function' ? arg : JSON.stringify(arg)));
-  return `(${main})(${sources.join(', ')})`;
+  return `process.getBuiltinModule ??= require; (${main})(${sources.join(', ')})`;
+}
+
+/** The command by which this runtime runs such a program. `flags` are Node's. */
+export function evalCommand(program: string, flags: string[] = []): string[] {
+  // Deno takes `-e` only from its own `spawn`, and such a program can then import nothing.
+  if (process.versions.deno) return [process.execPath, 'eval', '--ext=cjs', program];
+  return [process.execPath, ...flags, '-e', program];
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from './environment.js';
-import { standaloneSource } from './standalone.js';
+import { evalCommand, standaloneSource } from './standalone.js';
 
 // A tree is a child process and all that it started. For "stands alone", see standalone.ts.
 
@@ -35,23 +35,22 @@ export function killTreeOnExit(pid: number, onError: (error: Error) => void): ()
   if (process.platform === 'win32') return () => {};
   const script = `trap '' HUP INT TERM
 read -r _ && exit
-kill -s STOP -- "-$1" || exit
-"$2" -e "$3"
-kill -s KILL -- "-$1"`;
+leader=$1
+shift
+kill -s STOP -- "-$leader" || exit
+"$@"
+kill -s KILL -- "-$leader"`;
   const killer = standaloneSource(killTree, signalTree, pid);
-  const watcher = spawn(
-    '/bin/sh',
-    ['-c', script, 'visitcron', `${pid}`, process.execPath, killer],
-    {
-      cwd: '/',
-      env: childEnvironment(),
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    },
-  );
+  const watcher = spawn('/bin/sh', ['-c', script, 'visitcron', `${pid}`, ...evalCommand(killer)], {
+    cwd: '/',
+    env: childEnvironment(),
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
   watcher.on('error', onError).unref();
   const pipe = watcher.stdin as Socket | undefined;
-  pipe?.on('error', () => {}).unref();
+  // Bun's has no `unref`, and holds no process open.
+  pipe?.on('error', () => {}).unref?.();
   return () => pipe?.end('\n');
 }
 

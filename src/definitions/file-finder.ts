@@ -6,6 +6,7 @@ import { bundlePath, type LoadedFile, PACKAGE_SOURCE } from './bundle.js';
 import { type Disk, realPath } from './disk.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
+import { findPnpPackage, pnpManifestOf } from './plug-n-play.js';
 
 const PACKAGE_NAME = /^(@[^/\\.][^/\\]*\/)?[^/\\.@][^/\\]*$/;
 const MANIFEST = /^package\./i;
@@ -101,6 +102,11 @@ export class FileFinder {
   }
 
   private findPackage(name: string): string | undefined {
+    const manifest = pnpManifestOf(this.site.folder);
+    if (manifest !== undefined) {
+      this.disk.watchContent(manifest);
+      return findPnpPackage(name, this.site.folder);
+    }
     for (const start of [this.site.folder, realPath(this.site.folder)]) {
       for (let above = start; ; above = dirname(above)) {
         const folder = join(above, 'node_modules', name);

@@ -77,17 +77,18 @@ test('tasks are claimed on a disk with no room for the lock', async (t) => {
 test('the folders above a new store are synced before it takes a task', async (t) => {
   const { dir } = scratchStore(t);
   const deep = join(dir, 'a', 'b');
-  const { open } = fs.promises;
+  const { fsync } = fs;
   const synced = [];
-  t.mock.method(fs.promises, 'open', async (path, ...rest) => {
-    const handle = await open(path, ...rest);
-    const sync = handle.sync.bind(handle);
-    return Object.assign(handle, { sync: () => sync().then(() => synced.push(path)) });
-  });
+  t.mock.method(fs, 'fsync', (fd, done) =>
+    fsync(fd, (error) => {
+      synced.push(fs.fstatSync(fd).ino);
+      done(error);
+    }),
+  );
   await using(fileStore(deep), async (site) => {
     await site.enqueue(task('a'));
     for (const path of [deep, dirname(deep), dir, dirname(dir)])
-      assert.ok(synced.includes(fs.realpathSync(path)), path);
+      assert.ok(synced.includes(fs.statSync(path).ino), path);
   });
 });
 

@@ -73,7 +73,15 @@ export function evaluateScript(open: typeof openPrinter, describe: typeof descri
   // biome-ignore lint/security/noGlobalEval: a script is the site's own, trusted code
   const main: () => Promise<unknown> = globalThis.eval(`${source}\n//# sourceURL=script.js`);
   let settled = false;
-  process.on('beforeExit', () => {
+  const { exit } = process;
+  Object.assign(process, {
+    exit(...code: [number?]) {
+      settled = true;
+      exit(...code);
+    },
+  });
+  // Not 'beforeExit', which a thread does not get in Deno.
+  process.on('exit', () => {
     if (!settled) process.exitCode = 13;
   });
   main()

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 
 const GUARDS = {
   '.gitignore': '*\n',
@@ -108,13 +108,14 @@ export function hasRoom(dir: string, bytes: number): boolean {
 /** Makes the names in a folder durable. Windows and some mounts cannot sync a folder, and need not. */
 export async function syncFolder(dir: string): Promise<void> {
   if (process.platform === 'win32') return;
-  const handle = await open(dir, 'r');
+  // By descriptor, since Yarn's Plug'n'Play has no `FileHandle.sync`.
+  const fd = await promisify(fs.open)(dir, 'r');
   try {
-    await handle.sync();
+    await promisify(fs.fsync)(fd);
   } catch (error) {
     if (!['EINVAL', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '')) throw error;
   } finally {
-    await handle.close();
+    await promisify(fs.close)(fd);
   }
 }
 
