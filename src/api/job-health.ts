@@ -61,6 +61,8 @@ function failing(entry: JobEntry, record: JobRecord): Finding | null {
     ];
   }
   if (failure === null) return null;
+  if (progress.failedAt !== undefined && lastRun && lastRun.scheduledAt < progress.failedAt)
+    return ['failing', `failed for its slot ${slotText(progress.failedAt, entry)}: ${failure}`];
   const isLast = lastRun?.status === 'failed' || lastRun?.status === 'timedOut';
   return [
     'failing',

@@ -113,6 +113,8 @@ export interface JobProgress {
   succeededAt?: number | null;
   /** What last went wrong, until the job succeeds. Null once the owner has dismissed it. */
   failure?: string | null;
+  /** While there is a `failure`, the latest slot that has gone wrong. */
+  failedAt?: number;
   /** Slots that were skipped as too late since one last ran. */
   skips?: number;
   /** The failed slots in this span, less `after` itself, are to be run again. */

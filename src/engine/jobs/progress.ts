@@ -183,8 +183,14 @@ export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overru
   if (!overruns) progress.owner = undefined;
   if (isSlot) progress.skips = status === 'skipped' ? (before.skips ?? 0) + 1 : undefined;
   if (!again && isSlot) progress.previousAt = run.scheduledAt;
-  if (wentWrong) progress.failure = error?.slice(0, MAX_FAILURE) ?? '';
-  else progress.failure = succeeded ? undefined : failureOf(record);
+  const failedAt = typeof before.failure === 'string' ? before.failedAt : undefined;
+  // However the repeat of a slot ends, a later slot that has failed is still what is wrong.
+  const isEarlier = !!run.repeat && run.scheduledAt < (failedAt ?? -Infinity);
+  if (isEarlier || !(wentWrong || succeeded)) progress.failure = failureOf(record);
+  else if (wentWrong) {
+    progress.failure = error?.slice(0, MAX_FAILURE) ?? '';
+    progress.failedAt = isSlot || run.repeat ? run.scheduledAt : failedAt;
+  } else progress.failure = progress.failedAt = undefined;
 
   const earlier = lastSuccessOf(before, record.lastRun);
   const isNewSuccess = succeeded && (isSlot || (run.repeat && run.scheduledAt > (earlier ?? 0)));
@@ -212,7 +218,7 @@ export function release({ owner: _, ...progress }: JobProgress): Step {
 /** Gives every progress one shape, which keeps a backlog's loop monomorphic. */
 function copyOf(progress: JobProgress): JobProgress {
   const { cursor, previousAt, owner, run, restUntil, crashes } = progress;
-  const { succeededAt, failure, skips, replay } = progress;
+  const { succeededAt, failure, failedAt, skips, replay } = progress;
   return {
     cursor,
     previousAt,
@@ -222,6 +228,7 @@ function copyOf(progress: JobProgress): JobProgress {
     crashes,
     succeededAt,
     failure,
+    failedAt,
     skips,
     replay,
   };
