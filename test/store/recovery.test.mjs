@@ -53,6 +53,29 @@ test('a site that is asked each second for ten minutes writes few damaged journa
   assert.ok(published(links) <= 12, `${published(links)} journals were written`);
 });
 
+const LIES = {
+  'counts two links to every file': (t) => {
+    for (const name of ['statSync', 'fstatSync'])
+      breakFs(t, name, (stat, ...args) => {
+        const stats = stat(...args);
+        return stats && Object.assign(stats, { nlink: 2 });
+      });
+  },
+  'ignores the position of a write': (t) =>
+    breakFs(t, 'writeSync', (write, fd, data) => write(fd, data)),
+};
+
+for (const [lie, tell] of Object.entries(LIES)) {
+  test(`a runtime that ${lie} gets few journals, and an error`, async (t) => {
+    const { stateDir } = scratchSite(t);
+    tell(t);
+    const links = t.mock.method(fs, 'linkSync').mock;
+    for (const _ of range(5))
+      await assert.rejects(fileStore(stateDir).connect({ id: 'a' }), /none could be used/);
+    assert.ok(published(links) <= 6, `${published(links)} journals were written`);
+  });
+}
+
 test('a connection outlasts such a fault, and loses nothing', async (t) => {
   const { stateDir } = scratchSite(t);
   await using(fileStore(stateDir), async (site) => {

@@ -221,8 +221,9 @@ export class Journal {
       );
     }
     const resumes = this.file !== null && file.resumeFrom(this.file);
-    // A whole successor of a whole journal is ordinary progress, whoever wrote it.
-    if (resumes && number > (this.file as JournalFile).number) forgetRewrites(this.dir);
+    // A usable successor of a whole journal is ordinary progress, whoever wrote it.
+    const isNewer = resumes && number > (this.file as JournalFile).number;
+    if (isNewer && file.isAtPath() && file.isWritable) forgetRewrites(this.dir);
     if (this.file) this.inBackground(this.file.close());
     this.file = file;
     this.compactor.follow(file);
