@@ -113,8 +113,7 @@ export class Child {
   readonly stopSoon = (): void => void this.#stop().catch(() => {});
 
   #stop(): Promise<void> {
-    const { pid } = this.#process;
-    this.#stopped ??= pid === undefined ? Promise.resolve() : stopTree(pid);
+    this.#stopped ??= stopTree(this.#process);
     return this.#stopped;
   }
 

@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import { win32 } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from './environment.js';
 import { evalCommand, standaloneSource } from './standalone.js';
@@ -11,12 +12,10 @@ const GRACE_MS = 1000;
 const POLL_MS = 20;
 
 /** Asks a process and all that it started to end, kills what has not, and waits until it has. */
-export async function stopTree(pid: number): Promise<void> {
-  if (process.platform === 'win32') {
-    const options = { stdio: 'ignore', windowsHide: true } as const;
-    await once(spawn('taskkill', ['/pid', String(pid), '/t', '/f'], options), 'close');
-    return;
-  }
+export async function stopTree(child: ChildProcess): Promise<void> {
+  const { pid } = child;
+  if (pid === undefined) return;
+  if (process.platform === 'win32') return stopWindowsTree(child);
   const sessions = [pid];
   const deadline = performance.now() + GRACE_MS;
   let alive = signalTree(sessions, 'SIGTERM');
@@ -24,6 +23,21 @@ export async function stopTree(pid: number): Promise<void> {
     await sleep(POLL_MS);
     alive = signalTree(sessions, performance.now() < deadline ? 0 : 'SIGKILL');
   }
+}
+
+async function stopWindowsTree(child: ChildProcess): Promise<void> {
+  // Windows soon gives the pid of a process that has ended to another, whose tree this would kill.
+  if (child.exitCode !== null || child.signalCode !== null) return;
+  // By its whole path, since Windows looks in the working directory first.
+  const taskkill = win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+  const options = { stdio: 'ignore', windowsHide: true } as const;
+  try {
+    await once(spawn(taskkill, ['/pid', String(child.pid), '/t', '/f'], options), 'close');
+  } catch {
+    // A host may forbid it.
+  }
+  // This goes by a handle, so it can hit no other process.
+  child.kill('SIGKILL');
 }
 
 /**
