@@ -5,6 +5,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { ActionCall, Capture } from '../model/action.js';
+import { patientlyAsync } from '../model/held-files.js';
 import { withScratchPath } from './scratch.js';
 
 /** Writes the output to `sink`, if there is one, and leaves it open. Rejects if the run failed. */
@@ -33,7 +34,7 @@ export async function withCapture(
       await chmod(draft, old.mode);
     }
     run.signal.throwIfAborted();
-    await rename(draft, path);
+    await patientlyAsync(() => rename(draft, path));
   });
 }
 

@@ -17,7 +17,8 @@ export function startsAt(folder: string, path: string): boolean {
 /** The path with its links resolved, as far as it still exists. */
 export function resolveLinks(path: string): string {
   try {
-    return realpathSync(path);
+    // On Windows `c:\site` is `C:\Site`, and only the system knows how it is really spelled.
+    return process.platform === 'win32' ? realpathSync.native(path) : realpathSync(path);
   } catch {
     return dirname(path) === path ? path : join(resolveLinks(dirname(path)), basename(path));
   }

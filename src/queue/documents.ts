@@ -54,7 +54,8 @@ async function withFile<T>(
     const code = codeOf(error) ?? '';
     if (code === 'ENOENT') return null;
     if (NOT_A_FILE.includes(code)) return notAFile;
-    if (code !== 'EACCES') throw error;
+    // The second is how Windows says it.
+    if (code !== 'EACCES' && code !== 'EPERM') throw error;
     return { refusal: `The site's user may not read it: ${messageOf(error)}` };
   } finally {
     await file?.close();

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { patiently } from '../model/held-files.js';
 import {
   codeOf,
   createPrivateFile,
@@ -62,7 +63,7 @@ export class Marks {
   }
 
   remove(key: string): void {
-    fs.rmSync(join(this.folder, key), { force: true, recursive: true });
+    patiently(() => fs.rmSync(join(this.folder, key), { force: true, recursive: true }));
   }
 
   /** Frees the id of a spill that is done with, unless a later task has spilled with that id. */

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pace } from '../definitions/pace.js';
 import type { Reporter } from '../engine/reporter.js';
+import { patiently } from '../model/held-files.js';
 import type { Connection, TaskRecord } from '../store/contract.js';
 import { syncFolder } from '../store/file/folder.js';
 import { readDocument } from './documents.js';
@@ -188,6 +189,7 @@ export class Pickup {
     if (delivered.length === 0) return;
     await this.taking.sync();
     await this.engine.store.forgetReceipts(delivered.map(({ receipt }) => receipt));
-    for (const { path } of delivered) rmSync(path, { force: true, recursive: true });
+    for (const { path } of delivered)
+      patiently(() => rmSync(path, { force: true, recursive: true }));
   }
 }

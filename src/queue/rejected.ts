@@ -1,7 +1,7 @@
-import { lstatSync, renameSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatProblem, type Problem } from '../model/problem.js';
-import { makePrivateFolder, replaceFile } from '../store/file/folder.js';
+import { makePrivateFolder, rename, replaceFile } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
 import { shortName } from './names.js';
 import { REJECTED, subfolder } from './subfolders.js';
@@ -15,7 +15,7 @@ export function reject(path: string, dir: string, name: string, problems: Proble
   for (let copy = 2; lstatSync(target, { throwIfNoEntry: false }); copy++)
     target = join(folder, `${copy}-${short}`);
   replaceFile(`${target}.txt`, `${problems.map(formatProblem).join('\n')}\n`);
-  renameSync(path, target);
+  rename(path, target);
 }
 
 export function rejectionProblems(dir: string): Problem[] {

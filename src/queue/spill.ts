@@ -2,7 +2,14 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Batcher, nextTick, portions } from '../store/batcher.js';
-import { createPrivateFile, makePrivateFolder, syncFolder, unless } from '../store/file/folder.js';
+import {
+  createPrivateFile,
+  discard,
+  makePrivateFolder,
+  rename,
+  syncFolder,
+  unless,
+} from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
 import { Marks, signatureOf } from './marks.js';
 import { draftName, keyOf, spillName, stampIn } from './names.js';
@@ -63,7 +70,7 @@ export class Spill {
 
   /** Does nothing if another process has done it. */
   private publish(draft: string, name: string): void {
-    unless(['ENOENT'], () => fs.renameSync(join(this.dir, draft), join(this.dir, name)));
+    unless(['ENOENT'], () => rename(join(this.dir, draft), join(this.dir, name)));
   }
 
   /** Makes the id's mark, in place of one whose file is gone. False if the id is spilled already. */
@@ -95,7 +102,7 @@ export class Spill {
       await Promise.all([syncFolder(this.dir), this.marks.sync()]);
       return names;
     } finally {
-      for (const { path } of drafts) fs.rmSync(path, { force: true });
+      for (const { path } of drafts) discard(path);
     }
   }
 }

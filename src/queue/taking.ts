@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { makePrivateFolder, succeeds, syncFolder } from '../store/file/folder.js';
+import { makePrivateFolder, rename, succeeds, syncFolder } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
 import { shortName } from './names.js';
 import { subfolder, TAKING } from './subfolders.js';
@@ -58,7 +57,7 @@ export class Taking {
     makePrivateFolder(folder);
     for (const { receipt, name, path: from } of files) {
       const path = join(folder, `${receipt}~${member}~${name}`);
-      if (!succeeds(['ENOENT'], () => renameSync(from, path))) break;
+      if (!succeeds(['ENOENT'], () => rename(from, path))) break;
       taken.push({ receipt, member, name, path });
     }
     return taken;

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { MAX_FILE_BYTES } from '../definitions/text.js';
+import { isLocked } from '../model/held-files.js';
 import { readDocument, readEnds } from './documents.js';
 import type { DocumentRules } from './parse-document.js';
 
@@ -19,6 +20,7 @@ export class Uploads {
     const known = this.unfinished.get(path);
     this.unfinished.delete(path);
     const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (isLocked(path)) return false;
     // More of an upload could not put a file right that is too large.
     if (!stats || stats.size > MAX_FILE_BYTES) return true;
     const age = Date.now() - Math.min(stats.mtimeMs, stats.ctimeMs);

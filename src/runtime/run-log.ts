@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { heldCodes, patiently } from '../model/held-files.js';
 import { oneLine } from '../model/log.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
@@ -43,7 +44,8 @@ export class RunLog {
         const bytes = Buffer.byteLength(line);
         if (size > 0 && size + bytes > maxBytes) {
           this.append(text);
-          unless(['ENOENT'], () => renameSync(path, `${path}.1`));
+          // While a viewer holds the file on Windows, it grows past its limit.
+          unless(['ENOENT', ...heldCodes()], () => renameSync(path, `${path}.1`));
           [size, text] = [0, ''];
         }
         size += bytes;
@@ -60,6 +62,6 @@ export class RunLog {
     if (text === '') return;
     makePrivateFolder(dirname(this.path));
     unless(['EEXIST'], () => closeSync(createPrivateFile(this.path)));
-    appendFileSync(this.path, text);
+    patiently(() => appendFileSync(this.path, text));
   }
 }

@@ -1,10 +1,11 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
+import { heldCodes } from '../../model/held-files.js';
 import { messageOf, type Problem } from '../../model/problem.js';
 import { refusal } from '../../model/refusal.js';
 import type { FormerStore } from '../../store/contract.js';
-import { syncFolder } from '../../store/file/folder.js';
+import { rename, succeeds, syncFolder } from '../../store/file/folder.js';
 import { readLabel } from '../../store/file/label.js';
 import { hasStore, lastUsed } from '../../store/file/location.js';
 import { usersOf } from '../../store/file/peek.js';
@@ -44,7 +45,9 @@ export class FormerStores {
     }
     const keptIn = this.retiredPath(from);
     // Once it has another name, no other site can take it over or go on using it.
-    if (!hasStore(keptIn)) renameSync(from, keptIn);
+    if (!hasStore(keptIn) && !succeeds(heldCodes(), () => rename(from, keptIn))) {
+      throw refusal('conflict', `${from} cannot be renamed. Close the programs that have it open`);
+    }
     await syncFolder(dirname(from));
     const id = newMemberId();
     const former = await fileStore(keptIn).connect({ id });

@@ -1,8 +1,8 @@
-import { constants, linkSync, rmSync, statSync } from 'node:fs';
+import { constants, linkSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Problem } from '../../model/problem.js';
-import { codeOf, NO_LINKS, succeeds, unless } from './folder.js';
+import { codeOf, discard, NO_LINKS, statIfThere, succeeds, unless } from './folder.js';
 import type { JournalFile } from './journal-file.js';
 import { namesIn } from './names.js';
 import { HOW_TO_RESTORE } from './old-journals.js';
@@ -16,7 +16,7 @@ function damagedCopies(dir: string): { path: string; torn: boolean; at: number }
     .filter((name) => /^(torn|damaged)-\d+-\w+\.log$/.test(name))
     .map((name) => {
       const path = join(dir, name);
-      const at = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      const at = statIfThere(path)?.mtimeMs ?? 0;
       return { path, torn: name.startsWith('torn'), at };
     })
     .sort((a, b) => b.at - a.at);
@@ -32,7 +32,7 @@ export async function keepDamagedCopy(dir: string, file: JournalFile): Promise<v
     });
   }
   const damaged = damagedCopies(dir).filter(({ torn }) => !torn);
-  for (const copy of damaged.slice(KEPT)) rmSync(copy.path, { force: true });
+  for (const copy of damaged.slice(KEPT)) discard(copy.path);
 }
 
 export function damageReports(dir: string): Problem[] {

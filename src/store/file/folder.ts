@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { goneCodes, heldCodes, patiently } from '../../model/held-files.js';
 
 const GUARDS = {
   '.gitignore': '*\n',
@@ -11,6 +12,13 @@ const GUARDS = {
   Order allow,deny
   Deny from all
 </IfModule>
+`,
+};
+/** IIS reads no `.htaccess`. This refuses a request for a file with any ending. */
+const IIS_GUARD = {
+  'web.config': `<configuration><system.webServer><security><requestFiltering>
+  <fileExtensions allowUnlisted="false"><clear /></fileExtensions>
+</requestFiltering></security></system.webServer></configuration>
 `,
 };
 
@@ -48,7 +56,8 @@ export function giveToOwner(path: string): void {
 
 export function makePrivateFolder(path: string): void {
   if (fs.existsSync(path)) return;
-  makePrivateFolder(dirname(path));
+  // On Windows even the top can be missing, as a network drive is for a service.
+  if (dirname(path) !== path) makePrivateFolder(dirname(path));
   unless(['EEXIST'], () => {
     fs.mkdirSync(path, 0o700);
     giveToOwner(path);
@@ -67,14 +76,31 @@ export function replaceFile(path: string, text: string): void {
   const draft = `${path}.${Math.random().toString(36).slice(2)}.tmp`;
   const fd = createPrivateFile(draft);
   try {
-    fs.writeFileSync(fd, text);
-    fs.renameSync(draft, path);
+    try {
+      fs.writeFileSync(fd, text);
+    } finally {
+      // First, since on Windows nobody could replace the file while it is open.
+      fs.closeSync(fd);
+    }
+    rename(draft, path);
   } catch (error) {
-    fs.rmSync(draft, { force: true });
+    discard(draft);
     throw error;
-  } finally {
-    fs.closeSync(fd);
   }
+}
+
+export function rename(from: fs.PathLike, to: string): void {
+  patiently(() => fs.renameSync(from, to));
+}
+
+/** Removes a file that a later tidying would remove too. False if another process holds it. */
+export function discard(path: string): boolean {
+  return succeeds(heldCodes(), () => fs.rmSync(path, { force: true }));
+}
+
+/** Undefined for a file that is gone, though Windows may still list it. */
+export function statIfThere(path: string): fs.Stats | undefined {
+  return unless(goneCodes(), () => fs.statSync(path, { throwIfNoEntry: false }));
 }
 
 /** Makes the state folder, and closes it to other users, web servers and git. */
@@ -85,7 +111,8 @@ export function prepareFolder(dir: string): void {
   const names = fs.readdirSync(dir);
   if (!names.every(ours)) return;
   unless(['EPERM'], () => fs.chmodSync(dir, 0o700));
-  for (const [name, text] of Object.entries(GUARDS)) {
+  const guards = process.platform === 'win32' ? { ...GUARDS, ...IIS_GUARD } : GUARDS;
+  for (const [name, text] of Object.entries(guards)) {
     if (!names.includes(name)) replaceFile(join(dir, name), text);
   }
 }

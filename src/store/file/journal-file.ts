@@ -2,10 +2,11 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { patiently } from '../../model/held-files.js';
 import type { Entry, Outcome, SnapshotPart } from '../ledger/entry.js';
 import { Ledger } from '../ledger/ledger.js';
 import { decode, encode } from './codec.js';
-import { noRoom, syncFolder } from './folder.js';
+import { noRoom, statIfThere, syncFolder } from './folder.js';
 import { LineReader } from './line-reader.js';
 import * as lines from './lines.js';
 import { Moves } from './moves.js';
@@ -55,7 +56,8 @@ export class JournalFile {
     /** For a file that has no name any more. Whoever lends the descriptor closes it. */
     private readonly borrowedFd?: number,
   ) {
-    this.fd = borrowedFd ?? fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND);
+    this.fd =
+      borrowedFd ?? patiently(() => fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND));
     const { ino, size } = fs.fstatSync(this.fd);
     this.inode = ino;
     this.reader = new LineReader(this.fd, () => {
@@ -101,7 +103,7 @@ export class JournalFile {
 
   /** False if the file was deleted or replaced. Notes it as damage if the file was cut short. */
   isAtPath(): boolean {
-    const stats = fs.statSync(this.path, { throwIfNoEntry: false });
+    const stats = statIfThere(this.path);
     if (stats?.ino !== this.inode) return false;
     if (stats.size < this.offset) this.noteTruncation(stats.size);
     if (stats.nlink > 1) this.isShared ||= this.hasForeignName();

@@ -1,9 +1,21 @@
 import { createHash } from 'node:crypto';
-import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdtempSync,
+  opendirSync,
+  readFileSync,
+  realpathSync,
+  rmdirSync,
+  statSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { outputsOf, projectOf, resolveLinks } from '../../definitions/project.js';
 import { placeOf, withoutRelease } from '../../definitions/releases.js';
+import { heldCodes } from '../../model/held-files.js';
+import { unless } from './folder.js';
 import { type Identity, identify, labelPath, nameFits, readLabel, wasUsedAt } from './label.js';
 import { journalPath, latestGeneration, namesIn } from './names.js';
 
@@ -129,7 +141,13 @@ function canMake(path: string): boolean {
 
 function allows(folder: string, mode: number): boolean {
   try {
-    accessSync(folder, mode);
+    // On Windows `access` does not look at ACLs, so only trying tells.
+    if (process.platform !== 'win32') accessSync(folder, mode);
+    else if (mode === constants.R_OK) opendirSync(folder).closeSync();
+    else {
+      const probe = mkdtempSync(join(folder, '.visitcron-'));
+      unless(heldCodes(), () => rmdirSync(probe));
+    }
     return statSync(folder).isDirectory();
   } catch {
     return false;

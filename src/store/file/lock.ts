@@ -1,7 +1,8 @@
-import { mkdirSync, rmdirSync, statSync } from 'node:fs';
+import { mkdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { NO_ROOM, succeeds, unless } from './folder.js';
+import { heldCodes } from '../../model/held-files.js';
+import { NO_ROOM, statIfThere, succeeds, unless } from './folder.js';
 
 /** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
@@ -80,11 +81,11 @@ export class Lock {
   }
 
   private stamp(): number | undefined {
-    return statSync(this.path, { throwIfNoEntry: false })?.mtimeMs;
+    return statIfThere(this.path)?.mtimeMs;
   }
 
   private makeFolder(): boolean {
-    const made = succeeds(['EEXIST', 'ENOENT'], () => mkdirSync(this.path));
+    const made = succeeds(['EEXIST', 'ENOENT', ...heldCodes()], () => mkdirSync(this.path));
     if (made) this.madeAt = performance.now();
     return made;
   }

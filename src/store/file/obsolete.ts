@@ -2,7 +2,8 @@ import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { syncFolder, unless } from './folder.js';
+import { goneCodes, heldCodes } from '../../model/held-files.js';
+import { codeOf, discard, statIfThere, syncFolder, unless } from './folder.js';
 import { namesIn } from './names.js';
 import { oldGenerations } from './old-journals.js';
 import { spentBallots } from './publish.js';
@@ -15,7 +16,7 @@ function draftAges(dir: string, linkedAreOld = true): [path: string, age: number
     .filter((name) => name.endsWith('.tmp'))
     .map((name) => {
       const path = join(dir, name);
-      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      const stats = statIfThere(path);
       // A draft whose writer died after linking it is the journal itself, and so never looks old.
       const changedAt = stats && (stats.nlink === 1 || !linkedAreOld) ? stats.mtimeMs : 0;
       return [path, Math.abs(Date.now() - changedAt)];
@@ -39,19 +40,34 @@ export async function removeObsolete(dir: string, find: () => string[]): Promise
   // A published draft's name marks the journal before it as a leftover, and so has to outlast that.
   const ages = draftAges(dir, oldGenerations(dir).length <= journals.length);
   const drafts = ages.flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
-  await Promise.all([
-    ...journals.map(removeNow),
-    ...[...drafts, ...spentBallots(dir)].map((path) => rm(path, { force: true })),
-  ]);
+  const freeing: Promise<void>[] = [];
+  // A journal is known as a leftover by the next one, so that stays while this one is held.
+  for (const path of journals) if (!unlink(path, freeing)) break;
+  const others = [...drafts, ...spentBallots(dir)].map((path) =>
+    rm(path, { force: true }).catch((error) => {
+      if (!heldCodes().includes(codeOf(error) ?? '')) throw error;
+    }),
+  );
+  await Promise.all([...freeing, ...others]);
 }
 
-/** The name goes at once. Freeing the blocks takes too long for the event loop, so that waits. */
+/** A file that another process holds is left to `removeObsolete`. */
 export async function removeNow(path: string): Promise<void> {
-  const fd = unless(['ENOENT'], () => fs.openSync(path, 'r'));
-  if (fd === undefined) return;
+  const freeing: Promise<void>[] = [];
+  unlink(path, freeing);
+  await Promise.all(freeing);
+}
+
+/**
+ * The name goes at once. Freeing the blocks takes too long for the event loop, so that is added to
+ * `freeing`. False if another process holds the file.
+ */
+function unlink(path: string, freeing: Promise<void>[]): boolean {
+  const fd = unless(heldCodes(), () => unless(goneCodes(), () => fs.openSync(path, 'r')) ?? null);
+  if (typeof fd !== 'number') return fd === null;
   try {
-    fs.rmSync(path, { force: true });
+    return discard(path);
   } finally {
-    await promisify(fs.close)(fd);
+    freeing.push(promisify(fs.close)(fd));
   }
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { heldCodes } from '../../model/held-files.js';
 import type { Problem } from '../../model/problem.js';
-import { succeeds, unless } from './folder.js';
+import { rename, statIfThere, succeeds, unless } from './folder.js';
 import { HEADER_BYTES, readHeader, SEAL } from './lines.js';
 import { draftPath, generationOf, journalPath, namesIn } from './names.js';
 
@@ -21,10 +22,13 @@ export function sortOldJournals(dir: string): { leftovers: string[]; setAside: b
   let setAside = false;
   for (const generation of oldGenerations(dir)) {
     const path = journalPath(dir, generation);
-    if (unless(['ENOENT'], () => isLeftover(dir, generation))) leftovers.push(path);
+    const verdict = judge(dir, generation);
+    if (verdict === 'held') break;
+    if (verdict === 'gone') continue;
+    if (verdict === 'leftover') leftovers.push(path);
     else {
       const kept = join(dir, `set-aside-${generation}-${randomBytes(4).toString('hex')}.log`);
-      if (succeeds(['ENOENT'], () => fs.renameSync(path, kept))) setAside = true;
+      if (succeeds(['ENOENT'], () => rename(path, kept))) setAside = true;
     }
   }
   return { leftovers, setAside };
@@ -32,8 +36,13 @@ export function sortOldJournals(dir: string): { leftovers: string[]; setAside: b
 
 /** The same leftovers, with any other journal left where it is. */
 export function leftoverJournals(dir: string): string[] {
-  const found = oldGenerations(dir).filter((old) => unless(['ENOENT'], () => isLeftover(dir, old)));
-  return found.map((generation) => journalPath(dir, generation));
+  const leftovers: string[] = [];
+  for (const generation of oldGenerations(dir)) {
+    const verdict = judge(dir, generation);
+    if (verdict === 'held') break;
+    if (verdict === 'leftover') leftovers.push(journalPath(dir, generation));
+  }
+  return leftovers;
 }
 
 export function oldGenerations(dir: string): number[] {
@@ -46,6 +55,14 @@ export function setAsideReports(dir: string): Problem[] {
   return namesIn(dir)
     .filter((name) => /^set-aside-.*\.log$/.test(name))
     .map((name) => ({ level: 'error', kind: 'store', file: join(dir, name), message }));
+}
+
+/** One that another process holds cannot be judged yet, and will need its successor for that. */
+function judge(dir: string, generation: number): 'gone' | 'held' | 'leftover' | 'other' {
+  if (!statIfThere(journalPath(dir, generation))) return 'gone';
+  const verdict = () =>
+    unless(['ENOENT'], () => isLeftover(dir, generation)) ? 'leftover' : 'other';
+  return unless(heldCodes(), verdict) ?? 'held';
 }
 
 function isLeftover(dir: string, generation: number): boolean {

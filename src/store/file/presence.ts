@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { goneCodes, patiently } from '../../model/held-files.js';
 import { LEASE_MS, type MemberState } from '../contract.js';
 import { livesHere } from '../member.js';
-import { makePrivateFolder, replaceFile, succeeds, unless } from './folder.js';
+import { discard, makePrivateFolder, replaceFile, succeeds, unless } from './folder.js';
 import { namesIn } from './names.js';
 
 const FORGET_MS = 24 * 3600_000;
@@ -20,7 +21,7 @@ export class Presence {
 
   renew(catalog: string, activity?: string): void {
     const text = JSON.stringify(activity ? [catalog, activity] : catalog);
-    const touch = () => utimesSync(this.path, new Date(), new Date());
+    const touch = () => patiently(() => utimesSync(this.path, new Date(), new Date()));
     if (text === this.written && succeeds(['ENOENT'], touch)) return;
     // A folder that someone is deleting comes back only with a trigger, and then with its state.
     if (!existsSync(dirname(this.folder))) return;
@@ -35,8 +36,11 @@ export class Presence {
       const path = join(this.folder, name);
       const id = name.replace(/\.member(\.\w+\.tmp)?$/, '');
       const member = unless(['ENOENT'], () => {
-        const age = Math.abs(Date.now() - statSync(path).mtimeMs);
-        if (!(livesHere(id) ?? age < FORGET_MS)) return void rmSync(path, { force: true });
+        // On Windows a file that is being replaced looks deleted for a moment.
+        const stats = unless(goneCodes(), () => patiently(() => statSync(path)));
+        if (!stats) return undefined;
+        const age = Math.abs(Date.now() - stats.mtimeMs);
+        if (!(livesHere(id) ?? age < FORGET_MS)) return void discard(path);
         if (name.endsWith('.tmp')) return undefined;
         return { id, ...contentOf(path), expired: age > LEASE_MS };
       });
@@ -45,12 +49,12 @@ export class Presence {
   }
 
   leave(): void {
-    rmSync(this.path, { force: true });
+    discard(this.path);
   }
 }
 
 function contentOf(path: string): Pick<MemberState, 'catalog' | 'activity'> {
-  const text = readFileSync(path, 'utf8');
+  const text = patiently(() => readFileSync(path, 'utf8'));
   try {
     const [catalog, activity] = [JSON.parse(text)].flat();
     return { catalog: String(catalog), ...(typeof activity === 'string' && { activity }) };

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { patiently } from '../../model/held-files.js';
 import { giveToOwner, NO_LINKS, succeeds, unless } from './folder.js';
 import { draftPath, journalPath, latestGeneration, namesIn } from './names.js';
 
@@ -10,7 +11,7 @@ const ballotPath = (dir: string, generation: number) => join(dir, `ballot-${gene
  * wins. False if this one is known to have lost.
  */
 export function publishDraft(dir: string, id: string, generation: number): boolean {
-  const link = () => fs.linkSync(draftPath(dir, id), journalPath(dir, generation));
+  const link = () => patiently(() => fs.linkSync(draftPath(dir, id), journalPath(dir, generation)));
   const won = unless(NO_LINKS, () => succeeds(['EEXIST', 'ENOENT'], link));
   return won ?? unless(['ENOENT'], () => elect(dir, id, generation)) ?? false;
 }
@@ -25,10 +26,13 @@ function elect(dir: string, id: string, generation: number): boolean {
   fs.appendFileSync(ballot, `\n${id}\n`, { mode: 0o600 });
   giveToOwner(ballot);
   for (const candidate of fs.readFileSync(ballot, 'latin1').match(/^\w+$/gm) ?? []) {
-    // Asked anew each time, since a draft that is gone may have become the journal.
-    if (latestGeneration(dir) >= generation) return false;
     const rename = () => fs.renameSync(draftPath(dir, candidate), journalPath(dir, generation));
-    if (succeeds(['ENOENT'], rename)) return true;
+    const won = patiently(() => {
+      // Asked anew each time, since a draft that is gone may have become the journal.
+      if (latestGeneration(dir) >= generation) return false;
+      return succeeds(['ENOENT'], rename) || undefined;
+    });
+    if (won !== undefined) return won;
   }
   return false;
 }
