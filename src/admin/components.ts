@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { counted, relativeTime, shortTime, type Viewpoint } from '../format.js';
 import { here, type PageContext } from './context.js';
 import { type Content, type Html, html } from './html.js';
@@ -8,16 +9,24 @@ const PAGE_SIZE = 25;
 export const hidden = (name: string, value: string) =>
   html`<input type="hidden" name="${name}" value="${value}">`;
 
+/** What a button acts on. The further fields say what the page showed of it. */
+export type Target = string | { target: string; [field: string]: string };
+
 /** A form of one button. A screen reader hears what it acts on, since a list has many alike. */
 export function button(
   context: PageContext,
   operation: OperationName,
   label: string,
-  target = '',
+  on: Target = '',
   look = '',
 ) {
-  return html`<form method="post" action="${here(context)}">${hidden('token', context.token)}${hidden('target', target)}<button name="do" value="${operation}" class="${look}"${target && html` aria-label="${label} ${target}"`}>${label}</button></form>`;
+  const fields = typeof on === 'string' ? { target: on } : on;
+  const inputs = Object.entries(fields).map(([name, value]) => hidden(name, value));
+  const key = [operation, label, ...Object.values(fields)].join(' ');
+  return html`<form method="post" action="${here(context)}" data-key="${key}">${hidden('token', context.token)}${inputs}<button name="do" value="${operation}" class="${look}"${nameFor(label, fields.target)}>${label}</button></form>`;
 }
+
+const nameFor = (label: string, target: string) => target && html` aria-label="${label} ${target}"`;
 
 /** A button that cannot be used, and says why. False if there is no reason. */
 export const lockedBy = (reason: string | false | null, label: string, target: string) =>
@@ -25,8 +34,8 @@ export const lockedBy = (reason: string | false | null, label: string, target: s
   html`<button disabled aria-label="${label} ${target}" title="${reason}">${label}</button>`;
 
 /** Shows a button only after a first click, and needs no script for that. */
-export const confirmed = (label: string, warning: string, action: Html) =>
-  html`<details class="confirm"><summary class="button danger">${label}</summary><p>${warning}</p>${action}</details>`;
+export const confirmed = (label: string, warning: string, action: Html, target = '') =>
+  html`<details class="confirm" data-key="${label}"><summary class="button danger"${nameFor(label, target)}>${label}</summary><p>${warning}</p>${action}</details>`;
 
 export type Tone = 'good' | 'bad' | 'warn' | 'info' | 'plain';
 
@@ -39,14 +48,33 @@ export const timeTag = (at: Date, viewpoint: Viewpoint) =>
 export const timeCell = (at: Date, viewpoint: Viewpoint) =>
   html`${relativeTime(at, viewpoint.now)}<small>${timeTag(at, viewpoint)}</small>`;
 
+/** A time in the zone of a job's schedule. Null if that is the site's, or shows the same. */
+export function zonedTime(at: Date, zone: string, site: Viewpoint): Content {
+  try {
+    const there = shortTime(at, { now: site.now, timezone: zone });
+    return there === shortTime(at, site) ? null : html`<small>${there} in ${zone}</small>`;
+  } catch {
+    // A job from another host may have a zone that this one does not know.
+    return null;
+  }
+}
+
 export const empty = (title: string, advice: Content) =>
   html`<div class="card empty"><h2>${title}</h2><p>${advice}</p></div>`;
 
 export const clip = (text: string, most = 200) =>
   text.length > most ? `${text.slice(0, most)}…` : text;
 
+/** The line break after the tag is there because a parser drops the first one. */
+export const textBlock = (title: string, content: string | null) =>
+  content &&
+  html`<div data-key="${title}"><h3>${title}</h3><pre>\n${stripVTControlCharacters(content)}</pre></div>`;
+
+/** A page that updates itself tells rows apart by `key`. */
+export type Row = { key: string; cells: Content[] };
+
 /** On a phone each row becomes a card, and each cell but the first carries its heading. */
-export function table(name: string, headings: string[], rows: Content[][]): Html {
+export function table(name: string, headings: string[], rows: Row[]): Html {
   const head = (text: string) =>
     html`<th scope="col">${text === 'Actions' ? html`<span class="unseen">${text}</span>` : text}</th>`;
   const cell = (content: Content, index: number) => {
@@ -55,13 +83,14 @@ export function table(name: string, headings: string[], rows: Content[][]): Html
       return html`<td data-label="${headings[index]}">${content}</td>`;
     return html`<td class="wide"><div class="buttons">${content}</div></td>`;
   };
-  return html`<div class="card flush"><table aria-label="${name}"><thead><tr>${headings.map(head)}</tr></thead><tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody></table></div>`;
+  return html`<div class="card flush"><table aria-label="${name}"><thead><tr>${headings.map(head)}</tr></thead><tbody>${rows.map(({ key, cells }) => html`<tr data-key="${key}">${cells.map(cell)}</tr>`)}</tbody></table></div>`;
 }
 
 /** Terms whose content is missing are left out. */
 export const facts = (pairs: [term: string, content: Content][]) =>
   html`<dl class="facts">${pairs.map(
-    ([term, content]) => content && html`<div><dt>${term}</dt><dd>${content}</dd></div>`,
+    ([term, content]) =>
+      content && html`<div data-key="${term}"><dt>${term}</dt><dd>${content}</dd></div>`,
   )}</dl>`;
 
 export type Paging = { limit: number; offset: number };

@@ -10,15 +10,25 @@ import { runLink, STATUS_TONES } from './runs.js';
 
 const hasFailures = ({ failedSlots, failure }: JobInfo) => failedSlots !== null || failure !== null;
 
+/** It does not ask, so it is refused if the job turns out to have failed slots. */
+export const dismissButton = (context: PageContext, id: string) =>
+  button(context, 'dismissFailed', 'Dismiss', { target: id, slots: '0' });
+
 /** Only failed slots can be retried. For any other failure there is Run now. */
 function failureButtons(context: PageContext, job: JobInfo): Content {
   const { id, failedSlots } = job;
-  if (!failedSlots) return button(context, 'dismissFailed', 'Dismiss', id);
+  if (!failedSlots) return dismissButton(context, id);
+  const shown = { target: id, slots: String(failedSlots.count) };
   const warning = `This gives up ${counted(failedSlots.count, 'failed slot')}.`;
   return [
     lockedBy(whyNoRun(context, job), 'Retry', id) ||
       button(context, 'retryFailed', 'Retry', id, 'primary'),
-    confirmed('Dismiss…', warning, button(context, 'dismissFailed', 'Yes, dismiss', id, 'danger')),
+    confirmed(
+      'Dismiss…',
+      warning,
+      button(context, 'dismissFailed', 'Yes, dismiss', shown, 'danger'),
+      id,
+    ),
   ];
 }
 
@@ -47,7 +57,7 @@ export function failureCard(context: PageContext, job: JobInfo): Content {
   const advice = failedSlots
     ? 'Retry runs each failed slot again, oldest first, as of its own time. A later success does not make up for one.'
     : 'It stays until the job succeeds or you dismiss it. Run now tries again.';
-  return html`<section class="card"><div class="heading"><h2 class="error">${title}</h2>${lastRun && STATUS_TONES[lastRun.status] === 'bad' && html`<a href="${runLink(lastRun)}">See the last run</a>`}</div>${facts([...slots, ['Last error', failure]])}<p class="aside">${advice}</p><div class="buttons remedies">${failureButtons(context, job)}</div></section>`;
+  return html`<section class="card" data-key="failure"><div class="heading"><h2 class="error">${title}</h2>${lastRun && STATUS_TONES[lastRun.status] === 'bad' && html`<a href="${runLink(lastRun)}">See the last run</a>`}</div>${facts([...slots, ['Last error', failure]])}<p class="aside">${advice}</p><div class="buttons remedies">${failureButtons(context, job)}</div></section>`;
 }
 
 /** It stays open, with what was typed, after a refusal. */

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { button, timeTag } from './components.js';
-import { here, type Page, type PageContext } from './context.js';
+import { here, type PageContext } from './context.js';
 import { type Html, html, link, trusted } from './html.js';
+import { type LivePage, liveBar, reloadTag } from './live.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
 
@@ -26,17 +27,18 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(LOGO.text)}`;
 /** `context` is null if the request was turned down before the store was read. */
 export function layout(
   site: string,
-  page: Page,
+  page: LivePage,
   context: PageContext | null,
   error?: string,
 ): Html {
   const notice = !error && context?.notice;
+  const live = page.isLive && context;
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${error && 'Error: '}${page.title} · ${site}</title>
 <link rel="icon" href="${ICON}">
-<style>${trusted(STYLE)}</style></head>
+<style>${trusted(STYLE)}</style>${live && reloadTag(live)}</head>
 <body><header><div class="bar"><a class="skip" href="#main">Skip to content</a>
 <a class="brand" href="${link('overview')}">${LOGO}${site}</a>
 <nav aria-label="Sections">${Object.entries(SECTIONS).map(
@@ -45,11 +47,11 @@ export function layout(
   )}</nav></div></header>
 <main id="main" tabindex="-1">
 ${context?.status.paused && html`<div class="notice warn"><p><strong>Everything is paused.</strong> No job or task starts until you resume.</p>${button(context, 'resume', 'Resume', '', 'primary')}</div>`}
-${context && notice && html`<div class="notice good" role="status"><p>${notice}</p><a href="${here(context)}">Refresh</a></div>`}
+${context && notice && html`<div class="notice good" role="status" data-keep><p>${notice}</p>${!live && html`<a href="${here(context)}">Refresh</a>`}</div>`}
 <div class="heading"><h1>${page.title}</h1><div class="buttons">${page.tools}</div></div>
-${error && !page.showsRefusal && html`<div class="notice bad" role="alert" tabindex="-1" autofocus><p>${error}</p></div>`}
-${page.body}
+${error && !page.showsRefusal && html`<div class="notice bad" role="alert" tabindex="-1" autofocus data-keep><p>${error}</p></div>`}
+${live && liveBar(live)}${page.body}
 </main>
-${context && html`<footer>As of ${timeTag(context.status.now, context.status)}. Times are in ${context.status.timezone}.</footer>`}
+${context && html`<footer>As of ${timeTag(context.status.now, context.status)}. Times that name no zone are in ${context.status.timezone}.</footer>`}
 <script>${trusted(SCRIPT)}</script></body></html>`;
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { sleepsUntil } from '../current-run.js';
 import {
   capitalized,
@@ -28,12 +29,26 @@ export const STATUS_TONES: Record<RunStatus, Tone> = {
 };
 
 /** A retry is late by design. */
-export const isLate = (run: Run) => run.attempt <= 1 && run.lateness > 5 * MINUTE;
+export const isLate = (run: Run) => run.attempt === 1 && run.lateness > 5 * MINUTE;
 
 export const runLink = (run: Pick<Run, 'id' | 'jobId'>) =>
   link('run', { id: run.id, job: run.jobId });
 
-export const statusBadge = ({ status }: Run) => badge(STATUS_TONES[status], RUN_STATUSES[status]);
+/** It was cancelled, but its code has not ended. */
+export const STOPPING = badge('warn', 'Stopping');
+
+export const statusBadge = ({ status, cancelling }: Run) =>
+  cancelling ? STOPPING : badge(STATUS_TONES[status], RUN_STATUSES[status]);
+
+/** Otherwise it is the record of a slot that was skipped, or of a cancellation between attempts. */
+export const isAttempt = ({ attempt }: Run) => attempt > 0;
+
+/** Null if it would only repeat the status. */
+export const errorOf = ({ error, status }: Run) => (error === RUN_STATUSES[status] ? null : error);
+
+/** A slot that is run again has the same id and numbers as before. */
+export const keyOf = ({ jobId, id, attempt, startedAt }: Run) =>
+  [jobId, id, attempt, startedAt.getTime()].join(' ');
 
 export const runName = (run: Run) =>
   html`<a href="${runLink(run)}">${run.jobId ?? clip(run.description || run.id, 80)}</a>${run.jobId === null && html` ${badge('plain', 'Task')}`}`;
@@ -65,17 +80,29 @@ export const durationOf = ({ status }: PageContext, { duration, startedAt }: Run
     ? `${roughDuration(status.now.getTime() - startedAt.getTime())} so far`
     : roughDuration(duration);
 
+/** The error's first line, or else the output's. Of a running attempt, the line written last. */
+function gistOf(run: Run): Content {
+  const error = errorOf(run);
+  const lines = stripVTControlCharacters(error ?? run.output)
+    .trim()
+    .split('\n');
+  const line = lines.at(run.status === 'running' ? -1 : 0);
+  const isBad = error && STATUS_TONES[run.status] !== 'plain';
+  return line && html`<small class="${isBad ? 'error' : ''}">${clip(line, 120)}</small>`;
+}
+
 export function runTable(context: PageContext, runs: Run[]): Html {
-  const rows = runs.map((run) => {
-    const said = run.error ?? run.output;
+  const cellsOf = (run: Run) => {
+    const slot = html`<small>For ${timeTag(run.scheduledAt, context.status)}</small>`;
     return [
-      html`${runName(run)}${said && html`<small class="${run.error ? 'error' : ''}">${clip(said.trim().split('\n', 1)[0] ?? '', 120)}</small>`}${advanceSummary(run)}`,
+      [runName(run), gistOf(run), advanceSummary(run)],
       html`${statusBadge(run)}${whySuspended(context, run)}${run.attempt > 1 && html`<small>Attempt ${run.attempt}</small>`}${isRetried(run) && html`<small>A retry follows</small>`}`,
       timeCell(run.startedAt, context.status),
-      durationOf(context, run),
-      html`${latenessOf(run)}${(run.caughtUp || isLate(run)) && html`<small>For ${timeTag(run.scheduledAt, context.status)}</small>`}`,
+      isAttempt(run) ? durationOf(context, run) : 'No attempt',
+      [isAttempt(run) && latenessOf(run), (run.caughtUp || isLate(run) || !isAttempt(run)) && slot],
       `By ${TRIGGERS[run.trigger]}`,
     ];
-  });
-  return table('Runs', ['Run', 'Status', 'Started', 'Duration', 'Lateness', 'Trigger'], rows);
+  };
+  const rows = runs.map((run) => ({ key: keyOf(run), cells: cellsOf(run) }));
+  return table('Runs', ['Run', 'Status', 'When', 'Duration', 'Lateness', 'Trigger'], rows);
 }

@@ -5,7 +5,7 @@ import { advanceSummary, suspendedBadge } from './advance.js';
 import { table } from './components.js';
 import type { PageContext } from './context.js';
 import { type Content, html } from './html.js';
-import { durationOf, goesOn, runName, statusBadge } from './runs.js';
+import { durationOf, goesOn, keyOf, runName, statusBadge } from './runs.js';
 
 /** Of running runs, and again of suspended ones. */
 const LISTED = 10;
@@ -26,14 +26,21 @@ async function suspendedRuns({ cron, status }: PageContext): Promise<Run[]> {
   return current.filter((run): run is Run => run?.status === 'suspended').slice(0, LISTED);
 }
 
-export async function underWay(context: PageContext): Promise<Content> {
+export async function runsUnderWay(context: PageContext): Promise<Run[]> {
   const running = await context.cron.runs({ status: 'running', limit: LISTED });
-  const rows = [...running, ...(await suspendedRuns(context))].map((run) => [
-    runName(run),
-    suspendedBadge(run, context.status.now) || statusBadge(run),
-    advanceSummary(run) ?? 'Not reported',
-    goesOn(context, run) || durationOf(context, run),
-  ]);
+  return [...running, ...(await suspendedRuns(context))];
+}
+
+export function underWay(context: PageContext, runs: Run[]): Content {
+  const rows = runs.map((run) => ({
+    key: keyOf(run),
+    cells: [
+      runName(run),
+      suspendedBadge(run, context.status.now) || statusBadge(run),
+      advanceSummary(run) ?? 'Not reported',
+      goesOn(context, run) || durationOf(context, run),
+    ],
+  }));
   if (rows.length === 0) return null;
   return html`<h2>Under way</h2>${table('Under way', ['Run', 'Status', 'Progress', 'Time'], rows)}`;
 }

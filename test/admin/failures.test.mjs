@@ -32,7 +32,10 @@ test('Retry answers before the runs have ended', async (t) => {
   bank.refused.clear();
   bank.answer = latch();
   const { headers } = await post({ do: 'retryFailed', target: 'billing' }, JOB);
-  assert.match((await send(headers.location)).text, /will be run again.*2 failed slots/);
+  assert.match(
+    (await send(headers.location)).text,
+    /retry of the failed slots was asked for.*2 failed slots/,
+  );
   bank.answer.resolve();
   await eventually(async () => (await failedCount(cron)) === 0);
   assert.deepEqual(bank.billed, ['2026-02', '2026-05', '2026-03', '2026-04']);

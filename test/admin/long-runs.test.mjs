@@ -81,6 +81,6 @@ test('a task whose sleep has outlasted its history is listed with no dead link',
   await cron.runDue();
   const { text, body } = await client(cron).send('?page=queue');
   assert.match(text, /nap Sleeping .*1 of 4 \(25%\).*in 2d/);
-  const isInHistory = (await cron.runs({ id: 'sleeper' })).length > 0;
-  assert.equal(body.includes('page=run'), isInHistory);
+  assert.ok(body.includes('?page=task&amp;id=sleeper'));
+  assert.match((await client(cron).send('?page=task&id=sleeper')).text, /Sleeping .*1 of 4/);
 });

@@ -176,11 +176,15 @@ describe('the admin page takes each field that names a control', () => {
     const cron = scratchSite(t).start();
     const fields = fitting(JOB, 'module').filter(({ key }) => key !== 'runOnInstall');
     const { id } = await cron.schedule(inputOf(fields));
-    const { text } = await client(cron).send(`?page=job&id=${id}`);
+    const { text } = await client(cron).send(`?page=job&id=${id}&reveal=1`);
+    const unspaced = (words) => words.replaceAll(' ', '');
     for (const field of [...FIELDS.settings, ...FIELDS.policy].filter(({ form }) => form)) {
       const { text: value } = sampleOf(field);
       const words = { '90s': '1m 30s', true: 'Yes', false: 'No', ...field.choices }[value] ?? value;
-      assert.ok(text.includes(`${field.form.label} ${words}`), `${field.key} in ${text}`);
+      assert.ok(
+        unspaced(text).includes(unspaced(field.form.label + words)),
+        `${field.key} in ${text}`,
+      );
     }
   });
 });

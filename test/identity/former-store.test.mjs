@@ -268,7 +268,7 @@ for (const [operation, label, left] of [
     const cron = host.open('new');
     const page = client(cron);
     const shown = await page.send('?page=problems');
-    assert.match(shown.body, new RegExp(`value="${operation}"[^>]*>${label}<`));
+    assert.match(shown.body, new RegExp(`value="${operation}"[^>]*>Yes, ${label.toLowerCase()}<`));
     const { headers } = await page.post({ do: operation, target: shown.hidden('target') });
     assert.doesNotMatch((await page.send(headers.location)).text, /Needs attention/);
     assert.deepEqual(await taskIds(cron), left);

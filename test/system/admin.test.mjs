@@ -49,7 +49,8 @@ onEachHost(
     const { schedule } = await cron.job('SyncStock');
     assert.deepEqual(schedule, { repeat: 'monthly', time: '08:00', weekdays: ['wed'], nth: 3 });
     await tab.sees('Defined as: Every 30 minutes');
-    await tab.press('Reset SyncStock');
+    await tab.follow('Reset SyncStock');
+    await tab.press('Yes, reset SyncStock');
     assert.equal((await cron.job('SyncStock')).declared, null);
   },
 );
@@ -158,13 +159,13 @@ onEachHost('an owner submits, retries and cancels tasks in each state', async (_
   await submit(null, { Id: 'later', Script: 'ScriptQ.Echo(6 * 7)', 'Wait first': '1h' });
   await submit('mail', { Id: 'extra' });
   await tab.follow('Spilled 1');
-  await tab.press('Cancel extra');
+  await tab.confirm('Cancel', 'extra');
   await tab.sees('No spilled tasks');
   await tab.follow('Running 1');
-  await tab.press('Cancel busy');
+  await tab.confirm('Cancel', 'busy');
   await counts('running', 0);
   await submit('mail', { Id: 'never', 'Wait first': '1h' });
-  await tab.press('Cancel never');
+  await tab.confirm('Cancel', 'never');
   await tab.press('Run now later');
   await eventually(async () => (await cron.runs({ id: 'later' }))[0]?.output.includes('42'));
   const cancelled = await cron.runs({ status: 'cancelled' });
@@ -205,11 +206,16 @@ onOneHost('a job is added by keyboard alone', async (_t, site) => {
   const keys = async (...names) => {
     for (const name of names) await page.keyboard.press(name);
   };
+  const tabTo = async (selector) => {
+    for (let n = 0; n < 20 && !(await page.locator(`${selector}:focus`).count()); n++)
+      await keys('Tab');
+  };
   await keys('Tab', 'Enter');
-  for (let n = 0; n < 10 && (await page.locator(':focus').innerText()) !== 'add one here'; n++)
-    await keys('Tab');
+  await tabTo('a[href$=add]');
   await Promise.all([page.waitForEvent('load'), keys('Enter')]);
-  await keys('Tab', 'Enter', 'Tab', 'k', 'Tab', 'Tab', 'Tab', 'Tab', 'ArrowRight', 'Tab', 'Enter');
+  await keys('Tab', 'Enter', 'Tab', 'k');
+  await tabTo('[value=daily]');
+  await keys('ArrowRight', 'Tab', 'Enter');
   await sees('The job was added');
   assert.deepEqual((await cron.job('k')).schedule, { repeat: 'weekly', time: '03:00' });
 });
@@ -294,7 +300,8 @@ onEachHost('an owner follows long runs, and cancels one that sleeps', async (t, 
     await checkPage(page, name);
   }
   assert.deepEqual(await page.locator('.steps bdi').allTextContents(), [MARKUP, 'send', 'bounces']);
-  await tab.press('Cancel run welcome');
+  await tab.go('run&id=welcome');
+  await tab.confirm('Cancel', 'welcome');
   assert.deepEqual(await cron.tasks(), []);
 
   await tab.follow('Jobs');

@@ -1,11 +1,12 @@
 import { currentRunOfJob } from '../../current-run.js';
 import type { JobInfo } from '../../index.js';
 import { advanceSummary } from '../advance.js';
-import { clip, empty, hidden, paged, table } from '../components.js';
-import type { Page, PageContext } from '../context.js';
+import { clip, empty, hidden, paged, type Row, table } from '../components.js';
+import type { PageContext } from '../context.js';
 import { failureSummary } from '../failures.js';
-import { type Content, html, link } from '../html.js';
+import { html, link } from '../html.js';
 import { descriptionOf, jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
+import { isJobBusy, type LivePage } from '../live.js';
 
 export const noJobs = () =>
   empty(
@@ -13,21 +14,22 @@ export const noJobs = () =>
     html`Declare them in <code>cronjobs.xml</code> or in the <code>jobs</code> option, or <a href="${link('add')}">add one here</a>.`,
   );
 
-async function row(context: PageContext, job: JobInfo): Promise<Content[]> {
+async function row(context: PageContext, job: JobInfo): Promise<Row> {
   const { id, declared, scheduleText, timezone } = job;
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
   const description = descriptionOf(context, job, 160);
   const current = await currentRunOfJob(context.cron, job);
-  return [
+  const cells = [
     html`<a href="${link('job', { id })}">${id}</a>${jobBadges(context, job, current)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}${advanceSummary(current)}${failureSummary(context, job)}`,
     html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
     await nextRunOf(context, job, current),
     lastRunOf(context, job),
     jobButtons(context, job, current),
   ];
+  return { key: id, cells };
 }
 
-export async function jobsPage(context: PageContext): Promise<Page> {
+export async function jobsPage(context: PageContext): Promise<LivePage> {
   const { cron, status, query } = context;
   const search = query.get('search')?.trim() ?? '';
   const { items, pager } = await paged(context, (paging) => cron.jobs({ ...paging, search }), {
@@ -44,6 +46,7 @@ export async function jobsPage(context: PageContext): Promise<Page> {
   return {
     title: 'Jobs',
     section: 'jobs',
+    isLive: items.some((job) => isJobBusy(context, job)),
     tools: html`<a class="button primary" href="${link('add')}">Add a job</a>`,
     body:
       status.jobs === 0

@@ -1,20 +1,30 @@
 import { capitalized, counted } from '../../format.js';
 import type { Problem } from '../../index.js';
 import { formatProblem } from '../../tools.js';
-import { badge, button, clip, empty, type Paging, paged } from '../components.js';
+import { badge, button, clip, confirmed, empty, type Paging, paged } from '../components.js';
 import type { Page, PageContext } from '../context.js';
+import { dismissButton } from '../failures.js';
 import { type Content, type Html, html, link } from '../html.js';
 
 const SHOWN_OF_A_KIND = 2;
 
 /** A failing job's buttons are on its own page, which shows what they would give up. */
-function buttonsFor(context: PageContext, { kind, jobId, file }: Problem): Content {
-  if (kind === 'skipped' || kind === 'crashed')
-    return button(context, 'dismissFailed', 'Dismiss', jobId);
+function buttonsFor(context: PageContext, { kind, jobId = '', file = '' }: Problem): Content {
+  if (kind === 'skipped' || kind === 'crashed') return dismissButton(context, jobId);
   return (
     kind === 'moved' && [
-      button(context, 'takeOverStore', 'Take over', file),
-      button(context, 'dismissStore', 'Dismiss', file),
+      confirmed(
+        'Take over…',
+        'Its jobs, tasks and history become this site’s, and what is due in it will run. This cannot be undone.',
+        button(context, 'takeOverStore', 'Yes, take over', file, 'primary'),
+        file,
+      ),
+      confirmed(
+        'Dismiss…',
+        'Nothing in it will run here, and it is not reported again. Its files stay.',
+        button(context, 'dismissStore', 'Yes, dismiss', file, 'danger'),
+        file,
+      ),
     ]
   );
 }
@@ -24,10 +34,12 @@ function item(context: PageContext, problem: Problem, most: number): Html {
   const label = kind === 'traffic' ? 'Thin traffic' : capitalized(kind);
   // A job whose definition is broken may have no page.
   const job = jobId !== undefined && kind !== 'definition' && link('job', { id: jobId });
-  const href = job || (kind === 'queue' && !file && link('queue', { state: 'failed' }));
+  // The queue's warning is of failed tasks, and its errors are of waiting ones.
+  const state = level === 'warning' ? 'failed' : 'waiting';
+  const href = job || (kind === 'queue' && !file && link('queue', { state }));
   const buttons = buttonsFor(context, problem);
-  const choices = buttons && html`<span></span><div class="buttons">${buttons}</div>`;
-  return html`<li><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p>${choices}</li>`;
+  const choices = buttons && html`<span></span><div class="buttons remedies">${buttons}</div>`;
+  return html`<li data-key="${kind} ${jobId} ${file}"><span>${badge(level === 'error' ? 'bad' : 'warn', label)}<span class="unseen"> ${level}:</span></span><p><span>${clip(formatProblem(problem), most)}</span> ${href && html`<a href="${href}">${job ? 'See the job' : 'See the queue'}</a>`}</p>${choices}</li>`;
 }
 
 /** The first few of each kind, so that a flood of one kind hides no other. */
@@ -37,7 +49,7 @@ export function problemSummary(context: PageContext, problems: Problem[]): Html 
     const more = all.length - SHOWN_OF_A_KIND;
     return html`${all.slice(0, SHOWN_OF_A_KIND).map((problem) => item(context, problem, 400))}${more > 0 && html`<li><span></span><p><a href="${link('problems', { kind })}">${counted(more)} more of this kind</a></p></li>`}`;
   });
-  return html`<section class="card"><h2>Needs attention</h2><ul class="problems">${groups}</ul></section>`;
+  return html`<section class="card" data-key="problems"><h2>Needs attention</h2><ul class="problems">${groups}</ul></section>`;
 }
 
 export async function problemsPage(context: PageContext): Promise<Page> {

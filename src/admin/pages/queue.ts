@@ -1,76 +1,116 @@
-import { advanceOfTask, currentRunOfTask, sleepsUntil } from '../../current-run.js';
+import { advanceOfTask, currentRunOfTask } from '../../current-run.js';
 import { counted, TASK_STATES } from '../../format.js';
-import type { QueuedTask } from '../../index.js';
+import type { QueuedTask, QueueSummary } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
-import { advanceSummary, suspendedBadge } from '../advance.js';
+import { advanceSummary } from '../advance.js';
 import {
-  button,
   clip,
   empty,
+  hidden,
   type Paging,
   paged,
+  type Row,
   tab,
   table,
   tabs,
   timeCell,
 } from '../components.js';
-import { filterOf, type Page, type PageContext } from '../context.js';
-import { type Content, html, link } from '../html.js';
+import type { PageContext } from '../context.js';
+import { Form } from '../forms/form.js';
+import { type Html, html, link } from '../html.js';
+import { heldUntilOf, isQueueBusy, type LivePage } from '../live.js';
+import { summaryTable } from '../queue-summary.js';
+import { dueOf, groupLink, nameOfTask, taskBadge, taskButtons } from '../task-components.js';
+import {
+  kindOf,
+  nameOfKind,
+  type QueueFilter,
+  queueLink,
+  scopeInWords,
+  taskFilterOf,
+} from '../task-filter.js';
 
-const STATES: Record<QueuedTask['state'], { due: string; hint: string }> = {
-  waiting: {
-    due: 'Now',
-    hint: 'Tasks wait here for their time, their group, their handler’s limit or a free place.',
-  },
-  running: { due: 'Started', hint: 'A task is listed here while it runs.' },
-  spilled: {
-    due: 'When there is room',
-    hint: 'Tasks spill to the pickup folder while the queue is at its size limit.',
-  },
-  failed: {
-    due: 'If retried',
-    hint: 'A task with no retry left stays here until you retry or cancel it.',
-  },
+type State = QueuedTask['state'];
+
+const STATES = Object.keys(TASK_STATES) as State[];
+const HEADINGS = ['Task', 'Priority', 'Added', 'Due', 'Attempts', 'Actions'];
+const HINTS: Record<State, string> = {
+  waiting: 'Tasks wait here for their time, their group, their handler’s limit or a free place.',
+  running: 'A task is listed here while it runs.',
+  spilled: 'Tasks spill to the pickup folder while the queue is at its size limit.',
+  failed: 'A task with no retry left stays here until you retry or cancel it.',
 };
 
-async function row(context: PageContext, task: QueuedTask): Promise<Content[]> {
-  const { now } = context.status;
-  const { id, state, action, runAt, error } = task;
-  const isDelayed = state === 'waiting' && runAt !== null && runAt > now;
-  const current = await currentRunOfTask(context.cron, task);
-  const suspended = suspendedBadge(task, now);
-  // A long sleep can outlast its attempt's entry in the history.
-  const hasRunPage = task.suspendedBy ? current !== null : task.attempt > 0;
-  const name = clip(task.description || action.text, 120);
-  return [
-    html`${hasRunPage ? html`<a href="${link('run', { id })}">${name}</a>` : name}${suspended && html` ${suspended}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(advanceOfTask(task, current))}${error && html`<small class="error">${clip(error)}</small>`}`,
-    html`${PRIORITY_LABELS[task.priority]}${task.group !== null && html`<small>Group: ${task.group}</small>`}`,
+async function row(context: PageContext, task: QueuedTask, all: QueueSummary[]): Promise<Row> {
+  const { id, action, error, cancelling } = task;
+  const advance = advanceOfTask(task, await currentRunOfTask(context.cron, task));
+  const badge = taskBadge(context, task);
+  const group = groupLink(task);
+  const cells = [
+    html`<a href="${link('task', { id })}">${nameOfTask(task)}</a>${badge && html` ${badge}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(advance)}${error && !cancelling && html`<small class="error">${clip(error)}</small>`}`,
+    html`${PRIORITY_LABELS[task.priority]}${group && html`<small>Group: ${group}</small>`}`,
     timeCell(task.addedAt, context.status),
-    isDelayed ? timeCell(runAt, context.status) : STATES[state].due,
+    dueOf(context, task, heldUntilOf(all, task)),
     task.attempt,
-    html`${state === 'failed' && button(context, 'retryTask', 'Retry', id)}${isDelayed && !sleepsUntil(task, now) && button(context, 'retryTask', 'Run now', id)}${button(context, 'cancelTask', 'Cancel', id, 'danger')}`,
+    taskButtons(context, task),
   ];
+  return { key: id, cells };
 }
 
-export async function queuePage(context: PageContext): Promise<Page> {
-  const { tasks } = context.status;
-  const state = filterOf(context, 'state', STATES) ?? 'waiting';
-  const list = (paging: Paging) => context.cron.tasks({ ...paging, state });
-  const { items, pager } = await paged(context, list, { total: tasks[state] });
-  const states = Object.entries(TASK_STATES).map(([name, label]) => {
-    const text = html`${label} <b>${counted(tasks[name as typeof state])}</b>`;
-    return tab(text, link('queue', { state: name }), name === state);
+const matching = (summaries: QueueSummary[], filter: QueueFilter) =>
+  summaries.filter((summary) => [undefined, kindOf(summary)].includes(kindOf(filter)));
+
+/** Undefined for more spilled tasks than the summaries have read. */
+async function countIn(context: PageContext, filter: QueueFilter, summaries: QueueSummary[]) {
+  const { state, group } = filter;
+  const kind = kindOf(filter);
+  if (group !== undefined) return context.cron.countTasks(filter);
+  if (state === 'spilled' && !kind) return context.status.tasks.spilled;
+  if (state === 'spilled' && summaries.some(({ spilled }) => spilled === undefined)) return;
+  return matching(summaries, filter).reduce((sum, summary) => sum + (summary[state] ?? 0), 0);
+}
+
+function filters(filter: QueueFilter, summaries: QueueSummary[]): Html {
+  const kind = kindOf(filter);
+  const kinds = [...summaries, ...(kind ? [filter] : [])];
+  const choices = new Map(kinds.map((one) => [`${kindOf(one)}`, nameOfKind(one)]));
+  const form = new Form({ kind, group: filter.group });
+  return html`<form class="filters">${hidden('page', 'queue')}${hidden('state', filter.state)}
+${form.select('kind', 'Handler', [['', 'Any handler'], ...choices])}
+${form.text('group', 'Group', { example: 'Any group' })}
+<button>Filter</button></form>`;
+}
+
+const buttonsForAll = (filter: QueueFilter) =>
+  html`<div class="buttons">${filter.state === 'failed' && html`<a class="button" href="${queueLink(filter, 'retry-all')}">Retry all…</a>`}<a class="button danger" href="${queueLink(filter, 'cancel-all')}">Cancel all…</a></div>`;
+
+export async function queuePage(context: PageContext): Promise<LivePage> {
+  const filter = taskFilterOf(context);
+  const { state } = filter;
+  const summaries = await context.cron.queue();
+  const counts = await Promise.all(
+    STATES.map((state) => countIn(context, { ...filter, state }, summaries)),
+  );
+  const list = (paging: Paging) => context.cron.tasks({ ...paging, ...filter });
+  const { items, pager } = await paged(context, list, { total: counts[STATES.indexOf(state)] });
+  const rows = await Promise.all(items.map((task) => row(context, task, summaries)));
+  const states = STATES.map((name, index) => {
+    const count = counts[index];
+    const text = html`${TASK_STATES[name]}${count !== undefined && html` <b>${counted(count)}</b>`}`;
+    return tab(text, queueLink({ ...filter, state: name }), name === state);
   });
-  const headings = ['Task', 'Priority', 'Added', 'Due', 'Attempts', 'Actions'];
-  const rows = await Promise.all(items.map((task) => row(context, task)));
+  const scope = scopeInWords(filter);
   const nothing = empty(
-    `No ${state} tasks`,
-    html`${STATES[state].hint} Finished tasks are in <a href="${link('history', { of: 'tasks' })}">the history</a>.`,
+    `No ${state} tasks${scope}`,
+    html`${HINTS[state]} Finished tasks are in <a href="${link('history', { of: 'tasks' })}">the history</a>.`,
   );
   return {
     title: 'Queue',
     section: 'queue',
+    isLive: await isQueueBusy(context, summaries),
     tools: html`<a class="button primary" href="${link('submit')}">Submit a task</a>`,
-    body: html`${tabs('State', states)}${rows.length > 0 ? [table('Tasks', headings, rows), pager] : nothing}`,
+    body: html`${summaryTable(context, matching(summaries, filter))}${(summaries.length > 0 || scope) && filters(filter, summaries)}
+<div class="heading" data-key="states">${tabs('State', states)}${rows.length > 0 && buttonsForAll(filter)}</div>
+${rows.length > 0 ? [table('Tasks', HEADINGS, rows), pager] : nothing}`,
   };
 }

@@ -71,6 +71,11 @@ export async function open(t, url, settings = {}) {
     go: (name) => go(page, name),
     press: navigating(named('button')),
     follow: navigating(named('link')),
+    /** Such as `confirm('Cancel', 'task-1')`, for a button that asks first. */
+    async confirm(verb, target) {
+      await field(`${verb}… ${target}`).click();
+      await navigating(named('button'))(`Yes, ${verb.toLowerCase()} ${target}`);
+    },
     choose: (name) => named('radio')(name).check(),
     sees: (text) => page.getByText(text).first().waitFor(),
     /** All the visible words of the page's main part. */
@@ -107,4 +112,26 @@ export async function checkPage(page, name) {
     assert.ok(passes.some(({ id }) => id === 'color-contrast'));
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, where);
   }
+  await checkLargeText(page);
+}
+
+/** At twice the browser's text size on a phone, nothing overflows and each section's name is whole. */
+async function checkLargeText(page) {
+  const session = await page.context().newCDPSession(page);
+  const setSize = (standard) => session.send('Page.setFontSizes', { fontSizes: { standard } });
+  await page.setViewportSize({ width: 360, height: 800 });
+  await setSize(32);
+  await page.waitForFunction(() => getComputedStyle(document.body).fontSize === '30px');
+  const found = await page.evaluate(() => ({
+    width: document.documentElement.scrollWidth,
+    lines: [...document.querySelectorAll('header nav a')].map((link) => {
+      const words = document.createRange();
+      words.selectNodeContents(link);
+      return (
+        words.getBoundingClientRect().width <= link.clientWidth && words.getClientRects().length
+      );
+    }),
+  }));
+  await setSize(16);
+  assert.deepEqual(found, { width: 360, lines: [1, 1, 1, 1] }, `${page.url()} in large text`);
 }
