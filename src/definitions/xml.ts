@@ -53,7 +53,9 @@ function addRows(open: Element[], rows: Row[]): void {
 /** Starts one of the bundle's entries in a thread whose heap is limited. */
 export function startThread(entry: string, workerData?: unknown): Worker {
   const resourceLimits = { maxOldGenerationSizeMb: THREAD_HEAP_MB };
-  return new Worker(join(__dirname, entry), { workerData, execArgv: [], resourceLimits });
+  const options = { workerData, execArgv: [], resourceLimits };
+  // At `new Worker`, Turbopack would try to bundle every file that the path could mean, and fail.
+  return Reflect.construct(Worker, [join(__dirname, entry), options]);
 }
 
 export function isOutOfMemory(error: unknown): boolean {

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { test } from 'node:test';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { Hono } from 'hono';
-import { beacon, middleware, status, withCron } from '../../adapters/fetch.ts';
+import { handle as onNetlify } from 'hono/netlify';
+import { admin, beacon, middleware, status, withCron } from '../../adapters/fetch.ts';
 import { memoryStore } from '../../src/tools.ts';
 import { at, latch, notingJob, scratchSite } from '../support/site.mjs';
 
@@ -34,6 +37,14 @@ const HOSTS = {
     withCron(cron, route, { waitUntil: (work) => host.waitUntil(work) }),
   'a second argument': (cron, host, route) => (given) => withCron(cron, route)(given, host),
   'a third argument': (cron, host, route) => (given) => withCron(cron, route)(given, {}, host),
+  'hono/netlify': (cron, host, route) => {
+    const app = new Hono().use(middleware(cron)).get('/', route);
+    return (given) => onNetlify(app)(given, host);
+  },
+  "SvelteKit's event": (cron, host, route) => (given) =>
+    withCron(cron, route)({ event: { request: given, platform: { context: host } } }),
+  "Astro's context": (cron, host, route) => (given) =>
+    withCron(cron, route)({ request: given, locals: { netlify: { context: host } } }, route),
   "Hono's execution context": (cron, host, route) => {
     const app = new Hono().use(middleware(cron)).get('/', route);
     return (given) => app.fetch(given, {}, host);
@@ -70,6 +81,38 @@ for (const [name, build] of Object.entries(HOSTS)) {
     });
   }
 }
+
+test('work waits for the page that Next renders after its proxy has answered', async (t) => {
+  const { cron, host, slots, frozen } = await start(t);
+  const proxy = withCron(cron, () => new Response(null, { headers: { 'x-middleware-next': '1' } }));
+  const server = createServer(async (incoming, outgoing) => {
+    await proxy(new Request(`http://site.test${incoming.url}`), host);
+    await setTimeout(100);
+    outgoing.end(`${slots.length} ran`);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  const page = await fetch(`http://127.0.0.1:${server.address().port}/shop?page=2`);
+  assert.equal(await page.text(), '0 ran');
+  await frozen();
+  assert.deepEqual(slots, ['13:00']);
+});
+
+test('the routes take an event with a request, and the password is read at each request', async (t) => {
+  const { cron } = await start(t);
+  const page = admin(cron, { password: async ({ locals }) => locals.secret });
+  const statusWith = async (secret, given) => {
+    const headers = { authorization: `Basic ${btoa(`admin:${given}`)}` };
+    return (await page({ request: request({ headers }), locals: { secret } })).status;
+  };
+  assert.equal(await statusWith(undefined, 'undefined'), 503);
+  assert.equal(await statusWith('', ''), 503);
+  assert.equal(await statusWith('first', 'first'), 200);
+  assert.equal(await statusWith('second', 'first'), 401);
+  assert.equal(await statusWith('second', 'second'), 200);
+  assert.equal((await beacon(cron)({ request: request() })).status, 204);
+  assert.equal((await status(cron)({ request: request() })).status, 200);
+});
 
 test('a streamed body reaches the visitor whole before work starts', async (t) => {
   const { cron, host, slots, frozen } = await start(t);

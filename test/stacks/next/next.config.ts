@@ -1,1 +1,1 @@
-export default { output: 'standalone', cacheComponents: true };
+export default { output: 'standalone', cacheComponents: true, partialPrefetching: true };

@@ -1,4 +1,6 @@
 import { Controller, Get, Module } from '@nestjs/common';
+import { Mailer } from './mailer.js';
+import { WelcomeJob } from './welcome.job.js';
 
 @Controller()
 class HomeController {
@@ -8,5 +10,5 @@ class HomeController {
   }
 }
 
-@Module({ controllers: [HomeController] })
+@Module({ controllers: [HomeController], providers: [Mailer, WelcomeJob] })
 export class AppModule {}

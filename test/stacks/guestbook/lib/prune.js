@@ -1,0 +1,3 @@
+const { appendFileSync } = require('node:fs');
+
+module.exports = () => appendFileSync(process.env.EVIDENCE, 'package\n');
