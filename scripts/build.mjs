@@ -7,6 +7,7 @@ import { deferRequires } from './defer-requires.mjs';
 import { findBuiltins } from './find-builtins.mjs';
 import { BUNDLED, bundleLibraries } from './libraries.mjs';
 import { nodeCheck } from './node-check.mjs';
+import { realTime } from './real-time.mjs';
 
 const ENTRIES = {
   index: 'src/index.ts',
@@ -60,7 +61,12 @@ const { output } = await build({
   preserveEntrySignatures: 'strict',
   external: [...BUNDLED, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
   transform: { target: 'node20' },
-  plugins: [deferRequires(isEager), findBuiltins(), nodeCheck(engines.node.replace('>=', ''))],
+  plugins: [
+    realTime(),
+    deferRequires(isEager),
+    findBuiltins(),
+    nodeCheck(engines.node.replace('>=', '')),
+  ],
   experimental: { attachDebugInfo: 'none' },
   output: {
     dir: 'dist',

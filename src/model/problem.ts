@@ -33,7 +33,10 @@ export function formatProblem({ file, line, message }: Problem): string {
 /** It never throws, whatever was thrown. */
 export function messageOf(error: unknown): string {
   try {
-    return String(error instanceof Error ? error.message : error);
+    // Under Jest, Node's own errors are of another realm.
+    const isError =
+      error instanceof Error || Object.prototype.toString.call(error) === '[object Error]';
+    return String(isError ? (error as Error).message : error);
   } catch {
     return 'a value that cannot be shown';
   }
