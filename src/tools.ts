@@ -20,6 +20,8 @@ export type { Field } from './definitions/field-row.js';
 /** @internal */
 export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
 /** @internal */
+export { OUTPUT_FOLDERS, SOURCE_FOLDERS } from './definitions/module-versions.js';
+/** @internal */
 export { projectOf, upward } from './definitions/project.js';
 export { formatProblem } from './model/problem.js';
 export { FAILURES } from './model/run.js';

@@ -1,12 +1,15 @@
-import '../model/builtin-modules.js';
+import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { upward } from '../definitions/project.js';
+import { requireFrom } from '../definitions/site-entry.js';
+import type { Compiler } from './in-child/compile.js';
 
-/** Bundlers follow an imported `createRequire`, and would take in the compiler or warn of it. */
-export function requireFrom(path: string): NodeJS.Require {
-  return process.getBuiltinModule('node:module').createRequire(path);
+export function findCompiler(file: string): Compiler {
+  return { jiti: jitiPath(file), cacheDir: cacheDirOf(file) };
 }
 
-/** Where the compiler is: beside this package or, if that was bundled, beside the site's copy. */
-export function jitiPath(file: string): string {
+/** It is beside this package or, if that was bundled, beside the site's copy. */
+function jitiPath(file: string): string {
   const starts = [
     () => __filename,
     () => requireFrom(file).resolve('visitcron/package.json'),
@@ -25,12 +28,24 @@ export function jitiPath(file: string): string {
 }
 
 /**
- * Imports a file as a bundler would: TypeScript, the aliases of tsconfig.json, and imports with no
- * ending or with `.js` for `.ts`. It is also sent to child processes as text, so it stands alone.
+ * A cache spares each start of the site a third of a second in which it could not answer. What is
+ * in it gets run, so it is used only if no other user can read or replace it.
  */
-export async function compileFile(path: string, jiti: string): Promise<Record<string, unknown>> {
-  const { createRequire } = process.getBuiltinModule('node:module');
-  const { createJiti }: typeof import('jiti') = createRequire(path)(jiti);
-  // Its default cache is in the temporary folder, where other users could read or replace the code.
-  return createJiti(path, { fsCache: false, tsconfigPaths: true }).import(path);
+function cacheDirOf(file: string): string | false {
+  const packages = [...upward(dirname(file))]
+    .map((folder) => join(folder, 'node_modules'))
+    .find(existsSync);
+  if (packages === undefined) return false;
+  const dir = join(packages, '.cache/visitcron');
+  const me = process.getuid?.();
+  const isOurs = ({ uid, mode }: { uid: number; mode: number }, forbidden: number) =>
+    me === undefined || (uid === me && (mode & forbidden) === 0);
+  try {
+    if (!isOurs(statSync(packages), 0o022)) return false;
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    return isOurs(lstatSync(dirname(dir)), 0o022) && isOurs(lstatSync(dir), 0o077) && dir;
+  } catch {
+    // The site's folder may be read-only.
+    return false;
+  }
 }

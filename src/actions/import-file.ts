@@ -1,9 +1,25 @@
 import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import vm from 'node:vm';
+import {
+  hasTypeScriptLoader,
+  isJest,
+  requireFrom,
+  setToolEntry,
+  TYPESCRIPT,
+  toolEntry,
+  vitestRunner,
+} from '../definitions/site-entry.js';
 import { messageOf } from '../model/problem.js';
-import { compileFile, jitiPath, requireFrom } from './compiler.js';
-
-export type Namespace = Record<string, unknown>;
+import { findCompiler } from './compiler.js';
+import { compileFile } from './in-child/compile.js';
+import {
+  asNamespace,
+  isEsModule,
+  type Namespace,
+  needsCompiler,
+} from './in-child/module-format.js';
+import { loadUncompiled, type ModuleHost } from './in-child/module-host.js';
 
 export interface ImportOptions {
   /** The first of the site's files that this process loads, as the config is for the CLI. */
@@ -12,25 +28,22 @@ export interface ImportOptions {
   isReload?: boolean;
 }
 
-const TYPESCRIPT = /\.[cm]?tsx?$/;
-/** How Node refuses what a compiler accepts. It does so before it runs an ES module. */
-const NEEDS_COMPILER =
-  /^(ERR_)?(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_(DIR_IMPORT|TYPESCRIPT_SYNTAX|NODE_MODULES_TYPE_STRIPPING)|INVALID_TYPESCRIPT_SYNTAX)$/;
 const NOT_FOUND = /(?:Cannot find (?:module|package)|Package import specifier) ['"]([^'"]+)['"]/;
-const OF_A_BUNDLER = /^([$#]|(astro|virtual):|(server|client)-only$)/;
+const OF_A_BUNDLER = /^([$#~]|(astro|virtual):|(server|client)-only$)/;
 
-/** Set once the site itself was compiled here. The CLI and the config may have two copies of this file. */
-const IS_COMPILED = Symbol.for('visitcron.compiled');
-const shared = globalThis as { [IS_COMPILED]?: boolean };
+/** Jest's `require.cache` cannot be written to. */
+const compiledInJest: ModuleHost['modules'] = {};
 let reloads = 0;
 
 /**
  * Imports one of the site's files, in JavaScript or TypeScript. It goes the way by which the site's
- * other files were loaded, so that it shares their module instances.
+ * other files were loaded, so that it shares their module instances, and a test's mocks.
  */
 export async function importFile(file: string, how: ImportOptions = {}): Promise<Namespace> {
   try {
-    return await load(realpathSync(file), how);
+    const path = realpathSync(file);
+    if (how.isEntry) setToolEntry(path);
+    return await (vitestRunner()?.import(path) ?? load(path, how));
   } catch (cause) {
     throw new Error(`${file} could not be loaded: ${explain(cause)}`, { cause });
   }
@@ -38,28 +51,59 @@ export async function importFile(file: string, how: ImportOptions = {}): Promise
 
 async function load(path: string, { isEntry, isReload }: ImportOptions): Promise<Namespace> {
   const isTypeScript = TYPESCRIPT.test(path);
-  const { cache, extensions } = requireFrom(path);
-  if (isReload) delete cache[path];
-  const compile = () => {
-    if (isEntry) shared[IS_COMPILED] = true;
-    return compileFile(path, jitiPath(path));
-  };
-  // tsx and ts-node add the extension.
-  const hasLoader = process.versions.bun || process.versions.deno || extensions['.ts'];
-  // Node could strip the types of a config, and then fail at one of its lazy imports.
-  const stripsTypes = Reflect.get(process.features, 'typescript') && !isEntry;
-  if (isTypeScript && (shared[IS_COMPILED] || !(hasLoader || stripsTypes))) return compile();
+  const host = hostOf(path);
+  if (isReload) delete host.modules[path];
+  const compile = () =>
+    compileFile(
+      path,
+      findCompiler(path),
+      host,
+      needsCompiler,
+      isEsModule,
+      asNamespace,
+      loadUncompiled,
+    );
+  if (host.modules[path]?.done || (isTypeScript && !host.triesTypeScript)) return compile();
 
-  const url = pathToFileURL(path).href + (isReload ? `?visitcron=${Date.now()}-${++reloads}` : '');
+  const query = isReload ? `?visitcron=${Date.now()}-${++reloads}` : '';
   try {
-    return await import(/* webpackIgnore: true */ /* @vite-ignore */ url);
+    return await loadUncompiled(path, host, asNamespace, query);
   } catch (error) {
-    const isRefused = NEEDS_COMPILER.test(Object(error).code);
-    if (isTypeScript ? isRefused || error instanceof SyntaxError : isRefused && isEntry) {
-      return compile();
-    }
+    // A plain job with a mistake must fail as it would anywhere in the site.
+    const mayCompile = isTypeScript || isEntry || isJest() || TYPESCRIPT.test(toolEntry() ?? '');
+    if (mayCompile && needsCompiler(error)) return compile();
     throw error;
   }
+}
+
+function hostOf(path: string): ModuleHost {
+  if (isJest()) {
+    return {
+      requireFrom,
+      modules: compiledInJest,
+      canImport: 'SourceTextModule' in vm,
+      prefersRequire: (file) => TYPESCRIPT.test(file),
+      triesTypeScript: true,
+      // Only this realm has the test's own globals.
+      evaluate: (source, name) =>
+        Reflect.get(globalThis, 'eval')(`${source}\n//# sourceURL=${pathToFileURL(name)}`),
+    };
+  }
+  // Node could strip the types of a config, and then fail at one of its lazy imports.
+  const stripsTypes =
+    Reflect.get(process.features, 'typescript') && !TYPESCRIPT.test(toolEntry() ?? '');
+  return {
+    requireFrom,
+    modules: requireFrom(path).cache,
+    canImport: true,
+    // On Node 20, tsx gives `import` a second instance of a CommonJS module, and ts-node none.
+    prefersRequire: (file) =>
+      TYPESCRIPT.test(file) && hasTypeScriptLoader() && !isEsModule(file, requireFrom(file)),
+    triesTypeScript: Boolean(
+      process.versions.bun || process.versions.deno || hasTypeScriptLoader() || stripsTypes,
+    ),
+    evaluate: (source, filename) => vm.runInThisContext(source, { filename }),
+  };
 }
 
 function explain(error: unknown): string {

@@ -1,31 +1,40 @@
-import { realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { signatureOf } from '../definitions/watched.js';
+import { versionsOf } from '../definitions/module-versions.js';
+import { entryFile, isJest, TYPESCRIPT, vitestRunner } from '../definitions/site-entry.js';
+import { signatureOf, statOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
 import { whyUncallable } from '../model/callback-style.js';
 import { copyJson } from '../model/json.js';
 import { MAX_SAVE_BYTES, progressOf } from '../model/step.js';
 import { describeThrown } from '../model/thrown.js';
+import { findCompiler } from './compiler.js';
 import { findHandler } from './find-handler.js';
 import { importFile } from './import-file.js';
+import { type Compiler, compileFile } from './in-child/compile.js';
 import { type ModuleFile, serveModule } from './in-child/module.js';
+import { asNamespace, isEsModule, needsCompiler } from './in-child/module-format.js';
+import { loadUncompiled } from './in-child/module-host.js';
 import { openPrinter } from './in-child/printer.js';
 import { relaySteps } from './in-child/steps.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
 import { StepBridge } from './step-bridge.js';
 
-/** By path, with the signature that the file had when it was loaded. */
-const modules = new Map<string, { signature: string; handler: Promise<Handler> }>();
+/** By the path as given, with the file that it stood for and that file's signature when it was loaded. */
+const modules = new Map<string, { file: string; signature: string; handler: Promise<Handler> }>();
 
 /** Calls a module's handler in this process. A file that has changed, or failed, is loaded again. */
 export async function runModule(path: string, { run }: ActionCall): Promise<unknown> {
-  const signature = signatureOf(path, 'content');
   const known = modules.get(path);
-  if (known?.signature === signature) return (await known.handler)(run);
-  const entry = { signature, handler: load(locateModule(path), known !== undefined) };
-  modules.set(path, entry);
+  if (known && known.signature === signatureOf(known.file, 'content'))
+    return (await known.handler)(run);
+  const file = findVersion(path);
+  const signature = signatureOf(file, 'content');
+  const entry = { file, signature, handler: load(describeFile(file), known !== undefined) };
+  // A test runner keeps the modules itself, and drops them when a test asks it to.
+  if (!isJest() && !vitestRunner()) modules.set(path, entry);
   entry.handler.catch(() => {
     entry.signature = 'failed';
   });
@@ -36,8 +45,10 @@ export async function runModule(path: string, { run }: ActionCall): Promise<unkn
 export async function runIsolated(path: string, call: ActionCall): Promise<void> {
   const { run, root } = call;
   const { id, jobId, attempt, args } = run;
+  const file = describeFile(findVersion(path));
   const work = {
-    file: locateModule(path),
+    file,
+    compiler: compilerFor(file.path),
     run: { id, jobId, attempt, args },
     scheduledAt: run.scheduledAt.getTime(),
     previousAt: run.previousAt?.getTime() ?? null,
@@ -53,6 +64,11 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
     copyJson,
     progressOf,
     MAX_SAVE_BYTES,
+    compileFile,
+    needsCompiler,
+    isEsModule,
+    asNamespace,
+    loadUncompiled,
   );
   const node = new NodeChild(program, { cwd: root, niceness: 19 });
   const bridge = new StepBridge(call, (message) => node.sendJson(message));
@@ -71,10 +87,19 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
   node.release();
 }
 
-function locateModule(path: string): ModuleFile {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    throw new Error(`There is no module at ${path}. Put the file there, or correct the path.`);
-  }
+function findVersion(path: string): string {
+  for (const file of versionsOf(path)) if (statOf(file)?.isFile()) return file;
+  throw new Error(`There is no module at ${path}. Put the file there, or correct the path.`);
+}
+
+/** The child inherits no loader. Bun and Deno need none. */
+function compilerFor(path: string): Compiler | null {
+  if (process.versions.bun || process.versions.deno) return null;
+  // In a site that runs from its TypeScript, JavaScript may import that.
+  return TYPESCRIPT.test(path) || TYPESCRIPT.test(entryFile()) ? findCompiler(path) : null;
+}
+
+function describeFile(path: string): ModuleFile {
   // Node remembers where a link led, and a deploy may have moved it.
   const real = realpathSync(path);
   return { path: real, url: pathToFileURL(real).href, name: basename(path).replace(/\..*/, '') };

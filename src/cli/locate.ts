@@ -1,6 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { defaultStateDir, hasStore, projectOf, upward } from '../tools.js';
+import {
+  defaultStateDir,
+  hasStore,
+  OUTPUT_FOLDERS,
+  projectOf,
+  SOURCE_FOLDERS,
+  upward,
+} from '../tools.js';
 
 /** The flags that say where the site is. Paths are absolute. */
 export interface SiteFlags {
@@ -19,10 +26,8 @@ export const CONFIG_NAMES = ['js', 'mjs', 'cjs', 'ts', 'mts', 'cts'].map(
   (ending) => `visitcron.config.${ending}`,
 );
 
-/** Where compilers and frameworks expect a site's sources. */
-const SOURCE_FOLDERS = ['src', 'server'];
 /** Best first. What tsc made of the config serves where the sources are not deployed. */
-const CONFIG_FOLDERS = ['.', 'dist', 'build'].flatMap((top) =>
+const CONFIG_FOLDERS = ['.', ...OUTPUT_FOLDERS].flatMap((top) =>
   ['.', ...SOURCE_FOLDERS].map((sources) => join(top, sources)),
 );
 

@@ -7,10 +7,10 @@ import { show } from '../schedule/error.js';
 import { checkIsolated } from './action.js';
 import { FieldError } from './checks.js';
 import { type Disk, realPath } from './disk.js';
+import { SCRIPT_ENDING, versionsOf } from './module-versions.js';
 import { idPrefix } from './parsed-file.js';
 import { checkPaths, isInside, leadsOut } from './paths.js';
 
-const SCRIPT_ENDING = /\.[cm]?[jt]s$/i;
 const ENDING = /(\.class)?\.(php|[cm]?[jt]s)$/i;
 
 export interface CodeSearch {
@@ -30,12 +30,19 @@ export function findAction(job: Job, packageFolder: string, search: CodeSearch):
     const hint = didYouMean(action.name, Object.keys(search.handlers));
     throw new Error(`"handlers" has no function ${show(action.name)}.${hint}`);
   }
-  if (action.type === 'module' && !search.disk.isFile(action.path)) {
+  if (action.type !== 'module') return action;
+  const path = findFile([action.path], search.disk);
+  if (path === undefined) {
     throw new Error(
-      `the module ${action.path} does not exist. Give its whole name, with the ending.`,
+      `the module ${action.path} does not exist. Put the file there, or correct the path.`,
     );
   }
-  return action;
+  return { ...action, path };
+}
+
+function findFile(paths: string[], disk: Disk): string | undefined {
+  for (const path of paths) for (const file of versionsOf(path)) if (disk.isFile(file)) return file;
+  return undefined;
 }
 
 function hasHandler({ handlers }: CodeSearch, name: string): boolean {
@@ -49,17 +56,21 @@ function findClass(job: Job, handler: string, folder: string, search: CodeSearch
     if (job.settings.isolate) checkIsolated(action);
     return action;
   }
-  const candidates = candidatesOf(handler, job.source?.file ?? '', folder);
-  const best = candidates[0] as string;
+  const file = job.source?.file ?? '';
+  const best = usualModule(handler, file, folder);
   if (!search.findCode) return { type: 'module', path: best };
-  const path = candidates.find((candidate) => search.disk.isFile(candidate));
+  const path = findFile(pathsOf(handler, file, folder), search.disk);
   if (path === undefined) {
     throw new Error(
       `its handler was not found. Create ${best}, or add ${JSON.stringify(name)} to "handlers".`,
     );
   }
   // The site's own links are its own affair, such as those to a folder that releases share.
-  if (job.package !== null && !isInside(realPath(folder), realPath(path))) {
+  if (
+    job.package !== null &&
+    isInside(folder, path) &&
+    !isInside(realPath(folder), realPath(path))
+  ) {
     throw new Error(`${path} is a link that leads out of its package.`);
   }
   return { type: 'module', path };
@@ -71,24 +82,15 @@ export function baseName(handler: string): string {
   return handler.slice(start).replace(ENDING, '');
 }
 
-function endings(): string[] {
-  const loadsTypeScript =
-    (process.features as { typescript?: unknown }).typescript ||
-    process.versions.bun ||
-    process.versions.deno ||
-    require.extensions?.['.ts'];
-  return ['.js', '.mjs', '.cjs', '.class.js', ...(loadsTypeScript ? ['.ts'] : [])];
-}
-
 /**
  * The path of a handler's module, from the declaring file's folder and then from the package's.
- * Throws if it leads out of the package.
+ * That of a PHP class has no ending. Throws if it leads out of the package.
  */
 function pathsOf(handler: string, file: string, packageFolder: string): string[] {
   const isClassName = !handler.includes('/') && !ENDING.test(handler);
   // A class name starts with its application, such as `wcf`, which stands for the package's lib.
   const written = isClassName ? `lib/${handler.replace(/^\\?([^\\]*\\)?/, '')}` : handler;
-  const path = written.replaceAll('\\', '/');
+  const path = written.replaceAll('\\', '/').replace(/(\.class)?\.php$/i, '');
   const paths = [...new Set([dirname(file), packageFolder])]
     .map((folder) => resolve(folder, path))
     .filter((candidate) => isInside(packageFolder, candidate));
@@ -96,9 +98,8 @@ function pathsOf(handler: string, file: string, packageFolder: string): string[]
   throw new FieldError('module', leadsOut(handler, packageFolder));
 }
 
-/** Where the module of a classpath or classname may be, best first. */
-export function candidatesOf(handler: string, file: string, packageFolder: string): string[] {
-  const paths = pathsOf(handler, file, packageFolder);
-  if (SCRIPT_ENDING.test(handler)) return paths;
-  return paths.flatMap((path) => endings().map((ending) => path.replace(ENDING, '') + ending));
+/** The file that a classpath or classname names, if nothing else is known of the site. */
+export function usualModule(handler: string, file: string, packageFolder: string): string {
+  const [path] = pathsOf(handler, file, packageFolder) as [string];
+  return SCRIPT_ENDING.test(path) ? path : `${path}.js`;
 }

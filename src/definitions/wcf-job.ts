@@ -2,7 +2,7 @@ import type { Descriptions, Job } from '../model/job.js';
 import { FieldError } from './checks.js';
 import { textOf, type Values } from './elements.js';
 import { FIELDS } from './field-table.js';
-import { candidatesOf } from './find-code.js';
+import { usualModule } from './find-code.js';
 import { buildJob } from './job-input.js';
 import { checkSchedule, idPrefix, type ReadContext } from './parsed-file.js';
 import { CRON_ELEMENTS, pickTime, writtenSchedule } from './wcf-schedule.js';
@@ -42,7 +42,7 @@ export function readJob(id: string, values: Values, context: ReadContext): Job {
   const input: Record<string, unknown> = {
     id,
     formerly: readFormerIds(values, idPrefix(owner.name)),
-    module: candidatesOf(handler, file, owner.folder)[0],
+    module: usualModule(handler, file, owner.folder),
     schedule: pickTime(writtenSchedule(values), `${seed}\n${id}`),
     description: readDescriptions(values),
     catchUp: values.flag('execmultiple') ? 'all' : 'once',

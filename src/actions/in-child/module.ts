@@ -4,6 +4,9 @@ import type { copyJson } from '../../model/json.js';
 import type { progressOf } from '../../model/step.js';
 import type { describeThrown } from '../../model/thrown.js';
 import type { findHandler } from '../find-handler.js';
+import type { Compiler, compileFile } from './compile.js';
+import type { asNamespace, isEsModule, needsCompiler } from './module-format.js';
+import type { loadUncompiled } from './module-host.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
 import type { relaySteps } from './steps.js';
 
@@ -18,6 +21,8 @@ export interface ModuleFile {
 
 export interface ModuleRequest extends ChildRequest {
   file: ModuleFile;
+  /** Null if Node can load the file as it is. */
+  compiler: Compiler | null;
   run: Pick<RunContext, 'id' | 'jobId' | 'attempt' | 'args'>;
   scheduledAt: number;
   previousAt: number | null;
@@ -34,6 +39,8 @@ export function serveModule(
   copy: typeof copyJson,
   checkProgress: typeof progressOf,
   maxSaveBytes: number,
+  compile: typeof compileFile,
+  ...formats: [typeof needsCompiler, typeof isEsModule, typeof asNamespace, typeof loadUncompiled]
 ): void {
   const printer = open();
   printer.replaceConsole();
@@ -42,8 +49,15 @@ export function serveModule(
 
   const input = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   input.once('line', async (line: string) => {
-    const { delimiter, file, run, scheduledAt, previousAt, previousSuccessAt }: ModuleRequest =
-      JSON.parse(line);
+    const {
+      delimiter,
+      file,
+      compiler,
+      run,
+      scheduledAt,
+      previousAt,
+      previousSuccessAt,
+    }: ModuleRequest = JSON.parse(line);
     const steps = relay(
       (message) => printer.printMessage(delimiter, message),
       copy,
@@ -63,7 +77,25 @@ export function serveModule(
     });
     const failure: Failure = await new Promise((resolve, reject) => {
       process.on('uncaughtException', reject);
-      import(/* webpackIgnore: true */ file.url)
+      const { createRequire: requireFrom } = process.getBuiltinModule('node:module');
+      const host = {
+        requireFrom,
+        modules: requireFrom(file.path).cache,
+        canImport: true,
+        prefersRequire() {
+          return false;
+        },
+        triesTypeScript: false,
+        evaluate(source: string, filename: string) {
+          return process.getBuiltinModule('node:vm').runInThisContext(source, { filename });
+        },
+      };
+      Promise.resolve()
+        .then(() =>
+          compiler
+            ? compile(file.path, compiler, host, ...formats)
+            : import(/* webpackIgnore: true */ /* @vite-ignore */ file.url),
+        )
         // A syntax error in an ES module does not name its file.
         .catch((cause: unknown) => {
           throw new Error(`${file.path} could not be loaded`, { cause });

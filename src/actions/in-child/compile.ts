@@ -1,0 +1,135 @@
+import type { asNamespace, isEsModule, Namespace, needsCompiler } from './module-format.js';
+import type { Compiled, loadUncompiled, ModuleHost } from './module-host.js';
+
+// These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
+
+type Jiti = ReturnType<typeof import('jiti').createJiti>;
+
+export interface Compiler {
+  /** The path of the package that resolves imports and compiles TypeScript. */
+  jiti: string;
+  cacheDir: string | false;
+}
+
+/**
+ * Imports a file as a bundler would: TypeScript, the aliases of tsconfig.json, and imports with no
+ * ending or with `.js` for `.ts`. What the process can load itself is left to it.
+ *
+ * jiti's own loader is not used. It keeps the first value that it sees of each export, which breaks
+ * `export let` and a job that imports the config, and two imports at once get two instances.
+ */
+export function compileFile(
+  entry: string,
+  { jiti, cacheDir }: Compiler,
+  host: ModuleHost,
+  isRefused: typeof needsCompiler,
+  isEsm: typeof isEsModule,
+  toNamespace: typeof asNamespace,
+  loadNatively: typeof loadUncompiled,
+): Promise<Namespace> {
+  const load = host.requireFrom(entry);
+  const { createJiti }: typeof import('jiti') = load(jiti);
+  const { fileURLToPath } = load('node:url') as typeof import('node:url');
+  const loader = {
+    async import(name: string, path: string, tools: Jiti, importer: Compiled): Promise<Namespace> {
+      if (load('node:module').isBuiltin(name) || !host.canImport) {
+        try {
+          // By its name, which is how Jest knows a mock.
+          return toNamespace(host.requireFrom(path)(name));
+        } catch (error) {
+          if (!isRefused(error)) throw error;
+        }
+      }
+      // A package can have a copy for `import` and one for `require`. The site has one of them.
+      const found = isEsm(path, load) ? tools.esmResolve(name) : tools.resolve(name);
+      const target = found.startsWith('file:') ? fileURLToPath(found) : found;
+      if (!host.modules[target]?.done && (host.triesTypeScript || !/\.[cm]?tsx?$/.test(target))) {
+        try {
+          return await loadNatively(target, host, toNamespace);
+        } catch (error) {
+          if (!isRefused(error) || !/\.[cm]?[jt]sx?$/.test(target)) throw error;
+        }
+      }
+      return loader.compiled(target, importer);
+    },
+
+    async compiled(path: string, importer?: Compiled): Promise<Namespace> {
+      const known = host.modules[path];
+      const module = known?.loaded || known?.done ? known : loader.start(path);
+      // In a cycle the importer gets the exports as far as they go, as it would from Node.
+      if (!module.loaded && !(importer && loader.waitsFor(module, importer))) {
+        importer?.awaits?.add(module);
+        await module.done?.finally(() => importer?.awaits?.delete(module));
+      }
+      const { exports } = module;
+      return module.done && exports?.__esModule ? exports : toNamespace(exports);
+    },
+
+    waitsFor(module: Compiled, other: Compiled): boolean {
+      const awaited = Array.from(module.loaded ? [] : (module.awaits ?? []));
+      return module === other || awaited.some((next) => loader.waitsFor(next, other));
+    },
+
+    start(path: string): Compiled {
+      const module: Compiled = { exports: {}, loaded: false, awaits: new Set() };
+      host.modules[path] = module;
+      module.done = Promise.resolve()
+        .then(() => loader.run(path, module))
+        .catch((error) => {
+          delete host.modules[path];
+          throw error;
+        });
+      return module;
+    },
+
+    async run(path: string, module: Compiled): Promise<void> {
+      const options = { fsCache: cacheDir, interopDefault: false, tsconfigPaths: true };
+      let tools: Jiti;
+      try {
+        tools = createJiti(path, options);
+      } catch {
+        // What tsconfig.json extends is often not deployed, and only aliases need it.
+        tools = createJiti(path, { ...options, tsconfigPaths: false });
+      }
+      const file = {
+        filename: path,
+        source: load('node:fs').readFileSync(path, 'utf8'),
+        ts: /\.[cm]?tsx?$/.test(path),
+        jsx: path.endsWith('x') && { runtime: 'automatic' as const },
+        async: true,
+      };
+      let code: string;
+      try {
+        code = tools.transform(file);
+      } catch {
+        // The disk may be full.
+        code = createJiti(path, { fsCache: false, interopDefault: false }).transform(file);
+      }
+      // Without reflect-metadata, jiti's stand-in for it would replace what a decorator decorates.
+      code = code.replaceAll(
+        'Reflect.metadata?.("design:',
+        '(Reflect.metadata ?? (() => () => {}))("design:',
+      );
+      // jiti leaves a decorated field with a call of this helper, whose own version only throws.
+      const source =
+        `(async function (exports, require, module, __filename, __dirname, jitiImport, jitiESMResolve) {${code}\n` +
+        'function _initializerWarningHelper(field, self) { return field?.initializer?.call(self); }})';
+      await host.evaluate(source, path)(
+        module.exports,
+        host.canImport ? tools : host.requireFrom(path),
+        module,
+        path,
+        load('node:path').dirname(path),
+        (name: unknown) => loader.import(String(name), path, tools, module),
+        tools.esmResolve,
+      );
+      const mistake = module.exports?.__JITI_ERROR__ as Record<string, string> | undefined;
+      if (mistake)
+        throw new SyntaxError(
+          `${mistake.message?.trim()} (${path}:${mistake.line}:${mistake.column})`,
+        );
+      module.loaded = true;
+    },
+  };
+  return loader.compiled(entry);
+}
