@@ -1,10 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { PassThrough } from 'node:stream';
-import { finished } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout } from 'node:timers/promises';
-import { splitLines } from './output.js';
 
 const EVERY_MS = 400;
 /** How much of the end of what is new is read at a time. It is more than a run's log keeps. */
@@ -14,8 +11,8 @@ const BYTE_ORDER_MARK = 2;
 /** Passes on the lines that a script host adds to a UTF-16 file, until `work` has settled. */
 export async function withEchoes(path: string, log: (text: string) => void, work: Promise<void>) {
   const decoder = new StringDecoder('utf16le');
-  const text = new PassThrough();
-  const flush = splitLines(text, log);
+  /** A line that the host is in the middle of writing. */
+  let rest = '';
   let position = BYTE_ORDER_MARK;
 
   async function readNew(): Promise<void> {
@@ -25,7 +22,10 @@ export async function withEchoes(path: string, log: (text: string) => void, work
     if (position >= end) return;
     for await (const chunk of createReadStream(path, { start: position, end: end - 1 })) {
       position += chunk.length;
-      text.write(decoder.write(chunk));
+      const text = rest + decoder.write(chunk);
+      const lastBreak = text.lastIndexOf('\n');
+      if (lastBreak >= 0) log(text.slice(0, lastBreak));
+      rest = text.slice(Math.max(lastBreak + 1, text.length - MOST_BYTES));
     }
   }
 
@@ -37,7 +37,6 @@ export async function withEchoes(path: string, log: (text: string) => void, work
     // The file is not there until the script has started.
     await readNew().catch(() => {});
   }
-  await finished(text.end());
-  flush();
+  if (rest !== '') log(rest);
   return work;
 }

@@ -129,6 +129,17 @@ for (const kind of DATABASES) {
       });
     });
 
+    test('finds the runs in version 1 tables by when they started', async (t) => {
+      const { old, store } = await oldTables(t);
+      const output = 'é ~ "startedAt":7,';
+      const runs = range(3).map((n) =>
+        run(`"startedAt":${n},`, 'timed', { startedAt: 5e12 + n, output }),
+      );
+      await using(old, (site) => write(site, newJob('timed', { runs })));
+      const found = await using(store, (site) => site.runs({ ...ALL, since: 5e12 + 1 }));
+      assert.deepEqual(found, [runs[2], runs[1]]);
+    });
+
     test('finds by id, kind and group what version 1 kept as base64', async (t) => {
       const { old, store } = await oldTables(t);
       const names = [

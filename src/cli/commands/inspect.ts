@@ -39,6 +39,8 @@ export async function doctor(context: CommandContext) {
   context.terminal.answer({ ok: health.ok, problems, status }, [
     oneLine(`Config: ${location.config ?? 'none'}`),
     ...(status ? statusLines(status) : []),
+    // Without the config, nothing tells which alerts the site has.
+    ...(status && location.config ? [`Alerts: ${status.alerts.join(', ') || 'none'}`] : []),
     '',
     ...problemTable(problems),
   ]);
@@ -46,13 +48,12 @@ export async function doctor(context: CommandContext) {
   if (hasFailed && !context.terminal.json) context.terminal.note(ON_FAILURES);
 }
 
-function statusLines({ jobs, tasks, alerts, lastTrigger, timezone }: Status): string[] {
+function statusLines({ jobs, tasks, lastTrigger, timezone }: Status): string[] {
   const counts = Object.entries(tasks).map(([state, count]) => `${counted(count)} ${state}`);
   const trigger = lastTrigger && `${timestamp(lastTrigger.at, timezone)} (${lastTrigger.by})`;
   return [
     `Jobs: ${counted(jobs)}`,
     `Tasks: ${counts.join(', ')}`,
-    `Alerts: ${alerts.join(', ') || 'none'}`,
     oneLine(`Last trigger: ${trigger ?? 'never'}`),
   ];
 }

@@ -1,5 +1,6 @@
 import type { MigrationStep, Names } from '../dialect.js';
 import { refuseOldKeys, rekey } from '../rekey.js';
+import { fillRunTimes } from '../run-times.js';
 import { INBOX_LOCK } from '../tables.js';
 import { literal, quoteName } from './client.js';
 
@@ -98,8 +99,7 @@ export const migrations = (names: Names, p = names.qualified): MigrationStep[][]
       statement: `alter table ${p}runs add column started_at double not null default 0, add index times (started_at)`,
       unless: `${findIn('columns', names, 'runs')} and column_name = 'started_at'`,
     },
-    `update ${p}runs set started_at = substring_index(substring_index(json, '"startedAt":', -1), ',', 1)
-      where started_at = 0 and locate('"startedAt":', json) > 0`,
+    fillRunTimes,
     `insert ignore into ${p}locks values (${INBOX_LOCK})`,
     `update ${p}runs set shelf = concat('y', job_id)
       where shelf >= 'z' and status in ('failed', 'timedOut', 'interrupted')`,

@@ -1,5 +1,6 @@
 import type { MigrationStep, Names } from '../dialect.js';
 import { refuseOldKeys, rekey } from '../rekey.js';
+import { fillRunTimes } from '../run-times.js';
 import { INBOX_LOCK, Stage } from '../tables.js';
 import { handOverFunction } from './hand-over-function.js';
 import { grants } from './privileges.js';
@@ -67,7 +68,7 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     `create table ${p}starts (id ${KEY} primary key, json text not null) with (fillfactor = 50)`,
     `create table ${p}keys (id ${KEY} primary key, claimed_at float8 not null, expires_at float8 not null)`,
     `alter table ${p}runs add column started_at float8 not null default 0`,
-    `update ${p}runs set started_at = coalesce(substring(json from '"startedAt":(-?[0-9.]+)')::float8, 0)`,
+    fillRunTimes,
     `create index ${prefix}runs_times on ${p}runs (started_at)`,
     `create index ${prefix}tasks_delays on ${p}tasks (kind, run_at) where stage = ${Stage.delayed}`,
     `insert into ${p}locks values (${INBOX_LOCK})`,
