@@ -1,4 +1,4 @@
-import type { Cron, JobInfo, Status } from '../index.js';
+import type { Cron, JobDetails, Status } from '../index.js';
 import type { HealthCache } from './health-cache.js';
 import { type Html, link, type Query } from './html.js';
 import { HttpError } from './types.js';
@@ -44,7 +44,7 @@ export function here({ query }: PageContext, changes: Query = {}): string {
 export async function findJob(
   { cron }: PageContext,
   id: string | null | undefined,
-): Promise<JobInfo> {
+): Promise<JobDetails> {
   const job = await cron.job(id ?? '');
   if (job) return job;
   throw new HttpError(404, `There is no job "${id ?? ''}". It may have finished or been removed.`);

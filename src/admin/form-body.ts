@@ -5,17 +5,28 @@ import { HttpError } from './types.js';
 
 const MAX_BODY = 100_000;
 
+export interface PostedForm {
+  values: FormValues;
+  /** It may be shown again, but not carried out. */
+  hasExpired: boolean;
+}
+
 /**
- * Reads a form that came from one of our own pages. The token proves that. Origin is not compared
- * with Host, which proxies rewrite, and Sec-Fetch-Site alone will not do: plain http has none.
+ * Reads a form that came from one of our own pages. The token proves that. Origin need not match
+ * Host, which proxies rewrite, and Sec-Fetch-Site alone will not do: plain http has none.
  */
-export async function readForm(request: RouteRequest, tokens: TokenSigner): Promise<FormValues> {
+export async function readForm(request: RouteRequest, tokens: TokenSigner): Promise<PostedForm> {
   const site = request.header('sec-fetch-site');
   if (site === 'cross-site' || site === 'same-site') {
     throw new HttpError(403, 'This form was sent from another site, so nothing was changed.');
   }
   const values = valuesOf(await request.body(MAX_BODY));
-  if (await tokens.accepts(values.token ?? '')) return values;
+  const { token = '' } = values;
+  if (await tokens.accepts(token)) return { values, hasExpired: false };
+  // Another site must not even fill a form in. A token is also void once the password has changed.
+  const isOwn =
+    site === 'same-origin' || request.header('origin')?.endsWith(`//${request.header('host')}`);
+  if (isOwn || (await tokens.hasIssued(token))) return { values, hasExpired: true };
   throw new HttpError(
     403,
     'This form has expired or did not come from this page, so nothing was changed. Reload the page and try again.',

@@ -11,11 +11,13 @@ export class Notices {
     return `${await this.signer(words).issue()}~${Buffer.from(words).toString('base64url')}`;
   }
 
-  /** Empty if the words are not ours. */
+  /** Empty if the words are not ours, or have been shown before: by a reload they may be untrue. */
   async open(sealed: string | null): Promise<string> {
     const [token = '', encoded = ''] = sealed?.split('~') ?? [];
     const words = Buffer.from(encoded, 'base64url').toString();
-    return (await this.signer(words).accepts(token)) ? words : '';
+    if (!(await this.signer(words).accepts(token))) return '';
+    const isFirst = this.cron.claimKey(`notice ${token}`, { keepFor: LIFE_SECONDS * 1000 });
+    return (await isFirst.catch(() => true)) ? words : '';
   }
 
   private signer(words: string): TokenSigner {

@@ -1,12 +1,14 @@
 import type { Cron } from '../index.js';
 import type { Reply, Route, RouteRequest } from '../routes/route.js';
 import { here, type Page, type PageContext } from './context.js';
-import { readForm } from './form-body.js';
+import { type PostedForm, readForm } from './form-body.js';
+import { toHttpError } from './forms/refusal.js';
 import { HealthCache } from './health-cache.js';
 import { html } from './html.js';
 import { languagesOf } from './language.js';
 import { CONTENT_SECURITY_POLICY, layout } from './layout.js';
 import { Notices } from './notices.js';
+import { once } from './once.js';
 import { operationOf } from './operations.js';
 import { PAGES } from './pages/index.js';
 import { TokenSigner } from './token-signer.js';
@@ -16,13 +18,7 @@ const HEADERS = {
   'content-type': 'text/html; charset=utf-8',
   'content-security-policy': CONTENT_SECURITY_POLICY,
 };
-/** By the `code` of an error from the cron. */
-const HTTP_STATUSES: Record<string, number> = {
-  unknown: 404,
-  locked: 403,
-  conflict: 409,
-  closed: 503,
-};
+const EXPIRED = 'This form had expired, so nothing was changed.';
 const WEEK_SECONDS = 7 * 86_400;
 
 /** Answers those who have been admitted. */
@@ -52,6 +48,35 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
     };
   }
 
+  /** Gives the link to go to, or else leaves in `context` what the page is to show. */
+  async function answer(context: PageContext, { values, hasExpired }: PostedForm) {
+    if (values.do === 'preview') {
+      context.draft = values;
+      return null;
+    }
+    const { run, notice, next, hasFields } = operationOf(values);
+    const { target = '' } = values;
+    try {
+      if (hasExpired)
+        throw new HttpError(
+          403,
+          `${EXPIRED} ${hasFields ? 'What you typed is still here: check it, and send it again.' : 'Try again.'}`,
+        );
+      const words = await once(cron, values, notice, async () => {
+        const result = await run(context, target, values);
+        return typeof result === 'string' ? result : notice;
+      });
+      const location = next?.(context, target, values) ?? here(context);
+      return words ? `${location}&done=${await notices.seal(words)}` : location;
+    } catch (error) {
+      context.refusal = toHttpError(error, 400);
+      if (hasFields) context.draft = values;
+      return null;
+    } finally {
+      health.clear();
+    }
+  }
+
   return async (request): Promise<Reply> => {
     let context: PageContext | null = null;
     let failure: HttpError | null = null;
@@ -62,24 +87,13 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
       }
       const posted = request.method === 'POST' ? await readForm(request, formTokens) : null;
       context = await contextOf(request);
-      if (posted?.do === 'preview') context.draft = posted;
-      else if (posted) {
-        const operation = operationOf(posted);
-        const { target = '' } = posted;
-        try {
-          const result = await operation.run(context, target, posted);
-          const words = typeof result === 'string' ? result : operation.notice;
-          const next = operation.next?.(context, target, posted) ?? here(context);
-          const location = words ? `${next}&done=${await notices.seal(words)}` : next;
-          return { status: 303, headers: { location }, body: '' };
-        } catch (error) {
-          failure = toHttpError(error, 400);
-          context.refusal = failure;
-          if (operation.hasFields) context.draft = posted;
-        } finally {
-          health.clear();
-        }
-      } else context.notice = await notices.open(context.query.get('done'));
+      if (posted) {
+        const location = await answer(context, posted);
+        if (location) return { status: 303, headers: { location }, body: '' };
+        failure = context.refusal;
+      } else if (request.method === 'GET') {
+        context.notice = await notices.open(context.query.get('done'));
+      }
       const show = PAGES.get(context.query.get('page') ?? 'overview');
       if (!show) throw new HttpError(404, 'There is no such page.');
       page = await show(context);
@@ -95,10 +109,4 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
       body: layout(site, page, context, failure?.message).text,
     };
   };
-}
-
-function toHttpError(error: unknown, otherwise: number): HttpError {
-  if (error instanceof HttpError) return error;
-  const { code, syscall, message = String(error) } = Object(error);
-  return new HttpError(HTTP_STATUSES[code] ?? (syscall ? 503 : otherwise), message);
 }

@@ -5,6 +5,9 @@ const digest = (text: string) => createHash('sha256').update(text).digest();
 
 export const isSame = (a: string, b: string) => timingSafeEqual(digest(a), digest(b));
 
+/** The same for equal JSON values. */
+export const fingerprint = (value: unknown) => digest(JSON.stringify(value)).toString('hex');
+
 /** Issues tokens that cannot be forged, and that every process of the site accepts until they expire. */
 export class TokenSigner {
   constructor(
@@ -20,9 +23,13 @@ export class TokenSigner {
   }
 
   async accepts(token: string): Promise<boolean> {
-    const [, claim, expiry] = /^((\d{1,12})\.[\w-]{12})\.[\w-]{43}$/.exec(token) ?? [];
-    if (!claim || Number(expiry) * 1000 < Date.now()) return false;
-    return isSame(token, await this.signed(claim));
+    return Number.parseInt(token, 10) * 1000 >= Date.now() && (await this.hasIssued(token));
+  }
+
+  /** Also true of one that has expired. */
+  async hasIssued(token: string): Promise<boolean> {
+    const claim = /^(\d{1,12}\.[\w-]{12})\.[\w-]{43}$/.exec(token)?.[1];
+    return claim !== undefined && isSame(token, await this.signed(claim));
   }
 
   private async signed(claim: string): Promise<string> {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { scratchSite } from '../support/site.mjs';
+import { latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { basic, client } from './client.mjs';
 import { SCHEDULES } from './schedules.mjs';
 
@@ -164,13 +164,6 @@ test("a URL's secrets are never shown, survive an edit, and stay with their orig
   const { send, post, editor } = client(cron);
   const secrets = { username: 'me', password: 'hush1', headers: 'X-Key: hush2', body: 'hush3' };
   const form = { name: 'a', does: 'url', method: 'GET', ...secrets, ...YEARLY };
-  const preview = await post(
-    { ...form, do: 'preview', url: 'http://me:hush5@127.0.0.1/' },
-    '?page=add',
-  );
-  assert.doesNotMatch(preview.body, /hush/);
-  assert.match(preview.text, /Type this again/);
-
   await post({ ...form, do: 'schedule', url: `${one.origin}/?token=hush4` });
   await (await editor('a'))({ retries: '1', url: '' });
   const { id } = await cron.runNow('a');
@@ -193,7 +186,9 @@ test("a URL's secrets are never shown, survive an edit, and stay with their orig
   await cron.runNow('a');
   assert.deepEqual(one.last, { url: '/next', ...sent });
   const bare = { url: '/', authorization: undefined, key: undefined, body: '' };
-  await (await editor('a'))({ url: two.origin });
+  const moved = await (await editor('a'))({ url: two.origin });
+  assert.match(moved.text, /not get the user name and password, the header X-Key and the body/);
+  await (await editor('a'))({ url: two.origin, forget: 'on' });
   await cron.runNow('a');
   assert.deepEqual(two.last, bare);
 
@@ -240,12 +235,103 @@ test('a pending retry is shown, and can be cancelled', async (t) => {
   assert.equal(fail.mock.callCount(), 1);
 });
 
-test('a task whose id is in the queue already is not called submitted', async (t) => {
-  const { post, send } = client(scratchSite(t).start({ handlers, execute: false }));
-  const submit = async () => {
-    const { headers } = await post({ do: 'enqueue', does: 'handler', handler: 'tidy', name: 'a' });
-    return (await send(headers.location)).text;
-  };
-  assert.match(await submit(), /The task was submitted/);
-  assert.match(await submit(), /A task with that id is in the queue already, so nothing was added/);
+test('a form that is sent twice at once, to two processes, acts once', async (t) => {
+  const site = scratchSite(t);
+  const crons = [1, 2].map(() => site.start({ handlers, execute: false }));
+  const clients = crons.map((cron) => client(cron));
+  const token = await clients[0].token();
+  const twice = (form) =>
+    Promise.all(clients.map(({ post }) => post({ token, ...form }, '?page=add')));
+  const job = { do: 'schedule', does: 'handler', handler: 'tidy', ...YEARLY };
+
+  const refusals = await twice({ ...job, retries: 'two' });
+  assert.deepEqual(
+    refusals.map(({ status }) => status),
+    [400, 400],
+  );
+  const places = (await twice(job)).map(({ headers }) => headers.location);
+  const jobs = await crons[0].jobs();
+  assert.equal(jobs.length, 1);
+  const texts = [];
+  for (const place of places) {
+    assert.ok(place.startsWith(`?page=job&id=${jobs[0].id}&`));
+    texts.push((await clients[1].send(place)).text);
+    assert.match(texts.at(-1), /The job was added/);
+    assert.doesNotMatch((await clients[0].send(place)).text, /The job was added/);
+  }
+  assert.equal(texts.filter((text) => /sent more than once/.test(text)).length, 1);
+});
+
+test('a form whose process died is neither carried out again nor called done', async (t) => {
+  const site = scratchSite(t);
+  const [dying, cron] = [1, 2].map(() => site.start({ handlers, execute: false }));
+  const { post, send, token } = client(cron);
+  const form = { token: await token(), do: 'enqueue', does: 'handler', handler: 'tidy' };
+  const began = latch();
+  t.mock.method(dying, 'enqueue', () => new Promise(() => began.resolve()));
+  client(dying).post(form);
+  await began;
+  site.now += 2 * MINUTE;
+  const { text } = await send((await post(form)).headers.location);
+  assert.match(text, /sent more than once/);
+  assert.doesNotMatch(text, /was submitted/);
+  assert.deepEqual(await cron.tasks(), []);
+});
+
+test('a form with a bad token is shown again only if it came from this site', async (t) => {
+  const cron = scratchSite(t).start({ handlers });
+  const { post } = client(cron);
+  const form = { token: 'void', do: 'schedule', does: 'handler', handler: 'tidy', ...YEARLY };
+  const host = 'shop.test';
+  for (const [headers, isShown] of [
+    [{ 'sec-fetch-site': 'same-origin' }, true],
+    [{ host, origin: 'http://shop.test' }, true],
+    [{ host, origin: 'http://other.shop.test' }, false],
+    [{ host }, false],
+  ]) {
+    const { status, body } = await post({ ...form, description: 'Typed' }, '?page=add', headers);
+    assert.deepEqual([status, body.includes('value="Typed"')], [403, isShown]);
+  }
+  assert.deepEqual(await cron.jobs(), []);
+});
+
+test('a job with the name and time of one that has finished runs again', async (t) => {
+  const tidy = t.mock.fn();
+  const cron = scratchSite(t).start({ handlers: { tidy } });
+  const form = { name: 'a', does: 'handler', handler: 'tidy', kind: 'at', atDate: '2020-01-01' };
+  for (const count of [1, 2]) {
+    await client(cron).post({ ...form, do: 'schedule' });
+    await cron.runDue();
+    assert.equal(tidy.mock.callCount(), count);
+  }
+});
+
+test('a setting that is set back by hand follows the definition again', async (t) => {
+  const site = scratchSite(t);
+  const job = { id: 'a', schedule: '@daily', run };
+  const old = site.start({ jobs: [job] });
+  for (const retries of ['2', '0']) await (await client(old).editor('a'))({ retries });
+  await old.close();
+  assert.equal((await site.start({ jobs: [{ ...job, retries: 5 }] }).job('a')).retries, 5);
+});
+
+test('arguments are saved exactly as they were typed, or refused', async (t) => {
+  const args = { text: 'a\u202eb\u007f', order: 7 };
+  const cron = scratchSite(t).start({ jobs: [{ id: 'a', schedule: '@daily', run, args }] });
+  const { send, editor } = client(cron);
+  const shown = JSON.parse((await send('?page=edit&id=a')).hidden('shown')).args;
+  const save = await editor('a');
+  assert.match((await save({ args: '{"id": 12345678901234567891}' })).text, /would be rounded/);
+  await save({ args: shown.replace('"order":7', '"order":8') });
+  assert.deepEqual((await cron.job('a')).args, { ...args, order: 8 });
+  await save({ args: '' });
+  assert.equal((await cron.job('a')).args, null);
+});
+
+test('without allowCode, a reset does not bring back a command', async (t) => {
+  const cron = scratchSite(t).start({ handlers });
+  await cron.schedule({ id: 'a', schedule: '@yearly', command: 'true' });
+  await cron.edit('a', { handler: 'tidy' });
+  assert.equal((await client(cron).post({ do: 'reset', target: 'a' })).status, 403);
+  assert.equal((await cron.job('a')).action.type, 'handler');
 });

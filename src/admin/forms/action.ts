@@ -1,8 +1,11 @@
+import { STARS } from '../../actions/url-secrets.js';
 import type { ActionInput, ActionSummary } from '../../index.js';
 import type { FormValues, PageContext } from '../context.js';
 import { HttpError } from '../types.js';
 import { ACTION_FIELDS, kindsOf, readField } from './field-controls.js';
 import { trimmed, withoutUndefined } from './form.js';
+import { FormError } from './refusal.js';
+import { readEnv, readRequestSecrets } from './secrets.js';
 
 /** The kinds of action that need `allowCode`. */
 const CODE = ['module', 'command', 'script'];
@@ -21,10 +24,14 @@ export const firstAction = ({ status }: PageContext) =>
   status.handlers.length > 0 ? 'handler' : 'url';
 
 /** It holds no secret, since a summary has none. */
-export function valuesOfAction(action: ActionSummary | null): FormValues {
+export function valuesOfAction(
+  { allowCode }: PageContext,
+  action: ActionSummary | null,
+): FormValues {
   if (!action) return {};
-  const { type, handler, module, url, method, capture, language } = action;
-  return withoutUndefined({ does: type, handler, module, url, method, capture, language });
+  const { type, handler, module, url = action.maskedUrl, method, capture, language } = action;
+  const cwd = allowCode ? action.cwd : undefined;
+  return withoutUndefined({ does: type, handler, module, url, method, cwd, capture, language });
 }
 
 /** Every action that the page gives to the API comes from here. For an edit, only what changed. */
@@ -42,26 +49,26 @@ export function readAction(
   const namesCode = ACTION_FIELDS.some(({ key }) => trimmed(values, key));
   if (!allowCode && (namesCode || (!isSameKind && CODE.includes(does)))) throw refuseCode();
 
+  const current = isSameKind ? edit.current : null;
   const input: Record<string, unknown> = {};
   if (does === 'handler') input.handler = changed('handler');
   if (does === 'url') {
-    const current = isSameKind ? edit.current : null;
     Object.assign(input, readRequest(values, changed('url'), changed('method'), current));
   }
   for (const field of ACTION_FIELDS.filter((field) => kindsOf(field).includes(does))) {
     const { key, goesWith } = field;
     const isCleared = isSameKind && goesWith && edit.shown[key] && values[key]?.trim() === '';
-    input[key] = isCleared ? null : changed(key) && readField(context, field, values);
+    if (key === 'env') input.env = readEnv(values, current);
+    else input[key] = isCleared ? null : changed(key) && readField(context, field, values);
   }
   const action: ActionInput = withoutUndefined(input);
   if (!isSameKind && !Object.hasOwn(action, does)) {
-    const what = does === 'url' ? 'URL' : does || 'action';
-    throw new HttpError(400, `Say what it does: give its ${what}.`);
+    throw new FormError(does || 'does', 'This is needed to say what it does.');
   }
   if (edit && !allowCode && isCode(edit.current) && Object.keys(action).length > 0)
     throw refuseCode();
   if (action.handler !== undefined && !status.handlers.includes(action.handler)) {
-    throw new HttpError(400, `The site has no handler "${action.handler}".`);
+    throw new FormError('handler', `The site has no handler "${action.handler}".`);
   }
   return action;
 }
@@ -72,28 +79,11 @@ function readRequest(
   method: string | undefined,
   current: ActionSummary | null,
 ): ActionInput {
-  const { password = '' } = values;
-  const username = trimmed(values, 'username') ?? '';
-  if (password && !username) throw new HttpError(400, 'Give the user name with the password.');
-  // Null clears a value. The API itself drops credentials, headers and body when the origin changes.
-  const cleared = values.forget ? (null as never) : undefined;
-  const body = trimmed(values, 'body') && values.body;
-  return {
-    url,
-    // GET is the form's default, and a body implies POST.
-    method: body && !current && method === 'GET' ? undefined : method,
-    auth: username ? { username, password } : cleared,
-    headers: readHeaders(trimmed(values, 'headers')) ?? cleared,
-    body: body ?? cleared,
-  };
-}
-
-function readHeaders(text: string | undefined): Record<string, string> | undefined {
-  const lines = text?.split('\n').filter((line) => line.trim() !== '');
-  const pairs = lines?.map((line, index) => {
-    const colon = line.indexOf(':');
-    if (colon > 0) return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
-    throw new HttpError(400, `Write header ${index + 1} as "Name: value".`);
-  });
-  return pairs && Object.fromEntries(pairs);
+  if (!current && url?.includes(STARS)) {
+    throw new FormError('url', `It has ${STARS} in the place of a secret. Give the real value.`);
+  }
+  const secrets = readRequestSecrets(values, url, current);
+  // GET is the form's default, and a body implies POST.
+  const isImplied = secrets.body && !current && method === 'GET';
+  return { url, method: isImplied ? undefined : method, ...secrets };
 }

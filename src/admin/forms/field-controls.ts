@@ -3,8 +3,8 @@ import { exactDuration } from '../../format.js';
 import { FIELDS, type Field, parseDuration } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
 import type { Html } from '../html.js';
-import { HttpError } from '../types.js';
 import { type ControlOptions, type Form, trimmed, withoutUndefined } from './form.js';
+import { FormError } from './refusal.js';
 
 interface FormField extends Field {
   form: NonNullable<Field['form']>;
@@ -43,9 +43,13 @@ export function controls(form: Form, fields: FormField[], section?: string, more
   return inSection.map((field) => control(form, field, more));
 }
 
+/** A page replaces these characters, which would change a value that is saved again. */
+const UNSHOWABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const asEscape = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 function textOf({ type }: Field, value: unknown): string {
   if (value == null || type === 'date') return '';
-  if (type === 'json') return JSON.stringify(value);
+  if (type === 'json') return JSON.stringify(value).replace(UNSHOWABLE, asEscape);
   return type === 'duration' ? exactDuration(value as number) : String(value);
 }
 
@@ -74,24 +78,29 @@ export function readFields(context: PageContext, fields: FormField[], values: Fo
 }
 
 export function readField({ status }: PageContext, field: FormField, values: FormValues): unknown {
-  const { type, name, form } = field;
+  const { key, type, name } = field;
   const text = trimmed(values, name);
   if (text === undefined) return undefined;
   if (type === 'longText') return values[name];
   if (type === 'boolean') return text === 'true';
   // The form asks how long to wait, which is easier to type than a date.
-  if (type === 'date') return new Date(status.now.getTime() + parseDuration(text, 'wait'));
-  if (type === 'json') return readJson(text, form.label);
+  if (type === 'date') return new Date(status.now.getTime() + parseDuration(text, key));
+  if (type === 'json') return readJson(text, name);
   if (type !== 'count') return text;
   if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new HttpError(400, `“${form.label}” must be a whole number, not "${text}".`);
+  throw new FormError(name, `It must be a whole number, not "${text}".`);
 }
 
-function readJson(text: string, label: string): unknown {
+export function readJson(text: string, control: string): unknown {
+  let value: unknown;
   try {
-    return JSON.parse(text);
+    value = JSON.parse(text);
   } catch (error) {
     const advice = 'Put keys and text in double quotes.';
-    throw new HttpError(400, `“${label}” is not JSON (${(error as Error).message}). ${advice}`);
+    throw new FormError(control, `This is not JSON (${(error as Error).message}). ${advice}`);
   }
+  const numbers = text.replace(/"(?:[^"\\]|\\.)*"/g, '').match(/[\d.e+-]{16,}/gi) ?? [];
+  const rounded = numbers.find((each) => /^-?\d+$/.test(each) && String(Number(each)) !== each);
+  if (rounded === undefined) return value;
+  throw new FormError(control, `The number ${rounded} would be rounded. Put it in double quotes.`);
 }

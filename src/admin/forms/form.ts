@@ -1,16 +1,15 @@
 import type { FormValues } from '../context.js';
 import { type Content, type Html, html } from '../html.js';
+import { FormError } from './refusal.js';
 
 export interface ControlOptions {
   hint?: string;
   example?: string;
-  type?: 'date' | 'time' | 'password';
+  type?: 'password';
   numeric?: boolean;
   wide?: boolean;
   /** It is shown only while one of these choices is made, which the style sheet sees to. */
   when?: string;
-  /** What was typed is never sent back. */
-  secret?: boolean;
 }
 
 /** A list keeps its order and may hold any name, which an object does not promise. */
@@ -22,24 +21,38 @@ export const asChoices = (names: Iterable<string>) =>
 
 const pairs = (choices: Choices) => (Array.isArray(choices) ? choices : Object.entries(choices));
 
-/** The controls of a form, filled with its values. */
+/** The controls of a form, filled with its values, and with its refusal at the control at fault. */
 export class Form {
-  constructor(readonly values: FormValues) {}
+  /** Set once the control at fault has been drawn. */
+  showsRefusal = false;
+  readonly refusal: FormError | null;
+
+  constructor(
+    readonly values: FormValues,
+    refusal?: Error | null,
+  ) {
+    this.refusal = refusal instanceof FormError ? refusal : null;
+  }
 
   group(title: string, content: Content): Html {
     return html`<fieldset class="card"><legend>${title}</legend><div class="fields">${content}</div></fieldset>`;
   }
 
+  /** Controls that are folded away until one of `names` is filled in or at fault. */
+  folded(title: string, when: string, names: string[], content: Content): Html {
+    const isOpen = names.some((name) => this.values[name] || this.isAtFault(name));
+    return html`<details class="wide" data-when="${when}"${isOpen && html` open`}><summary>${title}</summary><div class="fields">${content}</div></details>`;
+  }
+
+  /** With autocomplete="off", a browser would not bring back what was typed after Back. */
   text(name: string, label: string, options: ControlOptions = {}): Html {
     const { type = 'text', numeric } = options;
-    const value = options.secret ? '' : this.values[name];
-    const hasSeconds = type === 'time' && (value?.length ?? 0) > 5;
-    const input = html`<input ${this.attributes(name, options)} type="${type}" value="${value}" autocomplete="${type === 'password' ? 'new-password' : 'off'}" autocapitalize="off"${numeric && html` inputmode="numeric"`}${hasSeconds && html` step="any"`}>`;
+    const input = html`<input ${this.attributes(name, options)} type="${type}" value="${this.values[name]}" autocapitalize="off"${type === 'password' && html` autocomplete="new-password"`}${numeric && html` inputmode="numeric"`}>`;
     return this.field(name, label, options, input);
   }
 
   area(name: string, label: string, options: ControlOptions = {}): Html {
-    const area = html`<textarea ${this.attributes(name, options)} rows="3" spellcheck="false">\n${!options.secret && this.values[name]}</textarea>`;
+    const area = html`<textarea ${this.attributes(name, options)} rows="3" spellcheck="false">\n${this.values[name]}</textarea>`;
     return this.field(name, label, { ...options, wide: true }, area);
   }
 
@@ -58,27 +71,42 @@ export class Form {
       ([value, text]) =>
         html`<label><input type="radio" name="${name}" value="${value}"${value === this.values[name] && html` checked`}>${text}</label>`,
     );
-    return html`<div class="chips wide" role="radiogroup" aria-label="${label}">${chips}</div>`;
+    return html`<div class="wide">${this.error(name, label)}<div class="chips" role="radiogroup" aria-label="${label}"${this.described(name)}>${chips}</div></div>`;
   }
 
   /** Each box has a name of its own, since body parsers disagree about repeated names. */
-  boxes(label: string, boxes: Choices, when: string): Html {
+  boxes(group: string, label: string, boxes: Choices, { when, hint }: ControlOptions = {}): Html {
     const chips = pairs(boxes).map(
       ([name, text]) =>
-        html`<label><input type="checkbox" name="${name}"${!!this.values[name] && html` checked`}>${text}</label>`,
+        html`<label><input type="checkbox" name="${name}"${!!this.values[name] && html` checked`}${this.described(group, hint)}>${text}</label>`,
     );
-    return html`<fieldset class="field wide" data-when="${when}"><legend>${label}</legend><div class="chips">${chips}</div></fieldset>`;
+    return html`<fieldset class="field wide"${when && html` data-when="${when}"`}><legend>${label}</legend>${this.error(group, label)}<div class="chips">${chips}</div>${hint && html`<small id="h-${group}">${hint}</small>`}</fieldset>`;
   }
 
-  private attributes(name: string, options: ControlOptions): Html {
-    const hasHint = options.hint || (options.secret && this.values[name]);
-    return html`id="f-${name}" name="${name}"${hasHint && html` aria-describedby="h-${name}"`}${options.example && html` placeholder="${options.example}"`}`;
+  isAtFault(name: string): boolean {
+    return this.refusal?.control === name;
+  }
+
+  private attributes(name: string, { hint, example }: ControlOptions): Html {
+    return html`id="f-${name}" name="${name}"${this.described(name, hint)}${example && html` placeholder="${example}"`}`;
+  }
+
+  private described(name: string, hint?: string): Html {
+    const isAtFault = this.isAtFault(name);
+    const ids = [isAtFault && 'refusal', hint && `h-${name}`].filter(Boolean).join(' ');
+    return html`${isAtFault && html` aria-invalid="true"`}${ids && html` aria-describedby="${ids}"`}`;
+  }
+
+  /** It takes the focus, which brings it into view with no script. Tab then leads to its control. */
+  private error(name: string, label: string): Content {
+    if (!this.isAtFault(name)) return null;
+    this.showsRefusal = true;
+    return html`<p id="refusal" class="error" role="alert" tabindex="-1" autofocus><span class="unseen">${label}: </span>${this.refusal?.message}</p>`;
   }
 
   private field(name: string, label: string, options: ControlOptions, control: Html): Html {
-    const retype = options.secret && this.values[name];
-    const hint = retype ? 'Type this again: a secret is never sent back.' : options.hint;
-    return html`<div class="field${options.wide && ' wide'}"${options.when && html` data-when="${options.when}"`}><label for="f-${name}">${label}</label>${control}${hint && html`<small id="h-${name}" class="${retype ? 'error' : ''}">${hint}</small>`}</div>`;
+    const { hint, when, wide } = options;
+    return html`<div class="field${(wide || this.isAtFault(name)) && ' wide'}"${when && html` data-when="${when}"`}><label for="f-${name}">${label}</label>${this.error(name, label)}${control}${hint && html`<small id="h-${name}">${hint}</small>`}</div>`;
   }
 }
 

@@ -1,18 +1,19 @@
-import type { EditInput, JobInfo, ScheduleInput } from '../../index.js';
+import type { EditInput, JobInfo } from '../../index.js';
 import type { FormValues, PageContext } from '../context.js';
 import { localDescription } from '../language.js';
 import { HttpError } from '../types.js';
 import { readAction, valuesOfAction } from './action.js';
 import { JOB_FIELDS, readFields, SETTINGS_FIELDS, valuesOfFields } from './field-controls.js';
 import { trimmed, withoutUndefined } from './form.js';
-import { changedSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
+import { FormError } from './refusal.js';
+import { changedSchedule, checkSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
 
 function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
   const { key, text } = localDescription(job, context.languages);
   return {
     ...valuesOfFields(SETTINGS_FIELDS, (field) => job[field.key as keyof JobInfo]),
     ...valuesOfSchedule(job),
-    ...(job.madeAtRunTime && valuesOfAction(job.action)),
+    ...(job.madeAtRunTime && valuesOfAction(context, job.action)),
     // As it will come back from a one-line field.
     description: text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ').trim(),
     descriptionKey: key,
@@ -39,7 +40,7 @@ export function readEdit(context: PageContext, job: JobInfo, values: FormValues)
   const changes = readFields(context, changed, values);
   for (const { key, name, form, default: fallback } of changed) {
     if (trimmed(values, name) || key === 'description') continue;
-    if (fallback !== null) throw new HttpError(400, `“${form.label}” is empty.`);
+    if (fallback !== null && key !== 'args') throw new FormError(name, `“${form.label}” is empty.`);
     changes[key] = null;
   }
   if (isChanged('description')) {
@@ -48,14 +49,13 @@ export function readEdit(context: PageContext, job: JobInfo, values: FormValues)
     const others = Object.entries(job.descriptions).filter(([name]) => name !== key);
     changes.description = Object.fromEntries(text ? [[key, text], ...others] : others);
   }
-  return withoutUndefined({
-    ...changes,
-    ...readAction(context, values, { current: job.action, shown }),
-    schedule: changedSchedule(values, shown),
-  });
+  const action = readAction(context, values, { current: job.action, shown });
+  checkSchedule(context, values, { job, shown });
+  return withoutUndefined({ ...changes, ...action, schedule: changedSchedule(values, shown) });
 }
 
-export function readNewJob(context: PageContext, values: FormValues): ScheduleInput {
+export function readNewJob(context: PageContext, values: FormValues) {
   const action = readAction(context, values);
+  checkSchedule(context, values);
   return { ...action, ...readFields(context, JOB_FIELDS, values), schedule: readSchedule(values) };
 }

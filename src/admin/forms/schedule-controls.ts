@@ -1,15 +1,12 @@
-import { capitalized, relativeTime } from '../../format.js';
-import type { JobInfo } from '../../index.js';
-import { describeSchedule, nextSlots } from '../../tools.js';
-import { timeTag } from '../components.js';
-import type { FormValues, PageContext } from '../context.js';
+import { capitalized } from '../../format.js';
+import type { PageContext } from '../context.js';
 import { html } from '../html.js';
 import { controls, SETTINGS_FIELDS } from './field-controls.js';
-import { type Form, trimmed } from './form.js';
-import { changedSchedule, readSchedule, WEEKDAYS } from './schedule.js';
+import type { Form } from './form.js';
+import { type Edit, preview } from './preview.js';
+import { WEEKDAYS } from './schedule.js';
 
 type Pair = [value: string, label: string];
-type Edit = { job: JobInfo; shown: FormValues };
 
 export const KINDS = {
   every: 'At intervals',
@@ -22,6 +19,11 @@ export const KINDS = {
   rrule: 'RRULE',
 };
 const CALENDAR = 'daily weekly monthly yearly';
+const BOUNDS = ['startDate', 'startTime', 'count', 'endDate', 'endTime'];
+// These are text. A browser's own date or time field that is half filled in either keeps the form
+// from being sent, even while it is hidden, or is sent as if it were empty.
+const DATE = { example: 'YYYY-MM-DD' };
+const TIME = { example: 'HH:MM' };
 const FROM_START: Pair = ['', 'As the start date'];
 const MONTHS =
   'January February March April May June July August September October November December';
@@ -34,7 +36,6 @@ const DAYS: Pair[] = [
 ];
 
 export async function scheduleControls(context: PageContext, form: Form, edit?: Edit) {
-  const isBounded = ['startDate', 'endDate', 'count'].some((name) => form.values[name]);
   const months = MONTHS.split(' ').map((name, index): Pair => [`${index + 1}`, name]);
   const days = WEEKDAYS.map((day): Pair => [day, capitalized(day)]);
   return form.group('When it runs', [
@@ -43,19 +44,19 @@ export async function scheduleControls(context: PageContext, form: Form, edit?: 
     form.text('windows', 'Only between', {
       when: 'every',
       example: 'All day',
-      hint: 'Such as 08:00-12:00, 14:00-18:00.',
+      hint: 'Such as 08:00-12:00, 14:00-18:00. A window’s first run comes one interval after it opens.',
     }),
     form.select('month', 'Month', [FROM_START, ...months], { when: 'yearly' }),
     form.select('day', 'Day', DAYS, { when: 'monthly yearly' }),
-    form.text('time', 'Time', { when: CALENDAR, type: 'time' }),
+    form.text('time', 'Time', { when: CALENDAR, ...TIME }),
     form.text('interval', 'Repeat every', {
       when: CALENDAR,
       numeric: true,
       example: '1',
       hint: '2 is every other day, week, month or year.',
     }),
-    form.text('atDate', 'Date', { when: 'at', type: 'date' }),
-    form.text('atTime', 'Time of day', { when: 'at', type: 'time' }),
+    form.text('atDate', 'Date', { when: 'at', ...DATE }),
+    form.text('atTime', 'Time of day', { when: 'at', example: '00:00' }),
     form.text('cron', 'Cron expression', {
       when: 'cron',
       example: '*/15 8-17 * * mon-fri',
@@ -67,36 +68,17 @@ export async function scheduleControls(context: PageContext, form: Form, edit?: 
       hint: 'As in RFC 5545.',
     }),
     controls(form, SETTINGS_FIELDS, 'schedule', { example: context.status.timezone }),
-    form.boxes('On these weekdays (optional)', days, 'every daily weekly nth'),
-    html`<details class="wide" data-when="every rrule ${CALENDAR}"${isBounded && html` open`}><summary>Start and end</summary><div class="fields">${[
-      form.text('startDate', 'Start date', { type: 'date' }),
-      form.text('startTime', 'Start time', { type: 'time' }),
+    form.boxes('weekdays', 'On these weekdays', days, {
+      when: 'every daily weekly nth',
+      hint: 'At intervals or daily, it runs on every day if none is ticked.',
+    }),
+    form.folded('Start and end', `every rrule ${CALENDAR}`, BOUNDS, [
+      form.text('startDate', 'Start date', DATE),
+      form.text('startTime', 'Start time', TIME),
       form.text('count', 'Number of slots', { numeric: true, example: 'No limit' }),
-      form.text('endDate', 'End date', { type: 'date' }),
-      form.text('endTime', 'End time', { type: 'time' }),
-    ]}</div></details>`,
-    html`<div id="preview" class="wide" aria-live="polite">${await preview(context, form.values, edit).catch((error) => html`<p class="error">${error.message}</p>`)}</div>`,
+      form.text('endDate', 'End date', DATE),
+      form.text('endTime', 'End time', TIME),
+    ]),
+    html`<div id="preview" class="wide" aria-live="polite">${await preview(context, form, edit)}</div>`,
   ]);
-}
-
-async function preview({ cron, status }: PageContext, values: FormValues, edit?: Edit) {
-  const schedule = readSchedule(values, edit?.shown);
-  const timezone = trimmed(values, 'timezone') ?? status.timezone;
-  // A schedule with no start counts from when it was saved, which for an unchanged one is past.
-  const isUnchanged = timezone === edit?.job.timezone && !changedSchedule(values, edit.shown);
-  const slots = isUnchanged
-    ? await cron.upcoming(edit.job.id)
-    : nextSlots(schedule, { timezone, from: status.now });
-  const viewpoint = { now: status.now, timezone };
-  const startsAtOnce =
-    typeof schedule === 'object' && 'every' in schedule && !schedule.start && !schedule.windows;
-  const runsAtOnce =
-    slots.length === 0 && values.kind === 'at' && (edit?.job.madeAtRunTime ?? true);
-  const note =
-    startsAtOnce && !isUnchanged ? 'It runs once when saved. Then, in' : 'Next slots, in';
-  return html`<p><strong>${describeSchedule(schedule)}</strong></p>${
-    slots.length > 0
-      ? html`<small>${note} ${timezone}:</small><ol>${slots.map((at) => html`<li>${timeTag(at, viewpoint)} <span>${relativeTime(at, status.now)}</span></li>`)}</ol>`
-      : html`<p>${runsAtOnce ? 'That time has passed, so it runs at once.' : 'No slot is still to come.'}</p>`
-  }`;
 }

@@ -2,9 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { timestamp } from '../../format.js';
 import type { JobSettingsInfo, ScheduleSpec } from '../../index.js';
 import { parseScheduleText } from '../../tools.js';
-import type { FormValues } from '../context.js';
-import { HttpError } from '../types.js';
+import type { FormValues, PageContext } from '../context.js';
 import { trimmed } from './form.js';
+import type { Edit } from './preview.js';
+import { FormError, limitingControl } from './refusal.js';
+import { checkComplete, hasSlotToCome } from './schedule-checks.js';
 
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const MOMENTS = { at: 'run', start: 'start', end: 'end' };
@@ -29,19 +31,33 @@ export function valuesOfSchedule({ schedule, timezone }: JobSettingsInfo): FormV
   return values;
 }
 
+function readDate(values: FormValues, name: string): string | undefined {
+  const text = trimmed(values, name);
+  // Date carries 30 February over into March.
+  if (text === undefined || new Date(`${text}T00:00Z`).toJSON()?.slice(0, 10) === text) return text;
+  throw new FormError(name, 'Give a real date as year, month and day, such as 2027-02-14.');
+}
+
+function readTime(values: FormValues, name: string): string | undefined {
+  const text = trimmed(values, name);
+  if (text === undefined || /^([01]?\d|2[0-3])(:[0-5]\d){1,2}$/.test(text)) return text;
+  throw new FormError(name, 'Give a time from 00:00 to 23:59, such as 08:00.');
+}
+
 /** Fields of other kinds are hidden but still sent, so each kind takes only its own. */
 export function readSchedule(values: FormValues, shown: FormValues = {}): ScheduleSpec {
   const get = (name: string) => trimmed(values, name);
   const need = (name: string, what: string) => {
     if (get(name)) return get(name);
-    throw new HttpError(400, `The schedule needs ${what}.`);
+    throw new FormError(name, `The schedule needs ${what}.`);
   };
   const moment = (key: keyof typeof MOMENTS) => {
     const parts = [`${key}Date`, `${key}Time`];
-    const [date, time] = parts.map(get);
-    if (time && !date) need(`${key}Date`, `a date for its ${MOMENTS[key]}, as well as a time`);
     // The fields cannot hold an offset, which an untouched moment must not lose.
     if (parts.every((name) => get(name) === trimmed(shown, name))) return shown[`${key}Exact`];
+    const time = readTime(values, `${key}Time`);
+    if (time) need(`${key}Date`, `a date for its ${MOMENTS[key]}, as well as a time`);
+    const date = readDate(values, `${key}Date`);
     return time ? `${date}T${time}` : date;
   };
   const bounds = () => ({ start: moment('start'), end: moment('end'), count: get('count') });
@@ -62,7 +78,7 @@ export function readSchedule(values: FormValues, shown: FormValues = {}): Schedu
     ['rrule', () => ({ rrule: need('rrule', 'a rule, such as FREQ=DAILY;BYHOUR=8'), ...bounds() })],
   ]);
   const read = kinds.get(values.kind);
-  if (!read) throw new HttpError(400, 'Choose a kind of schedule.');
+  if (!read) throw new FormError('kind', 'Choose a kind of schedule.');
   return parseScheduleText(JSON.stringify(read()));
 }
 
@@ -71,4 +87,23 @@ export function changedSchedule(values: FormValues, shown: FormValues): Schedule
   if (values.kind === undefined) return undefined;
   const schedule = readSchedule(values, shown);
   return isDeepStrictEqual(schedule, readSchedule(shown, shown)) ? undefined : schedule;
+}
+
+export const zoneOf = ({ status }: PageContext, values: FormValues) =>
+  trimmed(values, 'timezone') ?? status.timezone;
+
+/** Refuses a new or changed schedule that leaves something to chance, or that has ended. */
+export function checkSchedule(context: PageContext, values: FormValues, edit?: Edit): void {
+  if (edit && values.kind === undefined) return;
+  const { now } = context.status;
+  const timezone = zoneOf(context, values);
+  const changed = edit ? changedSchedule(values, edit.shown) : readSchedule(values);
+  if (!changed && timezone === edit?.job.timezone) return;
+  const hasSlot = hasSlotToCome(changed ?? readSchedule(values, edit?.shown), timezone, now);
+  if (changed) checkComplete(changed, values);
+  if (hasSlot || (!edit && values.kind === 'at')) return;
+  // A job that has ended can still be corrected in other ways.
+  if (edit && !changed && !hasSlotToCome(edit.job.schedule, edit.job.timezone, now)) return;
+  const words = 'That has passed, so no slot would be left. Give a time that is still to come.';
+  throw new FormError(limitingControl(values), words);
 }

@@ -9,7 +9,7 @@ import {
   SETTINGS_FIELDS,
   TASK_FIELDS,
 } from '../forms/field-controls.js';
-import { Form } from '../forms/form.js';
+import { Form, trimmed } from '../forms/form.js';
 import { valuesShown } from '../forms/job.js';
 import { scheduleControls } from '../forms/schedule-controls.js';
 import { type Content, html, link } from '../html.js';
@@ -18,7 +18,7 @@ import { HttpError } from '../types.js';
 const NEW_JOB = { ...defaultsOf(JOB_FIELDS), kind: 'daily', time: '03:00' };
 const NEW_TASK = defaultsOf(TASK_FIELDS);
 
-const editor = (context: PageContext, content: Content, buttons: Content, back: string) =>
+export const editor = (context: PageContext, content: Content, buttons: Content, back: string) =>
   html`<form class="editor" method="post" action="${here(context)}">${hidden('token', context.token)}${content}<div class="buttons">${buttons}<a class="button" href="${back}">Cancel</a></div></form>`;
 
 const submit = (operation: string, label: string) =>
@@ -28,12 +28,17 @@ const preview = (context: PageContext) =>
   html`<button name="do" value="preview" formaction="${here(context)}#preview">Preview</button>`;
 
 export async function editPage(context: PageContext): Promise<Page> {
-  const job = await findJob(context, context.query.get('id'));
+  const id = context.query.get('id') ?? '';
+  // The job may have ended or been removed while its form was open. It can be added again.
+  if (context.draft?.does && !(await context.cron.job(id))) {
+    return addPage({ ...context, draft: { name: id, ...context.draft } });
+  }
+  const job = await findJob(context, id);
   if (!job.canBeEdited) {
     throw new HttpError(403, `Job "${job.id}" cannot be edited: its definition forbids it.`);
   }
   const shown = valuesShown(context, job, context.draft);
-  const form = new Form(context.draft ?? shown);
+  const form = new Form(context.draft ?? shown, context.refusal);
   const content = [
     hidden('target', job.id),
     hidden('shown', JSON.stringify(shown)),
@@ -46,11 +51,14 @@ export async function editPage(context: PageContext): Promise<Page> {
   ];
   const buttons = [submit('edit', 'Save'), preview(context)];
   const body = editor(context, content, buttons, link('job', { id: job.id }));
-  return { title: `Edit ${job.id}`, section: 'jobs', body };
+  return { title: `Edit ${job.id}`, section: 'jobs', body, showsRefusal: form.showsRefusal };
 }
 
 export async function addPage(context: PageContext): Promise<Page> {
-  const form = new Form(context.draft ?? { ...NEW_JOB, does: firstAction(context) });
+  const form = new Form(
+    context.draft ?? { ...NEW_JOB, does: firstAction(context) },
+    context.refusal,
+  );
   const content = [
     form.group('About', controls(form, JOB_FIELDS, 'about')),
     actionControls(context, form),
@@ -63,16 +71,26 @@ export async function addPage(context: PageContext): Promise<Page> {
     [submit('schedule', 'Add job'), preview(context)],
     link('jobs'),
   );
-  return { title: 'Add a job', section: 'jobs', body };
+  return { title: 'Add a job', section: 'jobs', body, showsRefusal: form.showsRefusal };
 }
 
 export async function submitPage(context: PageContext): Promise<Page> {
-  const form = new Form(context.draft ?? { ...NEW_TASK, does: firstAction(context) });
+  const form = new Form(
+    context.draft ?? { ...NEW_TASK, does: firstAction(context) },
+    context.refusal,
+  );
+  const id = trimmed(form.values, 'name');
+  const hasFailed = id !== undefined && (await context.cron.task(id))?.state === 'failed';
+  const replace = { replace: `Replace the failed task "${id}"` };
+  const hint = 'Its arguments are then gone, and it cannot be retried.';
   const content = [
     actionControls(context, form),
-    form.group('About', controls(form, TASK_FIELDS, 'about')),
+    form.group('About', [
+      controls(form, TASK_FIELDS, 'about'),
+      hasFailed && form.boxes('failed', 'Failed task', replace, { hint }),
+    ]),
     form.group('How it runs', controls(form, TASK_FIELDS)),
   ];
   const body = editor(context, content, submit('enqueue', 'Submit task'), link('queue'));
-  return { title: 'Submit a task', section: 'queue', body };
+  return { title: 'Submit a task', section: 'queue', body, showsRefusal: form.showsRefusal };
 }

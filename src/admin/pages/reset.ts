@@ -1,9 +1,51 @@
-import { button } from '../components.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { JobDetails } from '../../index.js';
+import { clip, hidden, table } from '../components.js';
 import { findJob, type Page, type PageContext } from '../context.js';
-import { html, link } from '../html.js';
+import { refuseCode } from '../forms/action.js';
+import { resetChanges, resetsCode } from '../forms/reset-changes.js';
+import { hasSlotToCome, startsAtOnce } from '../forms/schedule-checks.js';
+import { type Content, html, link } from '../html.js';
+import { fingerprint } from '../token-signer.js';
+import { editor } from './editors.js';
+
+/** What follows from the reset, beyond the settings themselves. */
+function consequences({ status }: PageContext, job: JobDetails): Content {
+  if (!job.declared) return null;
+  const { schedule, timezone } = job.declared;
+  const enabled = job.declared.enabled && !job.switchedOff;
+  const isRescheduled = !isDeepStrictEqual(schedule, job.schedule);
+  const hasEnded = typeof schedule !== 'string' && !hasSlotToCome(schedule, timezone, status.now);
+  const runsAtOnce = enabled && !status.paused && startsAtOnce(schedule, timezone, status.now);
+  const words = [
+    enabled && !job.enabled && 'The job is disabled now. A reset enables it.',
+    !enabled && job.enabled && 'The job is enabled now. A reset disables it.',
+    isRescheduled && runsAtOnce && 'It runs once when it is reset.',
+    isRescheduled && hasEnded && 'That schedule has no slot left.',
+  ].filter(Boolean);
+  return words.length > 0 && html`<div class="notice warn"><p>${words.join(' ')}</p></div>`;
+}
 
 export async function resetPage(context: PageContext): Promise<Page> {
-  const { id } = await findJob(context, context.query.get('id'));
-  const body = html`<p>This drops every change that was made to the job's definition.</p><div class="buttons">${button(context, 'reset', 'Yes, reset', id, 'danger')}<a class="button" href="${link('job', { id })}">Cancel</a></div>`;
-  return { title: `Reset ${id}`, section: 'jobs', body };
+  const job = await findJob(context, context.query.get('id'));
+  const { id } = job;
+  const back = link('job', { id });
+  const page = { title: `Reset ${id}`, section: 'jobs' } as const;
+  if (!job.declared) {
+    const body = html`<p>There is nothing to reset: <a href="${back}">the job</a> is as its definition says.</p>`;
+    return { ...page, body };
+  }
+  const changes = resetChanges(job);
+  const rows = changes.map((row) => row.map((text) => clip(text, 500)));
+  const isLocked = resetsCode(job) && !context.allowCode;
+  const content = [
+    hidden('target', id),
+    hidden('changes', fingerprint(changes)),
+    html`<p>A reset drops every change that was made to this job. It cannot be undone.</p>`,
+    table('What will change', ['Setting', 'Now', 'After the reset'], rows),
+    consequences(context, job),
+    isLocked && html`<p class="error">${refuseCode().message}</p>`,
+  ];
+  const yes = html`<button class="danger" name="do" value="reset">Yes, reset</button>`;
+  return { ...page, body: editor(context, content, !isLocked && yes, back) };
 }
