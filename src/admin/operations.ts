@@ -1,7 +1,6 @@
 import { confirmation } from '../format.js';
 import type { FormValues } from './context.js';
 import { FORM_OPERATIONS } from './forms/operations.js';
-import { link } from './html.js';
 import type { Operation } from './operation.js';
 import { RUN_OPERATIONS } from './run-operations.js';
 import { HttpError } from './types.js';
@@ -11,11 +10,6 @@ const OPERATIONS = {
   ...FORM_OPERATIONS,
   enable: { run: ({ cron }, id) => cron.enable(id), notice: confirmation('enable') },
   disable: { run: ({ cron }, id) => cron.disable(id), notice: confirmation('disable') },
-  remove: {
-    run: ({ cron }, id) => cron.remove(id),
-    notice: confirmation('remove'),
-    next: () => link('jobs'),
-  },
 } satisfies Record<string, Operation>;
 
 export type OperationName = keyof typeof OPERATIONS;

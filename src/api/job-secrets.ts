@@ -1,5 +1,4 @@
 // What an edit does to the secrets of a job's action: it keeps them unseen, or drops them for good.
-import { PUBLIC_HEADER } from '../actions/url.js';
 import { mapSecrets, STARS, secretsOfUrl } from '../actions/url-secrets.js';
 import { fault, isPlain } from '../definitions/checks.js';
 import type { Action, UrlAction } from '../model/action.js';
@@ -72,10 +71,10 @@ function unmaskUrl(url: string, stored: UrlAction | null): string {
  * that the edit dropped or replaced, so the store no longer holds that one.
  */
 export function withoutDroppedSecrets(first: Action, edited: Action): Action {
-  const followed = (values: Values, now: (name: string, value: string) => string | undefined) =>
+  const followed = (values: Values, now: (name: string) => string | undefined) =>
     Object.fromEntries(
-      Object.entries(values).flatMap(([name, value]) => {
-        const kept = now(name, value);
+      Object.keys(values).flatMap((name) => {
+        const kept = now(name);
         return kept === undefined ? [] : [[name, kept]];
       }),
     );
@@ -93,9 +92,7 @@ export function withoutDroppedSecrets(first: Action, edited: Action): Action {
     ...first,
     auth: first.auth && (request?.auth ?? null),
     body: first.body === null ? null : (request?.body ?? null),
-    headers: followed(first.headers, (name, value) =>
-      PUBLIC_HEADER.test(name) ? value : header(request?.headers, name),
-    ),
+    headers: followed(first.headers, (name) => header(request?.headers, name)),
   };
 }
 

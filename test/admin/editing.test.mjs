@@ -328,6 +328,13 @@ test('arguments are saved exactly as they were typed, or refused', async (t) => 
   assert.equal((await cron.job('a')).args, null);
 });
 
+test('an added job that may not be disabled cannot be removed on the page', async (t) => {
+  const cron = scratchSite(t).start({ handlers });
+  await cron.schedule({ id: 'a', schedule: '@yearly', handler: 'tidy', canBeDisabled: false });
+  assert.equal((await client(cron).post({ do: 'remove', target: 'a' })).status, 403);
+  assert.ok(await cron.job('a'));
+});
+
 test('without allowCode, a reset does not bring back a command', async (t) => {
   const cron = scratchSite(t).start({ handlers });
   await cron.schedule({ id: 'a', schedule: '@yearly', command: 'true' });

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { maskUrl } from '../../src/actions/summary.ts';
 import { echoServer } from '../support/echo-server.mjs';
-import { scratchSite } from '../support/site.mjs';
+import { forgetSecrets } from '../support/forgotten-secrets.mjs';
+import { eventually, scratchSite } from '../support/site.mjs';
 
 const TOKEN = 'q7Zk2LmP9xW4vB8nR3tY6cHd';
 
@@ -111,4 +114,23 @@ test("an owner's new password outlasts the site scheduling the job again", async
   await cron.schedule(job);
   await cron.runNow('a');
   assert.equal(server.last.login, 'me:new');
+});
+
+test("forgotten secrets are in none of the store's files once it is compacted", async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ handlers: { pad() {} } });
+  await forgetSecrets(cron, (await echoServer(t)).origin);
+  const files = () =>
+    readdirSync(site.folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => join(parentPath, name));
+  const before = files().filter((path) => readFileSync(path, 'utf8').includes('gone-'));
+  assert.equal(before.length, 1);
+  await eventually(async () => {
+    await cron.enqueue({ handler: 'pad', args: 'x'.repeat(200_000), wait: true });
+    return !files().includes(before[0]);
+  });
+  await cron.close();
+  const stored = files().map((path) => readFileSync(path, 'utf8'));
+  assert.deepEqual([...new Set(stored.join().match(/(gone|kept)-\w+/g))], ['kept-password']);
 });

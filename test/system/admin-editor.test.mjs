@@ -142,6 +142,7 @@ for (const [how, settings] of Object.entries({ with: {}, without: NO_SCRIPT })) 
     await page.goBack();
     await eventually(async () => (await tab.field('Name').inputValue()) === 'ping');
     await assertHolds(tab, typed);
+    if (settings !== NO_SCRIPT) await tab.sees('Invalid minute');
 
     // A browser never brings a password back, so the form must not be saved without it.
     await tab.press('Add job');
@@ -418,4 +419,29 @@ onOneHost('a job that is set back by hand is no longer called overridden', async
     await tab.press('Save');
     assert.equal(/Overridden/.test(await tab.text()), isOverridden);
   }
+});
+
+onOneHost('a job is added, and its error is corrected, by keyboard alone', async (_t, site) => {
+  const cron = site.start({ handlers });
+  const { page, go, sees } = await site.visit(cron);
+  const { keyboard } = page;
+  const tabTo = async (name) => {
+    const focused = page.locator(`[name=${name}]:focus`);
+    for (let n = 0; n < 30 && (await focused.count()) === 0; n++) await keyboard.press('Tab');
+  };
+  await go('add');
+  await tabTo('name');
+  await keyboard.type('k');
+  await tabTo('kind');
+  await keyboard.press('ArrowRight');
+  await keyboard.press('Tab');
+  await keyboard.press('Enter');
+  await page.locator('#refusal:focus').waitFor();
+  await keyboard.press('Tab');
+  await keyboard.press('Space');
+  assert.equal(await page.locator('[aria-invalid]').count(), 0);
+  await keyboard.press('Enter');
+  await sees('The job was added');
+  const { schedule } = await cron.job('k');
+  assert.deepEqual(schedule, { repeat: 'weekly', time: '03:00', weekdays: ['mon'] });
 });

@@ -30,9 +30,13 @@ const toJob = (_: PageContext, id: string) => link('job', { id });
 const newJobId = (values: FormValues) =>
   trimmed(values, 'name') ?? `event-${fingerprint(values).slice(0, 10)}`;
 
+/** The tick counts for one id only, since the id can be changed after it. */
+export const replaceBox = (id: string) => `replace_${fingerprint(id).slice(0, 10)}`;
+
 export const FORM_OPERATIONS = {
   edit: { ...withFields(edit), notice: confirmation('edit'), next: toJob },
   reset: { run: reset, notice: confirmation('reset'), next: toJob },
+  remove: { run: remove, notice: confirmation('remove'), next: () => link('jobs') },
   schedule: {
     ...withFields(schedule),
     notice: confirmation('schedule'),
@@ -48,6 +52,14 @@ async function reset(context: PageContext, id: string, values: FormValues): Prom
     throw new HttpError(409, 'The job has changed meanwhile, so it was not reset. Check it again.');
   }
   await context.cron.reset(id);
+}
+
+async function remove(context: PageContext, id: string): Promise<void> {
+  const { madeAtRunTime, canBeDisabled } = await findJob(context, id);
+  if (madeAtRunTime && !canBeDisabled) {
+    throw new HttpError(403, `Job "${id}" may not be disabled, so this page cannot remove it.`);
+  }
+  await context.cron.remove(id);
 }
 
 async function edit(context: PageContext, id: string, values: FormValues): Promise<void> {
@@ -84,7 +96,7 @@ async function enqueue(context: PageContext, _: string, values: FormValues) {
   const task = { ...readAction(context, values), ...readFields(context, TASK_FIELDS, values) };
   const id = trimmed(values, 'name');
   const replaces = id !== undefined && (await cron.task(id))?.state === 'failed';
-  if (replaces && !values.replace) {
+  if (replaces && !values[replaceBox(id)]) {
     const advice = 'Choose another id, or tick that this task replaces it.';
     throw new FormError('name', `A failed task has this id, so nothing was added. ${advice}`, 409);
   }

@@ -1,5 +1,5 @@
 import { relativeTime } from '../../format.js';
-import type { JobInfo } from '../../index.js';
+import type { JobInfo, ScheduleSpec } from '../../index.js';
 import { previewSchedule } from '../../tools.js';
 import { timeTag } from '../components.js';
 import type { FormValues, PageContext } from '../context.js';
@@ -31,6 +31,9 @@ function holdOf({ status }: PageContext, job?: JobInfo): string | null {
   return status.paused ? 'Everything is paused, so no slot runs until you resume.' : null;
 }
 
+const ignoresZone = (schedule: ScheduleSpec) =>
+  typeof schedule === 'object' && Object.keys(schedule).every((key) => /^(every|count)$/.test(key));
+
 async function slotsOf(context: PageContext, values: FormValues, edit?: Edit): Promise<Content> {
   const { now } = context.status;
   checkSchedule(context, values, edit);
@@ -39,8 +42,8 @@ async function slotsOf(context: PageContext, values: FormValues, edit?: Edit): P
   const { text, timezone, next, notes } = previewSchedule(schedule, { timezone: zone, from: now });
   const isNew = !edit || changedSchedule(values, edit.shown) !== undefined;
   // A schedule with no start counts from when it was saved, which for an unchanged one is past.
-  const slots =
-    !isNew && zone === edit.job.timezone ? await context.cron.upcoming(edit.job.id) : next;
+  const isAsBefore = !isNew && (zone === edit.job.timezone || ignoresZone(schedule));
+  const slots = isAsBefore ? await context.cron.upcoming(edit.job.id) : next;
   const hold = holdOf(context, edit?.job);
   const isPast = !edit && values.kind === 'at' && slots.length === 0;
   const isAtOnce = isNew && startsAtOnce(schedule, timezone, now);

@@ -1,9 +1,12 @@
-/** All that it adds is a preview that follows the typing. Without it, a button gives the same. */
+/**
+ * It adds a preview that follows the typing, which a button gives without it. It also takes an error
+ * away once its field is changed, and shows what a browser has filled in again after Back.
+ */
 export const FORM_SCRIPT = `
 const preview = document.getElementById('preview');
 document.querySelector('button[value=preview]')?.remove();
 let timer, latest = 0;
-preview?.closest('fieldset').addEventListener('input', () => {
+function follow() {
   clearTimeout(timer);
   timer = setTimeout(async () => {
     const mine = ++latest;
@@ -16,5 +19,20 @@ preview?.closest('fieldset').addEventListener('input', () => {
     const fresh = page.getElementById('preview')?.childNodes;
     preview.replaceChildren(...(fresh ?? ['The preview could not be loaded.']));
   }, 250);
+}
+preview?.closest('fieldset').addEventListener('input', follow);
+
+const refusal = document.getElementById('refusal');
+refusal?.parentNode.addEventListener('input', (event) => {
+  refusal.replaceChildren();
+  for (const control of event.currentTarget.querySelectorAll('[aria-invalid]')) control.removeAttribute('aria-invalid');
 });
+
+addEventListener('pageshow', () => setTimeout(() => {
+  if (performance.getEntriesByType('navigation')[0]?.type !== 'back_forward') return;
+  if (preview) follow();
+  for (const field of document.querySelectorAll('.editor details :is(input,textarea)')) {
+    if (field.type === 'checkbox' ? field.checked : field.value) field.closest('details').open = true;
+  }
+}));
 `;

@@ -18,7 +18,7 @@ fieldset{margin:0;padding:0;border:0;min-width:0}.card>legend{float:left;width:1
 .chips{display:flex;flex-wrap:wrap;gap:.4rem}.chips label{display:flex;gap:.35rem;align-items:center;padding:.35rem .65rem;border:1px solid var(--line);border-radius:8px;cursor:pointer}.chips input{margin:0}
 .chips label:has(:checked){border-color:var(--accent);background:var(--soft)}
 .fields summary{color:var(--accent);cursor:pointer;width:fit-content;padding:.15rem 0}details .fields{margin-top:.75rem}
-#refusal{margin-bottom:.35rem;font-weight:600;scroll-margin:6rem}.editor [aria-invalid]:not([type=checkbox],.chips){border-color:var(--bad);box-shadow:0 0 0 1px var(--bad)}
+#refusal{margin-bottom:.35rem;font-weight:600;scroll-margin:6rem;outline:0}#refusal:empty{margin:0}.editor [aria-invalid]:not([type=checkbox],.chips){border-color:var(--bad);box-shadow:0 0 0 1px var(--bad)}
 #preview{background:var(--soft);border-radius:8px;padding:.75rem 1rem}#preview .note{color:var(--warn);margin:.25rem 0}#preview ol{list-style:none;margin-top:.25rem}#preview li{display:flex;flex-wrap:wrap;gap:0 1rem}#preview time{min-width:10rem}#preview span{color:var(--dim)}`;
 
 export const FORM_STYLE = FORMS + CONDITIONS;

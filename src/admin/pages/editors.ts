@@ -11,6 +11,7 @@ import {
 } from '../forms/field-controls.js';
 import { Form, trimmed } from '../forms/form.js';
 import { valuesShown } from '../forms/job.js';
+import { replaceBox } from '../forms/operations.js';
 import { scheduleControls } from '../forms/schedule-controls.js';
 import { type Content, html, link } from '../html.js';
 import { HttpError } from '../types.js';
@@ -81,7 +82,7 @@ export async function submitPage(context: PageContext): Promise<Page> {
   );
   const id = trimmed(form.values, 'name');
   const hasFailed = id !== undefined && (await context.cron.task(id))?.state === 'failed';
-  const replace = { replace: `Replace the failed task "${id}"` };
+  const replace = { [replaceBox(id ?? '')]: `Replace the failed task "${id}"` };
   const hint = 'Its arguments are then gone, and it cannot be retried.';
   const content = [
     actionControls(context, form),

@@ -36,7 +36,7 @@ export async function resetPage(context: PageContext): Promise<Page> {
     return { ...page, body };
   }
   const changes = resetChanges(job);
-  const rows = changes.map((row) => row.map((text) => clip(text, 500)));
+  const rows = changes.map((row) => ({ key: row[0], cells: row.map((text) => clip(text, 500)) }));
   const isLocked = resetsCode(job) && !context.allowCode;
   const content = [
     hidden('target', id),
