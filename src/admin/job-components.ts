@@ -21,12 +21,13 @@ export function descriptionOf(context: PageContext, job: JobSettingsInfo, most: 
 const isRetry = ({ pendingRun }: JobInfo, current: Run | null) =>
   pendingRun !== null && pendingRun.attempt > 1 && current === null;
 
-/** A job with no such attempt runs only the code of one that has timed out or been cancelled. */
-const isStopping = (current: Run | null) => current?.status !== 'running' || current.cancelling;
+/** Code that runs on after its timeout has no running attempt any more. */
+const isStopping = ({ lastRun }: JobInfo, current: Run | null) =>
+  current?.cancelling ?? lastRun?.status === 'timedOut';
 
 export const jobBadges = ({ status }: PageContext, job: JobInfo, current: Run | null) =>
   [
-    job.running && (isStopping(current) ? STOPPING : badge('info', 'Running')),
+    job.running && (isStopping(job, current) ? STOPPING : badge('info', 'Running')),
     suspendedBadge(current, status.now),
     isRetry(job, current) && badge('warn', 'Retry pending'),
     !job.enabled && badge('plain', 'Disabled'),
@@ -67,7 +68,8 @@ export const whyNoRun = ({ status }: PageContext, { problem }: JobInfo) =>
 
 /** The id of the job's run that is running or waiting, unless it has been told to stop. */
 export const openRunOf = (job: JobInfo, current: Run | null) =>
-  job.pendingRun?.id ?? (isStopping(current) ? undefined : current?.id);
+  job.pendingRun?.id ??
+  (current?.status === 'running' && !current.cancelling ? current.id : undefined);
 
 /** The id of a slot's run ends with the slot's time. Null for a run that was asked for by hand. */
 export function slotOf(runId = ''): Date | null {

@@ -54,6 +54,13 @@ async function runAgain(context: PageContext, id: string, { run }: FormValues): 
   if (pendingRun && pendingRun.id !== run) {
     throw new HttpError(409, `Job "${id}" has another run waiting. Run or cancel that first.`);
   }
+  const [last] = await context.cron.runs({ jobId: id, id: run, limit: 1 });
+  if (last?.status === 'succeeded') {
+    throw new HttpError(
+      409,
+      'That run has succeeded since the page was made, so it was not run again.',
+    );
+  }
   const slot = pendingRun ? null : slotOf(run);
   await context.cron.runNow(id, { wait: false, ...(slot && { slot }) });
 }

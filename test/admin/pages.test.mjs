@@ -66,14 +66,28 @@ test('ids, descriptions, errors and output stay text on every page', async (t) =
   }));
   const cron = scratchSite(t).start({ jobs, handlers: { [id]: fail } });
   const ran = await cron.runNow(id);
-  await cron.enqueue({ handler: id, id, group: id, description: words, wait: true });
+  await cron.enqueue({
+    handler: id,
+    id,
+    args: { [id]: words },
+    group: id,
+    description: words,
+    wait: true,
+  });
   const { send, post } = client(cron, { title: words });
   for (const query of [
     ...['overview', 'problems', 'jobs', 'history', 'add', 'submit'].map((page) => ({ page })),
-    ...['job', 'edit', 'run'].map((page) => ({ page, id })),
+    ...['job', 'edit', 'run', 'task'].map((page) => ({ page, id })),
     { page: 'run', id: ran.id, job: id },
     { page: 'job', id: '__proto__' },
     { page: 'queue', state: 'failed' },
+    { page: 'task', id, reveal: 1 },
+    ...['queue', 'retry-all', 'cancel-all'].map((page) => ({
+      page,
+      state: 'failed',
+      kind: `handler:${id}`,
+      group: id,
+    })),
     { page: 'jobs', search: words, done: words, [words]: words },
     { page: 'history', job: words },
   ]) {
@@ -84,7 +98,14 @@ test('ids, descriptions, errors and output stay text on every page', async (t) =
   }
   assert.equal((await post({ do: 'disable', target: '__proto__' })).status, 303);
   assert.equal((await send('?page=constructor')).status, 404);
-  assert.equal((await send('?page=history&status=toString')).status, 400);
+  for (const query of [
+    'history&status=toString',
+    'history&since=1',
+    'cancel-all&kind=mail',
+    'retry-all&state=waiting',
+  ]) {
+    assert.equal((await send(`?page=${query}`)).status, 400, query);
+  }
 });
 
 test('lists are paged, and a page past the end gives the last one', async (t) => {
@@ -162,4 +183,39 @@ test('it works from a bundle of one file', async (t) => {
   const handle = createAdmin(site.start({ jobs: manyJobs(1) }), { authorize: () => true });
   const { body } = await handle({ method: 'GET', url: '/?page=edit&id=job-0', header() {} });
   assert.match(body, /<style>.*Every hour.*Mon 5 Jan, 13:00/s);
+});
+
+test('spilled tasks are counted and cancelled by handler', async (t) => {
+  const cron = scratchSite(t).start({ handlers: { a: run, b: run }, queue: { sizeLimit: 1 } });
+  await cron.pause();
+  for (const handler of 'aabbb') await cron.enqueue({ handler });
+  const { send, post } = client(cron);
+  const filter = 'state=spilled&kind=handler:b';
+  assert.match((await send(`?page=queue&${filter}`)).text, /Waiting 0 Running 0 Spilled 3 /);
+  const { headers } = await post({ do: 'cancelTasks', count: 3 }, `?page=cancel-all&${filter}`);
+  assert.match((await send(headers.location)).text, /3 tasks were cancelled.*No spilled tasks/);
+  assert.equal(await cron.countTasks({ handler: 'a' }), 2);
+});
+
+test('the page of a job that has finished for good shows its runs', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ handlers: { run } });
+  await cron.schedule({ id: 'once', handler: 'run', schedule: { at: '2026-01-05T13:00' } });
+  await site.runAt('13:00', cron);
+  const { send } = client(cron);
+  assert.match((await send('?page=job&id=once')).text, /This job is gone.* once Succeeded/);
+  assert.equal((await send('?page=job&id=never')).status, 404);
+});
+
+test('the page after a change on another process has fresh counts of a long queue', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start({ handlers: { run } });
+  const runAt = new Date(site.now + DAY);
+  await cron.enqueueMany(
+    Array.from({ length: 5100 }, (_, n) => ({ handler: 'run', id: `t${n}`, runAt })),
+  );
+  const [one, other] = [client(cron), client(site.start({ handlers: { run } }))];
+  for (const _ of [1, 2]) assert.match((await other.send('')).text, /5,100 waiting/);
+  const { headers } = await one.post({ do: 'cancelTask', target: 't0' });
+  assert.match((await other.send(headers.location)).text, /5,099 waiting/);
 });

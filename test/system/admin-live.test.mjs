@@ -134,6 +134,21 @@ onOneHost(
   },
 );
 
+onOneHost('no row moves while the pointer is going to a button', async (_t, site) => {
+  const cron = site.start({ handlers: { mail() {} } });
+  const runAt = new Date(site.now + 30_000);
+  await cron.enqueueMany(['t1', 't2'].map((id) => ({ id, handler: 'mail', runAt })));
+  const tab = await site.visit(cron);
+  const pass = await withClock(tab, 'queue');
+  await cron.cancelTask('t1');
+  await pass(0.5, 0.5);
+  await tab.field('Run now t2').hover();
+  assert.equal(await pass(0.5, 0.5), 1);
+  assert.equal(await tab.rows(), 3);
+  await pass(4);
+  assert.equal(await tab.rows(), 2);
+});
+
 onOneHost(
   'nothing is asked for while the tab is hidden or paused, or after the end',
   async (_t, site) => {

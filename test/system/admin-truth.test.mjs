@@ -264,3 +264,28 @@ onEachHost('the timeline has the failures that 1,200 later runs would hide', asy
   await tab.sees('Only runs that started from');
   assert.equal(await tab.rows(), 2);
 });
+
+onOneHost('Run again on a page that is out of date does not repeat a success', async (t, site) => {
+  const { cron, bank } = await failedBilling(t, site);
+  const [failed] = await cron.runs({ status: 'failed' });
+  const tab = await site.visit(cron);
+  await tab.go(runPage(failed));
+  bank.refused.clear();
+  await cron.runNow('billing', { slot: failed.scheduledAt });
+  await tab.press('Run again billing');
+  await tab.sees('That run has succeeded since');
+  assert.deepEqual(bank.billed, ['2026-02', '2026-05', '2026-04']);
+});
+
+onOneHost('code that outlives its timeout is shown as stopping', async (_t, site) => {
+  const end = latch();
+  const cron = site.start({
+    jobs: [{ id: 'a', schedule: '@yearly', timeout: 20, run: () => end }],
+  });
+  await cron.runNow('a');
+  const tab = await site.visit(cron);
+  await tab.follow('Jobs');
+  assert.deepEqual(await tab.page.locator('.badge').allInnerTexts(), ['Stopping', 'Timed out']);
+  end.resolve();
+  await tab.field('Run now a').waitFor();
+});

@@ -89,6 +89,9 @@ export async function jobPage(context: PageContext): Promise<LivePage> {
     'This cannot be undone.',
     button(context, 'remove', 'Yes, remove', id, 'danger'),
   );
+  const advice = job.nextRunAt
+    ? 'It runs at the first visit after its slot, or when you choose Run now.'
+    : 'No slot is coming, so it runs only when you choose Run now.';
   return {
     title: id,
     section: 'jobs',
@@ -99,10 +102,6 @@ ${failureCard(context, job)}
 <div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(context, job, current)}</div></div>${state}${!current?.suspendedBy && pastSlotForm(context, job)}${madeAtRunTime && removal}</section>
 <section class="card"><div class="heading"><h2>Settings</h2>${mayReset && html`<a class="button" href="${link('reset', { id })}" aria-label="Reset ${id}">Reset…</a>`}</div>${settingsList(context, job)}</section></div>
 ${picture}
-${
-  runs.length > 0
-    ? latestRuns(context, id, runs)
-    : empty('No runs yet', 'It runs at the first visit after its slot, or when you choose Run now.')
-}`,
+${runs.length > 0 ? latestRuns(context, id, runs) : empty('No runs yet', advice)}`,
   };
 }

@@ -65,8 +65,8 @@ async function countIn(context: PageContext, filter: QueueFilter, summaries: Que
   const { state, group } = filter;
   const kind = kindOf(filter);
   if (group !== undefined) return context.cron.countTasks(filter);
-  if (state === 'spilled' && !kind) return context.status.tasks.spilled;
-  if (state === 'spilled' && summaries.some(({ spilled }) => spilled === undefined)) return;
+  const areSpillsRead = summaries.some(({ spilled }) => spilled !== undefined);
+  if (state === 'spilled' && !areSpillsRead) return kind ? undefined : context.status.tasks.spilled;
   return matching(summaries, filter).reduce((sum, summary) => sum + (summary[state] ?? 0), 0);
 }
 
