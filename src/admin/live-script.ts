@@ -46,11 +46,13 @@ function patch(old, fresh) {
 const POLL = `
 const bar = document.getElementById('live');
 if (bar) {
+  // Under its own name, the build would take this for the server's clock and replace it.
+  const clock = performance;
   const [words, link, toggle] = bar.children;
   const address = location.origin + location.pathname + link.getAttribute('href');
   let timer, isAsking, isPaused, isOver, isRefused, fresh, took = 0, aimedAt = -Infinity, touchedAt = 0;
   const say = (text) => { if (words.textContent !== text) words.textContent = text; };
-  function plan(wait = Math.max(2000, Math.min(60000, 10 * took), Math.min(30000, (performance.now() - touchedAt) / 60))) {
+  function plan(wait = Math.max(2000, Math.min(60000, 10 * took), Math.min(30000, (clock.now() - touchedAt) / 60))) {
     clearTimeout(timer);
     if (!isPaused && !isAsking && !isRefused && !document.hidden && (!isOver || isBehind)) timer = setTimeout(update, wait);
   }
@@ -60,7 +62,7 @@ if (bar) {
     say(on ? 'This page is not being updated.' : 'This page keeps itself current.');
   }
   async function load() {
-    const began = performance.now();
+    const began = clock.now();
     isAsking = true;
     try {
       const response = await fetch(address, { redirect: 'manual', signal: AbortSignal.timeout(30000) });
@@ -71,12 +73,12 @@ if (bar) {
       return null;
     } finally {
       isAsking = false;
-      took = performance.now() - began;
+      took = clock.now() - began;
     }
   }
   function show() {
     // Nothing moves while the pointer is on its way to a button.
-    isBehind = performance.now() - aimedAt < 1000;
+    isBehind = clock.now() - aimedAt < 1000;
     isOver = !fresh.getElementById('live');
     if (isBehind) return;
     for (const part of ['main', 'footer']) patch(document.querySelector(part), fresh.querySelector(part).cloneNode(true));
@@ -84,7 +86,7 @@ if (bar) {
     else say(isOver ? 'Nothing here is under way any more.' : 'This page keeps itself current.');
   }
   async function update() {
-    if (performance.now() - touchedAt > 3600000) return pause(true);
+    if (clock.now() - touchedAt > 3600000) return pause(true);
     if (!isOver) fresh = await load();
     if (isPaused) return;
     if (fresh) show();
@@ -94,18 +96,18 @@ if (bar) {
   }
   for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel']) {
     addEventListener(type, ({ target }) => {
-      const wasLeftAlone = performance.now() - touchedAt > 120000;
-      touchedAt = performance.now();
+      const wasLeftAlone = clock.now() - touchedAt > 120000;
+      touchedAt = clock.now();
       if (type.startsWith('pointer') && target.closest?.('.buttons')) aimedAt = touchedAt;
       if (wasLeftAlone) plan();
     }, { passive: true });
   }
   document.addEventListener('visibilitychange', () => {
-    touchedAt = performance.now();
+    touchedAt = clock.now();
     plan(0);
   });
   toggle.addEventListener('click', () => {
-    touchedAt = performance.now();
+    touchedAt = clock.now();
     pause(!isPaused);
     plan(0);
   });

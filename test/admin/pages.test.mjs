@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
+import { SCRIPT } from '../../src/admin/script.ts';
+import { ENTRY } from '../support/child.mjs';
 import { DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';
 import { busyShop } from './shop.mjs';
@@ -218,4 +220,11 @@ test('the page after a change on another process has fresh counts of a long queu
   for (const _ of [1, 2]) assert.match((await other.send('')).text, /5,100 waiting/);
   const { headers } = await one.post({ do: 'cancelTask', target: 't0' });
   assert.match((await other.send(headers.location)).text, /5,099 waiting/);
+});
+
+test('the build leaves the script for the browser as it was written', async (t) => {
+  const { admin } = createRequire(ENTRY)('./fetch.js');
+  const page = admin(scratchSite(t).start(), { authorize: () => true });
+  const body = await (await page(new Request('http://site.test/'))).text();
+  assert.equal(/<script>(.*)<\/script>/s.exec(body)[1], SCRIPT);
 });
