@@ -97,7 +97,8 @@ export class LogFollower {
 
 /** `missed` counts the characters after `position` that the run has no longer. */
 function outputAfter({ output, outputOmitted }: Run, position: number) {
-  const kept = outputOmitted > 0 ? output.slice(1) : output;
+  // Empty lines at the end are not printed, so they are left for when more has followed.
+  const kept = output.slice(outputOmitted > 0 ? 1 : 0).replace(/(?<!\n)\n+$/, '');
   const missed = Math.max(0, outputOmitted - position);
   const rest = kept.slice(Math.max(0, position - outputOmitted));
   return {

@@ -35,7 +35,7 @@ export interface Run extends Omit<RunRecord, Restated> {
   stack: string | null;
   /** Whether another attempt follows. */
   willRetry: boolean;
-  /** It has been cancelled, and its code has not settled yet. Its status is then `running`. */
+  /** It has been cancelled, and its code has not settled yet. `runs()` lists it as `running`. */
   cancelling: boolean;
   /** What the run last gave to `progress`. */
   progress: Progress | null;

@@ -10,7 +10,7 @@ test('log --follow prints each line once, as it is written, and then how the run
   const site = cliSite(t);
   site.config();
   const gates = [latch(), latch(), latch()];
-  const lines = ['line one', 'line two \x1b[2J\nline three', `${'x'.repeat(20_000)}\nline four`];
+  const lines = ['line one\n', 'line two \x1b[2J\nline three', `${'x'.repeat(20_000)}\nline four`];
   async function work({ log }) {
     for (const [n, line] of lines.entries()) await (log(line) ?? gates[n]);
     log('line five');
@@ -37,6 +37,7 @@ test('log --follow prints each line once, as it is written, and then how the run
     ...['failed', 'line five'],
   ]);
   assert.match(text.stdout, /\[3,628 characters not kept\]/);
+  assert.match(text.stdout, /line one\n {2}\|\n {2}\| line two/);
   assert.equal(count(text.stdout, '\x1b'), 0);
   const events = json.stdout
     .trimEnd()

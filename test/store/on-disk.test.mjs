@@ -65,7 +65,7 @@ const operation = fc.oneof(
     const task = await running(store, n);
     // An overrun follows a last attempt, so the task does not wait again.
     const next = task?.overrun && change ? becomes('failed') : change;
-    return task && store.handOver([end(task, next)], null);
+    return task && store.handOver([end(task, next, run(task.id, null, { willRetry: true }))], null);
   }),
   fc.tuple(fc.nat(), fc.nat(2)).map(([n, step]) => async (store) => {
     const task = await running(store, n);
@@ -75,10 +75,20 @@ const operation = fc.oneof(
       store.save({ of: 'task', id: task.id, owner: task.owner, attempt: task.attempt }, [save])
     );
   }),
+  fc.tuple(fc.nat(20), fc.nat(9)).map(
+    ([n, at]) =>
+      (store) =>
+        at === 0 ? store.releaseKey(`k${n}`) : store.claimKey({ id: `k${n}`, at, until: at + 5 }),
+  ),
   fc.tuple(id, fc.boolean()).map(
     ([name, retry]) =>
       (store) =>
-        store.steerTask(name, retry ? { type: 'retry' } : { type: 'cancel', run: run(name, null) }),
+        store.steerTask(
+          name,
+          retry
+            ? { type: 'retry' }
+            : { type: 'cancel', run: run(name, null, { dropsRetry: true }) },
+        ),
   ),
 );
 
@@ -88,6 +98,9 @@ async function stateOf(store) {
   return {
     tasks: await store.tasks({ ...ALL, after: 'ballast42' }),
     saves: await Promise.all(runs.map(async (key) => [key, await store.saves(key)])),
+    history: await store.runs(ALL),
+    keys: await store.keys(),
+    tallies: [await store.tally(), await store.tally('g')],
     inspection: { tasks, waitingSince, problems },
   };
 }

@@ -65,7 +65,11 @@ const byStageAndKind = ({ sql }: Database) =>
 
 export async function countByKind(database: Database, group: string | undefined): Promise<Count[]> {
   const all = byStageAndKind(database);
-  const rows = await database.query(group === undefined ? all : all.where('group_id', '=', group));
+  // Only `line` has an index, and a task that has failed or overruns has left its line.
+  const outOfLine = all.where('stage', '>=', Stage.running).where('line', 'is', null);
+  const ofGroup = (name: string) =>
+    all.where('line', '=', name).unionAll(outOfLine.where('group_id', '=', name));
+  const rows = await database.query(group === undefined ? all : ofGroup(group));
   return rows.map(({ kind, stage, n }) => [kind, stateOf(stage), n]);
 }
 

@@ -25,7 +25,7 @@ export const queryCases: Cases = {
     await a.restore({ tasks: [failed], starts: { idle: starts } });
     await add(a, task('first', { group: 'g' }), task('blocked', { group: 'g' }));
     await add(a, task('later', { runAt: NOW + 1 }), task('other', { kind: 'url' }));
-    await claimOne(a);
+    const first = await claimOne(a);
     const idle = { waiting: 0, running: 0, failed: 0, starts };
     assert.deepEqual(await b.tally(), {
       [KIND]: { waiting: 2, running: 1, failed: 1 },
@@ -34,6 +34,8 @@ export const queryCases: Cases = {
     });
     assert.deepEqual(await b.tally('g'), { [KIND]: { waiting: 1, running: 1, failed: 1 }, idle });
     assert.deepEqual(await b.tally('none'), { idle });
+    await finish(a, end(first, { ...becomes('running'), overrun: true }));
+    assert.deepEqual((await b.tally('g'))[KIND], { waiting: 1, running: 1, failed: 1 });
   },
 
   async "a job's record that drops a retry amends only the attempt before it"({ a, b }) {
