@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import express from 'express';
 import { admin, middleware } from 'visitcron/express';
-import { activity, home } from './pages.mjs';
+import { activity, home, notices, problem, unavailable } from './pages.mjs';
 import cron, { db } from './visitcron.config.mjs';
 
 const password = process.env.ADMIN_PASSWORD || randomBytes(12).toString('base64url');
@@ -10,23 +10,54 @@ const app = express();
 app.use(middleware(cron));
 app.use('/admin', admin(cron, { password }));
 
-app.get('/', (_request, response) => {
+/** The parts of the page that change. The rest of it works though the store does not. */
+async function live({ query }) {
   db.visits++;
-  response.send(home());
+  try {
+    const [{ paused }, jobs, runs, [newsletter]] = await Promise.all([
+      cron.status(),
+      cron.jobs(),
+      cron.runs({ limit: 8 }),
+      cron.runs({ jobId: 'newsletter', limit: 1 }),
+    ]);
+    const entry = db.entries.find(({ id }) => id === query.signed);
+    return { notices: notices(paused, entry), activity: activity(jobs, runs, newsletter) };
+  } catch (error) {
+    console.error(error.message);
+    return unavailable;
+  }
+}
+
+app.get('/', async (request, response) => response.send(home(await live(request))));
+app.get('/live', async (request, response) => response.json(await live(request)));
+
+app.post('/sign', express.urlencoded({ limit: '2kb' }), async (request, response) => {
+  const name = typeof request.body?.name === 'string' ? request.body.name.trim() : '';
+  if (name === '' || name.length > 60) {
+    return response.status(400).send(problem('Give a name of 1 to 60 characters.'));
+  }
+  const entry = { id: randomUUID(), name, at: Date.now() };
+  db.entries.push(entry);
+  try {
+    // Resolves once the task is on disk. The visitor does not wait for it to run.
+    await cron.enqueue({ handler: 'thankGuest', args: { id: entry.id, name } });
+  } catch (error) {
+    db.entries = db.entries.filter((other) => other !== entry);
+    throw error;
+  }
+  response.redirect(303, `/?signed=${entry.id}`);
 });
 
-app.get('/activity', async (_request, response) => {
-  db.visits++;
-  const [newsletter] = await cron.runs({ jobId: 'newsletter', limit: 1 });
-  response.send(activity(await cron.jobs(), await cron.runs({ limit: 8 }), newsletter));
-});
+app.use((_request, response) => response.status(404).send(problem('There is no such page.')));
 
-app.post('/sign', express.urlencoded({ extended: false }), async (request, response) => {
-  const name = String(request.body?.name || 'stranger').slice(0, 60);
-  db.entries.push({ name, at: Date.now() });
-  // Resolves once the task is on disk. The visitor does not wait for it to run.
-  await cron.enqueue({ handler: 'thankGuest', args: { name } });
-  response.redirect(303, '/');
+// Express's own handler would show the visitor a stack trace.
+app.use((error, _request, response, _next) => {
+  if (error.status >= 400 && error.status < 500) {
+    const fault = error.status === 413 ? 'was too large' : 'could not be read';
+    return response.status(error.status).send(problem(`What you sent ${fault}.`));
+  }
+  console.error(error);
+  response.status(500).send(problem('The site has a fault, and saved nothing. Try again later.'));
 });
 
 cron.on('succeeded', ({ jobId, description, trigger, output }) => {

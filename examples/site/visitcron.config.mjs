@@ -26,6 +26,11 @@ export default createCron({
     },
   ],
   handlers: {
-    thankGuest: ({ args, log }) => log(`Thank you, ${args.name}!`),
+    thankGuest({ args, context, log }) {
+      const thanks = `Thank you, ${args.name}!`;
+      const entry = context.entries.find(({ id }) => id === args.id);
+      if (entry) entry.thanks = thanks;
+      log(thanks);
+    },
   },
 });

@@ -1,17 +1,7 @@
 import assert from 'node:assert/strict';
-import { cpSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { test } from 'node:test';
+import { exampleSite } from '../support/example.mjs';
 import { eventually } from '../support/site.mjs';
-import { cliSite, REPOSITORY } from './support.mjs';
-
-function exampleSite(t) {
-  const site = cliSite(t);
-  const filter = (path) => basename(path) !== '.visitcron';
-  cpSync(join(REPOSITORY, 'examples/site'), site.root, { recursive: true, filter });
-  site.install('express');
-  return site;
-}
 
 test('the example site runs a job after a visit, and a task after a form', async (t) => {
   const site = exampleSite(t);
@@ -23,8 +13,8 @@ test('the example site runs a job after a visit, and a task after a form', async
   await server.says(/count-visits ran \(visit\)/);
   await fetch(`${url}/sign`, { method: 'POST', body: new URLSearchParams({ name: '<Ada>' }) });
   await server.says(/thankGuest ran/);
-  const page = await (await fetch(`${url}/activity`)).text();
-  assert.match(page, /count-visits<td>succeeded/);
+  const page = await (await fetch(url)).text();
+  assert.match(page, /count-visits<td[^>]*>succeeded/);
   assert.match(page, /Thank you, &#60;Ada&#62;!/);
 
   const headers = { authorization: `Basic ${btoa(`admin:${password}`)}` };
@@ -44,7 +34,7 @@ test('its newsletter shows its progress, and goes on where it was after a restar
     const server = site.node(['server.mjs'], { env: { PORT: '0' } });
     const [, url] = await server.says(/Site: +(\S+)/);
     await eventually(async () => {
-      const page = await (await fetch(`${url}activity`)).text();
+      const page = await (await fetch(url)).text();
       return new RegExp(`<progress value="\\d+" max="200">.*Attempt ${attempt}: running`).test(
         page,
       );
