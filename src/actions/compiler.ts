@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { upward } from '../definitions/project.js';
 import { requireFrom } from '../definitions/site-entry.js';
-import type { Compiler } from './in-child/compile.js';
+import type { Compiler } from './in-child/transpile.js';
 
 export function findCompiler(file: string): Compiler {
   return { jiti: jitiPath(file), cacheDir: cacheDirOf(file) };

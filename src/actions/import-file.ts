@@ -20,6 +20,7 @@ import {
   needsCompiler,
 } from './in-child/module-format.js';
 import { loadUncompiled, type ModuleHost } from './in-child/module-host.js';
+import { transpileFile } from './in-child/transpile.js';
 
 export interface ImportOptions {
   /** The first of the site's files that this process loads, as the config is for the CLI. */
@@ -62,6 +63,7 @@ async function load(path: string, { isEntry, isReload }: ImportOptions): Promise
       isEsModule,
       asNamespace,
       loadUncompiled,
+      transpileFile,
     );
   if (host.modules[path]?.done || (isTypeScript && !host.triesTypeScript)) return compile();
 

@@ -12,12 +12,13 @@ import { describeThrown } from '../model/thrown.js';
 import { findCompiler } from './compiler.js';
 import { findHandler } from './find-handler.js';
 import { importFile } from './import-file.js';
-import { type Compiler, compileFile } from './in-child/compile.js';
+import { compileFile } from './in-child/compile.js';
 import { type ModuleFile, serveModule } from './in-child/module.js';
 import { asNamespace, isEsModule, needsCompiler } from './in-child/module-format.js';
 import { loadUncompiled } from './in-child/module-host.js';
 import { openPrinter } from './in-child/printer.js';
 import { relaySteps } from './in-child/steps.js';
+import { type Compiler, transpileFile } from './in-child/transpile.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
 import { StepBridge } from './step-bridge.js';
@@ -69,6 +70,7 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
     isEsModule,
     asNamespace,
     loadUncompiled,
+    transpileFile,
   );
   const node = new NodeChild(program, { cwd: root, niceness: 19 });
   const bridge = new StepBridge(call, (message) => node.sendJson(message));

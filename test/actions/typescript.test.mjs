@@ -39,14 +39,23 @@ const CASES = {
   },
   'decorated fields and parameters': {
     'job.ts': `const seen: unknown[] = []; const note = (_: object, key?: string) => void seen.push(key);
-      export default class Job { @note size: number = 3; @note name?: string;
+      export default class Job { @note size: number = 3; @note name!: string; @note declare id: number;
         other = 4; constructor(@note private given: Date) {}
-        @note execute(run: any) { run.log(this.size, this.other, seen.length); } }`,
-    expected: '3 4 4',
+        @note execute(run: any) { run.log(this.size, this.other, seen.length, 'id' in this); } }`,
+    expected: '3 4 5 false',
+  },
+  'decorators that go by their arguments': {
+    'job.ts': `let given: unknown = 'nothing';
+      const inject = (_: object, _key: string, index?: number) => { given = index; };
+      const double = (_: object, _key: string, method: PropertyDescriptor) =>
+        ({ ...method, value: () => 2 * method.value() });
+      class Sum { @inject part?: Date; @double @double total() { return 3; } }
+      ${says('given, new Sum().total()')}`,
+    expected: 'undefined 12',
   },
   'CommonJS, JSON and Node’s modules': {
     'old.cjs': 'module.exports = Object.assign(() => "called", { ["hid" + "den"]: 1 });',
-    'plain.cjs': 'Object.assign(exports, { a: 2 });',
+    'plain.cjs': 'exports.a = 2;',
     'all.ts': 'export * from "./plain.cjs";',
     'data.json': '{ "n": 3 }',
     'job.ts': `import old, { hidden } from './old.cjs'; import { a } from './all'; import data from './data.json';

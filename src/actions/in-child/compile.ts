@@ -1,15 +1,8 @@
 import type { asNamespace, isEsModule, Namespace, needsCompiler } from './module-format.js';
 import type { Compiled, loadUncompiled, ModuleHost } from './module-host.js';
+import type { Compiler, Jiti, transpileFile } from './transpile.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
-
-type Jiti = ReturnType<typeof import('jiti').createJiti>;
-
-export interface Compiler {
-  /** The path of the package that resolves imports and compiles TypeScript. */
-  jiti: string;
-  cacheDir: string | false;
-}
 
 /**
  * Imports a file as a bundler would: TypeScript, the aliases of tsconfig.json, and imports with no
@@ -20,15 +13,15 @@ export interface Compiler {
  */
 export function compileFile(
   entry: string,
-  { jiti, cacheDir }: Compiler,
+  compiler: Compiler,
   host: ModuleHost,
   isRefused: typeof needsCompiler,
   isEsm: typeof isEsModule,
   toNamespace: typeof asNamespace,
   loadNatively: typeof loadUncompiled,
+  transpile: typeof transpileFile,
 ): Promise<Namespace> {
   const load = host.requireFrom(entry);
-  const { createJiti }: typeof import('jiti') = load(jiti);
   const { fileURLToPath } = load('node:url') as typeof import('node:url');
   const loader = {
     async import(name: string, path: string, tools: Jiti, importer: Compiled): Promise<Namespace> {
@@ -83,37 +76,7 @@ export function compileFile(
     },
 
     async run(path: string, module: Compiled): Promise<void> {
-      const options = { fsCache: cacheDir, interopDefault: false, tsconfigPaths: true };
-      let tools: Jiti;
-      try {
-        tools = createJiti(path, options);
-      } catch {
-        // What tsconfig.json extends is often not deployed, and only aliases need it.
-        tools = createJiti(path, { ...options, tsconfigPaths: false });
-      }
-      const file = {
-        filename: path,
-        source: load('node:fs').readFileSync(path, 'utf8'),
-        ts: /\.[cm]?tsx?$/.test(path),
-        jsx: path.endsWith('x') && { runtime: 'automatic' as const },
-        async: true,
-      };
-      let code: string;
-      try {
-        code = tools.transform(file);
-      } catch {
-        // The disk may be full.
-        code = createJiti(path, { fsCache: false, interopDefault: false }).transform(file);
-      }
-      // Without reflect-metadata, jiti's stand-in for it would replace what a decorator decorates.
-      code = code.replaceAll(
-        'Reflect.metadata?.("design:',
-        '(Reflect.metadata ?? (() => () => {}))("design:',
-      );
-      // jiti leaves a decorated field with a call of this helper, whose own version only throws.
-      const source =
-        `(async function (exports, require, module, __filename, __dirname, jitiImport, jitiESMResolve) {${code}\n` +
-        'function _initializerWarningHelper(field, self) { return field?.initializer?.call(self); }})';
+      const { tools, source } = transpile(path, compiler, load);
       await host.evaluate(source, path)(
         module.exports,
         host.canImport ? tools : host.requireFrom(path),

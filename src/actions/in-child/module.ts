@@ -4,11 +4,12 @@ import type { copyJson } from '../../model/json.js';
 import type { progressOf } from '../../model/step.js';
 import type { describeThrown } from '../../model/thrown.js';
 import type { findHandler } from '../find-handler.js';
-import type { Compiler, compileFile } from './compile.js';
+import type { compileFile } from './compile.js';
 import type { asNamespace, isEsModule, needsCompiler } from './module-format.js';
 import type { loadUncompiled } from './module-host.js';
 import type { ChildRequest, Failure, openPrinter } from './printer.js';
 import type { relaySteps } from './steps.js';
+import type { Compiler, transpileFile } from './transpile.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
@@ -40,7 +41,13 @@ export function serveModule(
   checkProgress: typeof progressOf,
   maxSaveBytes: number,
   compile: typeof compileFile,
-  ...formats: [typeof needsCompiler, typeof isEsModule, typeof asNamespace, typeof loadUncompiled]
+  ...formats: [
+    typeof needsCompiler,
+    typeof isEsModule,
+    typeof asNamespace,
+    typeof loadUncompiled,
+    typeof transpileFile,
+  ]
 ): void {
   const printer = open();
   printer.replaceConsole();
