@@ -19,6 +19,7 @@ const HEADERS = {
   'content-security-policy': CONTENT_SECURITY_POLICY,
 };
 const EXPIRED = 'This form had expired, so nothing was changed.';
+const STILL_HERE = 'What you typed is still here: check it, and send it again.';
 const WEEK_SECONDS = 7 * 86_400;
 
 /** Answers those who have been admitted. */
@@ -58,10 +59,7 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
     const { target = '' } = values;
     try {
       if (hasExpired)
-        throw new HttpError(
-          403,
-          `${EXPIRED} ${hasFields ? 'What you typed is still here: check it, and send it again.' : 'Try again.'}`,
-        );
+        throw new HttpError(403, `${EXPIRED} ${hasFields ? STILL_HERE : 'Try again.'}`);
       const words = await once(cron, values, notice, async () => {
         const result = await run(context, target, values);
         return typeof result === 'string' ? result : notice;

@@ -229,10 +229,10 @@ onEachHost('Reset shows what it will change, and asks', async (t, site) => {
   await checkPage(tab.page);
 
   await cron.edit('ping', { priority: 'high' });
-  await tab.press('Yes, reset');
+  await tab.press('Yes, reset ping');
   await tab.sees('has changed meanwhile');
   assert.equal(await tab.rows(), 4);
-  await tab.press('Yes, reset');
+  await tab.press('Yes, reset ping');
   assert.equal((await cron.job('ping')).declared, null);
   await cron.runNow('ping');
   assert.deepEqual([server.last.url, server.last.login], ['/old', null]);

@@ -46,6 +46,6 @@ export async function resetPage(context: PageContext): Promise<Page> {
     consequences(context, job),
     isLocked && html`<p class="error">${refuseCode().message}</p>`,
   ];
-  const yes = html`<button class="danger" name="do" value="reset">Yes, reset</button>`;
+  const yes = html`<button class="danger" name="do" value="reset" aria-label="Yes, reset ${id}">Yes, reset</button>`;
   return { ...page, body: editor(context, content, !isLocked && yes, back) };
 }
