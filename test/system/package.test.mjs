@@ -1,6 +1,5 @@
-// The package as users get it. VISITCRON_TEST_NODES names further Node programs, one on each line.
+// The package as users get it. runtimes.test.mjs takes it to other versions of Node.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,11 +16,6 @@ import {
   siteSource,
 } from './support/installed.mjs';
 
-const others = (process.env.VISITCRON_TEST_NODES ?? '').split('\n').filter(Boolean);
-const NODES = [process.execPath, ...others].map((node) => ({
-  node,
-  version: execFileSync(node, ['--version'], { encoding: 'utf8' }).trim(),
-}));
 const JOBS = cronjobsXml(
   { classpath: 'lib/Once.class.php', execmultiple: 0 },
   { classpath: 'lib/Each.class.php', execmultiple: 1 },
@@ -98,13 +92,13 @@ async function writeSite(project, framework, { syntax, bundle }) {
   return outfile;
 }
 
-async function mainJob(node, file) {
+async function mainJob(file) {
   const home = mkdtempSync(join(folder, 'home-'));
   const root = join(home, 'site');
   mkdirSync(root);
   writeFileSync(join(root, 'cronjobs.xml'), JOBS);
   const live = async (...visits) => {
-    const { stdout } = await run(root, [node, file, JSON.stringify(visits)], {
+    const { stdout } = await run(root, [process.execPath, file, JSON.stringify(visits)], {
       XDG_STATE_HOME: join(home, 'state'),
     });
     return JSON.parse(stdout);
@@ -137,29 +131,26 @@ for (const [source, [locate, peers]] of Object.entries(SOURCES)) {
       assert.deepEqual(JSON.parse(stdout), ['2026-01-06T00:00:00.000Z']);
     });
 
-    for (const { node, version } of NODES) {
-      test(`every entry has the same names by require and by import on ${version}`, async () => {
-        const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
-        const entries = Object.keys(exports).filter((name) => exports[name].types);
-        const code = `for (const entry of process.argv.slice(1)) import(entry).then((imported) => {
+    test('every entry has the same names by require and by import', async () => {
+      const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
+      const entries = Object.keys(exports).filter((name) => exports[name].types);
+      const code = `for (const entry of process.argv.slice(1)) import(entry).then((imported) => {
           const names = Object.keys(require(entry));
           assert.ok(names.length > 0 && names.every((name) => imported[name]), entry);
         })`;
-        await run(project, [
-          node,
-          '-e',
-          code,
-          ...entries.map((name) => `visitcron${name.slice(1)}`),
-        ]);
-      });
-    }
+      await run(project, [
+        process.execPath,
+        '-e',
+        code,
+        ...entries.map((name) => `visitcron${name.slice(1)}`),
+      ]);
+    });
 
     for (const framework of ['express4', 'express5', 'koa2', 'koa3']) {
       for (const [loading, how] of Object.entries(LOADINGS)) {
-        const versions = NODES.map(({ version }) => version).join(', ');
-        test(`${framework} by ${loading} catches up after a restart on ${versions}`, async () => {
+        test(`${framework} by ${loading} catches up after a restart`, async () => {
           const file = await writeSite(project, framework, how);
-          for (const { node } of NODES) await mainJob(node, file);
+          await mainJob(file);
         });
       }
     }

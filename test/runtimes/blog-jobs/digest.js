@@ -1,0 +1,3 @@
+const note = require('./note.js');
+
+module.exports = () => note('package');

@@ -1,0 +1,3 @@
+import note from 'blog-jobs';
+
+export default () => note('module');
