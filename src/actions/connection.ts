@@ -3,6 +3,7 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { isIP, type Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import { Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { bare, ProxyError, type ProxyServer, proxyFor } from './proxy.js';
 
@@ -115,7 +116,10 @@ async function tunnel(proxy: ProxyServer, url: URL, how: Sending): Promise<Reque
     throw new ProxyError(`the proxy in ${proxy.variable} answered ${statusCode}`);
   }
   const names = { host: bare(url.hostname), servername: serverName(url) };
-  const settings = { ...(globalSettings(url) as tls.ConnectionOptions), ...names, socket };
+  // Node 22 and 24 refuse a connection on which the system holds unread bytes, and a quick server's
+  // handshake would be such. Behind a stream they do not see it.
+  const stream = Duplex.from({ readable: socket, writable: socket });
+  const settings = { ...(globalSettings(url) as tls.ConnectionOptions), ...names, socket: stream };
   return { defaultPort: 443, createConnection: () => tls.connect(settings) };
 }
 

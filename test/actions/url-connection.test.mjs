@@ -208,3 +208,22 @@ for (const stage of ['the tunnel', 'the handshake']) {
     assert.equal((await result).error, 'Too late');
   });
 }
+
+test('a tunnel carries a large body, and its reset fails only the run', async (t) => {
+  const body = Buffer.alloc(5_000_000, 'x');
+  const server = http.createServer();
+  let tunnel;
+  server.on('connect', (_, socket) => {
+    tunnel = socket;
+  });
+  const answer = (request, response) =>
+    request.url === '/whole'
+      ? response.end(body)
+      : response.write('a', () => tunnel.resetAndDestroy());
+  const address = `https://shop.test:${await listen(t, https.createServer(SERVER, answer))}`;
+  useAgent(t, https, new https.Agent({ ca: CA }));
+  setEnv(t, { HTTPS_PROXY: (await startProxy(t, server)).host });
+  const whole = await requestOnce(url(`${address}/whole`), new AbortController().signal);
+  assert.ok(body.equals(Buffer.concat(await whole.toArray())));
+  assert.match((await attempt(url(`${address}/cut`))).error, /ECONNRESET|broke off/);
+});
