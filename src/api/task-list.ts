@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.js';
 import { bodyOf } from '../engine/tasks/records.js';
+import { copyOfText } from '../model/text-copy.js';
 import type { Folders } from '../queue/folders.js';
 import type { TaskRecord } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
@@ -77,6 +78,5 @@ function shortened(task: QueuedTask): QueuedTask {
   };
 }
 
-/** A copy, since a slice would keep the whole text in memory. */
 const cut = (text: string) =>
-  text.length > LISTED_CHARACTERS ? structuredClone(`${text.slice(0, LISTED_CHARACTERS)}…`) : text;
+  text.length > LISTED_CHARACTERS ? copyOfText(`${text.slice(0, LISTED_CHARACTERS)}…`) : text;

@@ -1,4 +1,5 @@
 import type { RunRecord } from '../../model/run.js';
+import { copyOfText } from '../../model/text-copy.js';
 import type { RunQuery } from '../contract.js';
 import { isFailure, jobQuota, RETENTION } from '../retention.js';
 import { withoutRetry } from '../transitions.js';
@@ -31,8 +32,7 @@ const textOf = (run: RunRecord) => run.output.length + causeOf(run) + run.descri
 const hasText = (run: RunRecord) =>
   run.output !== '' || causeOf(run) > 0 || run.description.length > SHORT_TEXT;
 
-/** A copy, since a slice would keep all of the text in memory. */
-const shorten = (text: string) => structuredClone(text.slice(0, SHORT_TEXT));
+const shorten = (text: string) => copyOfText(text.slice(0, SHORT_TEXT));
 
 function withoutCause({ stack: _, ...run }: RunRecord): RunRecord {
   return { ...run, error: run.error && shorten(run.error) };
