@@ -103,7 +103,11 @@ const page = (server, query = '', init = {}) =>
   fetch(`${server.origin}/cron${query}`, {
     ...init,
     redirect: 'manual',
-    headers: { authorization: `Basic ${btoa(`admin:${PASSWORD}`)}`, origin: server.origin },
+    headers: {
+      authorization: `Basic ${btoa(`admin:${PASSWORD}`)}`,
+      origin: server.origin,
+      'sec-fetch-site': 'same-origin',
+    },
   });
 
 /** Views the home page until the site has noted all of these. */
@@ -180,6 +184,7 @@ for (const [key, stack] of Object.entries(STACKS)) {
         assert.doesNotMatch(stdout + stderr, /warn[^\n]*\n?[^\n]*visitcron/i);
         assert.deepEqual(site.evidence, []);
         assert.equal(existsSync(site.env.XDG_STATE_HOME), false);
+        await site.run(['npm', 'run', '--if-present', 'typecheck']);
       });
     }
 

@@ -124,7 +124,8 @@ const STACKS: Stack[] = [
     name: 'Astro',
     dependency: 'astro',
     layout: astroLayout,
-    advice: 'Astro needs a server adapter, and only pages that it renders on demand are triggers.',
+    advice:
+      'Astro needs a server adapter, and only pages that it renders on demand are triggers. Name the site in security.allowedDomains, or Astro may refuse the admin page’s forms.',
   },
   { name: 'NestJS', dependency: '@nestjs/core', app: expressApp },
   EXPRESS,
