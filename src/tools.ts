@@ -3,6 +3,8 @@
 /** @internal */
 export { importFile } from './actions/import-file.js';
 /** @internal */
+export { STARS } from './actions/url-secrets.js';
+/** @internal */
 export { type BundleContent, collectBundle } from './api/collect-bundle.js';
 export {
   type CheckedJob,

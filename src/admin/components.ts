@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { counted, relativeTime, shortTime, type Viewpoint } from '../format.js';
 import { here, type PageContext } from './context.js';
 import { type Content, type Html, html } from './html.js';
-import type { OperationName } from './operations.js';
+import type { OperationName } from './operation.js';
 
 const PAGE_SIZE = 25;
 

@@ -1,6 +1,32 @@
 import type { FormValues, PageContext } from './context.js';
 
-/** What a button does. Its name in a table of operations is the button's value. */
+/** The value of a button, which says what its form does. */
+export type OperationName =
+  | 'enable'
+  | 'disable'
+  | 'schedule'
+  | 'edit'
+  | 'reset'
+  | 'remove'
+  | 'runNow'
+  | 'runAgain'
+  | 'runSlot'
+  | 'cancelRun'
+  | 'stopRetrying'
+  | 'retryFailed'
+  | 'dismissFailed'
+  | 'enqueue'
+  | 'retryTask'
+  | 'cancelTask'
+  | 'retryTasks'
+  | 'cancelTasks'
+  | 'pause'
+  | 'resume'
+  | 'testAlert'
+  | 'takeOverStore'
+  | 'dismissStore';
+
+/** What a button does. */
 export interface Operation {
   /** `id` is the form's target. If it resolves to a string, those words replace `notice`. */
   run(context: PageContext, id: string, values: FormValues): Promise<unknown>;

@@ -152,7 +152,7 @@ describe('the admin page takes each field that names a control', () => {
       const site = scratchSite(t);
       const cron = site.start({ handlers: { 'my-handler'() {}, old() {} } });
       await cron.schedule({ id: 'a', schedule: '@daily', handler: 'old' });
-      const { mock } = t.mock.method(cron, method, async () => ({ id: 'a' }));
+      const { mock } = t.mock.method(cron, method, async () => ({ id: 'a', added: true }));
       const { send, post } = client(cron, { allowCode: true });
       const page = `?page=${FORMS[method]}&id=a`;
       const { body } = await send(page);

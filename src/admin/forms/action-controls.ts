@@ -1,5 +1,5 @@
-import { STARS } from '../../actions/url-secrets.js';
 import type { ActionSummary } from '../../index.js';
+import { STARS } from '../../tools.js';
 import type { PageContext } from '../context.js';
 import { type Content, type Html, html } from '../html.js';
 import { isCode } from './action.js';

@@ -1,5 +1,5 @@
-import { STARS } from '../../actions/url-secrets.js';
 import type { ActionInput, ActionSummary } from '../../index.js';
+import { STARS } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
 import { HttpError } from '../types.js';
 import { ACTION_FIELDS, kindsOf, readField } from './field-controls.js';

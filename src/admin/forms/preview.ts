@@ -6,10 +6,8 @@ import type { FormValues, PageContext } from '../context.js';
 import { type Content, html } from '../html.js';
 import type { Form } from './form.js';
 import { inFormWords } from './refusal.js';
-import { changedSchedule, checkSchedule, readSchedule, zoneOf } from './schedule.js';
+import { changedSchedule, checkSchedule, type Edit, readSchedule, zoneOf } from './schedule.js';
 import { startsAtOnce } from './schedule-checks.js';
-
-export type Edit = { job: JobInfo; shown: FormValues };
 
 export const RUNS_AT_ONCE = 'That time has passed, so it runs at once and then leaves the list.';
 

@@ -3,8 +3,8 @@ import type { PageContext } from '../context.js';
 import { html } from '../html.js';
 import { controls, SETTINGS_FIELDS } from './field-controls.js';
 import type { Form } from './form.js';
-import { type Edit, preview } from './preview.js';
-import { WEEKDAYS } from './schedule.js';
+import { preview } from './preview.js';
+import { type Edit, WEEKDAYS } from './schedule.js';
 
 type Pair = [value: string, label: string];
 

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { timestamp } from '../../format.js';
-import type { JobSettingsInfo, ScheduleSpec } from '../../index.js';
+import type { JobInfo, JobSettingsInfo, ScheduleSpec } from '../../index.js';
 import { parseScheduleText } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
 import { trimmed } from './form.js';
-import type { Edit } from './preview.js';
 import { FormError, limitingControl } from './refusal.js';
 import { checkComplete, hasSlotToCome } from './schedule-checks.js';
+
+/** The job that a form edits, and what the form held when it was opened. */
+export type Edit = { job: JobInfo; shown: FormValues };
 
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const MOMENTS = { at: 'run', start: 'start', end: 'end' };

@@ -1,6 +1,7 @@
 // A form never shows a saved secret. An empty control keeps it, and only a tick forgets it.
-import { STARS } from '../../actions/url-secrets.js';
+
 import type { ActionInput, ActionSummary } from '../../index.js';
+import { STARS } from '../../tools.js';
 import type { FormValues } from '../context.js';
 import { readJson } from './field-controls.js';
 import { trimmed } from './form.js';
