@@ -6,13 +6,21 @@ import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkout, packed, run } from './support/installed.mjs';
+import { installTools, nodeOf } from './support/runtimes.mjs';
 import { PASSWORD, recipe, StackSite } from './support/stack-site.mjs';
 
 const PACKAGES = { 'package.json': 'package.json', node_modules: 'node_modules' };
+const NEXT = {
+  dev: 'reloads',
+  main: '.next/standalone/server.js',
+  deployed: { '.next/standalone': '.' },
+  movedMain: 'server.js',
+};
 
 /**
  * `app` is the file for the lines that `init` prints, `main` the script that production runs, and
- * `deployed` what is moved to the host. With `newest`, the stack needs more than Node 20.
+ * `deployed` what is moved to the host. With `newest`, the stack needs more than Node 20. A stack
+ * with `from` is that app with the packages in `install`.
  */
 const STACKS = {
   express: { name: 'Express', app: 'server.js', main: 'server.js' },
@@ -48,13 +56,8 @@ const STACKS = {
     deployed: { dist: 'dist', ...PACKAGES },
     newest: true,
   },
-  next: {
-    name: 'Next',
-    dev: 'reloads',
-    main: '.next/standalone/server.js',
-    deployed: { '.next/standalone': '.' },
-    movedMain: 'server.js',
-  },
+  next: { name: 'Next', ...NEXT },
+  next15: { from: 'next', install: ['next@~15.5'], ...NEXT },
   nuxt: {
     name: 'Nuxt',
     dev: 'reloads',
@@ -88,9 +91,10 @@ before(async () => {
   tarballs = [await packed(folder), join(folder, 'guestbook-1.0.0.tgz')];
   mkdirSync(tools);
   writeFileSync(join(tools, 'package.json'), '{}');
-  await run(tools, [...INSTALL, 'node@24', tarballs[0]]);
+  await run(tools, [...INSTALL, tarballs[0]]);
+  await installTools();
 });
-after(() => process.env.KEEP || rmSync(folder, { recursive: true, force: true }));
+after(() => rmSync(folder, { recursive: true, force: true }));
 
 /** The command line as `npx` would fetch it, for a host that has only the build. */
 async function cli(site, cwd, ...args) {
@@ -157,10 +161,10 @@ const isNoHint = ({ level, kind }) => level !== 'warning' || kind !== 'handler';
 
 for (const [key, stack] of Object.entries(STACKS)) {
   test(key, { timeout: 900_000 }, async (t) => {
-    const node = stack.newest ? join(tools, 'node_modules/node/bin/node') : process.execPath;
-    const site = Object.assign(new StackSite(join(folder, key), key, node), { name: key });
-    t.after(() => process.env.KEEP || rmSync(site.folder, { recursive: true, force: true }));
-    await site.run([...INSTALL, ...tarballs]);
+    const node = stack.newest ? nodeOf('node24') : process.execPath;
+    const site = new StackSite(join(folder, key), stack.from ?? key, node);
+    t.after(() => rmSync(site.folder, { recursive: true, force: true }));
+    await site.run([...INSTALL, ...tarballs, ...(stack.install ?? [])]);
     const made = await cli(site, site.root, 'init');
     const config = made.created.find((file) => file.includes('visitcron.config'));
 

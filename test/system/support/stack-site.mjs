@@ -25,6 +25,7 @@ export class StackSite {
   /** `node` is the program that is to run everything. */
   constructor(folder, name, node) {
     this.folder = folder;
+    this.name = name;
     this.root = join(folder, 'project');
     cpSync(join(checkout, 'test/stacks', name), this.root, { recursive: true });
     this.env = {
@@ -136,11 +137,9 @@ export class StackSite {
     /** Gives up early if visitcron reports a problem, and then shows what the server has printed. */
     server.until = (check, what) => {
       const unlessTrouble = () => assert.doesNotMatch(server.output, /^visitcron:/m) ?? check();
-      return eventually(unlessTrouble, what, Number(process.env.LIMIT ?? 120_000), 200).catch(
-        (error) => {
-          throw new Error(`${error.message}\n${server.output.slice(-4000)}`);
-        },
-      );
+      return eventually(unlessTrouble, what, 120_000, 200).catch((error) => {
+        throw new Error(`${error.message}\n${server.output.slice(-4000)}`);
+      });
     };
     t.after(server.stop);
     await server.until(() => child.exitCode !== null || listens(port), 'the server to listen');
