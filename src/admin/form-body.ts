@@ -34,7 +34,11 @@ export async function readForm(request: RouteRequest, tokens: TokenSigner): Prom
 }
 
 function valuesOf(body: Body): FormValues {
-  const tooLarge = () => new HttpError(413, `The form is over ${MAX_BODY / 1000} kB.`);
+  const tooLarge = () =>
+    new HttpError(
+      413,
+      `The form is over ${MAX_BODY / 1000} kB, so nothing was changed. Go back and shorten it.`,
+    );
   if (body === null) throw tooLarge();
   const fields = typeof body === 'string' ? new URLSearchParams(body) : Object.entries(body);
   const values: FormValues = Object.create(null);

@@ -28,6 +28,19 @@ test('the password admits the user admin, and a loopback address admits nobody',
   assert.equal((await send('', { headers: basic('pä:ss') })).status, 200);
 });
 
+test('a password function is read at each request, and admits nobody while it gives none', async (t) => {
+  let password;
+  const { send } = client(scratchSite(t).start(), { password: async () => password });
+  const statusFor = async (given) => (await send('', { headers: basic(given) })).status;
+  assert.equal(await statusFor('undefined'), 503);
+  password = '';
+  assert.equal(await statusFor(''), 503);
+  password = 'old';
+  assert.equal(await statusFor('old'), 200);
+  password = 'new';
+  assert.deepEqual([await statusFor('old'), await statusFor('new')], [401, 200]);
+});
+
 test('only true from authorize admits, and its error is kept from the visitor', async (t) => {
   const cron = scratchSite(t).start();
   const answer = (authorize, more) => client(cron, { authorize, ...more }).send('');

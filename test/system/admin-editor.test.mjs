@@ -103,20 +103,58 @@ onEachHost('an edit keeps each secret that the owner left alone', async (t, site
   assert.equal((await sent(other)).trim(), '/');
 });
 
-onOneHost('a command keeps its variables and folder, and gets new ones', async (_t, site) => {
-  site.write('sub/print.cjs', 'const { A, B, C } = process.env; console.log(A, B, C)');
+onEachHost('a command keeps its variables and folder through any edit', async (_t, site) => {
+  const print = 'const { A, B, C } = process.env; console.log(A, B, C, ...process.argv.slice(2))';
+  site.write('sub/print.cjs', print);
   const cron = site.start();
   const command = [process.execPath, 'print.cjs'];
   const env = { A: 'hush1', B: 'hush2' };
   await cron.schedule({ id: 'a', schedule: '@yearly', command, cwd: 'sub', env });
-  const tab = await site.visit(cron, { allowCode: true });
-  await tab.go('edit&id=a');
-  assert.doesNotMatch(await tab.page.content(), /hush/);
-  await checkPage(tab.page);
-  await tab.fill({ Environment: 'C=x=y' });
-  await tab.field('Forget the variable B').check();
+  const plain = await site.visit(cron);
+  const coder = await site.visit(cron, { allowCode: true });
+  for (const [tab, values, box, output] of [
+    [plain, { Description: 'Prints' }, null, 'hush1 hush2 undefined'],
+    [coder, { Environment: 'C=x=y' }, 'Forget the variable B', 'hush1 undefined x=y'],
+    [coder, { 'Command line': `${command.join(' ')} more` }, null, 'hush1 undefined x=y more'],
+  ]) {
+    await tab.go('edit&id=a');
+    assert.doesNotMatch(await tab.page.content(), /hush/);
+    await tab.fill(values);
+    if (box) await tab.field(box).check();
+    await tab.press('Save');
+    await tab.sees('The job was saved');
+    assert.equal((await cron.runNow('a')).output.trim(), output);
+  }
+  await checkPage(coder.page, 'edit&id=a');
+
+  // Without allowCode the owner is told why a reset is not offered.
+  await plain.go('job&id=a');
+  await plain.follow('Reset a');
+  await plain.sees('allowCode');
+  assert.equal(await plain.field('Yes, reset a').count(), 0);
+});
+
+onEachHost('a job keeps its arguments and description, however odd or long', async (_t, site) => {
+  const cron = site.start({ handlers });
+  const tab = await site.visit(cron);
+  const ids = Array.from({ length: 4000 }, (_, n) => `id-${n}`);
+  for (const [id, args, description] of [
+    ['odd', { text: ' <a>\r\n\u202e ', none: null, large: 1e21 }, 'Two\nlines'],
+    ['falsy', 0, ''],
+    ['long', { ids }, 'é'.repeat(20_000)],
+  ]) {
+    await cron.schedule({ id, handler: 'fail', schedule: '@yearly', args, description });
+    await tab.go(`edit&id=${id}`);
+    assert.equal(await tab.page.getByText('too long to show').count(), id === 'long' ? 2 : 0);
+    await tab.field('Handler').selectOption('tidy');
+    await tab.press('Save');
+    const job = await cron.job(id);
+    assert.deepEqual([job.action.handler, job.args, job.description], ['tidy', args, description]);
+  }
+  await tab.go('edit&id=long');
+  await tab.fill({ Arguments: '[1]' });
   await tab.press('Save');
-  assert.match((await cron.runNow('a')).output, /hush1 undefined x=y/);
+  assert.deepEqual((await cron.job('long')).args, [1]);
 });
 
 for (const [how, settings] of Object.entries({ with: {}, without: NO_SCRIPT })) {
@@ -429,6 +467,9 @@ onOneHost('a job is added, and its error is corrected, by keyboard alone', async
     const focused = page.locator(`[name=${name}]:focus`);
     for (let n = 0; n < 30 && (await focused.count()) === 0; n++) await keyboard.press('Tab');
   };
+  await keyboard.press('Tab');
+  await keyboard.press('Enter');
+  await page.locator('main:focus').waitFor();
   await go('add');
   await tabTo('name');
   await keyboard.type('k');

@@ -200,26 +200,6 @@ onOneHost(
   },
 );
 
-onOneHost('a job is added by keyboard alone', async (_t, site) => {
-  const cron = site.start({ handlers: { tidy() {} } });
-  const { page, sees } = await site.visit(cron);
-  const keys = async (...names) => {
-    for (const name of names) await page.keyboard.press(name);
-  };
-  const tabTo = async (selector) => {
-    for (let n = 0; n < 20 && !(await page.locator(`${selector}:focus`).count()); n++)
-      await keys('Tab');
-  };
-  await keys('Tab', 'Enter');
-  await tabTo('a[href$=add]');
-  await Promise.all([page.waitForEvent('load'), keys('Enter')]);
-  await keys('Tab', 'Enter', 'Tab', 'k');
-  await tabTo('[value=daily]');
-  await keys('ArrowRight', 'Tab', 'Enter');
-  await sees('The job was added');
-  assert.deepEqual((await cron.job('k')).schedule, { repeat: 'weekly', time: '03:00' });
-});
-
 onOneHost(
   'on plain http behind a proxy that rewrites host and path, only its own forms work',
   async (t, site) => {

@@ -8,6 +8,18 @@ import { trimmed, withoutUndefined } from './form.js';
 import { FormError } from './refusal.js';
 import { changedSchedule, checkSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
 
+/** A form may have 100 kB, and an edit sends each value twice: as it was shown, and as it is now. */
+const MOST_SENT = 20_000;
+
+const isTooLong = (text = '') =>
+  String(new URLSearchParams({ text: JSON.stringify(text) })).length > MOST_SENT;
+
+/** The controls that are left empty because their saved values would make the form too large. */
+export function withheldControls(context: PageContext, job: JobInfo): string[] {
+  const values = valuesOfJob(context, job);
+  return ['description', 'args'].filter((name) => isTooLong(values[name]));
+}
+
 function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
   const { key, text } = localDescription(job, context.languages);
   return {
@@ -21,8 +33,15 @@ function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
 }
 
 /** What the form held when it was opened. The job itself may have changed since. */
-export function valuesShown(context: PageContext, job: JobInfo, values: FormValues | null) {
-  if (values?.shown === undefined) return valuesOfJob(context, job);
+export function valuesShown(
+  context: PageContext,
+  job: JobInfo,
+  values: FormValues | null,
+): FormValues {
+  if (values?.shown === undefined) {
+    const emptied = withheldControls(context, job).map((name) => [name, '']);
+    return { ...valuesOfJob(context, job), ...Object.fromEntries(emptied) };
+  }
   try {
     const pairs = Object.entries(JSON.parse(values.shown));
     return Object.fromEntries(pairs.map(([name, value]) => [name, String(value)]));

@@ -10,7 +10,7 @@ import {
   TASK_FIELDS,
 } from '../forms/field-controls.js';
 import { Form, trimmed } from '../forms/form.js';
-import { valuesShown } from '../forms/job.js';
+import { valuesShown, withheldControls } from '../forms/job.js';
 import { replaceBox } from '../forms/operations.js';
 import { scheduleControls } from '../forms/schedule-controls.js';
 import { type Content, html, link } from '../html.js';
@@ -18,6 +18,7 @@ import { HttpError } from '../types.js';
 
 const NEW_JOB = { ...defaultsOf(JOB_FIELDS), kind: 'daily', time: '03:00' };
 const NEW_TASK = defaultsOf(TASK_FIELDS);
+const TOO_LONG = 'The saved value is too long to show here. Leave this empty to keep it.';
 
 export const editor = (context: PageContext, content: Content, buttons: Content, back: string) =>
   html`<form class="editor" method="post" action="${here(context)}">${hidden('token', context.token)}${content}<div class="buttons">${buttons}<a class="button" href="${back}">Cancel</a></div></form>`;
@@ -40,12 +41,16 @@ export async function editPage(context: PageContext): Promise<Page> {
   }
   const shown = valuesShown(context, job, context.draft);
   const form = new Form(context.draft ?? shown, context.refusal);
+  const withheld = withheldControls(context, job);
+  const about = SETTINGS_FIELDS.map((field) =>
+    withheld.includes(field.name) ? { ...field, form: { ...field.form, hint: TOO_LONG } } : field,
+  );
   const content = [
     hidden('target', job.id),
     hidden('shown', JSON.stringify(shown)),
     !job.madeAtRunTime &&
       html`<p class="aside">What you change here overrides the job's definition until you reset it. The rest goes on following the definition.</p>`,
-    form.group('About', controls(form, SETTINGS_FIELDS, 'about')),
+    form.group('About', controls(form, about, 'about')),
     job.madeAtRunTime && actionControls(context, form, job.action),
     await scheduleControls(context, form, { job, shown }),
     form.group('How it runs', controls(form, SETTINGS_FIELDS)),

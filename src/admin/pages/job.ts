@@ -4,7 +4,6 @@ import { progressBar, stepList } from '../advance.js';
 import { button, confirmed, empty, facts, timeTag, zonedTime } from '../components.js';
 import { findJob, type PageContext } from '../context.js';
 import { failureCard, pastSlotForm } from '../failures.js';
-import { isCode } from '../forms/action.js';
 import { type Content, html, link } from '../html.js';
 import { jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
 import { settingsList } from '../job-settings.js';
@@ -62,7 +61,6 @@ export async function jobPage(context: PageContext): Promise<LivePage> {
     timeline(context, [job]),
     nextRunOf(context, job, current),
   ]);
-  const mayReset = job.declared && (context.allowCode || !madeAtRunTime || !isCode(job.action));
   const origin = madeAtRunTime ? 'Added at run time' : "The site's code";
   const slot = (at: Date) =>
     html`<div>${timeTag(at, context.status)}${zonedTime(at, job.timezone, context.status)}</div>`;
@@ -100,7 +98,7 @@ export async function jobPage(context: PageContext): Promise<LivePage> {
     body: html`${job.problem && html`<div class="notice bad"><p>${job.problem}</p></div>`}
 ${failureCard(context, job)}
 <div class="columns"><section class="card"><div class="heading"><h2>State</h2><div>${jobBadges(context, job, current)}</div></div>${state}${!current?.suspendedBy && pastSlotForm(context, job)}${madeAtRunTime && removal}</section>
-<section class="card"><div class="heading"><h2>Settings</h2>${mayReset && html`<a class="button" href="${link('reset', { id })}" aria-label="Reset ${id}">Reset…</a>`}</div>${settingsList(context, job)}</section></div>
+<section class="card"><div class="heading"><h2>Settings</h2>${job.declared && html`<a class="button" href="${link('reset', { id })}" aria-label="Reset ${id}">Reset…</a>`}</div>${settingsList(context, job)}</section></div>
 ${picture}
 ${runs.length > 0 ? latestRuns(context, id, runs) : empty('No runs yet', advice)}`,
   };
