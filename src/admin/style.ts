@@ -13,7 +13,7 @@ code,pre,textarea{font:.85rem/1.5 ui-monospace,Menlo,Consolas,monospace}
 code{background:var(--soft);padding:.1em .35em;border-radius:4px}
 pre{margin:0;padding:.75rem;background:var(--soft);border-radius:8px;white-space:pre-wrap}
 time{font-variant-numeric:tabular-nums}
-:focus-visible{outline:2px solid var(--accent);outline-offset:2px}main:focus-visible{outline:0}
+:focus-visible{outline:2px solid var(--accent);outline-offset:2px}:is(main,.notice):focus-visible{outline:0}
 .error{color:var(--bad)}.aside,footer{color:var(--dim);font-size:.85rem}.card .aside{margin-top:.75rem}
 .unseen,.skip:not(:focus){position:absolute;width:1px;height:1px;overflow:hidden;clip-path:inset(50%);white-space:nowrap}
 header{background:var(--card);border-bottom:1px solid var(--line)}
@@ -37,7 +37,7 @@ const PARTS = `
 ${['good', 'bad', 'warn', 'info'].map((tone) => `:is(.badge,.notice).${tone}{background:var(--${tone}-bg);color:var(--${tone})}`).join('')}
 .notice{display:flex;justify-content:space-between;align-items:center;gap:1rem;padding:.7rem 1.15rem;border:1px solid;border-radius:12px}.notice a{color:inherit;flex:none}
 .problems li{display:grid;grid-template-columns:6.5rem 1fr;gap:.15rem .5rem;padding:.3rem 0}.problems a{white-space:nowrap}.problems p>span{margin-right:.4rem}
-.facts>div{display:grid;grid-template-columns:10rem 1fr;gap:.75rem;padding:.4rem 0;border-top:1px solid var(--line)}.facts dt{color:var(--dim)}.override{color:var(--warn);font-size:.85rem}.none{color:var(--dim)}.reveal{margin-top:.75rem}
+.facts>div{display:grid;grid-template-columns:11rem 1fr;gap:.75rem;padding:.4rem 0;border-top:1px solid var(--line)}.facts dt{color:var(--dim)}.override{color:var(--warn);font-size:.85rem}.none{color:var(--dim)}.reveal{margin-top:.75rem}
 table{width:100%;border-collapse:collapse}th,td{padding:.65rem .75rem;text-align:left;vertical-align:top}td{overflow-wrap:break-word}
 tr>:first-child{padding-left:1.15rem}tr>:last-child{padding-right:1.15rem}
 thead th{color:var(--dim);font-size:.8rem;white-space:nowrap}tbody tr{border-top:1px solid var(--line)}tbody th{font-weight:600;width:30%}
@@ -90,7 +90,7 @@ table[aria-label=Tasks] .wide{width:auto}[data-label=Limit]{grid-column:1/-1}[da
 .card:not(.flush){padding-inline:.9rem}.tiles strong{font-size:1.1rem}input,select,textarea{font-size:1rem}
 .row,.problems li{grid-template-columns:minmax(0,1fr)}.row>svg{height:26px;min-height:0}.axis text{font-size:11px}.axis .near{display:none}
 .row .ok{transform:scale(.6,.9)}.row .coming{transform:scale(.65);fill:var(--edge);stroke:none}.row>div{padding-top:.6rem}
-.facts>div{grid-template-columns:7rem 1fr}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.25rem}main>.heading>.tabs{width:100%}main>.heading>.tabs a{flex:1 1 auto;text-align:center}.tabs b{display:block}}
+.facts>div{grid-template-columns:7rem 1fr}.facts>div:has(.steps){display:block}.filters>input,.filters .field{flex:1 1 40%}.tabs a{padding-inline:.25rem}main>.heading>.tabs{width:100%}main>.heading>.tabs a{flex:1 1 auto;text-align:center}.tabs b{display:block}}
 @container(max-width:17rem){
 .bar,main,footer{padding-inline:.4rem}.card:not(.flush),.notice,tbody tr{padding-inline:.5rem}.notice{flex-wrap:wrap}
 .tiles,.facts>div,table[aria-label] tbody tr{grid-template-columns:minmax(0,1fr)}.facts>div{gap:0}table[aria-label] tbody tr>:nth-child(n){grid-column:auto}
