@@ -82,6 +82,9 @@ export function confirmation(change: Change, id?: string): string {
 
 export const capitalized = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
+/** Such as `a, b and c`. */
+export const listed = (items: string[]) => new Intl.ListFormat('en-GB').format(items);
+
 /** Such as `1,200` or, with a noun, `1,200 jobs`. */
 export function counted(count: number, noun = ''): string {
   return `${count.toLocaleString('en-US')}${noun && ` ${noun}${count === 1 ? '' : 's'}`}`;

@@ -1,4 +1,5 @@
 // Where alerts go, and the test that shows whether they arrive.
+import { listed } from '../format.js';
 import type { AlertChannel } from '../index.js';
 import { button } from './components.js';
 import type { PageContext } from './context.js';
@@ -11,15 +12,14 @@ const CHANNELS: Record<AlertChannel, string> = {
   handler: 'to a handler',
 };
 
-const inWords = (channels: AlertChannel[]) =>
-  new Intl.ListFormat('en-GB').format(channels.map((channel) => CHANNELS[channel]));
+const inWords = (channels: AlertChannel[]) => listed(channels.map((channel) => CHANNELS[channel]));
 
 export function alertCard(context: PageContext): Html {
   const { alerts } = context.status;
   const words =
     alerts.length > 0
       ? `When an error begins or ends, an alert goes ${inWords(alerts)}.`
-      : html`None is sent when something goes wrong. The <code>alerts</code> option says where to send them.`;
+      : html`No alert is sent when something goes wrong. The <code>alerts</code> option says where to send one.`;
   return html`<section class="card heading"><div><h2>Alerts</h2><p>${words}</p></div>${alerts.length > 0 && button(context, 'testAlert', 'Send a test alert')}</section>`;
 }
 

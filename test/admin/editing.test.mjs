@@ -69,7 +69,7 @@ test('bad input names its cause, keeps what was typed and changes nothing', asyn
     [{ kind: 'daily', endTime: '10:00' }, /a date for its end/],
     [{ timezone: 'Europe/Berln' }, /Berln/],
     [{ timeout: '5' }, /no unit/],
-    [{ timeout: '' }, /“Timeout” is empty/],
+    [{ timeout: '' }, /Timeout: .*cannot be empty/],
     [{ retries: 'two' }, /whole number/],
   ]) {
     const page = await save({ ...fields, description: 'Typed with care' });

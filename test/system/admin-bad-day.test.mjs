@@ -180,7 +180,7 @@ for (const [verb, notice, left] of [
     const former = await host.storeOf('old');
     const cron = host.open(host.deploy('new'));
     const tab = await site.visit(cron);
-    await tab.sees('None is sent when something goes wrong');
+    await tab.sees('No alert is sent when something goes wrong');
     await checkPage(tab.page);
     await tab.go('overview');
     await tab.confirm(verb, former);

@@ -103,6 +103,30 @@ onEachHost('an edit keeps each secret that the owner left alone', async (t, site
   assert.equal((await sent(other)).trim(), '/');
 });
 
+onOneHost('another kind of action forgets no secret without asking', async (_t, site) => {
+  const cron = site.start({ handlers });
+  const tab = await site.visit(cron, { allowCode: true });
+  const auth = { username: 'me', password: 'hush' };
+  for (const [id, action, secret] of [
+    ['login', { url: 'http://127.0.0.1/unused', auth }, 'the user name and password'],
+    ['token', { url: 'http://127.0.0.1/unused?token=hush' }, 'the secrets in the URL'],
+    ['env', { command: ['true'], env: { KEY: 'hush' } }, 'the variable KEY'],
+    ['none', { url: 'http://127.0.0.1/unused' }, null],
+  ]) {
+    await cron.schedule({ id, schedule: '@yearly', ...action });
+    await tab.go(`edit&id=${id}`);
+    await tab.choose('Call a handler');
+    await tab.press('Save');
+    if (secret) {
+      await assertRefused(tab, 'Kind of action', new RegExp(`would forget ${secret}`));
+      assert.equal((await cron.job(id)).declared, null);
+      await tab.field(`Forget ${secret} for good`).check();
+      await tab.press('Save');
+    }
+    assert.equal((await cron.job(id)).action.type, 'handler');
+  }
+});
+
 onEachHost('a command keeps its variables and folder through any edit', async (_t, site) => {
   const print = 'const { A, B, C } = process.env; console.log(A, B, C, ...process.argv.slice(2))';
   site.write('sub/print.cjs', print);

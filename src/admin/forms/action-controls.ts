@@ -5,7 +5,7 @@ import { type Content, type Html, html } from '../html.js';
 import { isCode } from './action.js';
 import { ACTION_FIELDS, control, kindsOf } from './field-controls.js';
 import { asChoices, type Form } from './form.js';
-import { savedSecrets } from './secrets.js';
+import { savedSecrets, secretsInWords } from './secrets.js';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD'];
 const KEPT = 'Leave it empty to keep the saved one.';
@@ -33,8 +33,12 @@ export function actionControls(
     url: 'Load a URL',
     ...(allowCode && { module: 'Run a module', command: 'Run a command', script: 'Run a script' }),
   };
+  const secrets = secretsInWords(current);
+  const asksToForget = secrets && (form.isAtFault('does') || form.values.forgetAction);
   return form.group('What it does', [
     form.choice('does', 'Kind of action', kinds),
+    asksToForget &&
+      form.boxes('former', 'If the kind changes', { forgetAction: `Forget ${secrets} for good` }),
     handlers.length > 0 &&
       form.select('handler', 'Handler', asChoices(handlers), { when: 'handler' }),
     requestControls(form, current?.type === 'url' ? current : undefined),

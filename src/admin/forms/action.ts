@@ -5,7 +5,7 @@ import { HttpError } from '../types.js';
 import { ACTION_FIELDS, kindsOf, readField } from './field-controls.js';
 import { trimmed, withoutUndefined } from './form.js';
 import { FormError } from './refusal.js';
-import { readEnv, readRequestSecrets } from './secrets.js';
+import { checkChangeOfKind, readEnv, readRequestSecrets } from './secrets.js';
 
 /** The kinds of action that need `allowCode`. */
 const CODE = ['module', 'command', 'script'];
@@ -70,6 +70,7 @@ export function readAction(
   if (action.handler !== undefined && !status.handlers.includes(action.handler)) {
     throw new FormError('handler', `The site has no handler "${action.handler}".`);
   }
+  if (edit && !isSameKind) checkChangeOfKind(values, edit.current);
   return action;
 }
 

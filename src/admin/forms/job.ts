@@ -57,9 +57,10 @@ export function readEdit(context: PageContext, job: JobInfo, values: FormValues)
     name in values && trimmed(values, name) !== trimmed(shown, name);
   const changed = SETTINGS_FIELDS.filter(({ name }) => isChanged(name));
   const changes = readFields(context, changed, values);
-  for (const { key, name, form, default: fallback } of changed) {
+  for (const { key, name, default: fallback } of changed) {
     if (trimmed(values, name) || key === 'description') continue;
-    if (fallback !== null && key !== 'args') throw new FormError(name, `“${form.label}” is empty.`);
+    if (fallback !== null && key !== 'args')
+      throw new FormError(name, 'It cannot be empty. Give a value.');
     changes[key] = null;
   }
   if (isChanged('description')) {

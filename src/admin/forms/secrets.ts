@@ -1,5 +1,6 @@
 // A form never shows a saved secret. An empty control keeps it, and only a tick forgets it.
 
+import { listed } from '../../format.js';
 import type { ActionInput, ActionSummary } from '../../index.js';
 import { STARS } from '../../tools.js';
 import type { FormValues } from '../context.js';
@@ -65,8 +66,22 @@ export function readRequestSecrets(
   };
 }
 
+/** All the secrets that go for good if the action becomes one of another kind. Empty if none. */
+export function secretsInWords(action: ActionSummary | null | undefined): string {
+  const inAddress = action?.maskedUrl ? ['the secrets in the URL'] : [];
+  return listed([...inAddress, ...savedSecrets(action).map(({ words }) => words)]);
+}
+
+/** One key press can change the kind of action, so that alone must not forget a secret. */
+export function checkChangeOfKind(values: FormValues, current: ActionSummary | null): void {
+  const lost = secretsInWords(current);
+  if (!lost || values.forgetAction) return;
+  const advice = 'Choose the former kind again, or tick that this is meant.';
+  throw new FormError('does', `Another kind of action would forget ${lost} for good. ${advice}`);
+}
+
 function staysBehind(secrets: SavedSecret[]): FormError {
-  const list = new Intl.ListFormat('en-GB').format(secrets.map(({ words }) => words));
+  const list = listed(secrets.map(({ words }) => words));
   const advice = 'Type what it needs again, and tick the rest to be forgotten.';
   return new FormError('url', `This is another server, which would not get ${list}. ${advice}`);
 }

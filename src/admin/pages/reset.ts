@@ -41,7 +41,7 @@ export async function resetPage(context: PageContext): Promise<Page> {
   const content = [
     hidden('target', id),
     hidden('changes', fingerprint(changes)),
-    html`<p>A reset drops every change that was made to this job. It cannot be undone.</p>`,
+    html`<p>A reset drops every change that was made to this job. It cannot be undone.${job.madeAtRunTime && ' Secrets that were forgotten or replaced do not come back.'}</p>`,
     table('What will change', ['Setting', 'Now', 'After the reset'], rows),
     consequences(context, job),
     isLocked && html`<p class="error">${refuseCode().message}</p>`,
