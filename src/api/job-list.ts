@@ -1,6 +1,15 @@
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 
+const positionOf = ({ local }: JobEntry) => local?.position ?? Number.MAX_SAFE_INTEGER;
+
+/**
+ * Declared jobs as they were declared, then the others by id. A database gives its rows in any
+ * order, and the pages of one list may come from different processes.
+ */
+const inListOrder = (a: JobEntry, b: JobEntry) =>
+  positionOf(a) - positionOf(b) || (a.id < b.id ? -1 : 1);
+
 /** Which jobs an owner is shown. */
 export class JobList {
   private cached: { key: string; entries: JobEntry[]; texts?: string[][] } = {
@@ -23,7 +32,8 @@ export class JobList {
     const { jobs, poller } = this.engine;
     const key = `${jobs.revision} ${poller.settings.catalog}`;
     if (key !== this.cached.key) {
-      this.cached = { key, entries: [...jobs.all()].filter((entry) => this.shows(entry)) };
+      const shown = [...jobs.all()].filter((entry) => this.shows(entry));
+      this.cached = { key, entries: shown.sort(inListOrder) };
     }
     return this.cached.entries;
   }

@@ -16,6 +16,8 @@ export interface LocalDefinition {
   declared: Declaration | null;
   /** `declared` as text, to compare with the stored one. */
   json: string;
+  /** Its place among this process's declared jobs. */
+  position?: number;
 }
 
 /** One job as this process knows it: its stored record, its own definition, and what follows. */

@@ -89,7 +89,7 @@ export class Registry {
       declared.settings = withoutArgs(declared.settings);
       const json = JSON.stringify(declared);
       hash.update(`${job.id}\n${json}\n`);
-      locals.set(job.id, { job, declared, json });
+      locals.set(job.id, { job, declared, json, position: locals.size });
       if (locals.size % SLICE === 0) await setImmediate();
     }
     for (const { id, local } of jobs.all()) {
