@@ -1,28 +1,48 @@
 import { openChild } from '../harness/child.mjs';
 import { alternate, each, pluck } from '../harness/measure.mjs';
 import { atMost, count } from '../harness/report.mjs';
+import { newStore, query } from '../harness/servers.mjs';
 import { size } from '../harness/settings.mjs';
-
-export const title = 'Admin pages on a large site';
-export const method =
-  'Each page over HTTP, through Express and on the file store, against a site with 100 jobs and ' +
-  '100 waiting tasks. The first view of the overview includes a check of health, which later ' +
-  'views of a large site reuse.';
 
 const [JOBS, TASKS] = size([10_000, 100_000], [600, 1000]);
 
+export const title = `Admin pages with ${count(JOBS)} jobs and ${count(TASKS)} tasks`;
+export const method =
+  'Each page over HTTP, through Express, against a site with 100 jobs and 100 waiting tasks on ' +
+  'the same kind of store, and as far behind. The first view of the overview includes a check of health, which later ' +
+  'views of a large site reuse.';
+
+const SITES = {
+  'file store': { kind: 'file' },
+  'file store, all overdue': { kind: 'file', isBehind: true },
+  PostgreSQL: { kind: 'postgres' },
+  MariaDB: { kind: 'mariadb' },
+};
+
+async function openSite({ kind, isBehind }, jobs, tasks) {
+  const site = openChild(new URL('../harness/admin-site.mjs', import.meta.url).href);
+  const store = await newStore(kind);
+  await site.call('openSite', jobs, tasks, store);
+  // A live database does this by itself within a minute.
+  if (kind === 'postgres') await query(store, 'vacuum analyze');
+  if (isBehind) await site.call('fallBehind');
+  return site;
+}
+
 export async function* rows() {
-  const url = new URL('../harness/admin-site.mjs', import.meta.url).href;
-  const sites = { small: openChild(url), large: openChild(url) };
-  await sites.small.call('openSite', 100, 100);
-  await sites.large.call('openSite', JOBS, TASKS);
+  for (const [name, site] of Object.entries(SITES)) yield* rowsOf(name, site);
+}
+
+async function* rowsOf(siteName, site) {
+  const sites = { small: await openSite(site, 100, 100), large: await openSite(site, JOBS, TASKS) };
   const contenders = each(['small', 'large'], (name) =>
     sites[name].call('viewPages', 'Express', 7),
   );
   await alternate(1, contenders);
   const { small, large } = await alternate(7, contenders);
+  await Promise.all([sites.small.stop(), sites.large.stop()]);
   const row = (work, figures) => ({
-    work: `${work}, ${count(JOBS)} jobs and ${count(TASKS)} tasks`,
+    work: `${work}, ${siteName}`,
     unit: 'ms',
     ours: figures(large),
     against: '100 of each',

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { frameworks } from './frameworks.mjs';
 import { DAY, quietJobs } from './inputs.mjs';
 import { inFlight, perCall } from './measure.mjs';
+import { scratch } from './settings.mjs';
 import { addTask, openCron, waitingTasks } from './site.mjs';
 
 const password = 'a benchmark on loopback';
@@ -16,14 +17,24 @@ let site;
 export async function openSite(jobs, tasks, store) {
   await site?.cron.close();
   let skew = -8 * DAY;
-  const cron = openCron({ store, jobs: quietJobs(jobs), now: () => Date.now() + skew });
+  const root = scratch();
+  const cron = openCron({ root, store, jobs: quietJobs(jobs), now: () => Date.now() + skew });
   await cron.ready();
   skew = 0;
   await cron.runDue();
   const runAt = new Date(Date.now() + DAY);
   await inFlight(1000, tasks, (index) => addTask(cron, { id: `task${index}`, runAt }));
   assert.equal(await waitingTasks(cron), tasks);
-  site = { cron, jobs, tasks, runId: (await cron.job('job0')).lastRun.id };
+  site = { cron, root, store, jobs, tasks, runId: (await cron.job('job0')).lastRun.id };
+}
+
+/** Hands the site to a process that runs nothing, at a time when every job has missed a slot. */
+export async function fallBehind() {
+  const { root, store } = site;
+  await site.cron.close();
+  const now = () => Date.now() + 8 * DAY;
+  site.cron = openCron({ root, store, jobs: quietJobs(site.jobs), now, execute: false });
+  assert.ok((await site.cron.jobs()).every(({ nextRunAt }) => nextRunAt < now()));
 }
 
 /** Each page's query, and a text that it has to show. */
