@@ -8,8 +8,9 @@ import {
   type RouteRequest,
   UNCACHEABLE,
 } from '../routes/route.js';
-import { Password } from './password.js';
-import { type AdminOptions, HttpError } from './types.js';
+import { Password } from './access/password.js';
+import { HttpError } from './http-error.js';
+import type { AdminOptions } from './options.js';
 
 const OPTION_TYPES = {
   password: ['string', 'function'],
@@ -42,7 +43,7 @@ export function createAdmin<Request>(
   if (options.password === '') throw new TypeError('The admin "password" is empty');
   const { authorize } = options;
   const login = new Password(cron as Cron);
-  /** Forms are signed with the password, so a new one needs new pages. */
+  /** Form tokens are tied to the password, so this is made anew when the password changes. */
   let pages: { password: string | undefined; serve: Route<Request> } | undefined;
 
   async function passwordFor(request: Request): Promise<string | undefined> {

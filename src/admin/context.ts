@@ -1,7 +1,7 @@
 import type { Cron, JobDetails, Status } from '../index.js';
 import type { HealthCache } from './health-cache.js';
-import { type Html, link, type Query } from './html.js';
-import { HttpError } from './types.js';
+import { HttpError } from './http-error.js';
+import { type Content, link, type Query } from './ui/html.js';
 
 /** The text of a form's controls, by name. */
 export type FormValues = Record<string, string | undefined>;
@@ -13,15 +13,15 @@ export interface PageContext {
   health: HealthCache;
   query: URLSearchParams;
   status: Status;
-  /** The browser's, best first, in lower case. */
+  /** The languages that the browser asks for, best first, in lower case. */
   languages: string[];
   /** Each form on the page carries it, to prove that it came from here. */
   token: string;
-  /** A form that is shown again, for a preview or after an error. */
+  /** What was typed in a form that is shown again, for a preview or after an error. */
   draft: FormValues | null;
   /** Why the form that was sent was not carried out. */
   refusal: HttpError | null;
-  /** What the form before this page has done, or nothing. */
+  /** What the form that led to this page has done. Empty if none did. */
   notice: string;
 }
 
@@ -29,8 +29,10 @@ export interface Page {
   title: string;
   section: 'overview' | 'jobs' | 'history' | 'queue';
   /** The buttons beside the heading. */
-  tools?: Html;
-  body: Html;
+  buttons?: Content;
+  body: Content;
+  /** It shows something that is running or about to start, and so keeps itself current. */
+  isLive?: boolean;
   /** The body shows the refusal at its field, so the layout need not show it. */
   showsRefusal?: boolean;
 }
@@ -41,16 +43,16 @@ export function here({ query }: PageContext, changes: Query = {}): string {
   return link(page ?? 'overview', { ...rest, done: null, ...changes });
 }
 
-export async function findJob(
-  { cron }: PageContext,
-  id: string | null | undefined,
-): Promise<JobDetails> {
-  const job = await cron.job(id ?? '');
+export const noSuchJob = (id: string) =>
+  new HttpError(404, `There is no job "${id}". It may have finished or been removed.`);
+
+export async function findJob({ cron }: PageContext, id: string): Promise<JobDetails> {
+  const job = await cron.job(id);
   if (job) return job;
-  throw new HttpError(404, `There is no job "${id ?? ''}". It may have finished or been removed.`);
+  throw noSuchJob(id);
 }
 
-/** A filter that is not one of `choices` is an error, or the list would look right and not be. */
+/** Reads a filter from the query. An unknown value is refused, since ignoring it would mislead. */
 export function filterOf<Choice extends string>(
   { query }: PageContext,
   name: string,

@@ -35,7 +35,7 @@ export class HealthCache {
   }
 
   private async find(): Promise<Problem[]> {
-    // Every page has a banner for a pause.
+    // A pause is left out, since every page has a banner for it.
     const found = (await this.cron.health()).problems.filter(({ kind }) => kind !== 'paused');
     return found.sort((a, b) => Number(b.level === 'error') - Number(a.level === 'error'));
   }

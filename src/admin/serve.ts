@@ -1,18 +1,18 @@
 import type { Cron } from '../index.js';
 import type { Reply, Route, RouteRequest } from '../routes/route.js';
+import { type PostedForm, readForm } from './access/posted-form.js';
+import { TokenSigner } from './access/token-signer.js';
 import { here, type Page, type PageContext } from './context.js';
-import { type PostedForm, readForm } from './form-body.js';
-import { toHttpError } from './forms/refusal.js';
 import { HealthCache } from './health-cache.js';
-import { html } from './html.js';
+import { HttpError, toHttpError } from './http-error.js';
 import { languagesOf } from './language.js';
-import { CONTENT_SECURITY_POLICY, layout } from './layout.js';
-import { Notices } from './notices.js';
-import { once } from './once.js';
-import { operationOf } from './operations.js';
+import { operationOf } from './operations/index.js';
+import { Notices } from './operations/notices.js';
+import { once } from './operations/once.js';
+import type { AdminOptions } from './options.js';
 import { PAGES } from './pages/index.js';
-import { TokenSigner } from './token-signer.js';
-import { type AdminOptions, HttpError } from './types.js';
+import { html, link } from './ui/html.js';
+import { CONTENT_SECURITY_POLICY, layout } from './ui/layout.js';
 
 const HEADERS = {
   'content-type': 'text/html; charset=utf-8',
@@ -22,7 +22,13 @@ const EXPIRED = 'This form had expired, so nothing was changed.';
 const STILL_HERE = 'What you typed is still here: check it, and send it again.';
 const WEEK_SECONDS = 7 * 86_400;
 
-/** Answers those who have been admitted. */
+const errorPage = ({ status }: HttpError): Page => ({
+  title: status === 404 ? 'Not found' : 'That did not work',
+  section: 'overview',
+  body: html`<p><a href="${link('overview')}">Go to the overview</a></p>`,
+});
+
+/** The route for requests that have been admitted: it carries forms out, and shows pages. */
 export function createServe(cron: Cron, options: AdminOptions<never>): Route {
   const { allowCode = false, title: site = 'visitcron', password = '' } = options;
   const formTokens = new TokenSigner(cron, `form ${password}`, WEEK_SECONDS);
@@ -49,8 +55,8 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
     };
   }
 
-  /** Gives the link to go to, or else leaves in `context` what the page is to show. */
-  async function answer(context: PageContext, { values, hasExpired }: PostedForm) {
+  /** Gives the link to redirect to. After a preview or a refusal, it fills in `context` instead. */
+  async function carryOut(context: PageContext, { values, hasExpired }: PostedForm) {
     if (values.do === 'preview') {
       context.draft = values;
       return null;
@@ -58,8 +64,9 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
     const { run, notice, next, hasFields } = operationOf(values);
     const { target = '' } = values;
     try {
-      if (hasExpired)
+      if (hasExpired) {
         throw new HttpError(403, `${EXPIRED} ${hasFields ? STILL_HERE : 'Try again.'}`);
+      }
       const words = await once(cron, values, notice, async () => {
         const result = await run(context, target, values);
         return typeof result === 'string' ? result : notice;
@@ -86,7 +93,7 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
       const posted = request.method === 'POST' ? await readForm(request, formTokens) : null;
       context = await contextOf(request);
       if (posted) {
-        const location = await answer(context, posted);
+        const location = await carryOut(context, posted);
         if (location) return { status: 303, headers: { location }, body: '' };
         failure = context.refusal;
       } else if (request.method === 'GET') {
@@ -97,9 +104,7 @@ export function createServe(cron: Cron, options: AdminOptions<never>): Route {
       page = await show(context);
     } catch (error) {
       failure ??= toHttpError(error, 503);
-      const body = html`<p><a href="?page=overview">Go to the overview</a></p>`;
-      const title = failure.status === 404 ? 'Not found' : 'That did not work';
-      page = { title, section: 'overview', body };
+      page = errorPage(failure);
     }
     return {
       status: failure?.status ?? 200,

@@ -1,12 +1,16 @@
 // The queue's filter. The list, the question before Retry all or Cancel all, and the act itself all
 // read it from their address in this one way.
+
 import { TASK_STATES } from '../format.js';
 import type { QueuedTask, QueueSummary, TaskFilter } from '../index.js';
 import { filterOf, type PageContext } from './context.js';
-import { link } from './html.js';
-import { HttpError } from './types.js';
+import { HttpError } from './http-error.js';
+import { link } from './ui/html.js';
 
-export type QueueFilter = TaskFilter & { state: QueuedTask['state'] };
+export type TaskState = QueuedTask['state'];
+export const STATES = Object.keys(TASK_STATES) as TaskState[];
+
+export type QueueFilter = TaskFilter & { state: TaskState };
 type Kind = Pick<TaskFilter, 'type'> & Partial<Pick<QueueSummary, 'handler'>>;
 
 /** The types of task that have no handler. */
@@ -41,14 +45,18 @@ export function taskFilterOf(context: PageContext): QueueFilter {
 export const queueLink = (filter: Kind & Omit<QueueFilter, 'handler'>, page = 'queue') =>
   link(page, { state: filter.state, kind: kindOf(filter), group: filter.group });
 
-/** Follows the word "tasks". */
+/** Such as ` of the handler “mail”`, to follow the word "tasks". */
 export function scopeInWords({ handler, type, group }: TaskFilter): string {
   const kind =
     handler === undefined ? type && ` of the type ${type}` : ` of the handler “${handler}”`;
   return `${kind ?? ''}${group === undefined ? '' : ` in the group “${group}”`}`;
 }
 
-/** Those that have been told to stop already are left out. */
+export function checkRetryable({ state }: QueueFilter): void {
+  if (state !== 'failed') throw new HttpError(400, 'Only failed tasks can be retried.');
+}
+
+/** How many tasks Retry all or Cancel all would change. Those already told to stop are left out. */
 export async function countToActOn({ cron }: PageContext, filter: QueueFilter): Promise<number> {
   const count = await cron.countTasks(filter);
   if (filter.state !== 'running' || count === 0) return count;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { test } from 'node:test';
+import { Throttle } from '../../src/admin/access/throttle.ts';
 import { createAdmin } from '../../src/admin/admin.ts';
-import { Throttle } from '../../src/admin/throttle.ts';
 import { DAY, scratchSite } from '../support/site.mjs';
 import { basic, client } from './client.mjs';
 

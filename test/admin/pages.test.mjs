@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
-import { SCRIPT } from '../../src/admin/script.ts';
+import { SCRIPT } from '../../src/admin/assets/script.ts';
 import { ENTRY } from '../support/child.mjs';
 import { DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';

@@ -1,7 +1,7 @@
 import type { ActionSummary } from '../../index.js';
 import { STARS } from '../../tools.js';
 import type { PageContext } from '../context.js';
-import { type Content, type Html, html } from '../html.js';
+import { type Content, type Html, html } from '../ui/html.js';
 import { isCode } from './action.js';
 import { ACTION_FIELDS, control, kindsOf } from './field-controls.js';
 import { asChoices, type Form } from './form.js';
@@ -12,7 +12,7 @@ const KEPT = 'Leave it empty to keep the saved one.';
 
 type Current = ActionSummary | undefined;
 
-/** `current` is given for an edit. */
+/** The section "What it does". For an edit, `current` is the job's action. */
 export function actionControls(
   context: PageContext,
   form: Form,
@@ -50,7 +50,7 @@ function requestControls(form: Form, current: Current): Content {
   const kept = (has: unknown) => (has ? KEPT : undefined);
   const boxes = savedSecrets(current).map(({ box }) => box);
   const typed = ['username', 'password', 'headers', 'body', 'forget', ...boxes];
-  // A move to another server is refused at the URL, and put right in here.
+  // A move to another server is refused at the URL, but the boxes that allow it are folded away.
   if (boxes.length > 0 && form.isAtFault('url')) typed.push('url');
   if (form.isAtFault('method')) typed.push('method');
   return [

@@ -1,20 +1,23 @@
 import type { ActionInput, ActionSummary } from '../../index.js';
 import { STARS } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
-import { HttpError } from '../types.js';
+import { HttpError } from '../http-error.js';
 import { ACTION_FIELDS, kindsOf, readField } from './field-controls.js';
-import { trimmed, withoutUndefined } from './form.js';
 import { FormError } from './refusal.js';
 import { checkChangeOfKind, readEnv, readRequestSecrets } from './secrets.js';
+import { trimmed, withoutUndefined } from './values.js';
 
 /** The kinds of action that need `allowCode`. */
 const CODE = ['module', 'command', 'script'];
 
-/** A URL with a capture file counts, since whoever chooses the URL chooses what is written. */
+/**
+ * Whether a change to the action needs `allowCode`. That includes a URL with a capture file, since
+ * whoever chooses the URL chooses what is written.
+ */
 export const isCode = (action: ActionSummary | null) =>
   action === null || CODE.includes(action.type) || action.capture !== undefined;
 
-export const refuseCode = () =>
+export const codeRefusal = () =>
   new HttpError(
     403,
     'This page may not create or change commands, scripts, module paths or capture files. The site can allow it with allowCode: true.',
@@ -23,7 +26,7 @@ export const refuseCode = () =>
 export const firstAction = ({ status }: PageContext) =>
   status.handlers.length > 0 ? 'handler' : 'url';
 
-/** It holds no secret, since a summary has none. */
+/** The form's values for an action. They hold no secret, since a summary has none. */
 export function valuesOfAction(
   { allowCode }: PageContext,
   action: ActionSummary | null,
@@ -47,7 +50,7 @@ export function readAction(
   const changed = (name: string) =>
     isSameKind && trimmed(values, name) === edit.shown[name] ? undefined : trimmed(values, name);
   const namesCode = ACTION_FIELDS.some(({ key }) => trimmed(values, key));
-  if (!allowCode && (namesCode || (!isSameKind && CODE.includes(does)))) throw refuseCode();
+  if (!allowCode && (namesCode || (!isSameKind && CODE.includes(does)))) throw codeRefusal();
 
   const current = isSameKind ? edit.current : null;
   const input: Record<string, unknown> = {};
@@ -65,8 +68,9 @@ export function readAction(
   if (!isSameKind && !Object.hasOwn(action, does)) {
     throw new FormError(does || 'does', 'This is needed to say what it does.');
   }
-  if (edit && !allowCode && isCode(edit.current) && Object.keys(action).length > 0)
-    throw refuseCode();
+  if (edit && !allowCode && isCode(edit.current) && Object.keys(action).length > 0) {
+    throw codeRefusal();
+  }
   if (action.handler !== undefined && !status.handlers.includes(action.handler)) {
     throw new FormError('handler', `The site has no handler "${action.handler}".`);
   }

@@ -1,14 +1,16 @@
 // The controls that the table of fields gives to the forms, and what their text means.
+
 import { exactDuration } from '../../format.js';
 import { FIELDS, type Field, parseDuration } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
-import type { Html } from '../html.js';
-import { type ControlOptions, type Form, trimmed, withoutUndefined } from './form.js';
+import type { Html } from '../ui/html.js';
+import type { ControlOptions, Form } from './form.js';
 import { FormError } from './refusal.js';
+import { trimmed, withoutUndefined } from './values.js';
 
 interface FormField extends Field {
   form: NonNullable<Field['form']>;
-  /** Of its control. */
+  /** The name of its control. */
   name: string;
 }
 
@@ -22,6 +24,8 @@ const onPage = (fields: Field[]): FormField[] =>
 
 export const ACTION_FIELDS = onPage(FIELDS.action);
 export const SETTINGS_FIELDS = onPage([...FIELDS.settings, ...FIELDS.policy]);
+/** All settings but the description, which has a text for each language. */
+export const PLAIN_SETTINGS = SETTINGS_FIELDS.filter(({ key }) => key !== 'description');
 export const JOB_FIELDS = [...onPage(FIELDS.job), ...SETTINGS_FIELDS];
 export const TASK_FIELDS = onPage([...FIELDS.task, ...FIELDS.policy]);
 
@@ -44,7 +48,7 @@ export function controls(form: Form, fields: FormField[], section?: string, more
 }
 
 /** A page replaces these characters, which would change a value that is saved again. */
-const UNSHOWABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+export const UNSHOWABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 const asEscape = (mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 function textOf({ type }: Field, value: unknown): string {

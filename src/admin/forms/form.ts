@@ -1,5 +1,5 @@
 import type { FormValues } from '../context.js';
-import { type Content, type Html, html } from '../html.js';
+import { type Content, type Html, html, verbatim } from '../ui/html.js';
 import { FormError } from './refusal.js';
 
 export interface ControlOptions {
@@ -21,6 +21,10 @@ export const asChoices = (names: Iterable<string>) =>
 
 const pairs = (choices: Choices) => (Array.isArray(choices) ? choices : Object.entries(choices));
 
+const shownWhen = (when?: string) => when && html` data-when="${when}"`;
+
+const hintOf = (name: string, hint?: string) => hint && html`<small id="h-${name}">${hint}</small>`;
+
 /** The controls of a form, filled with its values, and with its refusal at the control at fault. */
 export class Form {
   /** Set once the control at fault has been drawn. */
@@ -35,24 +39,37 @@ export class Form {
   }
 
   group(title: string, content: Content): Html {
-    return html`<fieldset class="card"><legend>${title}</legend><div class="fields">${content}</div></fieldset>`;
+    return html`<fieldset class="card">
+      <legend>${title}</legend>
+      <div class="fields">${content}</div>
+    </fieldset>`;
   }
 
   /** Controls that are folded away until one of `names` is filled in or at fault. */
   folded(title: string, when: string, names: string[], content: Content): Html {
     const isOpen = names.some((name) => this.values[name] || this.isAtFault(name));
-    return html`<details class="wide" data-when="${when}"${isOpen && html` open`}><summary>${title}</summary><div class="fields">${content}</div></details>`;
+    return html`<details class="wide" data-when="${when}"${isOpen && html` open`}>
+      <summary>${title}</summary>
+      <div class="fields">${content}</div>
+    </details>`;
   }
 
-  /** With autocomplete="off", a browser would not bring back what was typed after Back. */
+  /** It has no autocomplete="off", with which a browser would not bring back what was typed after Back. */
   text(name: string, label: string, options: ControlOptions = {}): Html {
     const { type = 'text', numeric } = options;
-    const input = html`<input ${this.attributes(name, options)} type="${type}" value="${this.values[name]}" autocapitalize="off"${type === 'password' && html` autocomplete="new-password"`}${numeric && html` inputmode="numeric"`}>`;
-    return this.field(name, label, options, input);
+    const attributes = [
+      this.attributes(name, options),
+      html` type="${type}" value="${this.values[name]}" autocapitalize="off"`,
+      type === 'password' && html` autocomplete="new-password"`,
+      numeric && html` inputmode="numeric"`,
+    ];
+    return this.field(name, label, options, html`<input ${attributes}>`);
   }
 
   area(name: string, label: string, options: ControlOptions = {}): Html {
-    const area = html`<textarea ${this.attributes(name, options)} rows="3" spellcheck="false">\n${this.values[name]}</textarea>`;
+    const area = html`<textarea ${this.attributes(name, options)} rows="3" spellcheck="false">
+      ${verbatim(this.values[name])}
+    </textarea>`;
     return this.field(name, label, { ...options, wide: true }, area);
   }
 
@@ -67,20 +84,29 @@ export class Form {
 
   /** Radio buttons, on which the `when` of other fields depends. */
   choice(name: string, label: string, choices: Choices): Html {
-    const chips = pairs(choices).map(
-      ([value, text]) =>
-        html`<label><input type="radio" name="${name}" value="${value}"${value === this.values[name] && html` checked`}>${text}</label>`,
-    );
-    return html`<div class="wide">${this.error(name, label)}<div class="chips" role="radiogroup" aria-label="${label}"${this.described(name)}>${chips}</div></div>`;
+    const chips = pairs(choices).map(([value, text]) => {
+      const checked = value === this.values[name] && html` checked`;
+      return html`<label><input type="radio" name="${name}" value="${value}"${checked}>${text}</label>`;
+    });
+    return html`<div class="wide">
+      ${this.error(name, label)}
+      <div class="chips" role="radiogroup" aria-label="${label}"${this.described(name)}>${chips}</div>
+    </div>`;
   }
 
   /** Each box has a name of its own, since body parsers disagree about repeated names. */
   boxes(group: string, label: string, boxes: Choices, { when, hint }: ControlOptions = {}): Html {
-    const chips = pairs(boxes).map(
-      ([name, text]) =>
-        html`<label><input type="checkbox" name="${name}"${!!this.values[name] && html` checked`}${this.described(group, hint)}>${text}</label>`,
-    );
-    return html`<fieldset class="field wide"${when && html` data-when="${when}"`}><legend>${label}</legend>${this.error(group, label)}<div class="chips">${chips}</div>${hint && html`<small id="h-${group}">${hint}</small>`}</fieldset>`;
+    const described = this.described(group, hint);
+    const chips = pairs(boxes).map(([name, text]) => {
+      const checked = !!this.values[name] && html` checked`;
+      return html`<label><input type="checkbox" name="${name}"${checked}${described}>${text}</label>`;
+    });
+    return html`<fieldset class="field wide"${shownWhen(when)}>
+      <legend>${label}</legend>
+      ${this.error(group, label)}
+      <div class="chips">${chips}</div>
+      ${hintOf(group, hint)}
+    </fieldset>`;
   }
 
   isAtFault(name: string): boolean {
@@ -88,7 +114,8 @@ export class Form {
   }
 
   private attributes(name: string, { hint, example }: ControlOptions): Html {
-    return html`id="f-${name}" name="${name}"${this.described(name, hint)}${example && html` placeholder="${example}"`}`;
+    const placeholder = example && html` placeholder="${example}"`;
+    return html`id="f-${name}" name="${name}"${this.described(name, hint)}${placeholder}`;
   }
 
   private described(name: string, hint?: string): Html {
@@ -97,22 +124,22 @@ export class Form {
     return html`${isAtFault && html` aria-invalid="true"`}${ids && html` aria-describedby="${ids}"`}`;
   }
 
-  /** It takes the focus, which brings it into view with no script. Tab then leads to its control. */
+  /** The error takes the focus, which brings it into view with no script. Tab then leads to its control. */
   private error(name: string, label: string): Content {
     if (!this.isAtFault(name)) return null;
     this.showsRefusal = true;
-    return html`<p id="refusal" class="error" role="alert" tabindex="-1" autofocus><span class="unseen">${label}: </span>${this.refusal?.message}</p>`;
+    return html`<p id="refusal" class="error" role="alert" tabindex="-1" autofocus>
+      <span class="unseen">${label}: </span>${this.refusal?.message}
+    </p>`;
   }
 
   private field(name: string, label: string, options: ControlOptions, control: Html): Html {
     const { hint, when, wide } = options;
-    return html`<div class="field${(wide || this.isAtFault(name)) && ' wide'}"${when && html` data-when="${when}"`}><label for="f-${name}">${label}</label>${this.error(name, label)}${control}${hint && html`<small id="h-${name}">${hint}</small>`}</div>`;
+    return html`<div class="field${(wide || this.isAtFault(name)) && ' wide'}"${shownWhen(when)}>
+      <label for="f-${name}">${label}</label>
+      ${this.error(name, label)}
+      ${control}
+      ${hintOf(name, hint)}
+    </div>`;
   }
-}
-
-/** Undefined if the control is empty. */
-export const trimmed = (values: FormValues, name: string) => values[name]?.trim() || undefined;
-
-export function withoutUndefined<T extends object>(all: T): T {
-  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)) as T;
 }

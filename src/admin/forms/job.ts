@@ -1,12 +1,19 @@
 import type { EditInput, JobInfo } from '../../index.js';
 import type { FormValues, PageContext } from '../context.js';
+import { HttpError } from '../http-error.js';
 import { localDescription } from '../language.js';
-import { HttpError } from '../types.js';
 import { readAction, valuesOfAction } from './action.js';
-import { JOB_FIELDS, readFields, SETTINGS_FIELDS, valuesOfFields } from './field-controls.js';
-import { trimmed, withoutUndefined } from './form.js';
+import {
+  JOB_FIELDS,
+  readFields,
+  SETTINGS_FIELDS,
+  UNSHOWABLE,
+  valuesOfFields,
+} from './field-controls.js';
 import { FormError } from './refusal.js';
-import { changedSchedule, checkSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
+import { changedSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
+import { checkSchedule } from './schedule-checks.js';
+import { trimmed, withoutUndefined } from './values.js';
 
 /** A form may have 100 kB, and an edit sends each value twice: as it was shown, and as it is now. */
 const MOST_SENT = 20_000;
@@ -26,8 +33,8 @@ function valuesOfJob(context: PageContext, job: JobInfo): FormValues {
     ...valuesOfFields(SETTINGS_FIELDS, (field) => job[field.key as keyof JobInfo]),
     ...valuesOfSchedule(job),
     ...(job.madeAtRunTime && valuesOfAction(context, job.action)),
-    // As it will come back from a one-line field.
-    description: text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ').trim(),
+    // It must equal what a one-line field sends back, or it would count as changed.
+    description: text.replace(UNSHOWABLE, ' ').replace(/\s+/g, ' ').trim(),
     descriptionKey: key,
   };
 }

@@ -1,13 +1,13 @@
 import { relativeTime } from '../../format.js';
 import type { JobInfo, ScheduleSpec } from '../../index.js';
 import { previewSchedule } from '../../tools.js';
-import { timeTag } from '../components.js';
 import type { FormValues, PageContext } from '../context.js';
-import { type Content, html } from '../html.js';
+import { type Content, html } from '../ui/html.js';
+import { timeTag } from '../ui/times.js';
 import type { Form } from './form.js';
 import { inFormWords } from './refusal.js';
-import { changedSchedule, checkSchedule, type Edit, readSchedule, zoneOf } from './schedule.js';
-import { startsAtOnce } from './schedule-checks.js';
+import { changedSchedule, type Edit, readSchedule, zoneOf } from './schedule.js';
+import { checkSchedule, startsAtOnce } from './schedule-checks.js';
 
 export const RUNS_AT_ONCE = 'That time has passed, so it runs at once and then leaves the list.';
 
@@ -17,8 +17,9 @@ export async function preview(context: PageContext, form: Form, edit?: Edit): Pr
     return await slotsOf(context, form.values, edit);
   } catch (error) {
     const { message } = inFormWords(error, form.values);
-    if (message === form.refusal?.message)
+    if (message === form.refusal?.message) {
       return html`<p>Correct the schedule to see its slots.</p>`;
+    }
     return html`<p class="error">${message}</p>`;
   }
 }

@@ -1,5 +1,6 @@
+import { capitalized } from '../../format.js';
 import type { FormValues } from '../context.js';
-import { HttpError } from '../types.js';
+import { HttpError, toHttpError } from '../http-error.js';
 
 /** A refusal that belongs at one control of a form. */
 export class FormError extends HttpError {
@@ -10,20 +11,6 @@ export class FormError extends HttpError {
   ) {
     super(status, message);
   }
-}
-
-/** By the `code` of an error from the cron. */
-const HTTP_STATUSES: Record<string, number> = {
-  unknown: 404,
-  locked: 403,
-  conflict: 409,
-  closed: 503,
-};
-
-export function toHttpError(error: unknown, otherwise: number): HttpError {
-  if (error instanceof HttpError) return error;
-  const { code, syscall, message = String(error) } = Object(error);
-  return new HttpError(HTTP_STATUSES[code] ?? (syscall ? 503 : otherwise), message);
 }
 
 /** The controls whose names are not the keys that the cron's errors name. */
@@ -61,7 +48,7 @@ export function inFormWords(error: unknown, values: FormValues): HttpError {
       .replace(new RegExp(`^Invalid ${key} (.+?): `), '$1 cannot be used: ')
       .replace(new RegExp(`^${key} `), 'It ');
   }
-  words = words.charAt(0).toUpperCase() + words.slice(1) + (/[.?]$/.test(words) ? '' : '.');
+  words = capitalized(words) + (/[.?]$/.test(words) ? '' : '.');
   if (key === 'schedule') return new FormError(limitingControl(values), words, status);
   if (isOfSchedule) return new FormError(values.kind ?? '', words, status);
   return key ? new FormError(CONTROLS[key] ?? key, words, status) : new HttpError(status, words);

@@ -1,6 +1,6 @@
 import type { ActionSummary, JobDetails } from '../../index.js';
 import { isCode } from './action.js';
-import { inWords, SETTINGS_FIELDS } from './field-controls.js';
+import { inWords, PLAIN_SETTINGS } from './field-controls.js';
 
 export type ResetChange = [setting: string, now: string, after: string];
 
@@ -11,7 +11,6 @@ const NONE = 'None';
 
 function termsOfSettings(settings: Omit<Settings, 'action'>): Terms {
   const { enabled, schedule, scheduleText, descriptions } = settings;
-  const others = SETTINGS_FIELDS.filter(({ key }) => key !== 'description');
   return new Map([
     ['Enabled', enabled ? 'Yes' : 'No'],
     ['Schedule', typeof schedule === 'string' ? `${scheduleText} (${schedule})` : scheduleText],
@@ -19,7 +18,7 @@ function termsOfSettings(settings: Omit<Settings, 'action'>): Terms {
       language ? `Description (${language})` : 'Description',
       text,
     ]),
-    ...others.map((field): [string, string] => [
+    ...PLAIN_SETTINGS.map((field): [string, string] => [
       field.form.label,
       inWords(field, settings[field.key as keyof typeof settings]),
     ]),

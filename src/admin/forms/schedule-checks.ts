@@ -1,14 +1,15 @@
 import type { ScheduleSpec } from '../../index.js';
 import { nextSlots } from '../../tools.js';
-import type { FormValues } from '../context.js';
-import { trimmed } from './form.js';
-import { FormError } from './refusal.js';
+import type { FormValues, PageContext } from '../context.js';
+import { FormError, limitingControl } from './refusal.js';
+import { changedSchedule, type Edit, readSchedule, zoneOf } from './schedule.js';
+import { trimmed } from './values.js';
 
 /**
  * The cron takes what a schedule leaves out from its start, and a schedule with no start begins when
  * it is saved. Nobody means the second or the weekday of a click, so a form has to say them.
  */
-export function checkComplete(schedule: ScheduleSpec, values: FormValues): void {
+function checkComplete(schedule: ScheduleSpec, values: FormValues): void {
   if (typeof schedule === 'string' || 'every' in schedule || 'at' in schedule) return;
   const need = (isGiven: unknown, control: string, what: string) => {
     if (!isGiven) throw new FormError(control, what);
@@ -48,3 +49,19 @@ export function startsAtOnce(schedule: ScheduleSpec, timezone: string, now: Date
 export const hasSlotToCome = (schedule: ScheduleSpec, timezone: string, now: Date) =>
   nextSlots(schedule, { timezone, from: now, count: 1 }).length > 0 ||
   startsAtOnce(schedule, timezone, now);
+
+/** Refuses a new or changed schedule that leaves something to chance, or that has ended. */
+export function checkSchedule(context: PageContext, values: FormValues, edit?: Edit): void {
+  if (edit && values.kind === undefined) return;
+  const { now } = context.status;
+  const timezone = zoneOf(context, values);
+  const changed = edit ? changedSchedule(values, edit.shown) : readSchedule(values);
+  if (!changed && timezone === edit?.job.timezone) return;
+  const hasSlot = hasSlotToCome(changed ?? readSchedule(values, edit?.shown), timezone, now);
+  if (changed) checkComplete(changed, values);
+  if (hasSlot || (!edit && values.kind === 'at')) return;
+  // A job that has ended can still be corrected in other ways.
+  if (edit && !changed && !hasSlotToCome(edit.job.schedule, edit.job.timezone, now)) return;
+  const words = 'That has passed, so no slot would be left. Give a time that is still to come.';
+  throw new FormError(limitingControl(values), words);
+}

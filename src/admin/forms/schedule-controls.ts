@@ -1,6 +1,6 @@
 import { capitalized } from '../../format.js';
 import type { PageContext } from '../context.js';
-import { html } from '../html.js';
+import { html } from '../ui/html.js';
 import { controls, SETTINGS_FIELDS } from './field-controls.js';
 import type { Form } from './form.js';
 import { preview } from './preview.js';
@@ -8,7 +8,7 @@ import { type Edit, WEEKDAYS } from './schedule.js';
 
 type Pair = [value: string, label: string];
 
-export const KINDS = {
+export const SCHEDULE_KINDS = {
   every: 'At intervals',
   daily: 'Daily',
   weekly: 'Weekly',
@@ -39,7 +39,7 @@ export async function scheduleControls(context: PageContext, form: Form, edit?: 
   const months = MONTHS.split(' ').map((name, index): Pair => [`${index + 1}`, name]);
   const days = WEEKDAYS.map((day): Pair => [day, capitalized(day)]);
   return form.group('When it runs', [
-    form.choice('kind', 'Kind of schedule', KINDS),
+    form.choice('kind', 'Kind of schedule', SCHEDULE_KINDS),
     form.text('every', 'Every', { when: 'every', hint: 'Such as 15m, 1h 30m or 2 days.' }),
     form.text('windows', 'Only between', {
       when: 'every',

@@ -3,14 +3,14 @@ import { timestamp } from '../../format.js';
 import type { JobInfo, JobSettingsInfo, ScheduleSpec } from '../../index.js';
 import { parseScheduleText } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
-import { trimmed } from './form.js';
-import { FormError, limitingControl } from './refusal.js';
-import { checkComplete, hasSlotToCome } from './schedule-checks.js';
+import { FormError } from './refusal.js';
+import { trimmed } from './values.js';
 
 /** The job that a form edits, and what the form held when it was opened. */
 export type Edit = { job: JobInfo; shown: FormValues };
 
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
+/** The keys that take a date and a time, each with its word in an error. */
 const MOMENTS = { at: 'run', start: 'start', end: 'end' };
 
 /** The fields of the editor for a job's schedule. */
@@ -93,19 +93,3 @@ export function changedSchedule(values: FormValues, shown: FormValues): Schedule
 
 export const zoneOf = ({ status }: PageContext, values: FormValues) =>
   trimmed(values, 'timezone') ?? status.timezone;
-
-/** Refuses a new or changed schedule that leaves something to chance, or that has ended. */
-export function checkSchedule(context: PageContext, values: FormValues, edit?: Edit): void {
-  if (edit && values.kind === undefined) return;
-  const { now } = context.status;
-  const timezone = zoneOf(context, values);
-  const changed = edit ? changedSchedule(values, edit.shown) : readSchedule(values);
-  if (!changed && timezone === edit?.job.timezone) return;
-  const hasSlot = hasSlotToCome(changed ?? readSchedule(values, edit?.shown), timezone, now);
-  if (changed) checkComplete(changed, values);
-  if (hasSlot || (!edit && values.kind === 'at')) return;
-  // A job that has ended can still be corrected in other ways.
-  if (edit && !changed && !hasSlotToCome(edit.job.schedule, edit.job.timezone, now)) return;
-  const words = 'That has passed, so no slot would be left. Give a time that is still to come.';
-  throw new FormError(limitingControl(values), words);
-}

@@ -5,8 +5,8 @@ import type { ActionInput, ActionSummary } from '../../index.js';
 import { STARS } from '../../tools.js';
 import type { FormValues } from '../context.js';
 import { readJson } from './field-controls.js';
-import { trimmed } from './form.js';
 import { FormError } from './refusal.js';
+import { trimmed } from './values.js';
 
 export interface SavedSecret {
   /** The name of the box that forgets it. */
@@ -56,12 +56,12 @@ export function readRequestSecrets(
       hasBody: current.hasBody && !body,
       headerNames: current.headerNames?.filter((name) => !isRetyped(name)),
     }).filter(({ box }) => !forgets(values, box));
-    if (left.length > 0) throw staysBehind(left);
+    if (left.length > 0) throw refusalOfMove(left);
   }
   const saved = moves ? null : current;
   return {
     auth: readLogin(values, saved),
-    headers: merged(values, typed, saved?.headerNames, isRetyped),
+    headers: mergePairs(values, typed, saved?.headerNames, isRetyped),
     body: body ?? clearedIf(forgets(values, 'forgetBody')),
   };
 }
@@ -80,7 +80,7 @@ export function checkChangeOfKind(values: FormValues, current: ActionSummary | n
   throw new FormError('does', `Another kind of action would forget ${lost} for good. ${advice}`);
 }
 
-function staysBehind(secrets: SavedSecret[]): FormError {
+function refusalOfMove(secrets: SavedSecret[]): FormError {
   const list = listed(secrets.map(({ words }) => words));
   const advice = 'Type what it needs again, and tick the rest to be forgotten.';
   return new FormError('url', `This is another server, which would not get ${list}. ${advice}`);
@@ -109,17 +109,18 @@ export function readEnv(values: FormValues, current: ActionSummary | null): Acti
   const typed: Pairs = text?.startsWith('{')
     ? new Map(Object.entries(Object(readJson(text, 'env'))).map((pair) => [pair[0], pair as Pair]))
     : readPairs(values, 'env', '=');
-  return merged(values, typed, current?.envNames, (name) => typed.has(name));
+  return mergePairs(values, typed, current?.envNames, (name) => typed.has(name));
 }
 
 type Pair = [name: string, value: string];
 type Pairs = Map<string, Pair>;
 
+/** Reads lines such as `Name: value`. Names with the same `keyOf` are one name. */
 function readPairs(
   values: FormValues,
   control: string,
   mark: string,
-  keyOf = String as (name: string) => string,
+  keyOf = (name: string) => name,
 ) {
   const pairs: Pairs = new Map();
   for (const [index, line] of (values[control] ?? '').split('\n').entries()) {
@@ -137,7 +138,7 @@ function readPairs(
 }
 
 /** What was typed, added to the saved values that are not forgotten. Undefined if that is no change. */
-function merged(
+function mergePairs(
   values: FormValues,
   typed: Pairs,
   savedNames: string[] | undefined,

@@ -1,10 +1,18 @@
 // The question before Retry all and Cancel all. It has a page, so that its count is a fresh one.
+
 import { counted } from '../../format.js';
-import { button, empty } from '../components.js';
+import { effectOfCancel } from '../components/task.js';
 import type { Page, PageContext } from '../context.js';
-import { html } from '../html.js';
-import { countToActOn, queueLink, scopeInWords, taskFilterOf } from '../task-filter.js';
-import { HttpError } from '../types.js';
+import {
+  checkRetryable,
+  countToActOn,
+  queueLink,
+  scopeInWords,
+  taskFilterOf,
+} from '../task-filter.js';
+import { button, linkButton } from '../ui/buttons.js';
+import { emptyState } from '../ui/elements.js';
+import { html } from '../ui/html.js';
 
 const ACTS = {
   Retry: { operation: 'retryTasks', look: 'primary' },
@@ -27,20 +35,24 @@ async function question(
   const [label, agreed] = isOpenEnded
     ? ['all of them', '']
     : [counted(count, 'task'), { target: '', count: String(count) }];
-  const body =
-    count === 0
-      ? empty(
-          `No ${noun}s${scope} are left to ${verb.toLowerCase()}`,
-          html`<a href="${back}">Back to the queue</a>`,
-        )
-      : html`<section class="card"><h2>${verb} ${counted(count, noun)}${scope}${isOpenEnded && ', and any that come meanwhile'}?</h2><p>${effect}</p><div class="buttons remedies">${button(context, operation, `Yes, ${verb.toLowerCase()} ${label}`, agreed, look)}<a class="button" href="${back}">No, go back</a></div></section>`;
-  return { title: `${verb} all`, section: 'queue', body };
+  const page = { title: `${verb} all`, section: 'queue' } as const;
+  if (count === 0) {
+    const title = `No ${noun}s${scope} are left to ${verb.toLowerCase()}`;
+    return { ...page, body: emptyState(title, html`<a href="${back}">Back to the queue</a>`) };
+  }
+  const body = html`<section class="card">
+    <h2>${verb} ${counted(count, noun)}${scope}${isOpenEnded && ', and any that come meanwhile'}?</h2>
+    <p>${effect}</p>
+    <div class="buttons remedies">
+      ${button(context, operation, `Yes, ${verb.toLowerCase()} ${label}`, agreed, look)}
+      ${linkButton('No, go back', back)}
+    </div>
+  </section>`;
+  return { ...page, body };
 }
 
 export function retryAllPage(context: PageContext): Promise<Page> {
-  if (taskFilterOf(context).state !== 'failed') {
-    throw new HttpError(400, 'Only failed tasks can be retried.');
-  }
+  checkRetryable(taskFilterOf(context));
   return question(
     context,
     'Retry',
@@ -49,10 +61,5 @@ export function retryAllPage(context: PageContext): Promise<Page> {
 }
 
 export function cancelAllPage(context: PageContext): Promise<Page> {
-  const stop = taskFilterOf(context).state === 'running' ? 'told to stop, and ' : '';
-  return question(
-    context,
-    'Cancel',
-    `Each is ${stop}deleted with its arguments. This cannot be undone.`,
-  );
+  return question(context, 'Cancel', `Each is ${effectOfCancel(taskFilterOf(context).state)}`);
 }

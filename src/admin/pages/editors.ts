@@ -1,4 +1,3 @@
-import { hidden } from '../components.js';
 import { findJob, here, type Page, type PageContext } from '../context.js';
 import { firstAction } from '../forms/action.js';
 import { actionControls } from '../forms/action-controls.js';
@@ -9,24 +8,35 @@ import {
   SETTINGS_FIELDS,
   TASK_FIELDS,
 } from '../forms/field-controls.js';
-import { Form, trimmed } from '../forms/form.js';
+import { Form } from '../forms/form.js';
 import { valuesShown, withheldControls } from '../forms/job.js';
-import { replaceBox } from '../forms/operations.js';
 import { scheduleControls } from '../forms/schedule-controls.js';
-import { type Content, html, link } from '../html.js';
-import { HttpError } from '../types.js';
+import { failedTaskId, replaceBox } from '../forms/task.js';
+import { HttpError } from '../http-error.js';
+import { hiddenInput, linkButton, postForm } from '../ui/buttons.js';
+import { type Content, type Html, html, link } from '../ui/html.js';
 
 const NEW_JOB = { ...defaultsOf(JOB_FIELDS), kind: 'daily', time: '03:00' };
 const NEW_TASK = defaultsOf(TASK_FIELDS);
+const OVERRIDES =
+  "What you change here overrides the job's definition until you reset it. The rest goes on following the definition.";
 const TOO_LONG = 'The saved value is too long to show here. Leave this empty to keep it.';
 
-export const editor = (context: PageContext, content: Content, buttons: Content, back: string) =>
-  html`<form class="editor" method="post" action="${here(context)}">${hidden('token', context.token)}${content}<div class="buttons">${buttons}<a class="button" href="${back}">Cancel</a></div></form>`;
+/** A form that fills a page. Its Cancel leads to `back`. */
+export function editor(
+  context: PageContext,
+  content: Content,
+  buttons: Content,
+  back: string,
+): Html {
+  const bar = html`<div class="buttons">${buttons}${linkButton('Cancel', back)}</div>`;
+  return postForm(context, [content, bar], html` class="editor"`);
+}
 
-const submit = (operation: string, label: string) =>
+const submitButton = (operation: string, label: string) =>
   html`<button class="primary" name="do" value="${operation}">${label}</button>`;
 
-const preview = (context: PageContext) =>
+const previewButton = (context: PageContext) =>
   html`<button name="do" value="preview" formaction="${here(context)}#preview">Preview</button>`;
 
 export async function editPage(context: PageContext): Promise<Page> {
@@ -46,16 +56,15 @@ export async function editPage(context: PageContext): Promise<Page> {
     withheld.includes(field.name) ? { ...field, form: { ...field.form, hint: TOO_LONG } } : field,
   );
   const content = [
-    hidden('target', job.id),
-    hidden('shown', JSON.stringify(shown)),
-    !job.madeAtRunTime &&
-      html`<p class="aside">What you change here overrides the job's definition until you reset it. The rest goes on following the definition.</p>`,
+    hiddenInput('target', job.id),
+    hiddenInput('shown', JSON.stringify(shown)),
+    !job.madeAtRunTime && html`<p class="aside">${OVERRIDES}</p>`,
     form.group('About', controls(form, about, 'about')),
     job.madeAtRunTime && actionControls(context, form, job.action),
     await scheduleControls(context, form, { job, shown }),
     form.group('How it runs', controls(form, SETTINGS_FIELDS)),
   ];
-  const buttons = [submit('edit', 'Save'), preview(context)];
+  const buttons = [submitButton('edit', 'Save'), previewButton(context)];
   const body = editor(context, content, buttons, link('job', { id: job.id }));
   return { title: `Edit ${job.id}`, section: 'jobs', body, showsRefusal: form.showsRefusal };
 }
@@ -74,7 +83,7 @@ export async function addPage(context: PageContext): Promise<Page> {
   const body = editor(
     context,
     content,
-    [submit('schedule', 'Add job'), preview(context)],
+    [submitButton('schedule', 'Add job'), previewButton(context)],
     link('jobs'),
   );
   return { title: 'Add a job', section: 'jobs', body, showsRefusal: form.showsRefusal };
@@ -85,18 +94,19 @@ export async function submitPage(context: PageContext): Promise<Page> {
     context.draft ?? { ...NEW_TASK, does: firstAction(context) },
     context.refusal,
   );
-  const id = trimmed(form.values, 'name');
-  const hasFailed = id !== undefined && (await context.cron.task(id))?.state === 'failed';
-  const replace = { [replaceBox(id ?? '')]: `Replace the failed task "${id}"` };
+  const id = await failedTaskId(context, form.values);
   const hint = 'Its arguments are then gone, and it cannot be retried.';
   const content = [
     actionControls(context, form),
     form.group('About', [
       controls(form, TASK_FIELDS, 'about'),
-      hasFailed && form.boxes('failed', 'Failed task', replace, { hint }),
+      id &&
+        form.boxes('failed', 'Failed task', [[replaceBox(id), `Replace the failed task "${id}"`]], {
+          hint,
+        }),
     ]),
     form.group('How it runs', controls(form, TASK_FIELDS)),
   ];
-  const body = editor(context, content, submit('enqueue', 'Submit task'), link('queue'));
+  const body = editor(context, content, submitButton('enqueue', 'Submit task'), link('queue'));
   return { title: 'Submit a task', section: 'queue', body, showsRefusal: form.showsRefusal };
 }

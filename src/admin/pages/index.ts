@@ -13,8 +13,11 @@ import { taskPage } from './task.js';
 
 type Show = (context: PageContext) => Promise<Page>;
 
-/** The form before this page may have gone to another process, which cleared only its own cache. */
-const afresh =
+/**
+ * After a form, the page gets fresh health and counts. The form may have gone to another process,
+ * which cleared only its own cache.
+ */
+const withFreshHealth =
   (show: Show): Show =>
   async (context) => {
     if (context.notice) {
@@ -26,8 +29,8 @@ const afresh =
 
 /** By the `page` of the address. */
 export const PAGES = new Map<string, Show>([
-  ['overview', afresh(overviewPage)],
-  ['problems', afresh(problemsPage)],
+  ['overview', withFreshHealth(overviewPage)],
+  ['problems', withFreshHealth(problemsPage)],
   ['jobs', jobsPage],
   ['job', jobPage],
   ['edit', editPage],
@@ -35,7 +38,7 @@ export const PAGES = new Map<string, Show>([
   ['reset', resetPage],
   ['history', historyPage],
   ['run', runPage],
-  ['queue', afresh(queuePage)],
+  ['queue', withFreshHealth(queuePage)],
   ['task', taskPage],
   ['retry-all', retryAllPage],
   ['cancel-all', cancelAllPage],

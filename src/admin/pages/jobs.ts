@@ -1,27 +1,51 @@
 import { currentRunOfJob } from '../../current-run.js';
 import type { JobInfo } from '../../index.js';
-import { advanceSummary } from '../advance.js';
-import { clip, empty, hidden, paged, type Row, table } from '../components.js';
-import type { PageContext } from '../context.js';
-import { failureSummary } from '../failures.js';
-import { html, link } from '../html.js';
-import { descriptionOf, jobBadges, jobButtons, lastRunOf, nextRunOf } from '../job-components.js';
-import { isJobBusy, type LivePage } from '../live.js';
+import { isJobBusy } from '../activity.js';
+import { failureSummary } from '../components/failures.js';
+import { descriptionOf, jobBadges, lastRunOf, nextRunOf } from '../components/job.js';
+import { jobButtons } from '../components/job-buttons.js';
+import { progressSummary } from '../components/progress.js';
+import type { Page, PageContext } from '../context.js';
+import { hiddenInput, linkButton } from '../ui/buttons.js';
+import { clip, emptyState, small } from '../ui/elements.js';
+import { type Html, html, link } from '../ui/html.js';
+import { paged } from '../ui/paging.js';
+import { type Row, table } from '../ui/table.js';
 
-export const noJobs = () =>
-  empty(
+export function noJobs(): Html {
+  const add = html`<a href="${link('add')}">add one here</a>`;
+  return emptyState(
     'No jobs yet',
-    html`Declare them in <code>cronjobs.xml</code> or in the <code>jobs</code> option, or <a href="${link('add')}">add one here</a>.`,
+    html`Declare them in <code>cronjobs.xml</code> or in the <code>jobs</code> option, or ${add}.`,
   );
+}
+
+const searchForm = (search: string) =>
+  html`<form class="filters" role="search">
+    ${hiddenInput('page', 'jobs')}
+    <input type="search" name="search" value="${search}" aria-label="Search jobs" placeholder="Name or description">
+    <button>Search</button>
+  </form>`;
 
 async function row(context: PageContext, job: JobInfo): Promise<Row> {
   const { id, declared, scheduleText, timezone } = job;
   const isOverridden = declared && !job.madeAtRunTime && declared.scheduleText !== scheduleText;
-  const description = descriptionOf(context, job, 160);
   const current = await currentRunOfJob(context.cron, job);
   const cells = [
-    html`<a href="${link('job', { id })}">${id}</a>${jobBadges(context, job, current)}${description && html`<small>${description}</small>`}${job.package && html`<small>Package: ${job.package}</small>`}${job.problem && html`<small class="error">${clip(job.problem)}</small>`}${advanceSummary(current)}${failureSummary(context, job)}`,
-    html`${clip(scheduleText)}${timezone !== context.status.timezone && html`<small>In ${timezone}</small>`}${isOverridden && html`<small>Defined as: ${clip(declared.scheduleText)}</small>`}`,
+    [
+      html`<a href="${link('job', { id })}">${id}</a>`,
+      jobBadges(context, job, current),
+      small(descriptionOf(context, job, 160)),
+      small(job.package && `Package: ${job.package}`),
+      small(job.problem && clip(job.problem), 'error'),
+      progressSummary(current),
+      failureSummary(context, job),
+    ],
+    [
+      clip(scheduleText),
+      small(timezone !== context.status.timezone && `In ${timezone}`),
+      small(isOverridden && `Defined as: ${clip(declared.scheduleText)}`),
+    ],
     await nextRunOf(context, job, current),
     lastRunOf(context, job),
     jobButtons(context, job, current),
@@ -29,7 +53,7 @@ async function row(context: PageContext, job: JobInfo): Promise<Row> {
   return { key: id, cells };
 }
 
-export async function jobsPage(context: PageContext): Promise<LivePage> {
+export async function jobsPage(context: PageContext): Promise<Page> {
   const { cron, status, query } = context;
   const search = query.get('search')?.trim() ?? '';
   const { items, pager } = await paged(context, (paging) => cron.jobs({ ...paging, search }), {
@@ -39,7 +63,7 @@ export async function jobsPage(context: PageContext): Promise<LivePage> {
   const list =
     rows.length > 0
       ? [table('Jobs', ['Job', 'Schedule', 'Next run', 'Last run', 'Actions'], rows), pager]
-      : empty(
+      : emptyState(
           'No job matches',
           html`No name or description has “${search}”. <a href="${link('jobs')}">Show all jobs</a>`,
         );
@@ -47,10 +71,7 @@ export async function jobsPage(context: PageContext): Promise<LivePage> {
     title: 'Jobs',
     section: 'jobs',
     isLive: items.some((job) => isJobBusy(context, job)),
-    tools: html`<a class="button primary" href="${link('add')}">Add a job</a>`,
-    body:
-      status.jobs === 0
-        ? noJobs()
-        : html`<form class="filters" role="search">${hidden('page', 'jobs')}<input type="search" name="search" value="${search}" aria-label="Search jobs" placeholder="Name or description"><button>Search</button></form>${list}`,
+    buttons: linkButton('Add a job', link('add'), 'primary'),
+    body: status.jobs === 0 ? noJobs() : [searchForm(search), list],
   };
 }

@@ -2,40 +2,33 @@ import { advanceOfTask, currentRunOfTask } from '../../current-run.js';
 import { counted, TASK_STATES } from '../../format.js';
 import type { QueuedTask, QueueSummary } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
-import { advanceSummary } from '../advance.js';
-import {
-  clip,
-  empty,
-  hidden,
-  type Paging,
-  paged,
-  type Row,
-  tab,
-  table,
-  tabs,
-  timeCell,
-} from '../components.js';
-import type { PageContext } from '../context.js';
+import { heldUntilOf, isQueueBusy } from '../activity.js';
+import { progressSummary } from '../components/progress.js';
+import { summaryTable } from '../components/queue-summary.js';
+import { dueOf, groupLink, nameOfTask, taskBadge, taskButtons } from '../components/task.js';
+import type { Page, PageContext } from '../context.js';
 import { Form } from '../forms/form.js';
-import { type Html, html, link } from '../html.js';
-import { heldUntilOf, isQueueBusy, type LivePage } from '../live.js';
-import { summaryTable } from '../queue-summary.js';
-import { dueOf, groupLink, nameOfTask, taskBadge, taskButtons } from '../task-components.js';
 import {
   kindOf,
   nameOfKind,
   type QueueFilter,
   queueLink,
+  STATES,
   scopeInWords,
+  type TaskState,
   taskFilterOf,
 } from '../task-filter.js';
+import { hiddenInput, linkButton } from '../ui/buttons.js';
+import { clip, emptyState, small, tab, tabs } from '../ui/elements.js';
+import { type Html, html, link } from '../ui/html.js';
+import { type Paging, paged } from '../ui/paging.js';
+import { type Row, table } from '../ui/table.js';
+import { timeCell } from '../ui/times.js';
 
-type State = QueuedTask['state'];
-
-const STATES = Object.keys(TASK_STATES) as State[];
 const HEADINGS = ['Task', 'Priority', 'Added', 'Due', 'Attempts', 'Actions'];
-const HINTS: Record<State, string> = {
-  waiting: 'Tasks wait here for their time, their group, their handler’s limit or a free place.',
+const HINTS: Record<TaskState, string> = {
+  waiting:
+    'Tasks wait here for their time, their group, their handler’s limit or the end of other runs.',
   running: 'A task is listed here while it runs.',
   spilled: 'Tasks spill to the pickup folder while the queue is at its size limit.',
   failed: 'A task with no retry left stays here until you retry or cancel it.',
@@ -47,8 +40,15 @@ async function row(context: PageContext, task: QueuedTask, all: QueueSummary[]):
   const badge = taskBadge(context, task);
   const group = groupLink(task);
   const cells = [
-    html`<a href="${link('task', { id })}">${nameOfTask(task)}</a>${badge && html` ${badge}`}${task.description && html`<small>${clip(action.text, 80)}</small>`}<small>${id}</small>${advanceSummary(advance)}${error && !cancelling && html`<small class="error">${clip(error)}</small>`}`,
-    html`${PRIORITY_LABELS[task.priority]}${group && html`<small>Group: ${group}</small>`}`,
+    [
+      html`<a href="${link('task', { id })}">${nameOfTask(task)}</a>`,
+      badge && [' ', badge],
+      small(task.description && clip(action.text, 80)),
+      small(id),
+      progressSummary(advance),
+      small(error && !cancelling && clip(error), 'error'),
+    ],
+    [PRIORITY_LABELS[task.priority], small(group && ['Group: ', group])],
     timeCell(task.addedAt, context.status),
     dueOf(context, task, heldUntilOf(all, task)),
     task.attempt,
@@ -60,7 +60,7 @@ async function row(context: PageContext, task: QueuedTask, all: QueueSummary[]):
 const matching = (summaries: QueueSummary[], filter: QueueFilter) =>
   summaries.filter((summary) => [undefined, kindOf(summary)].includes(kindOf(filter)));
 
-/** Undefined for more spilled tasks than the summaries have read. */
+/** How many tasks match. Undefined for a handler's spilled tasks, if there are too many to read. */
 async function countIn(context: PageContext, filter: QueueFilter, summaries: QueueSummary[]) {
   const { state, group } = filter;
   const kind = kindOf(filter);
@@ -70,21 +70,27 @@ async function countIn(context: PageContext, filter: QueueFilter, summaries: Que
   return matching(summaries, filter).reduce((sum, summary) => sum + (summary[state] ?? 0), 0);
 }
 
-function filters(filter: QueueFilter, summaries: QueueSummary[]): Html {
+function filterForm(filter: QueueFilter, summaries: QueueSummary[]): Html {
   const kind = kindOf(filter);
   const kinds = [...summaries, ...(kind ? [filter] : [])];
   const choices = new Map(kinds.map((one) => [`${kindOf(one)}`, nameOfKind(one)]));
   const form = new Form({ kind, group: filter.group });
-  return html`<form class="filters">${hidden('page', 'queue')}${hidden('state', filter.state)}
-${form.select('kind', 'Handler', [['', 'Any handler'], ...choices])}
-${form.text('group', 'Group', { example: 'Any group' })}
-<button>Filter</button></form>`;
+  return html`<form class="filters">
+    ${hiddenInput('page', 'queue')}
+    ${hiddenInput('state', filter.state)}
+    ${form.select('kind', 'Handler', [['', 'Any handler'], ...choices])}
+    ${form.text('group', 'Group', { example: 'Any group' })}
+    <button>Filter</button>
+  </form>`;
 }
 
 const buttonsForAll = (filter: QueueFilter) =>
-  html`<div class="buttons">${filter.state === 'failed' && html`<a class="button" href="${queueLink(filter, 'retry-all')}">Retry all…</a>`}<a class="button danger" href="${queueLink(filter, 'cancel-all')}">Cancel all…</a></div>`;
+  html`<div class="buttons">
+    ${filter.state === 'failed' && linkButton('Retry all…', queueLink(filter, 'retry-all'))}
+    ${linkButton('Cancel all…', queueLink(filter, 'cancel-all'), 'danger')}
+  </div>`;
 
-export async function queuePage(context: PageContext): Promise<LivePage> {
+export async function queuePage(context: PageContext): Promise<Page> {
   const filter = taskFilterOf(context);
   const { state } = filter;
   const summaries = await context.cron.queue();
@@ -100,17 +106,23 @@ export async function queuePage(context: PageContext): Promise<LivePage> {
     return tab(text, queueLink({ ...filter, state: name }), name === state);
   });
   const scope = scopeInWords(filter);
-  const nothing = empty(
+  const history = html`<a href="${link('history', { of: 'tasks' })}">the history</a>`;
+  const nothing = emptyState(
     `No ${state} tasks${scope}`,
-    html`${HINTS[state]} Finished tasks are in <a href="${link('history', { of: 'tasks' })}">the history</a>.`,
+    html`${HINTS[state]} Finished tasks are in ${history}.`,
   );
   return {
     title: 'Queue',
     section: 'queue',
     isLive: await isQueueBusy(context, summaries),
-    tools: html`<a class="button primary" href="${link('submit')}">Submit a task</a>`,
-    body: html`${summaryTable(context, matching(summaries, filter))}${(summaries.length > 0 || scope) && filters(filter, summaries)}
-<div class="heading" data-key="states">${tabs('State', states)}${rows.length > 0 && buttonsForAll(filter)}</div>
-${rows.length > 0 ? [table('Tasks', HEADINGS, rows), pager] : nothing}`,
+    buttons: linkButton('Submit a task', link('submit'), 'primary'),
+    body: [
+      summaryTable(context, matching(summaries, filter)),
+      (summaries.length > 0 || scope) && filterForm(filter, summaries),
+      html`<div class="heading" data-key="states">
+        ${tabs('State', states)}${rows.length > 0 && buttonsForAll(filter)}
+      </div>`,
+      rows.length > 0 ? [table('Tasks', HEADINGS, rows), pager] : nothing,
+    ],
   };
 }

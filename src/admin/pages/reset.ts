@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JobDetails } from '../../index.js';
-import { clip, hidden, table } from '../components.js';
+import { fingerprint } from '../access/digest.js';
 import { findJob, type Page, type PageContext } from '../context.js';
-import { refuseCode } from '../forms/action.js';
+import { codeRefusal } from '../forms/action.js';
 import { resetChanges, resetsCode } from '../forms/reset-changes.js';
 import { hasSlotToCome, startsAtOnce } from '../forms/schedule-checks.js';
-import { type Content, html, link } from '../html.js';
-import { fingerprint } from '../token-signer.js';
+import { hiddenInput } from '../ui/buttons.js';
+import { clip } from '../ui/elements.js';
+import { type Content, html, link } from '../ui/html.js';
+import { table } from '../ui/table.js';
 import { editor } from './editors.js';
 
 /** What follows from the reset, beyond the settings themselves. */
@@ -27,7 +29,7 @@ function consequences({ status }: PageContext, job: JobDetails): Content {
 }
 
 export async function resetPage(context: PageContext): Promise<Page> {
-  const job = await findJob(context, context.query.get('id'));
+  const job = await findJob(context, context.query.get('id') ?? '');
   const { id } = job;
   const back = link('job', { id });
   const page = { title: `Reset ${id}`, section: 'jobs' } as const;
@@ -39,12 +41,15 @@ export async function resetPage(context: PageContext): Promise<Page> {
   const rows = changes.map((row) => ({ key: row[0], cells: row.map((text) => clip(text, 500)) }));
   const isLocked = resetsCode(job) && !context.allowCode;
   const content = [
-    hidden('target', id),
-    hidden('changes', fingerprint(changes)),
-    html`<p>A reset drops every change that was made to this job. It cannot be undone.${job.madeAtRunTime && ' Secrets that were forgotten or replaced do not come back.'}</p>`,
+    hiddenInput('target', id),
+    hiddenInput('changes', fingerprint(changes)),
+    html`<p>
+      A reset drops every change that was made to this job. It cannot be undone.
+      ${job.madeAtRunTime && ' Secrets that were forgotten or replaced do not come back.'}
+    </p>`,
     table('What will change', ['Setting', 'Now', 'After the reset'], rows),
     consequences(context, job),
-    isLocked && html`<p class="error">${refuseCode().message}</p>`,
+    isLocked && html`<p class="error">${codeRefusal().message}</p>`,
   ];
   const yes = html`<button class="danger" name="do" value="reset" aria-label="Yes, reset ${id}">Yes, reset</button>`;
   return { ...page, body: editor(context, content, !isLocked && yes, back) };

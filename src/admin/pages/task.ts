@@ -2,18 +2,20 @@ import { advanceOfTask, currentRunOfTask } from '../../current-run.js';
 import { TASK_STATES } from '../../format.js';
 import type { TaskDetails } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
-import { advanceSummary } from '../advance.js';
-import { badge, clip, empty, facts, type Tone, textBlock, timeCell } from '../components.js';
-import type { PageContext } from '../context.js';
-import { type Content, html, link } from '../html.js';
-import { heldUntilOf, isTaskBusy, type LivePage } from '../live.js';
-import { argumentsAsText, isRevealed, revealLink } from '../reveal.js';
-import { runTable } from '../runs.js';
-import { dueOf, groupLink, nameOfTask, taskBadge, taskButtons } from '../task-components.js';
-import { HttpError } from '../types.js';
+import { heldUntilOf, isTaskBusy } from '../activity.js';
+import { progressSummary } from '../components/progress.js';
+import { argumentsAsText, isRevealed, revealLink } from '../components/reveal.js';
+import { runTable } from '../components/run-table.js';
+import { dueOf, groupLink, nameOfTask, taskBadge, taskButtons } from '../components/task.js';
+import type { Page, PageContext } from '../context.js';
+import { HttpError } from '../http-error.js';
+import type { TaskState } from '../task-filter.js';
+import { badge, clip, emptyState, facts, type Tone, textBlock } from '../ui/elements.js';
+import { type Content, html, link } from '../ui/html.js';
+import { timeCell } from '../ui/times.js';
 
 const LATEST_ATTEMPTS = 10;
-const TONES: Record<TaskDetails['state'], Tone> = {
+const TONES: Record<TaskState, Tone> = {
   waiting: 'plain',
   running: 'info',
   spilled: 'plain',
@@ -38,7 +40,7 @@ async function details(
   const { id, state, description, action, cancelling } = task;
   const list = facts([
     ['State', taskBadge(context, task) || badge(TONES[state], TASK_STATES[state])],
-    ['Progress', advanceSummary(advanceOfTask(task, await currentRunOfTask(context.cron, task)))],
+    ['Progress', progressSummary(advanceOfTask(task, await currentRunOfTask(context.cron, task)))],
     ['Does', html`<code>${clip(action.text, 2000)}</code>`],
     ['Description', description !== nameOfTask(task) && clip(description, 2000)],
     ['Id', html`<code>${id}</code>`],
@@ -52,10 +54,13 @@ async function details(
     textBlock('Last error', task.error),
     textBlock('Stack', task.stack),
   ];
-  return html`<section class="card"><h2>Details</h2>${list}${secrets(context, task)}${error}</section>`;
+  return html`<section class="card">
+    <h2>Details</h2>
+    ${list}${secrets(context, task)}${error}
+  </section>`;
 }
 
-export async function taskPage(context: PageContext): Promise<LivePage> {
+export async function taskPage(context: PageContext): Promise<Page> {
   const { cron, query } = context;
   const id = query.get('id') ?? '';
   const task = await cron.task(id);
@@ -67,13 +72,16 @@ export async function taskPage(context: PageContext): Promise<LivePage> {
   const heldUntil = task?.state === 'waiting' ? heldUntilOf(await cron.queue(), task) : null;
   const top = task
     ? await details(context, task, heldUntil)
-    : empty('This task has left the queue', html`<a href="${link('queue')}">Go to the queue</a>`);
+    : emptyState(
+        'This task has left the queue',
+        html`<a href="${link('queue')}">Go to the queue</a>`,
+      );
   return {
     title: `Task: ${task ? nameOfTask(task) : clip(latest?.description || id, 120)}`,
     section: 'queue',
     // Arguments may have a megabyte, which is too much to send again and again.
     isLive: !!task && !isRevealed(context) && isTaskBusy(context, task, heldUntil),
-    tools: html`${task && taskButtons(context, task)}`,
+    buttons: task && taskButtons(context, task),
     body: html`${top}${latest && html`<h2>Latest attempts</h2>${runTable(context, runs)}`}`,
   };
 }

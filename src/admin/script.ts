@@ -1,5 +1,0 @@
-import { FORM_SCRIPT } from './forms/script.js';
-import { LIVE_SCRIPT } from './live-script.js';
-
-/** Each part has a block of its own, so that their names cannot clash. */
-export const SCRIPT = `{${FORM_SCRIPT}}{${LIVE_SCRIPT}}`;
