@@ -18,7 +18,11 @@ export interface Element {
 
 /** The parser cannot pause, so it gets a longer document in a thread of its own. */
 const MAX_LENGTH_IN_PLACE = 64 * 1024;
-const THREAD_HEAP_MB = 256;
+/**
+ * Node lends a thread at its limit 16 MB in which to stop. If one collection promotes more than
+ * that from the young generation, as it does by default on Node 24, the whole process aborts.
+ */
+const THREAD_LIMITS = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 12 };
 const NO_ATTRIBUTES = new Map<string, string>();
 
 /** The root element. Rejects with a LineError unless the text is well-formed and whole. */
@@ -52,8 +56,7 @@ function addRows(open: Element[], rows: Row[]): void {
 
 /** Starts one of the bundle's entries in a thread whose heap is limited. */
 export function startThread(entry: string, workerData?: unknown): Worker {
-  const resourceLimits = { maxOldGenerationSizeMb: THREAD_HEAP_MB };
-  const options = { workerData, execArgv: [], resourceLimits };
+  const options = { workerData, execArgv: [], resourceLimits: THREAD_LIMITS };
   // At `new Worker`, Turbopack would try to bundle every file that the path could mean, and fail.
   return Reflect.construct(Worker, [join(__dirname, entry), options]);
 }
