@@ -157,9 +157,10 @@ onEachHost('an owner submits, retries and cancels tasks in each state', async (_
   await submit('slow', { Id: 'busy' });
   await counts('running', 1);
   await submit(null, { Id: 'later', Script: 'ScriptQ.Echo(6 * 7)', 'Wait first': '1h' });
-  await submit('mail', { Id: 'extra' });
+  await submit('mail', { Id: 'extra', 'Wait first': '1h' });
   await tab.follow('Spilled 1');
   await tab.confirm('Cancel', 'extra');
+  await tab.sees('The task was cancelled');
   await tab.sees('No spilled tasks');
   await tab.follow('Running 1');
   await tab.confirm('Cancel', 'busy');
