@@ -1,6 +1,6 @@
 // For the command line and the admin page: the attempt that shows how far unfinished work has come.
 
-import type { Advance } from './format.js';
+import type { RunProgress } from './format.js';
 import type { Cron, JobInfo, QueuedTask, Run } from './index.js';
 
 /** The run's latest attempt, if that is running or suspended. With no `id`, the job's latest. */
@@ -20,7 +20,7 @@ export async function currentRunOfTask(cron: Cron, task: QueuedTask): Promise<Ru
 }
 
 /** A long sleep can outlast its attempt's entry in the history, but the task keeps the progress. */
-export function advanceOfTask(task: QueuedTask, current: Run | null): Advance | null {
+export function progressOfTask(task: QueuedTask, current: Run | null): RunProgress | null {
   const { id, progress, suspendedBy } = task;
   return current ?? (suspendedBy && { id, jobId: null, progress, steps: [], stepsDone: 0 });
 }

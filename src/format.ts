@@ -174,10 +174,10 @@ export function progressInWords(progress: Progress): string {
 }
 
 /** What shows how far a run has come. */
-export type Advance = Pick<Run, 'id' | 'jobId' | 'progress' | 'steps' | 'stepsDone'>;
+export type RunProgress = Pick<Run, 'id' | 'jobId' | 'progress' | 'steps' | 'stepsDone'>;
 
 /** Such as `2 steps done, at "send"`. Empty for a run with no steps. */
-export function stepsInWords({ steps, stepsDone }: Advance): string {
+export function stepsInWords({ steps, stepsDone }: RunProgress): string {
   const open = steps.findLast(({ state }) => state !== 'done');
   const parts = [
     stepsDone > 0 && `${counted(stepsDone, 'step')} done`,
@@ -187,7 +187,7 @@ export function stepsInWords({ steps, stepsDone }: Advance): string {
 }
 
 /** A run's progress and its steps. Empty if it has neither. */
-export function advanceInWords(run: Advance): string {
+export function runProgressInWords(run: RunProgress): string {
   return [run.progress && progressInWords(run.progress), stepsInWords(run)]
     .filter(Boolean)
     .join(', ');

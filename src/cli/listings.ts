@@ -1,11 +1,11 @@
 // Jobs, tasks, runs and problems as the lines of a table.
-import { advanceOfTask, currentRunOfJob, currentRunOfTask, sleepsUntil } from '../current-run.js';
+import { currentRunOfJob, currentRunOfTask, progressOfTask, sleepsUntil } from '../current-run.js';
 import {
-  type Advance,
-  advanceInWords,
   counted,
   failedSlotsInWords,
   isRetried,
+  type RunProgress,
+  runProgressInWords,
   SWITCHED_OFF,
   suspensionInWords,
   timestamp,
@@ -19,8 +19,8 @@ import { oneLine } from './text.js';
 const joined = (...parts: (string | false | null)[]) => parts.filter(Boolean).join(', ');
 
 /** A step's name may have line breaks. */
-function advanceNote(run: Advance | null): string | null {
-  const words = run && oneLine(advanceInWords(run));
+function progressNote(run: RunProgress | null): string | null {
+  const words = run && oneLine(runProgressInWords(run));
   return words && `Progress: ${words}`;
 }
 
@@ -71,7 +71,7 @@ export async function jobTable(cron: Cron, jobs: JobInfo[], status: Status): Pro
       ],
       notes: [
         job.description,
-        advanceNote(current),
+        progressNote(current),
         suspensionNote(current, timezone),
         overrideOf(job),
         job.switchedOff && SWITCHED_OFF,
@@ -107,7 +107,7 @@ export async function taskTable(
     const { id, priority, addedAt, description, error } = task;
     const notes = [
       description !== task.action.text && description,
-      advanceNote(advanceOfTask(task, currentRuns[index] ?? null)),
+      progressNote(progressOfTask(task, currentRuns[index] ?? null)),
       suspensionNote({ suspendedBy, resumesAt: runAt }, timezone),
       error && `Error: ${error}`,
     ];
@@ -146,7 +146,7 @@ function runRow(run: Run, timezone: string, details: RunDetails = {}): Row {
     notes: [
       run.output,
       run.outputIncomplete && 'Its process died, so its last output may be missing.',
-      advanceNote(run),
+      progressNote(run),
       ...(details.steps ? run.steps : []).map(
         ({ name, state }) => `Step "${oneLine(name)}": ${state}`,
       ),

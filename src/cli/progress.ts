@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { advanceInWords, counted, shareOf } from '../format.js';
+import { counted, runProgressInWords, shareOf } from '../format.js';
 import type { Cron, JobInfo, Run } from '../index.js';
 import { formatDuration } from '../tools.js';
 import type { Terminal } from './terminal.js';
@@ -34,7 +34,7 @@ export function progressLine(
 /** Empty for a run that has neither steps nor progress. */
 export function runProgressLine(run: Run, columns: number): string {
   const lead = run.progress ? bar(shareOf(run.progress), columns) : '';
-  return truncate(oneLine(`${lead} ${advanceInWords(run)}`), columns - 1);
+  return truncate(oneLine(`${lead} ${runProgressInWords(run)}`), columns - 1);
 }
 
 /** Keeps a status line up to date if `work` takes long. It polls, since a listener would slow each run. */
@@ -79,7 +79,7 @@ export async function withProgress(
     return progressLine(done, total, performance.now() - startedAt, statusColumns());
   };
   const ofRun = async () => {
-    const run = (await cron.runs({ status: 'running' })).findLast(advanceInWords);
+    const run = (await cron.runs({ status: 'running' })).findLast(runProgressInWords);
     return run ? runProgressLine(run, statusColumns()) : '';
   };
   return drawWhile(terminal, total < 2 ? ofRun : ofBacklog, work);

@@ -1,6 +1,6 @@
 // How a command waits for one run, which may be long and may be suspended on the way.
 import { currentRun, sleepsUntil } from '../current-run.js';
-import { advanceInWords, relativeTime, timestamp } from '../format.js';
+import { relativeTime, runProgressInWords, timestamp } from '../format.js';
 import type { Cron, Run, Status } from '../index.js';
 import { runTable } from './listings.js';
 import { canDraw, drawWhile, runProgressLine, statusColumns } from './progress.js';
@@ -63,7 +63,7 @@ export class RunFollower {
       this.announce(run);
     }
     if (canDraw()) return runProgressLine(run, statusColumns());
-    const text = advanceInWords(run);
+    const text = runProgressInWords(run);
     if (text && text !== this.line.text && performance.now() - this.line.at >= LINE_EVERY_MS) {
       this.line = { text, at: performance.now() };
       this.terminal.note(`Progress: ${text}`);

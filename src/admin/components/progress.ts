@@ -2,9 +2,9 @@
 
 import { sleepsUntil } from '../../current-run.js';
 import {
-  type Advance,
   counted,
   progressInWords,
+  type RunProgress,
   STEP_STATES,
   shareOf,
   stepsInWords,
@@ -19,13 +19,13 @@ const STEP_TONES: Record<keyof typeof STEP_STATES, Tone> = {
   done: 'good',
 };
 
-export const progressBar = ({ progress, jobId, id }: Advance): Content =>
+export const progressBar = ({ progress, jobId, id }: RunProgress): Content =>
   progress &&
   html`<progress aria-label="Progress of ${jobId ?? id}" value="${shareOf(progress)}"></progress>
     ${small(progressInWords(progress))}`;
 
 /** For a row of a list. Null for a run that has neither steps nor progress. */
-export function progressSummary(run: Advance | null): Content {
+export function progressSummary(run: RunProgress | null): Content {
   if (run === null || (run.progress === null && run.steps.length === 0)) return null;
   return html`<div class="progress">${progressBar(run)}${small(stepsInWords(run))}</div>`;
 }

@@ -1,4 +1,4 @@
-import { advanceOfTask, currentRunOfTask } from '../../current-run.js';
+import { currentRunOfTask, progressOfTask } from '../../current-run.js';
 import { counted, TASK_STATES } from '../../format.js';
 import type { QueuedTask, QueueSummary } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
@@ -36,7 +36,7 @@ const HINTS: Record<TaskState, string> = {
 
 async function row(context: PageContext, task: QueuedTask, all: QueueSummary[]): Promise<Row> {
   const { id, action, error, cancelling } = task;
-  const advance = advanceOfTask(task, await currentRunOfTask(context.cron, task));
+  const progress = progressOfTask(task, await currentRunOfTask(context.cron, task));
   const badge = taskBadge(context, task);
   const group = groupLink(task);
   const cells = [
@@ -45,7 +45,7 @@ async function row(context: PageContext, task: QueuedTask, all: QueueSummary[]):
       badge && [' ', badge],
       small(task.description && clip(action.text, 80)),
       small(id),
-      progressSummary(advance),
+      progressSummary(progress),
       small(error && !cancelling && clip(error), 'error'),
     ],
     [PRIORITY_LABELS[task.priority], small(group && ['Group: ', group])],

@@ -1,4 +1,4 @@
-import { advanceOfTask, currentRunOfTask } from '../../current-run.js';
+import { currentRunOfTask, progressOfTask } from '../../current-run.js';
 import { TASK_STATES } from '../../format.js';
 import type { TaskDetails } from '../../index.js';
 import { PRIORITY_LABELS } from '../../tools.js';
@@ -40,7 +40,7 @@ async function details(
   const { id, state, description, action, cancelling } = task;
   const list = facts([
     ['State', taskBadge(context, task) || badge(TONES[state], TASK_STATES[state])],
-    ['Progress', progressSummary(advanceOfTask(task, await currentRunOfTask(context.cron, task)))],
+    ['Progress', progressSummary(progressOfTask(task, await currentRunOfTask(context.cron, task)))],
     ['Does', html`<code>${clip(action.text, 2000)}</code>`],
     ['Description', description !== nameOfTask(task) && clip(description, 2000)],
     ['Id', html`<code>${id}</code>`],
