@@ -1,8 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { existsSync, writeFile } from 'node:fs';
+import { writeFile } from 'node:fs';
 import type { Socket } from 'node:net';
 import { getPriority, setPriority } from 'node:os';
 import type { Writable } from 'node:stream';
+import { statOf } from '../definitions/watched.js';
 import { messageOf } from '../model/problem.js';
 import { childEnvironment } from './environment.js';
 import { drain, splitLines } from './output.js';
@@ -10,6 +11,8 @@ import { killTreeOnExit, stopTree } from './tree.js';
 
 export interface ChildOptions {
   cwd: string;
+  /** Added to the site's environment. */
+  env?: Record<string, string>;
   /** From 0 to 19, where 19 is the lowest priority. */
   niceness: number;
   /** Windows only: the arguments are already quoted. */
@@ -30,29 +33,22 @@ export class Child {
   #stopped: Promise<void> | undefined;
 
   /** The program must wait for a line of input, or it could outlive a site that dies right now. */
-  constructor([file = '', ...args]: readonly string[], { cwd, niceness, verbatim }: ChildOptions) {
-    if (!existsSync(cwd)) throw new Error(`The working directory ${cwd} does not exist.`);
-    const child = spawn(file, args, {
-      cwd,
-      env: childEnvironment(cwd),
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-      windowsVerbatimArguments: verbatim,
-    });
+  constructor(argv: readonly string[], options: ChildOptions) {
+    const child = spawnDetached(argv, options);
     this.#process = child;
     this.exited = new Promise((resolve, reject) => {
       const fail = (cause: Error) => {
         child.kill('SIGKILL');
-        reject(new Error(`A process could not be started: ${messageOf(cause)}`, { cause }));
+        reject(startFailure(cause));
       };
       child.on('error', fail).on('exit', (code, signal) => resolve({ code, signal }));
       if (child.pid === undefined) return;
       this.#cancelKill = killTreeOnExit(child.pid, fail);
-      lowerPriority(child.pid, niceness);
+      lowerPriority(child.pid, options.niceness);
     });
     this.exited.catch(() => {});
     // With no file descriptors left, Node makes no pipes at all.
-    if (!child.stdin) throw new Error('A process could not be started: too many files are open.');
+    if (!child.stdin) throw startFailure('too many files are open.');
     // A write fails when the process has ended, which `exited` reports.
     child.stdin.on('error', () => {});
   }
@@ -125,6 +121,31 @@ export class Child {
     for (const stream of this.#process.stdio) stream?.destroy();
   }
 }
+
+function spawnDetached([file = '', ...args]: readonly string[], options: ChildOptions) {
+  const { cwd, env, verbatim } = options;
+  const folder = statOf(cwd);
+  if (!folder?.isDirectory()) {
+    throw new Error(
+      `The working directory ${cwd} ${folder ? 'is not a folder' : 'does not exist'}.`,
+    );
+  }
+  try {
+    return spawn(file, args, {
+      cwd,
+      env: childEnvironment(cwd, env),
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+      windowsVerbatimArguments: verbatim,
+    });
+  } catch (cause) {
+    if (!/^(E2BIG|ENAMETOOLONG)$/.test(Object(cause).code)) throw startFailure(cause);
+    throw startFailure('its arguments and variables are too long. Pass such data in a file.');
+  }
+}
+
+const startFailure = (cause: unknown) =>
+  new Error(`A process could not be started: ${messageOf(cause)}`, { cause });
 
 export function describeExit({ code, signal }: Exit): string {
   return signal === null ? `exited with code ${code}` : `was ended by ${signal}`;

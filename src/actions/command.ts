@@ -2,23 +2,12 @@ import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { ActionCall, CommandAction } from '../model/action.js';
 import { withCapture } from './capture.js';
-import { Child, describeExit, type Exit } from './child.js';
+import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
 
 const NICENESS = 10;
 
-/**
- * This shell waits for the line of input that `Child` asks for, and interprets no argument. The
- * line sets the command's variables, which among the arguments any user could read with `ps`.
- */
-const LAUNCHER = [
-  '/bin/sh',
-  '-c',
-  'read -r visitcron_line && eval "$visitcron_line" && shift && exec "$@" </dev/null',
-  'sh',
-  '\n',
-];
-
-type Variables = Record<string, string>;
+/** A shell that waits for the line of input that `Child` asks for, and interprets no argument. */
+const LAUNCHER = ['/bin/sh', '-c', 'read -r _ && exec "$@" </dev/null', 'sh'];
 
 export function runCommand(
   { command, cwd, env, capture }: CommandAction,
@@ -44,7 +33,7 @@ export async function runProgram(
 ): Promise<void> {
   const { log, signal } = call.run;
   signal.throwIfAborted();
-  const child = start(command, resolve(call.root, cwd), env);
+  const child = start(command, { cwd: resolve(call.root, cwd), env, niceness: NICENESS });
   if (sink) child.copyOutput(sink);
   await child.supervise(signal, async () => {
     let lastError = '';
@@ -60,37 +49,17 @@ export async function runProgram(
   child.release();
 }
 
-function start(command: string | string[], cwd: string, env: Variables = {}): Child {
+function start(command: string | string[], options: ChildOptions): Child {
   const isLine = typeof command === 'string';
   if (process.platform === 'win32') {
     const shell = process.env.ComSpec ?? 'cmd.exe';
     const argv = isLine ? [shell, '/d', '/s', '/c', `"${command}"`] : command;
-    const options = { cwd, niceness: NICENESS, verbatim: isLine };
-    const child = withVariables(env, () => new Child(argv, options));
+    const child = new Child(argv, { ...options, verbatim: isLine });
     child.endInput();
     return child;
   }
   const argv = isLine ? ['/bin/sh', '-c', command] : command;
-  const child = new Child([...LAUNCHER, ...argv], { cwd, niceness: NICENESS });
-  child.send(Object.entries(env).map(exportLine).join(' && '));
+  const child = new Child([...LAUNCHER, ...argv], options);
+  child.send('');
   return child;
-}
-
-/** A line break would end the line, so the launcher's first argument stands in for it. */
-function exportLine([name, value]: [string, string]): string {
-  return `export ${name}='${value.replaceAll("'", `'\\''`).replaceAll('\n', `'"$1"'`)}'`;
-}
-
-/** On Windows `Path` and `PATH` are one variable, which only `process.env` knows. */
-function withVariables(env: Variables, spawn: () => Child): Child {
-  const before = Object.keys(env).map((name) => [name, process.env[name]] as const);
-  try {
-    Object.assign(process.env, env);
-    return spawn();
-  } finally {
-    for (const [name, value] of before) {
-      if (value === undefined) delete process.env[name];
-      else process.env[name] = value;
-    }
-  }
 }

@@ -10,16 +10,24 @@ const HOST_FLAG =
 
 /**
  * The site's environment, less what would make a child load the host's code or open its ports.
- * A child that works in `folder` can find that folder's packages.
+ * A child that works in `folder` can find that folder's packages. `added` is taken as it is.
  */
-export function childEnvironment(folder?: string): NodeJS.ProcessEnv {
+export function childEnvironment(
+  folder?: string,
+  added: Record<string, string> = {},
+): NodeJS.ProcessEnv {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !HOST_VARIABLE.test(name)),
   );
   if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(HOST_FLAG, '').trim();
   const needed = folder === undefined ? [] : pnpOptions(folder);
   if (needed.length > 0) env.NODE_OPTIONS = [...needed, env.NODE_OPTIONS].join(' ').trim();
-  return env;
+  if (process.platform === 'win32') {
+    // There `Path` and `PATH` are one variable, and Node would pass on whichever sorts first.
+    const replaced = Object.keys(added).map((name) => name.toUpperCase());
+    for (const name in env) if (replaced.includes(name.toUpperCase())) delete env[name];
+  }
+  return { ...env, ...added };
 }
 
 /** The site's own Node flags that a module needs to load and to stay within the site's limits. */

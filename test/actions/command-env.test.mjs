@@ -70,3 +70,14 @@ test('a task that has spilled into a file keeps both', async (t) => {
   const run = await cron.enqueue({ ...task, id: 'second', wait: true });
   assert.equal(run.output.trim(), 'here <a>]]>\n&');
 });
+
+test('a command that the system cannot start is told why', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start();
+  const errorOf = async (task) => (await cron.enqueue({ ...task, wait: true })).error;
+  assert.match(
+    await errorOf({ command: 'ls', cwd: site.write('file', '') }),
+    /file is not a folder/,
+  );
+  assert.match(await errorOf({ command: ['echo', 'x'.repeat(3e6)] }), /too long.*in a file/);
+});

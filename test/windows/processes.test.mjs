@@ -3,6 +3,7 @@ import childProcess from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { test } from 'node:test';
 import { createCron } from '../../dist/index.js';
+import { childEnvironment } from '../../src/actions/environment.ts';
 import { stopTree } from '../../src/actions/tree.ts';
 import { scratchSite } from '../support/site.mjs';
 import { asWindows } from './support.mjs';
@@ -54,4 +55,13 @@ test('the programs of child processes fit a command line of 32,767 characters', 
   // JSON escapes at least what Windows does.
   const lengths = spawn.mock.calls.map((call) => JSON.stringify(call.arguments[1]).length);
   assert.ok(Math.max(...lengths) > 1000 && Math.max(...lengths) < 30_000, String(lengths));
+});
+
+test('a variable of a command replaces the site’s, however that is spelled', (t) => {
+  asWindows(t);
+  const env = childEnvironment(undefined, { pAtH: 'C:\\tools' });
+  assert.deepEqual(
+    Object.entries(env).filter(([name]) => /^path$/i.test(name)),
+    [['pAtH', 'C:\\tools']],
+  );
 });
