@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { ActionCall, UrlAction } from '../model/action.js';
-import { causeOf, type Outgoing as Hop, send } from './connection.js';
+import { causeOf, type Outgoing, send } from './connection.js';
 
 export { causeOf };
 
@@ -8,7 +8,7 @@ export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|use
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-interface Answer {
+interface FinalResponse {
   response: IncomingMessage;
   /** Set if a redirect has dropped the login. The run's output has it too. */
   warning: string | null;
@@ -18,15 +18,16 @@ interface Answer {
  * Resolves with the last response of a chain of redirects. It is not built on `fetch`, which
  * refuses some ports and gives up after five minutes. No error quotes what a server sent.
  */
-export async function requestUrl(action: UrlAction, call: ActionCall): Promise<Answer> {
+export async function requestUrl(action: UrlAction, call: ActionCall): Promise<FinalResponse> {
   const { signal } = call.run;
-  let hop = firstHop(action);
-  const origin = hop.url.origin;
+  let request = firstRequest(action);
+  const origin = request.url.origin;
   let warning: string | null = null;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await send(hop, { signal, unref: false }).catch((error: unknown) => {
+    const response = await send(request, { signal, unref: false }).catch((error: unknown) => {
       signal.throwIfAborted();
-      const target = hop.url.origin === origin ? origin : `The site to which ${origin} redirects`;
+      const target =
+        request.url.origin === origin ? origin : `The site to which ${origin} redirects`;
       throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
     });
     const { statusCode = 0, headers } = response;
@@ -34,22 +35,22 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<A
     if (!REDIRECTS.includes(statusCode) || headers.location === undefined)
       return { response, warning };
     response.destroy();
-    const next = redirect(hop, statusCode, headers.location, origin);
-    if (hasLogin(hop) && !hasLogin(next)) {
-      warning = droppedLogin(hop.url, next.url);
+    const next = redirect(request, statusCode, headers.location, origin);
+    if (hasLogin(request) && !hasLogin(next)) {
+      warning = droppedLogin(request.url, next.url);
       call.run.log(warning);
     }
-    hop = next;
+    request = next;
   }
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
 /** Follows no redirect, and rejects with an error for `causeOf`. With `unref` the process may end meanwhile. */
 export function requestOnce(action: UrlAction, signal: AbortSignal, how?: 'unref') {
-  return send(firstHop(action), { signal, unref: how === 'unref' });
+  return send(firstRequest(action), { signal, unref: how === 'unref' });
 }
 
-const hasLogin = ({ headers }: Hop) =>
+const hasLogin = ({ headers }: Outgoing) =>
   Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name) && !name.startsWith('content-'));
 
 function droppedLogin(from: URL, to: URL): string {
@@ -60,7 +61,7 @@ function droppedLogin(from: URL, to: URL): string {
   );
 }
 
-function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
+function firstRequest({ url, method, headers: given, body, auth }: UrlAction): Outgoing {
   const headers = Object.fromEntries(
     Object.entries(given).map(([name, value]) => [name.toLowerCase(), value]),
   );
@@ -72,7 +73,7 @@ function firstHop({ url, method, headers: given, body, auth }: UrlAction): Hop {
   return { url: new URL(url), method: method.toUpperCase(), headers, body };
 }
 
-function redirect(from: Hop, status: number, location: string, origin: string): Hop {
+function redirect(from: Outgoing, status: number, location: string, origin: string): Outgoing {
   // Node reads a header as Latin-1, and servers write addresses in UTF-8.
   const address = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
   const url = URL.canParse(address, from.url.href) ? new URL(address, from.url) : null;
@@ -82,18 +83,29 @@ function redirect(from: Hop, status: number, location: string, origin: string): 
   url.username = '';
   url.password = '';
 
-  const becomesGet =
-    status === 303 ? from.method !== 'HEAD' : status < 303 && from.method === 'POST';
+  const becomesGet = pointsAtResult(from, status, url);
   const [method, body] = becomesGet ? ['GET', null] : [from.method, from.body];
-  if (url.origin === from.url.origin) {
-    const kept = Object.entries(from.headers).filter(
-      ([name]) => !(becomesGet && name.startsWith('content-')),
+  const isSameOrigin = url.origin === from.url.origin;
+  if (body && !isSameOrigin) {
+    throw new Error(
+      `${origin} redirected to another origin, to which the body is not sent since it may hold ` +
+        'credentials. Give the job the final address.',
     );
-    return { url, method, body, headers: Object.fromEntries(kept) };
   }
-  if (!body) return { url, method, body: null, headers: {} };
-  throw new Error(
-    `${origin} redirected to another origin, to which the body is not sent since it may hold ` +
-      'credentials. Give the job the final address.',
-  );
+  const headers = Object.entries(from.headers).filter(([name]) => {
+    if (becomesGet && name.startsWith('content-')) return false;
+    return isSameOrigin || (name !== 'host' && PUBLIC_HEADER.test(name));
+  });
+  return { url, method, body, headers: Object.fromEntries(headers) };
+}
+
+/**
+ * Whether the server has acted on the request, and points at the result. A POST that it has only
+ * sent on to a new address has not been acted on, and a GET in its place would seem to succeed.
+ */
+function pointsAtResult({ method, url: from }: Outgoing, status: number, to: URL): boolean {
+  if (status === 303) return method !== 'HEAD';
+  const hasMoved =
+    to.origin !== from.origin && to.pathname + to.search === from.pathname + from.search;
+  return status === 302 && method === 'POST' && !hasMoved;
 }

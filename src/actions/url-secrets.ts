@@ -7,17 +7,20 @@ const SECRET_NAME = /key|token|secret|pass|pw|auth|sig|credential|session|code|h
 /** Words that only happen to hold one of the above. A name that is not known here stays hidden. */
 const HARMLESS_WORD =
   /(post(al)?|zip|area|bar|country|currency|lang(uage)?|product|status|uni)[_-]?code|(?<![a-z])(en|de)code|codec|keyword|(mon|tur|hoc|sort_?)key|author(?!i[sz])|(de|as|con|re)sign|insight|sign(al|up)|passenger|compass|hashtag/gi;
-const PARAMETER = /(?<=[?&#])([^=?&#]*)=([^&#]+)/g;
+/** A value with no name, which may end in base64's padding, or else a name and its value. */
+const PARAMETER = /(?<=[?&#])(?:([^=?&#]+=*)(?=[?&#]|$)|([^=?&#]*)=([^&#]+))/g;
 const PARTS = /^([^/]*\/\/[^/?#]*)([^?#]*)(.*)$/s;
 
 /** Long, and changing between letters, capitals and digits more often than words and dates do. */
-function looksRandom(text: string): boolean {
+function looksRandom(written: string): boolean {
+  // Base64 has three characters that get percent-encoded. Any other escape is a sign of words.
+  const text = written.replace(/%(2B|2F|3D)/gi, '-');
   if (text.length < 16 || !/[a-z]/i.test(text) || /%|^\d{4}-\d\d-\d\d/.test(text)) return false;
   const runs = text.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
   return runs.length >= 7 && runs.join('').length / runs.length < 3.5;
 }
 
-/** Replaces each secret of a URL. `name` is its parameter, or null for a part of the path. */
+/** Replaces each secret of a URL. `name` is its parameter's, which may be empty, or null in the path. */
 export function mapSecrets(
   url: string,
   replace: (secret: string, name: string | null) => string,
@@ -30,11 +33,15 @@ export function mapSecrets(
     isInHook ||= /^(web)?hooks?$/i.test(part);
     return isSecret ? replace(part, null) : part;
   });
-  const query = rest.replace(PARAMETER, (pair, name: string, value: string) => {
-    const isNamed = SECRET_NAME.test(name.replace(HARMLESS_WORD, ' '));
-    const isSecret = isNamed || value === STARS || looksRandom(value);
-    return isSecret ? `${name}=${replace(value, name)}` : pair;
-  });
+  const query = rest.replace(
+    PARAMETER,
+    (pair, bare: string | undefined, name: string, value: string) => {
+      if (bare) return bare === STARS || looksRandom(bare) ? replace(bare, '') : pair;
+      const isNamed = SECRET_NAME.test(name.replace(HARMLESS_WORD, ' '));
+      const isSecret = isNamed || value === STARS || looksRandom(value);
+      return isSecret ? `${name}=${replace(value, name)}` : pair;
+    },
+  );
   return origin + parts.join('/') + query;
 }
 

@@ -12,7 +12,7 @@ export { PUBLIC_HEADER };
 
 const EXCERPT_BYTES = 2048;
 
-interface Reading {
+interface ReadOptions {
   log: ((text: string) => void) | null;
   sink?: Writable;
   limit?: number;
@@ -21,7 +21,7 @@ interface Reading {
 export async function runUrl(action: UrlAction, call: ActionCall): Promise<void> {
   const { run } = call;
   const { origin } = new URL(action.url);
-  const { response, warning } = await requestUrl(action, call);
+  const { response, warning } = await requestUrl(askingForGzip(action), call);
   const status = response.statusCode ?? 0;
   // The server's own status text is not used: it too may echo the request.
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim();
@@ -61,7 +61,7 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
 async function read(
   response: IncomingMessage,
   codings: string[],
-  { log, sink, limit = Infinity }: Reading,
+  { log, sink, limit = Infinity }: ReadOptions,
 ): Promise<void> {
   const isReadable = canDecode(codings);
   if (sink && !isReadable) {
@@ -87,10 +87,20 @@ const write = (sink: Writable, chunk: Buffer) =>
     sink.write(chunk, (error) => (error ? reject(error) : resolve()));
   });
 
+const isGzipFile = (capture: Capture | null) => /\.t?gz$/i.test(capture?.path ?? '');
+
+/** A part of a compressed response cannot be decoded, and a `.gz` file could be packed twice. */
+function askingForGzip(action: UrlAction): UrlAction {
+  const { headers, capture } = action;
+  const isDecided = Object.keys(headers).some((name) => /^(accept-encoding|range)$/i.test(name));
+  if (isDecided || isGzipFile(capture)) return action;
+  return { ...action, headers: { ...headers, 'accept-encoding': 'gzip' } };
+}
+
 /** Servers often send a `.gz` file with the gzip coding, and saved under such a name it stays packed. */
 function codingsToUndo(response: IncomingMessage, capture: Capture | null): string[] {
   const codings = codingsOf(response);
-  const staysPacked = /\.t?gz$/i.test(capture?.path ?? '') && codings[0]?.endsWith('gzip');
+  const staysPacked = isGzipFile(capture) && codings[0]?.endsWith('gzip');
   return staysPacked ? codings.slice(1) : codings;
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { summarizeAction } from '../../src/actions/summary.ts';
-import { attempt, command, script, serve, url } from './harness.mjs';
+import { attempt, command, script, serve, site, url } from './harness.mjs';
 
 const auth = { username: 'ann', password: 'sécret' };
 
@@ -141,4 +141,66 @@ test('a port that browsers refuse works', async (t) => {
   const listener = (_, response) => response.end();
   const origin = await serve(t, listener, 10080).catch(() => serve(t, listener, 6566));
   assert.equal((await attempt(url(origin))).code, 200);
+});
+
+test('a POST to an address that has moved is never replaced by a GET that succeeds', async (t) => {
+  const [home, away] = [await recorder(t), await recorder(t)];
+  const post = { method: 'POST', body: 'data' };
+  const requests = ({ seen }) => seen.splice(0).map(({ method, body }) => `${method} ${body}`);
+  assert.equal((await attempt(url(`${home.origin}/301?to=/200`, post))).error, null);
+  assert.deepEqual(requests(home), ['POST data', 'POST data']);
+  await attempt(url(`${home.origin}/301?to=${away.origin}/200`, { method: 'POST' }));
+  assert.deepEqual(requests(away), ['POST ']);
+
+  // As from http: to https:, or to the host's other name.
+  for (const status of [301, 302]) {
+    const old = await serve(t, (request, response) =>
+      response.writeHead(status, { location: away.origin + request.url }).end(),
+    );
+    assert.match((await attempt(url(`${old}/200?a=1`, post))).error, /final address/);
+  }
+  assert.deepEqual(requests(away), []);
+});
+
+test('headers that hold no secret follow a redirect to another origin, but for Host', async (t) => {
+  const [home, away] = [await recorder(t), await recorder(t)];
+  const headers = { Accept: 'text/csv', 'User-Agent': 'shop', Host: 'shop.test', 'X-Key': 'k' };
+  await attempt(url(`${home.origin}/302?to=${away.origin}/200`, { headers }));
+  const [{ accept, 'user-agent': agent, host, 'x-key': key }] = away.seen;
+  assert.deepEqual(
+    [accept, agent, `http://${host}`, key],
+    ['text/csv', 'shop', away.origin, undefined],
+  );
+});
+
+test('gzip is asked for, unless the bytes have to arrive as they are stored', async (t) => {
+  const { origin, seen } = await recorder(t);
+  const root = site(t);
+  for (const [request, expected] of [
+    [{}, 'gzip'],
+    [{ capture: { path: 'a.json', append: false } }, 'gzip'],
+    [{ capture: { path: 'a.tar.gz', append: false } }, undefined],
+    [{ headers: { Range: 'bytes=0-9' } }, undefined],
+    [{ headers: { 'Accept-Encoding': 'br' } }, 'br'],
+  ]) {
+    await attempt(url(`${origin}/200`, request), { root });
+    assert.equal(seen.at(-1)['accept-encoding'], expected, JSON.stringify(request));
+  }
+});
+
+test('a token is masked that has no name, or is percent-encoded', () => {
+  const token = '4f9A1c7e2B8d4e6F9a0b3C5d7e9f1a2b';
+  for (const [rest, masked] of [
+    [`?${token}`, '?***'],
+    [`?full&${token}&page=2`, '?full&***&page=2'],
+    [`?k=${token}%2B%3D`, '?k=***'],
+    [`${token}%3D/run`, '***/run'],
+    [`?q=${encodeURIComponent('Grüße aus München, 1 € für Tee')}&doing_wp_cron`],
+    [encodeURIComponent('отчёт за январь 2027.csv')],
+    [`?next=${encodeURIComponent('https://a.example/de/p/12?a=1&b=2')}`],
+    [`?from=${encodeURIComponent('2027-01-02T03:04:05.000Z')}`],
+  ]) {
+    const { maskedUrl } = summarizeAction(url(`http://127.0.0.1/${rest}`));
+    assert.equal(maskedUrl, masked && `http://127.0.0.1/${masked}`);
+  }
 });
