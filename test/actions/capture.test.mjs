@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  promises,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { attempt, command, serve, site, url } from './harness.mjs';
@@ -86,4 +94,17 @@ test('what is captured stays out of the output and the error, and stderr stays i
       assert.match(read(root), /private$/);
     }
   }
+});
+
+test('a large folder is not listed for each file, and loses its abandoned drafts', async (t) => {
+  const abandoned = `.last.visitcron-${process.pid}-0123456789ab.tmp`;
+  const names = [abandoned, ...Array.from({ length: 2000 }, (_, index) => `old-${index}`)];
+  const root = site(t, Object.fromEntries(names.map((name) => [name, ''])));
+  const origin = await serve(t, (_, response) => response.end('new'));
+  const readdir = t.mock.method(promises, 'readdir');
+  for (const path of [...'abcdefghij', 'last']) {
+    await attempt(url(origin, { capture: { path, append: false } }), { root });
+  }
+  assert.equal(readdir.mock.callCount(), 1);
+  assert.deepEqual([read(root, 'last'), existsSync(join(root, abandoned))], ['new', false]);
 });
