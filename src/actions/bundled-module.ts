@@ -1,10 +1,9 @@
-import { basename } from 'node:path';
 import { bundledModules } from '../definitions/bundle.js';
 import type { OutsideAction, Perform } from '../model/action.js';
 import type { Bundle } from '../model/bundle.js';
 import { whyUncallable } from '../model/callback-style.js';
 import { messageOf } from '../model/problem.js';
-import { findHandler } from './find-handler.js';
+import { exportNameOf, findHandler } from './find-handler.js';
 
 /**
  * Takes the modules that the site's build carries from there, and leaves all else to `perform`.
@@ -26,7 +25,7 @@ export function withBundle(
     const namespace = await load().catch((cause: unknown) => {
       throw new Error(`${path} could not be loaded: ${messageOf(cause)}`, { cause });
     });
-    const name = basename(path).replace(/\..*/, '');
+    const name = exportNameOf(path);
     await findHandler(Object(namespace), { name, path }, whyUncallable)(call.run);
   };
 }

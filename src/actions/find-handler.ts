@@ -1,8 +1,12 @@
+import { basename } from 'node:path';
 import type { Handler, RunContext } from '../model/action.js';
 import type { whyUncallable } from '../model/callback-style.js';
 
+/** The file's name less its endings, which a named export may share. */
+export const exportNameOf = (path: string): string => basename(path).replace(/\..*/, '');
+
 /**
- * Finds the handler among a module's exports, given `name`, the file's name less its endings.
+ * Finds the handler among a module's exports. `name` is the file's `exportNameOf`.
  * It is also sent to child processes as text, so it must stand alone: see standalone.ts.
  */
 export function findHandler(

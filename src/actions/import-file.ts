@@ -12,7 +12,7 @@ import {
 } from '../definitions/site-entry.js';
 import { messageOf } from '../model/problem.js';
 import { findCompiler } from './compiler.js';
-import { compileFile } from './in-child/compile.js';
+import { COMPILE_HELPERS, compileFile } from './in-child/compile.js';
 import {
   asNamespace,
   isEsModule,
@@ -20,7 +20,6 @@ import {
   needsCompiler,
 } from './in-child/module-format.js';
 import { loadUncompiled, type ModuleHost } from './in-child/module-host.js';
-import { transpileFile } from './in-child/transpile.js';
 
 export interface ImportOptions {
   /** The first of the site's files that this process loads, as the config is for the CLI. */
@@ -54,17 +53,7 @@ async function load(path: string, { isEntry, isReload }: ImportOptions): Promise
   const isTypeScript = TYPESCRIPT.test(path);
   const host = hostOf(path);
   if (isReload) delete host.modules[path];
-  const compile = () =>
-    compileFile(
-      path,
-      findCompiler(path),
-      host,
-      needsCompiler,
-      isEsModule,
-      asNamespace,
-      loadUncompiled,
-      transpileFile,
-    );
+  const compile = () => compileFile(path, findCompiler(path), host, COMPILE_HELPERS);
   if (host.modules[path]?.done || (isTypeScript && !host.triesTypeScript)) return compile();
 
   const query = isReload ? `?visitcron=${Date.now()}-${++reloads}` : '';

@@ -1,24 +1,15 @@
 import { realpathSync } from 'node:fs';
-import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { versionsOf } from '../definitions/module-versions.js';
 import { entryFile, isJest, TYPESCRIPT, vitestRunner } from '../definitions/site-entry.js';
 import { signatureOf, statOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
 import { whyUncallable } from '../model/callback-style.js';
-import { copyJson } from '../model/json.js';
-import { MAX_SAVE_BYTES, progressOf } from '../model/step.js';
-import { describeThrown } from '../model/thrown.js';
 import { findCompiler } from './compiler.js';
-import { findHandler } from './find-handler.js';
+import { exportNameOf, findHandler } from './find-handler.js';
 import { importFile } from './import-file.js';
-import { compileFile } from './in-child/compile.js';
-import { type ModuleFile, serveModule } from './in-child/module.js';
-import { asNamespace, isEsModule, needsCompiler } from './in-child/module-format.js';
-import { loadUncompiled } from './in-child/module-host.js';
-import { openPrinter } from './in-child/printer.js';
-import { relaySteps } from './in-child/steps.js';
-import { type Compiler, transpileFile } from './in-child/transpile.js';
+import { MODULE_HELPERS, type ModuleFile, serveModule } from './in-child/module.js';
+import type { Compiler } from './in-child/transpile.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
 import { StepBridge } from './step-bridge.js';
@@ -55,23 +46,7 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
     previousAt: run.previousAt?.getTime() ?? null,
     previousSuccessAt: run.previousSuccessAt?.getTime() ?? null,
   };
-  const program = standaloneSource(
-    serveModule,
-    openPrinter,
-    findHandler,
-    whyUncallable,
-    describeThrown,
-    relaySteps,
-    copyJson,
-    progressOf,
-    MAX_SAVE_BYTES,
-    compileFile,
-    needsCompiler,
-    isEsModule,
-    asNamespace,
-    loadUncompiled,
-    transpileFile,
-  );
+  const program = standaloneSource(serveModule, MODULE_HELPERS);
   const node = new NodeChild(program, { cwd: root, niceness: 19 });
   const bridge = new StepBridge(call, (message) => node.sendJson(message));
   const closeBridge = () => bridge.close();
@@ -104,7 +79,7 @@ function compilerFor(path: string): Compiler | null {
 function describeFile(path: string): ModuleFile {
   // Node remembers where a link led, and a deploy may have moved it.
   const real = realpathSync(path);
-  return { path: real, url: pathToFileURL(real).href, name: basename(path).replace(/\..*/, '') };
+  return { path: real, url: pathToFileURL(real).href, name: exportNameOf(path) };
 }
 
 async function load({ path, name }: ModuleFile, isReload: boolean): Promise<Handler> {

@@ -1,4 +1,5 @@
 import '../model/builtin-modules.js';
+import { isPlain } from '../definitions/checks.js';
 
 /*
  * A bundled site has none of this package's files, so code for another process travels as the
@@ -10,15 +11,20 @@ import '../model/builtin-modules.js';
  */
 
 /**
- * A CommonJS program that calls `main` with `args`: standalone functions, or JSON. It first does
- * for its own process what builtin-modules.ts does for this one.
+ * A CommonJS program that calls `main` with `args`: standalone functions, objects of them, or JSON.
+ * It first does for its own process what builtin-modules.ts does for this one.
  */
 export function standaloneSource<Args extends unknown[]>(
   main: (...args: Args) => unknown,
   ...args: Args
 ): string {
-  const sources = args.map((arg) => (typeof arg === 'function' ? arg : JSON.stringify(arg)));
-  return `process.getBuiltinModule ??= require; (${main})(${sources.join(', ')})`;
+  return `process.getBuiltinModule ??= require; (${main})(${args.map(sourceOf)})`;
+}
+
+function sourceOf(value: unknown): string {
+  if (typeof value === 'function') return String(value);
+  if (!isPlain(value)) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, each]) => `${JSON.stringify(key)}: ${sourceOf(each)}`)}}`;
 }
 
 /** The command by which this runtime runs such a program. `flags` are Node's. */

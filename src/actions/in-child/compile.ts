@@ -1,8 +1,17 @@
-import type { asNamespace, isEsModule, Namespace, needsCompiler } from './module-format.js';
-import type { Compiled, loadUncompiled, ModuleHost } from './module-host.js';
-import type { Compiler, Jiti, transpileFile } from './transpile.js';
+import { asNamespace, isEsModule, type Namespace, needsCompiler } from './module-format.js';
+import { type Compiled, loadUncompiled, type ModuleHost } from './module-host.js';
+import { type Compiler, type Jiti, transpileFile } from './transpile.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
+
+/** What `compileFile` calls. */
+export const COMPILE_HELPERS = {
+  asNamespace,
+  isEsModule,
+  loadUncompiled,
+  needsCompiler,
+  transpileFile,
+};
 
 /**
  * Imports a file as a bundler would: TypeScript, the aliases of tsconfig.json, and imports with no
@@ -15,11 +24,7 @@ export function compileFile(
   entry: string,
   compiler: Compiler,
   host: ModuleHost,
-  isRefused: typeof needsCompiler,
-  isEsm: typeof isEsModule,
-  toNamespace: typeof asNamespace,
-  loadNatively: typeof loadUncompiled,
-  transpile: typeof transpileFile,
+  helpers: typeof COMPILE_HELPERS,
 ): Promise<Namespace> {
   const load = host.requireFrom(entry);
   const { fileURLToPath } = load('node:url') as typeof import('node:url');
@@ -28,19 +33,19 @@ export function compileFile(
       if (load('node:module').isBuiltin(name) || !host.canImport) {
         try {
           // By its name, which is how Jest knows a mock.
-          return toNamespace(host.requireFrom(path)(name));
+          return helpers.asNamespace(host.requireFrom(path)(name));
         } catch (error) {
-          if (!isRefused(error)) throw error;
+          if (!helpers.needsCompiler(error)) throw error;
         }
       }
       // A package can have a copy for `import` and one for `require`. The site has one of them.
-      const found = isEsm(path, load) ? tools.esmResolve(name) : tools.resolve(name);
+      const found = helpers.isEsModule(path, load) ? tools.esmResolve(name) : tools.resolve(name);
       const target = found.startsWith('file:') ? fileURLToPath(found) : found;
       if (!host.modules[target]?.done && (host.triesTypeScript || !/\.[cm]?tsx?$/.test(target))) {
         try {
-          return await loadNatively(target, host, toNamespace);
+          return await helpers.loadUncompiled(target, host, helpers.asNamespace);
         } catch (error) {
-          if (!isRefused(error) || !/\.[cm]?[jt]sx?$/.test(target)) throw error;
+          if (!helpers.needsCompiler(error) || !/\.[cm]?[jt]sx?$/.test(target)) throw error;
         }
       }
       return loader.compiled(target, importer);
@@ -55,7 +60,7 @@ export function compileFile(
         await module.done?.finally(() => importer?.awaits?.delete(module));
       }
       const { exports } = module;
-      return module.done && exports?.__esModule ? exports : toNamespace(exports);
+      return module.done && exports?.__esModule ? exports : helpers.asNamespace(exports);
     },
 
     waitsFor(module: Compiled, other: Compiled): boolean {
@@ -76,7 +81,7 @@ export function compileFile(
     },
 
     async run(path: string, module: Compiled): Promise<void> {
-      const { tools, source } = transpile(path, compiler, load);
+      const { tools, source } = helpers.transpileFile(path, compiler, load);
       await host.evaluate(source, path)(
         module.exports,
         host.canImport ? tools : host.requireFrom(path),
@@ -86,10 +91,10 @@ export function compileFile(
         (name: unknown) => loader.import(String(name), path, tools, module),
         tools.esmResolve,
       );
-      const mistake = module.exports?.__JITI_ERROR__ as Record<string, string> | undefined;
-      if (mistake)
+      const failure = module.exports?.__JITI_ERROR__ as Record<string, string> | undefined;
+      if (failure)
         throw new SyntaxError(
-          `${mistake.message?.trim()} (${path}:${mistake.line}:${mistake.column})`,
+          `${failure.message?.trim()} (${path}:${failure.line}:${failure.column})`,
         );
       module.loaded = true;
     },

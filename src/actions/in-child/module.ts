@@ -1,15 +1,13 @@
 import type { RunContext } from '../../model/action.js';
-import type { whyUncallable } from '../../model/callback-style.js';
-import type { copyJson } from '../../model/json.js';
-import type { progressOf } from '../../model/step.js';
-import type { describeThrown } from '../../model/thrown.js';
-import type { findHandler } from '../find-handler.js';
-import type { compileFile } from './compile.js';
-import type { asNamespace, isEsModule, needsCompiler } from './module-format.js';
-import type { loadUncompiled } from './module-host.js';
-import type { ChildRequest, Failure, openPrinter } from './printer.js';
-import type { relaySteps } from './steps.js';
-import type { Compiler, transpileFile } from './transpile.js';
+import { whyUncallable } from '../../model/callback-style.js';
+import { copyJson } from '../../model/json.js';
+import { MAX_SAVE_BYTES, progressOf } from '../../model/step.js';
+import { describeThrown } from '../../model/thrown.js';
+import { findHandler } from '../find-handler.js';
+import { COMPILE_HELPERS, compileFile } from './compile.js';
+import { type ChildRequest, type Failure, openPrinter } from './printer.js';
+import { relaySteps } from './steps.js';
+import type { Compiler } from './transpile.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
@@ -30,26 +28,23 @@ export interface ModuleRequest extends ChildRequest {
   previousSuccessAt: number | null;
 }
 
+/** What `serveModule` uses. */
+export const MODULE_HELPERS = {
+  COMPILE_HELPERS,
+  MAX_SAVE_BYTES,
+  compileFile,
+  copyJson,
+  describeThrown,
+  findHandler,
+  openPrinter,
+  progressOf,
+  relaySteps,
+  whyUncallable,
+};
+
 /** Runs one module on the main thread, where native addons work, and exits. */
-export function serveModule(
-  open: typeof openPrinter,
-  find: typeof findHandler,
-  check: typeof whyUncallable,
-  describe: typeof describeThrown,
-  relay: typeof relaySteps,
-  copy: typeof copyJson,
-  checkProgress: typeof progressOf,
-  maxSaveBytes: number,
-  compile: typeof compileFile,
-  ...formats: [
-    typeof needsCompiler,
-    typeof isEsModule,
-    typeof asNamespace,
-    typeof loadUncompiled,
-    typeof transpileFile,
-  ]
-): void {
-  const printer = open();
+export function serveModule(helpers: typeof MODULE_HELPERS): void {
+  const printer = helpers.openPrinter();
   printer.replaceConsole();
   const aborter = new AbortController();
   process.on('SIGTERM', () => aborter.abort());
@@ -65,11 +60,11 @@ export function serveModule(
       previousAt,
       previousSuccessAt,
     }: ModuleRequest = JSON.parse(line);
-    const steps = relay(
+    const steps = helpers.relaySteps(
       (message) => printer.printMessage(delimiter, message),
-      copy,
-      checkProgress,
-      maxSaveBytes,
+      helpers.copyJson,
+      helpers.progressOf,
+      helpers.MAX_SAVE_BYTES,
     );
     input.on('line', (answer: string) => steps.receive(JSON.parse(answer)));
     const context = Object.assign(run, steps.calls, {
@@ -100,16 +95,16 @@ export function serveModule(
       Promise.resolve()
         .then(() =>
           compiler
-            ? compile(file.path, compiler, host, ...formats)
+            ? helpers.compileFile(file.path, compiler, host, helpers.COMPILE_HELPERS)
             : import(/* webpackIgnore: true */ /* @vite-ignore */ file.url),
         )
         // A syntax error in an ES module does not name its file.
         .catch((cause: unknown) => {
           throw new Error(`${file.path} could not be loaded`, { cause });
         })
-        .then((namespace) => find(namespace, file, check)(context))
+        .then((namespace) => helpers.findHandler(namespace, file, helpers.whyUncallable)(context))
         .then(resolve, reject);
-    }).then(() => null, describe);
+    }).then(() => null, helpers.describeThrown);
     steps.flush();
     printer.printResult(delimiter, failure);
     // Steps that are still at work go on, until the site's process ends this one's input.
