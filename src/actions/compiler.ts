@@ -2,10 +2,21 @@ import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { upward } from '../definitions/project.js';
 import { requireFrom } from '../definitions/site-entry.js';
+import { findTsconfig } from '../definitions/tsconfig.js';
 import type { Compiler } from './in-child/transpile.js';
 
 export function findCompiler(file: string): Compiler {
-  return { jiti: jitiPath(file), cacheDir: cacheDirOf(file) };
+  return { jiti: jitiPath(file), cacheDir: cacheDirOf(file), classes: classOptionsOf(file) };
+}
+
+/** Where tsconfig.json is not deployed, decorators count as experimental ones. */
+function classOptionsOf(file: string): Compiler['classes'] {
+  const { options = {}, isComplete = false } = findTsconfig(dirname(file)) ?? {};
+  const isOldTarget = /^es([356]|201\d|202[01])$/i.test(String(options.target));
+  return {
+    experimentalDecorators: Boolean(options.experimentalDecorators ?? !isComplete),
+    useDefineForClassFields: Boolean(options.useDefineForClassFields ?? !isOldTarget),
+  };
 }
 
 /** It is beside this package or, if that was bundled, beside the site's copy. */

@@ -45,7 +45,10 @@ export async function importFile(file: string, how: ImportOptions = {}): Promise
     if (how.isEntry) setToolEntry(path);
     return await (vitestRunner()?.import(path) ?? load(path, how));
   } catch (cause) {
-    throw new Error(`${file} could not be loaded: ${explain(cause)}`, { cause });
+    const why = explain(cause);
+    // A run's error also gives the message of each cause that its own text lacks.
+    const options = why.includes(messageOf(cause)) ? { cause } : {};
+    throw new Error(`${file} could not be loaded: ${why}`, options);
   }
 }
 

@@ -71,6 +71,20 @@ const CASES = {
     'other.ts': 'export const word: string = "required";',
     expected: 'required',
   },
+  'an import of a module that exports a promise': {
+    'db.cjs': 'module.exports = Promise.resolve("open");',
+    'job.ts': `import db from './db.cjs'; ${says('await db')}`,
+    expected: 'open',
+  },
+  'fields that, for an older target, only declare a type': {
+    'base.json': '{ "compilerOptions": { "target": "ES2020", "experimentalDecorators": true } }',
+    'tsconfig.json': '{ /* shared */ "extends": "./base", }',
+    'job.ts': `const column = (..._: unknown[]) => {};
+      class Model { constructor() { Object.assign(this, { id: 1, name: 'Ada' }); } }
+      class User extends Model { id!: number; @column name?: string; age = 3; }
+      ${says('JSON.stringify(new User())')}`,
+    expected: '{"id":1,"name":"Ada","age":3}',
+  },
   'a tsconfig.json that extends what is not deployed': {
     'tsconfig.json': '{ "extends": "@tsconfig/absent" }',
     'job.ts': `enum Word { Ran }; ${says('Word[0]')}`,
@@ -112,6 +126,30 @@ test('a mistake is named with its place, and the corrected file is loaded', asyn
   );
   for (const error of [own, apart]) assert.match(error, /could not be loaded: .*job\.ts:2:/);
   assert.deepEqual(later, ['1', '22']);
+});
+
+test('standard decorators are refused, and not run as experimental ones', async (t) => {
+  const files = {
+    'tsconfig.json': '{ "compilerOptions": { "strict": true } }',
+    'job.ts': `const twice = (method: any) => () => 2 * method();
+      class Sum { @twice total() { return 2; } } ${says('new Sum().total()')}`,
+  };
+  const body = "return [await run('job.ts'), await run('job.ts', { isolate: true })]";
+  for (const error of await inPlainSite(cliSite(t), files, body))
+    assert.match(error, /job\.ts.*standard decorators.*experimentalDecorators/);
+});
+
+test('an import that fails is run once, and its error is given once', async (t) => {
+  const files = {
+    'settings.cjs': 'globalThis.loads = (globalThis.loads ?? 0) + 1; JSON.parse("{");',
+    'a.ts': `import './settings.cjs'; ${says('1')}`,
+    'b.ts': `import './absent'; ${says('1')}`,
+  };
+  const body = "return [await run('a.ts'), loads, await run('b.ts')]";
+  const [broken, loads, missing] = await inPlainSite(cliSite(t), files, body);
+  assert.match(broken, /could not be loaded: .*JSON/);
+  assert.equal(loads, 1);
+  assert.match(missing, /loaded: Cannot find module '\.\/absent', imported by \S+b\.ts$/);
 });
 
 const COMPILED = { 'job.ts': `enum Word { Ran }; ${says('Word[0]')}` };

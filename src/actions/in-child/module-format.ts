@@ -4,9 +4,10 @@ export type Namespace = Record<string, unknown>;
 
 /** Whether a module failed for want of a compiler: for its syntax, or the way in which it imports. */
 export function needsCompiler(error: unknown): boolean {
-  const { name, code } = Object(error);
+  const { name, code, stack } = Object(error);
   return (
-    name === 'SyntaxError' ||
+    // These throw it in code that has run, and compiling would run that code a second time.
+    (name === 'SyntaxError' && !/\n +at (JSON\.parse|new RegExp|BigInt) /.test(stack)) ||
     /^(ERR_)?(MODULE_NOT_FOUND|REQUIRE_ESM|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_DIR_IMPORT|UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING)$/.test(
       code,
     )
@@ -32,6 +33,8 @@ export function asNamespace(exports: unknown): Namespace {
   const target = typeof all === 'function' ? all : Object.create(all);
   return new Proxy(target, {
     get(_, key) {
+      // An exported promise must not make the namespace itself something to await.
+      if (key === 'then') return undefined;
       return key === 'default' ? exports : all[key];
     },
     ownKeys() {

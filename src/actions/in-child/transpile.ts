@@ -6,21 +6,29 @@ export interface Compiler {
   /** The path of the package that resolves imports and compiles TypeScript. */
   jiti: string;
   cacheDir: string | false;
+  /** The options of tsconfig.json that change what a class does. */
+  classes: { experimentalDecorators: boolean; useDefineForClassFields: boolean };
 }
 
 /** The part of Babel's syntax tree that is used here. */
-interface Field {
-  node: { decorators?: unknown[]; definite?: boolean; declare?: boolean; wasDeclared?: boolean };
+interface ClassField {
+  node: {
+    value?: unknown;
+    decorators?: unknown[];
+    definite?: boolean;
+    declare?: boolean;
+    isTypeOnly?: boolean;
+  };
   remove(): void;
 }
 interface Tree {
-  path: { traverse(visitor: { ClassProperty(field: Field): void }): void };
+  path: { traverse(visitor: { ClassProperty(field: ClassField): void; Decorator?(): void }): void };
 }
 
 /** A file as the source of an async function, and the tools that resolve its imports. */
 export function transpileFile(
   path: string,
-  { jiti, cacheDir }: Compiler,
+  { jiti, cacheDir, classes }: Compiler,
   load: NodeJS.Require,
 ): { tools: Jiti; source: string } {
   const { createJiti }: typeof import('jiti') = load(jiti);
@@ -32,31 +40,45 @@ export function transpileFile(
     // What tsconfig.json extends is often not deployed, and only aliases need it.
     tools = createJiti(path, { ...options, tsconfigPaths: false });
   }
-  // Babel gives a decorated field a value, and then refuses it for its `!` or its `declare`.
-  const decoratedFields = {
+  const ts = /\.[cm]?tsx?$/.test(path);
+  /** A Babel plugin that makes classes behave as they do after tsc. */
+  const classesAsInTsc = {
     pre(tree: Tree) {
       tree.path.traverse({
-        ClassProperty({ node }) {
-          if (!node.decorators?.length) return;
-          Object.assign(node, { wasDeclared: node.declare, declare: false, definite: false });
+        ClassProperty(field) {
+          const { node } = field;
+          const isTypeOnly =
+            node.declare || (ts && !node.value && !classes.useDefineForClassFields);
+          // Babel gives a decorated field a value, and then refuses it for its `!` or its `declare`.
+          if (node.decorators?.length)
+            Object.assign(node, { isTypeOnly, declare: false, definite: false });
+          else if (isTypeOnly) field.remove();
+        },
+        Decorator() {
+          if (classes.experimentalDecorators) return;
+          // jiti would call them as experimental ones, with other arguments.
+          throw new Error(
+            'It has standard decorators, since tsconfig.json does not set experimentalDecorators. Compile it with tsc, or start the site with tsx',
+          );
         },
       });
     },
     post(tree: Tree) {
       tree.path.traverse({
         ClassProperty(field) {
-          if (field.node.wasDeclared) field.remove();
+          if (field.node.isTypeOnly) field.remove();
         },
       });
     },
   };
   const file = {
     filename: path,
-    source: load('node:fs').readFileSync(path, 'utf8'),
-    ts: /\.[cm]?tsx?$/.test(path),
+    // The cache goes by the source alone, so the options are made a part of that.
+    source: `${load('node:fs').readFileSync(path, 'utf8')}\n// ${JSON.stringify(classes)}`,
+    ts,
     jsx: path.endsWith('x') && { runtime: 'automatic' as const },
     async: true,
-    babel: { plugins: [decoratedFields] },
+    babel: { plugins: [classesAsInTsc] },
   };
   let code: string;
   try {
