@@ -102,6 +102,7 @@ export class Api {
 
   /** Of two processes that make the first key at once, the later wins, and both then use that. */
   async sign(text: string): Promise<string> {
+    if (typeof text !== 'string') throw new TypeError('sign takes text');
     const { engine } = this;
     await engine.refresh();
     if (engine.poller.settings.signingKey === undefined) {

@@ -1,9 +1,9 @@
 import type { Change } from '../engine/jobs/cache.js';
 import { factsOf, failureOf } from '../engine/jobs/progress.js';
 import { cancellationOf } from '../model/run.js';
-import { checkKeys } from '../model/spelling.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
+import { checkOptions } from './arguments.js';
 import type { CancelRunOptions } from './types.js';
 
 /** For an attempt that is in the history of the job's former id. */
@@ -11,13 +11,7 @@ const UNFINISHED = 'An attempt did not finish, and its retry was cancelled';
 
 /** A mistake here must not widen the call to whatever run the job has. */
 export function runIdIn(how: CancelRunOptions): string | undefined {
-  if (typeof how !== 'object' || how === null)
-    throw new TypeError('cancelRun takes the id of a job, and then { runId } or nothing');
-  checkKeys(
-    how,
-    ['runId'],
-    (key, hint) => new TypeError(`cancelRun has no option "${key}".${hint}`),
-  );
+  checkOptions('cancelRun', how, ['runId']);
   if (how.runId === undefined || typeof how.runId === 'string') return how.runId;
   throw new TypeError('"runId" must be the id of a run');
 }

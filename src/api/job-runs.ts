@@ -9,9 +9,9 @@ import { retirement } from '../engine/jobs/setup.js';
 import { refusal } from '../model/refusal.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
-import { checkKeys } from '../model/spelling.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
+import { checkOptions } from './arguments.js';
 import { cancelled, runIdIn, whyNotCancelled } from './cancel-run.js';
 import type { GiveOrder } from './job-orders.js';
 import { slotText } from './slot-text.js';
@@ -30,9 +30,9 @@ export class JobRuns {
   async runNow(jobId: string, how: RunNowOptions): Promise<Run | { id: string }> {
     const { engine } = this;
     const { caller } = engine.executor;
-    const unknown = (key: string, hint: string) =>
-      new TypeError(`runNow has no option "${key}".${hint}`);
-    checkKeys(how, ['wait', 'slot'], unknown);
+    checkOptions('runNow', how, ['wait', 'slot']);
+    if (typeof (how.wait ?? true) !== 'boolean')
+      throw new TypeError('"wait" must be true or false');
     const slot = await this.pastSlot(jobId, how.slot);
     const change = await this.order(jobId, null, ({ progress }, entry) => {
       this.checkCanStart(entry);

@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
+import { checkOptions } from './arguments.js';
 import type { JobList } from './job-list.js';
 import { slotsAfter } from './preview.js';
 import { checkQuery } from './query.js';
@@ -25,7 +26,9 @@ export class Jobs {
     return entry && viewJobDetails(entry, this.engine);
   }
 
-  async upcoming(id: string, { count = 5, apart = 0 }: UpcomingQuery): Promise<Date[]> {
+  async upcoming(id: string, query: UpcomingQuery): Promise<Date[]> {
+    checkOptions('upcoming', query, ['count', 'apart']);
+    const { count = 5, apart = 0 } = query;
     if (!(count >= 0 && count <= 10_000)) throw new TypeError('"count" must be from 0 to 10,000');
     if (!Number.isFinite(apart)) throw new TypeError('"apart" must be a number of milliseconds');
     const entry = await this.shown(id);

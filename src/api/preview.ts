@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { types } from 'node:util';
 import { loadDefinitions } from '../definitions/load.js';
 import { projectOptions } from '../definitions/project-options.js';
 import type { CatchUp, Descriptions } from '../model/job.js';
@@ -61,6 +62,9 @@ export function previewSchedule(given: ScheduleSpec, preview: Preview = {}): Sch
 /** The slots strictly after `from`. */
 export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
   const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
+  if (!types.isDate(from) || Number.isNaN(from.getTime()))
+    throw new TypeError('"from" must be a valid Date');
+  if (!(count >= 0)) throw new TypeError('"count" must be a number, 0 or more');
   const schedule = compileSchedule(acceptSchedule(spec), checkZone(timezone), from.getTime());
   return slotsAfter(schedule, from.getTime(), count, 0);
 }

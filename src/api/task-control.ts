@@ -5,6 +5,7 @@ import { cancellationOf } from '../model/run.js';
 import type { TaskRecord, TaskState } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
 import { recordsCancel } from '../store/transitions.js';
+import { checkTaskId } from './arguments.js';
 import type { QueueSetup } from './enqueuer.js';
 import { checkFilter } from './query.js';
 import type { TaskCounts } from './task-counts.js';
@@ -24,6 +25,7 @@ export class TaskControl {
   ) {}
 
   async retry(id: string): Promise<void> {
+    checkTaskId('retryTask', id);
     const task = await this.stored(id);
     if (isSleeping(task, this.engine.now())) {
       const until = new Date(task.runAt).toISOString();
@@ -36,6 +38,7 @@ export class TaskControl {
   }
 
   async cancel(id: string): Promise<void> {
+    checkTaskId('cancelTask', id);
     if ((await this.cancelOne(await this.stored(id))) === null) throw unknown(id);
     await this.goOn();
   }

@@ -4,6 +4,7 @@ import { copyOfText } from '../model/text-copy.js';
 import type { Folders } from '../queue/folders.js';
 import type { TaskRecord } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
+import { checkTaskId } from './arguments.js';
 import { checkQuery } from './query.js';
 import type { TaskCounts } from './task-counts.js';
 import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
@@ -22,7 +23,7 @@ export class TaskList {
   ) {}
 
   async get(id: string): Promise<TaskDetails | null> {
-    if (typeof id !== 'string') throw new TypeError('task takes the id of a task');
+    checkTaskId('task', id);
     await this.folders?.collecting;
     // In this order, a task that enters the queue meanwhile is still found.
     const spilled = await this.folders?.read(id);
@@ -53,7 +54,7 @@ export class TaskList {
     if (!this.folders || views.length === limit || (state ?? 'spilled') !== 'spilled') return views;
     const skipped = views.length > 0 ? 0 : offset - (state ? 0 : await this.counts.stored(filter));
     for await (const task of spilledTasks(this.folders, filter, Math.max(0, skipped))) {
-      if (views.push({ ...(await this.view(task)), state: 'spilled' }) === limit) break;
+      if (views.push({ ...shortened(await this.view(task)), state: 'spilled' }) === limit) break;
     }
     return views;
   }
@@ -69,13 +70,12 @@ export class TaskList {
 }
 
 function shortened(task: QueuedTask): QueuedTask {
-  const { description, action } = task;
-  const url = action.url === undefined ? {} : { url: cut(action.url) };
-  return {
-    ...task,
-    description: cut(description),
-    action: { ...action, text: cut(action.text), ...url },
-  };
+  const action = { ...task.action };
+  for (const key of ['text', 'url', 'maskedUrl', 'module', 'cwd', 'capture'] as const) {
+    const text = action[key];
+    if (text !== undefined) action[key] = cut(text);
+  }
+  return { ...task, description: cut(task.description), action };
 }
 
 const cut = (text: string) =>
