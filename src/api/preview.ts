@@ -6,12 +6,12 @@ import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { Options } from '../options.js';
 import { compileSchedule } from '../schedule/compile.js';
-import { splitZone } from '../schedule/cron-text.js';
 import { describeSchedule } from '../schedule/describe.js';
 import { acceptSchedule } from '../schedule/dialects/foreign.js';
 import { notesOn } from '../schedule/dialects/notes.js';
 import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';
+import { ownZone } from '../schedule/own-zone.js';
 import type { Schedule, ScheduleSpec } from '../schedule/types.js';
 import { checkZone, zoneNamed } from '../schedule/zone.js';
 import { siteKey } from '../store/file/location.js';
@@ -43,7 +43,7 @@ export interface CheckedJob {
 export interface SchedulePreview {
   /** The schedule in words. */
   text: string;
-  /** The zone that `CRON_TZ=` names, or else the one that was asked for. */
+  /** The zone that `CRON_TZ=` or a DTSTART names, or else the one that was asked for. */
   timezone: string;
   next: Date[];
   /** Where another product would read the same text otherwise: both readings, in sentences. */
@@ -54,8 +54,7 @@ export interface SchedulePreview {
 export function previewSchedule(given: ScheduleSpec, preview: Preview = {}): SchedulePreview {
   const spec = acceptSchedule(given);
   const next = nextSlots(spec, preview);
-  const own = typeof spec === 'string' ? splitZone(spec).zone : undefined;
-  const timezone = checkZone(own ?? preview.timezone ?? hostZone());
+  const timezone = ownZone(spec) ?? checkZone(preview.timezone ?? hostZone());
   return { text: describeSchedule(spec), timezone, next, notes: notesOn(spec) };
 }
 

@@ -14,6 +14,7 @@ export interface JobSettingsInfo extends Omit<RunPolicy, 'priority'> {
   schedule: ScheduleSpec;
   /** The schedule in words. */
   scheduleText: string;
+  /** The zone that the schedule names, or else the job's, or else the site's. */
   timezone: string;
   description: string;
   descriptions: Descriptions;

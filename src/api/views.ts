@@ -11,7 +11,9 @@ import type { JobSettings, Priority } from '../model/job.js';
 import { copyJson } from '../model/json.js';
 import { viewRun } from '../model/run-view.js';
 import type { PriorityName } from '../model/task-input.js';
+import { splitZone } from '../schedule/cron-text.js';
 import { describeSchedule } from '../schedule/describe.js';
+import { ownZone } from '../schedule/own-zone.js';
 import type { JobRecord, TaskRecord } from '../store/contract.js';
 import { isOverridden, overriddenAction } from './job-overrides.js';
 import { descriptionOf } from './preview.js';
@@ -21,7 +23,8 @@ import type { JobDetails, JobInfo, JobSettingsInfo, QueuedTask } from './types.j
 
 const COUNTED_SLOTS = 100;
 
-const words = new WeakMap<JobSettings, string>();
+/** What takes parsing to tell of a job's schedule. */
+const described = new WeakMap<JobSettings, { text: string; zone: string | undefined }>();
 
 export function viewJob(entry: JobEntry, engine: Engine): JobInfo {
   const now = engine.now();
@@ -79,17 +82,29 @@ export function viewJobDetails(entry: JobEntry, engine: Engine): JobDetails {
 
 function viewSettings(settings: JobSettings, siteZone: string): JobSettingsInfo {
   const { schedule, descriptions } = settings;
-  if (!words.has(settings)) words.set(settings, describeSchedule(schedule));
+  const { text, zone } = describe(settings);
   return {
     ...withoutArgs(settings),
     // Copies, since the caller may change them.
     schedule: typeof schedule === 'string' ? schedule : structuredClone(schedule),
     descriptions: { ...descriptions },
-    scheduleText: words.get(settings) as string,
-    timezone: settings.timezone ?? siteZone,
+    scheduleText: text,
+    timezone: zone ?? settings.timezone ?? siteZone,
     description: descriptionOf(descriptions),
     priority: priorityName(settings.priority),
   };
+}
+
+function describe(settings: JobSettings) {
+  let known = described.get(settings);
+  if (!known) {
+    const { schedule } = settings;
+    // A job's zone is shown beside its schedule, so the words need not have it too.
+    const times = typeof schedule === 'string' ? splitZone(schedule).fields : schedule;
+    known = { text: describeSchedule(times), zone: ownZone(schedule) };
+    described.set(settings, known);
+  }
+  return known;
 }
 
 function backlogOf(

@@ -44,10 +44,8 @@ export function next({ terminal }: CommandContext, text: string, flags: PreviewF
     return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
   });
   if (slots.length < preview.count) lines.push('  No further slot.');
-  const heading =
-    typeof schedule === 'string' && schedule.startsWith('CRON_TZ=')
-      ? words
-      : `${words}, in ${timezone}`;
+  const namesZone = words.toLowerCase().includes(timezone.toLowerCase()) && timezone !== 'UTC';
+  const heading = namesZone ? words : `${words}, in ${timezone}`;
   terminal.answer(slots, [oneLine(heading), ...lines]);
   for (const note of notes) terminal.note(`Note: ${note}`);
 }
