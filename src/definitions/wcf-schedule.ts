@@ -16,9 +16,9 @@ export const CRON_ELEMENTS = new Map([
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
-/** Drops the spaces that people put inside a field, as in `1, 15`. */
+/** Drops the spaces that people put inside a field, as in `1, 15`. A slash before a word starts a path. */
 function tidy(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/ ?([,/-]) ?/g, '$1');
+  return text.replace(/\s+/g, ' ').replace(/ ?([,-]|\/(?! ?[a-z])) ?/gi, '$1');
 }
 
 /** The cron expression as written. A random one is `random @daily` until `pickTime` fixes it. */

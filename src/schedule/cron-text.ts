@@ -23,8 +23,8 @@ export function plainText(text: string): string {
 function unwrapped(text: string): string {
   const inner =
     /^(["'`])(.*)\1[,;]?$/.exec(text)?.[2] ??
-    // A # that a number follows may belong to a weekday, as in 1#2.
-    text.replace(/ #+ ?[^\d ].*/, '');
+    // A # before a lone digit may belong to a weekday, as in 1#2.
+    text.replace(/ #(?! ?\d(?:$|,| #)).*/, '');
   return inner === text ? text : unwrapped(inner.trim());
 }
 

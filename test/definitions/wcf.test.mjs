@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { scratchSite } from '../support/site.mjs';
 import { assertProblem, data, fixture, ids, job, site } from './site.mjs';
 
 const read = (t, content, request) => site(t, { 'cronjobs.xml': content }).load(request);
@@ -211,4 +212,19 @@ test('lines and text stay right across a long file', async (t) => {
     Array.from({ length: 1501 }, (_, n) => n + 3),
   );
   assert.equal(result.jobs[1500].settings.descriptions[''], 'a & b '.repeat(9000).trim());
+});
+
+test('a line of a crontab in <expression> is named as one, without its command', async (t) => {
+  const site = scratchSite(t);
+  const expression = '<expression>0 5 * * * /usr/bin/backup --key=hunter2</expression>';
+  site.write(
+    'cronjobs.xml',
+    `<data><import><cronjob><classname>A</classname>${expression}</cronjob></import></data>`,
+  );
+  const { message } = await site
+    .start()
+    .ready()
+    .catch((error) => error);
+  assert.match(message, /line of a crontab.*Write "0 5 \* \* \*"/);
+  assert.doesNotMatch(message, /hunter2/);
 });

@@ -218,3 +218,10 @@ test('any mix of dialects is refused clearly, or has one spelling and a preview'
   fc.assert(property, { seed: 5, numRuns: 5000 });
   assert.ok(accepted > 20, `${accepted} were accepted`);
 });
+
+test('a comment may start with a number, unless that could be the number of a weekday', () => {
+  for (const comment of ['# 5am daily', '#05:00', '# 5 in the morning', '#'])
+    assert.equal(previewSchedule(`0 5 * * * ${comment}`).text, 'At 05:00, every day');
+  for (const rest of ['#2', '# 2', '#2,5#1', '#2 # second Monday'])
+    assert.throws(() => previewSchedule(`0 5 * * 1 ${rest}`), { name: 'ScheduleError' });
+});
