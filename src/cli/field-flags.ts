@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
+import { parseJsonText } from '../model/json-text.js';
 import { FIELDS, type Field, parseMoment, parseScheduleText } from '../tools.js';
 import { decodeText } from './decode.js';
 import { path, repeated, wholeNumber } from './flags.js';
@@ -79,8 +80,9 @@ function convert(field: Field, given: unknown, flag: string, timezone: string): 
 
 function parseJson(text: string, flag: string, isOfTask: boolean): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
+    return parseJsonText(text, flag);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
     const other = isOfTask ? ', or use --arg for plain text' : '';
     throw new Error(`${flag} is not JSON. Write, say, '{"to": "ada"}'${other}.`);
   }

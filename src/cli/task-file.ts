@@ -1,13 +1,14 @@
 // Reads many tasks from JSON lines or a JSON array, and keeps the line on which each starts.
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
+import { parseJsonText } from '../model/json-text.js';
 import { decodeText } from './decode.js';
 
 export const STDIN = '-';
 
-/** A string, a number, a line break, or any other character but a space. */
-const TOKEN = /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"|-?\d[\d.eE+-]*|\r\n?|\n|\S/g;
-const NOT_JSON = 'The task that starts here is not valid JSON';
+/** A string, which may have been cut off, a line break, or any other character but a space. */
+const TOKEN = /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"?|\r\n?|\n|\S/g;
+const SUBJECT = 'The task that starts here';
 
 export interface TaskEntry {
   line: number;
@@ -46,19 +47,22 @@ function parseTasks(text: string, file: string): TaskEntry[] {
         throw faultAt(file, line, 'Write each task as a JSON object, such as {"handler": "mail"}.');
     } else if (token === '}' && --depth === 0) {
       entries.push(parseEntry(text.slice(start.index, index + 1), file, start.line));
-    } else if (/^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token))) {
-      throw faultAt(file, line, `The number ${token} would be rounded. Put it in quotes.`);
     }
   }
-  if (depth > 0) throw faultAt(file, start.line, `${NOT_JSON}: it lacks a closing brace or quote.`);
+  if (depth > 0)
+    throw faultAt(
+      file,
+      start.line,
+      `${SUBJECT} is not valid JSON: it lacks a closing brace or quote.`,
+    );
   if (isInArray) throw faultAt(file, line, 'The array has no end. Was the file cut off?');
   return entries;
 }
 
 function parseEntry(json: string, file: string, line: number): TaskEntry {
   try {
-    return { line, fields: JSON.parse(json) };
+    return { line, fields: parseJsonText(json, SUBJECT) as TaskEntry['fields'] };
   } catch (error) {
-    throw faultAt(file, line, `${NOT_JSON}: ${(error as Error).message}`);
+    throw faultAt(file, line, (error as Error).message);
   }
 }

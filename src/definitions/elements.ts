@@ -1,3 +1,5 @@
+import { parseJsonText } from '../model/json-text.js';
+import { messageOf } from '../model/problem.js';
 import { FieldError, wrong } from './checks.js';
 import type { FieldType } from './field-row.js';
 import { LineError, type Report } from './report.js';
@@ -74,10 +76,9 @@ export class Values {
 
 function jsonOf(text: string, name: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's message quotes the text, which may be a password.
-    throw new FieldError(name, `<${name}> is not valid JSON. Put keys and text in double quotes.`);
+    return parseJsonText(text, `<${name}>`);
+  } catch (error) {
+    throw new FieldError(name, messageOf(error));
   }
 }
 

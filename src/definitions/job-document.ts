@@ -1,3 +1,4 @@
+import { parseJsonText } from '../model/json-text.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { show } from '../schedule/error.js';
@@ -114,10 +115,9 @@ function limitedJsonParser(maxBytes: number): JsonParser {
       if (spent > maxBytes) throw new LineError(line, `<${name}> ${overLimit(maxBytes)}`);
     }
     try {
-      return JSON.parse(text);
-    } catch {
-      // The parser's message quotes the text, which may be a password.
-      throw new LineError(line, `<${name}> is not valid JSON.`);
+      return parseJsonText(text, `<${name}>`);
+    } catch (error) {
+      throw new LineError(line, messageOf(error));
     }
   };
 }
