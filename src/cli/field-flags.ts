@@ -46,8 +46,11 @@ function optionsOf(field: Field): Option[] {
 const isNone = (field: Field, text: unknown) =>
   field.type === 'count' && field.default === null && text === 'none';
 
-const absoluteCapture = (text: string) =>
-  text.replace(/^\s*(>>?)\s*([^\s>].*)/, (_, arrows, file) => arrows + resolve(file));
+/** What names no file is left as it is, for the cron to drop or refuse. */
+function absoluteCapture(text: string): string {
+  const [, arrows = '>', file = ''] = /^(>>?)?\s*(.*)$/s.exec(text.trim()) ?? [];
+  return /^(nul)?$|^>|\/$/i.test(file) ? text : arrows + resolve(file);
+}
 
 /** The flags as the cron's methods take them, which then check them. */
 export function inputOf<Input>(groups: Groups, flags: FlagValues, timezone: string): Input {
@@ -65,8 +68,9 @@ function convert(field: Field, given: unknown, flag: string, timezone: string): 
   const { key, type } = field;
   const text = String(given);
   if (key === 'script') return readScript(text);
-  if (key === 'headers') return Object.fromEntries((given as string[]).map(parseHeader));
-  if (key === 'env') return Object.fromEntries((given as string[]).map(parseVariable));
+  if (key === 'headers')
+    return byName((given as string[]).map(parseHeader), flag, (name) => name.toLowerCase());
+  if (key === 'env') return byName((given as string[]).map(parseVariable), flag, String);
   if (key === 'auth') {
     const [username, password] = splitAt(':', text, '--auth takes user:password');
     return { username, password };
@@ -86,6 +90,14 @@ function parseJson(text: string, flag: string, isOfTask: boolean): unknown {
     const other = isOfTask ? ', or use --arg for plain text' : '';
     throw new Error(`${flag} is not JSON. Write, say, '{"to": "ada"}'${other}.`);
   }
+}
+
+/** The later of two values for one name would replace the earlier in silence. */
+function byName(pairs: string[][], flag: string, keyOf: (name: string) => string): object {
+  const keys = pairs.map(([name = '']) => keyOf(name));
+  const twice = keys.find((key, index) => keys.indexOf(key) < index);
+  if (twice === undefined) return Object.fromEntries(pairs);
+  throw new Error(`${flag} "${twice}" is given twice. Join the values, or keep one.`);
 }
 
 function parseHeader(text: string): string[] {
