@@ -11,6 +11,7 @@ const shared = globalThis as {
   __vitest_mocker__?: { moduleRunner?: { import(path: string): Promise<Record<string, unknown>> } };
 };
 let main: string | undefined;
+let hasStrippedTypes: boolean | undefined;
 
 /** Under Jest it is Jest's own, with its mocks and transforms. */
 export function requireFrom(path: string): NodeJS.Require {
@@ -48,5 +49,9 @@ export function entryFile(): string {
 
 /** Whether the site runs from its TypeScript, and not from what was built of it. */
 export function runsSources(): boolean {
+  // A JavaScript file may have started the sources. Node loads its type stripper only for those, and
+  // is asked only once, since a job in TypeScript would load it too.
+  hasStrippedTypes ??= /amaro/.test(Reflect.get(process, 'moduleLoadList'));
+  if (hasStrippedTypes) return true;
   return TYPESCRIPT.test(entryFile()) || hasTypeScriptLoader() || isJest() || !!vitestRunner();
 }

@@ -122,6 +122,9 @@ test('a site runs by Node’s own type stripping, or by tsx where Node has none'
   site.writeJob('edited');
   const loader = process.features.typescript ? [] : [TSX];
   assert.deepEqual((await site.serve(...loader, 'src/server.ts')).said, saying('edited'));
+  // A host may want a JavaScript file to start, and an old build may be lying there.
+  site.write('app.cjs', "import('./src/server.ts');");
+  assert.deepEqual((await site.serve(...loader, 'app.cjs')).said, saying('edited'));
 });
 
 test('a site that is reached through a link knows its build', async (t) => {
