@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { parseJsonText } from '../model/json-text.js';
+import { parseJsonText } from '../internal.js';
 import { FIELDS, type Field, parseMoment, parseScheduleText } from '../tools.js';
 import { decodeText } from './decode.js';
 import { path, repeated, wholeNumber } from './flags.js';

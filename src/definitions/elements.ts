@@ -1,7 +1,7 @@
-import { parseJsonText } from '../model/json-text.js';
 import { messageOf } from '../model/problem.js';
 import { FieldError, wrong } from './checks.js';
 import type { FieldType } from './field-row.js';
+import { parseJsonText } from './json-text.js';
 import { LineError, type Report } from './report.js';
 import { flagOrText, numberOrText } from './text.js';
 import type { Element } from './xml.js';

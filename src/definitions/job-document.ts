@@ -1,4 +1,3 @@
-import { parseJsonText } from '../model/json-text.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { show } from '../schedule/error.js';
@@ -6,6 +5,7 @@ import { FieldError, fieldOf, type RawInput } from './checks.js';
 import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
 import type { Field, FieldType } from './field-row.js';
 import { FIELDS, PRIORITIES } from './field-table.js';
+import { parseJsonText } from './json-text.js';
 import { LineError, Report } from './report.js';
 import { MAX_TASK_BYTES, overLimit } from './task-args.js';
 import { buildTask } from './task-input.js';

@@ -78,6 +78,45 @@ describe('init', { concurrency: 2 }, () => {
     });
   }
 
+  test('follows what tsconfig.json extends, and skips its comments', async (t) => {
+    const { read } = await initialized(t, having({ typescript: '5' }), {
+      'base.json': '{ "compilerOptions": { /* for ts-node */ "module": "commonjs", } }',
+      'tsconfig.json': '{ "extends": "./base.json" } // "allowImportingTsExtensions": true',
+    });
+    assert.match(read('visitcron.config.ts'), /'\.\/visitcron\.bundle'/);
+  });
+
+  test('writes no middleware for a Next that could not build it', async (t) => {
+    for (const next of ['14.2.3', '~15.4.1']) {
+      const { site, created } = await initialized(t, having({ next }));
+      assert.deepEqual(
+        created.filter((name) => /middleware|route/.test(name)),
+        ['app/cron/route.js'],
+      );
+      assert.match(await site.text('init'), /Next 15\.5.*beacon/);
+    }
+  });
+
+  test('prints the lines for Fastify if Nest runs on that', async (t) => {
+    const nest = { '@nestjs/core': '11', '@nestjs/platform-fastify': '11' };
+    const { lines } = await initialized(t, having(nest));
+    assert.match(lines.join('\n'), /visitcron\/fastify.*getInstance\(\).*register\(middleware/s);
+  });
+
+  test('keeps the bytes of a package.json that is not in UTF-8', async (t) => {
+    const site = cliSite(t);
+    const manifest = (build) =>
+      `{"author":"Müller","scripts":{"build":"${build}"},"dependencies":{"esbuild":"0"}}`;
+    const file = site.write('package.json', Buffer.from(manifest('echo ü'), 'latin1'));
+    await site.text('init');
+    assert.equal(readFileSync(file, 'latin1'), manifest('visitcron bundle && echo ü'));
+  });
+
+  test('takes no file for the folder of the sources', async (t) => {
+    const { created } = await initialized(t, having({}), { src: '', 'app.ts': '' });
+    assert.ok(created.includes('visitcron.config.ts'));
+  });
+
   test('changes only the build script of package.json, and only once', async (t) => {
     const manifest = (build) =>
       `\ufeff{\r\n\t"config": { "build": "x" },\r\n\t"scripts": { "build": "${build}" },\r\n\t"dependencies": { "astro": "7" }\r\n}`;

@@ -10,8 +10,6 @@ const LAYERS = 'model schedule definitions actions store engine queue api alerts
   ' ',
 );
 const ON_TOP = ['admin', 'cli'];
-/** These know nothing of a cron. */
-const TEXT_HELPERS = ['src/model/spelling.ts', 'src/model/json-text.ts'];
 
 const folderOf = (path) => /^src\/(\w+)\//.exec(path)?.[1];
 
@@ -69,7 +67,7 @@ test('the engine knows no format, action or kind of store', () => {
 });
 
 test('the admin page and the CLI use the public API only', () => {
-  const isPrivate = (to, target) => LAYERS.includes(to) && !TEXT_HELPERS.includes(target);
+  const isPrivate = (to, target) => LAYERS.includes(to) && target !== 'src/model/spelling.ts';
   assert.deepEqual(
     offenders((from, to, target) => ON_TOP.includes(from) && isPrivate(to, target)),
     [],

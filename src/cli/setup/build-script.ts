@@ -13,10 +13,13 @@ export function bundleBeforeBuild(project: Project): boolean {
   if (typeof script !== 'string' || !project.has('package.json')) return false;
   if (script.includes(BUNDLE_COMMAND)) return true;
   const file = join(project.folder, 'package.json');
-  const before = readFileSync(file, 'utf8');
+  // As Latin-1, every byte is written back as it was, whatever the file's encoding.
+  const before = readFileSync(file, 'latin1');
   const after = before.replace(/("build"\s*:\s*)("(?:[^"\\]|\\.)*")/g, (entry, key, value) =>
-    JSON.parse(value) === script ? `${key}"${BUNDLE_COMMAND} && ${value.slice(1)}` : entry,
+    JSON.parse(Buffer.from(value, 'latin1').toString()) === script
+      ? `${key}"${BUNDLE_COMMAND} && ${value.slice(1)}`
+      : entry,
   );
-  writeFileSync(file, after);
+  if (after !== before) writeFileSync(file, after, 'latin1');
   return after !== before;
 }

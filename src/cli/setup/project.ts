@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { findTsconfig } from '../../internal.js';
 import { upward } from '../../tools.js';
 
 export interface Manifest {
@@ -23,21 +24,27 @@ export class Project {
     return existsSync(join(this.folder, path));
   }
 
+  hasFolder(path: string): boolean {
+    return this.has(path) && statSync(join(this.folder, path)).isDirectory();
+  }
+
   namesIn(path: string): string[] {
-    return this.has(`${path}/.`) ? readdirSync(join(this.folder, path)) : [];
+    return this.hasFolder(path) ? readdirSync(join(this.folder, path)) : [];
   }
 
   uses(dependency: string): boolean {
     return this.rangeOf(dependency) !== undefined;
   }
 
-  /** That of the installed version, or else of the declared one. Infinity for such as "latest". */
-  majorOf(dependency: string): number {
+  /** Goes by the installed version, or else by the newest that the declared range allows. */
+  isAtLeast(dependency: string, major: number, minor = 0): boolean {
     const installed = [...upward(this.folder)]
       .map((above) => join(above, 'node_modules', dependency, 'package.json'))
       .find(existsSync);
     const version = installed ? readJson(installed).version : this.rangeOf(dependency);
-    return Number(/\d+/.exec(String(version))?.[0] ?? Infinity);
+    const [, caret, ownMajor, ownMinor] = /(\^)?(\d+)(?:\.(\d+))?/.exec(String(version)) ?? [];
+    if (Number(ownMajor) !== major) return Number(ownMajor ?? Infinity) > major;
+    return caret !== undefined || Number(ownMinor ?? Infinity) >= minor;
   }
 
   /** A framework compiles TypeScript by itself, so there a tsconfig.json is enough. */
@@ -49,14 +56,13 @@ export class Project {
 
   /** What stands for `.ts` in a relative import: itself, `.js` or nothing. */
   get importEnding(): string {
-    const file = join(this.folder, 'tsconfig.json');
-    const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
-    const settings = text.replace(/^\s*\/[/*].*/gm, '');
-    if (/"(allowImportingTs|rewriteRelativeImport)Extensions"\s*:\s*true/.test(settings))
+    const options = findTsconfig(this.folder)?.options;
+    if (options?.allowImportingTsExtensions || options?.rewriteRelativeImportExtensions)
       return '.ts';
-    if (/"module(Resolution)?"\s*:\s*"(bundler|preserve|commonjs)"/i.test(settings)) return '';
+    if (/bundler|preserve|commonjs/i.test(`${options?.module} ${options?.moduleResolution}`))
+      return '';
     // With no compiler, Node strips the types itself and wants the file's own name.
-    return text === '' && !this.uses('tsx') && !this.uses('typescript') ? '.ts' : '.js';
+    return !options && !this.uses('tsx') && !this.uses('typescript') ? '.ts' : '.js';
   }
 
   private rangeOf(dependency: string): string | undefined {

@@ -49,7 +49,7 @@ export class Scaffold {
     this.stack = stack;
     this.isTypeScript = isTypeScript;
     this.isBuilt = isFramework || isTypeScript || BUNDLERS.some((name) => project.uses(name));
-    const sources = isTypeScript && project.has('src') ? 'src' : '.';
+    const sources = isTypeScript && project.hasFolder('src') ? 'src' : '.';
     this.layout = stack.layout?.(project, isTypeScript) ?? { sources, files: [] };
     const importEnding = isFramework ? '' : project.importEnding;
     this.syntax = new Syntax(isModule || isTypeScript || isFramework, importEnding);
@@ -70,7 +70,7 @@ export class Scaffold {
       const lines = linesOf(stack.app, syntax, this.layout.sources, configFile);
       this.additions.push({ file: null, lines });
     }
-    if (stack.advice) this.advice.push(stack.advice);
+    for (const advice of [stack.advice, this.layout.advice]) if (advice) this.advice.push(advice);
   }
 
   private addFirstJob(): void {

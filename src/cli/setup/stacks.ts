@@ -25,6 +25,7 @@ export interface Layout {
   /** The folder for the config and the jobs. */
   sources: string;
   files: FrameworkFile[];
+  advice?: string;
 }
 
 export interface FrameworkFile extends Snippet {
@@ -43,6 +44,14 @@ const app = (adapter: string, ...lines: string[]): Snippet => ({
 });
 const expressApp = app('express', 'app.use(middleware(cron));', `app.use('/cron', ${ADMIN});`);
 
+const fastifyApp = (instance: string, ...before: string[]) =>
+  app(
+    'fastify',
+    ...before,
+    `${instance}.register(middleware(cron));`,
+    `${instance}.register(${ADMIN}, { prefix: '/cron' });`,
+  );
+
 const adminRoute = (path: string, ...lines: string[]): FrameworkFile => ({
   path,
   rivals: [path.replace(/(?<=\/cron)\/.*/, '')],
@@ -51,9 +60,9 @@ const adminRoute = (path: string, ...lines: string[]): FrameworkFile => ({
 });
 
 function nextLayout(project: Project): Layout {
-  const isInSrc = !project.has('app') && !project.has('pages') && project.has('src');
+  const isInSrc = !project.has('app') && !project.has('pages') && project.hasFolder('src');
   const sources = isInSrc ? 'src' : '.';
-  const hasProxy = project.majorOf('next') >= 16;
+  const hasProxy = project.isAtLeast('next', 16);
   const name = hasProxy ? 'proxy' : 'middleware';
   const trigger = {
     path: `${sources}/${name}`,
@@ -66,7 +75,10 @@ function nextLayout(project: Project): Layout {
   };
   const route = adminRoute(`${sources}/app/cron/route`);
   route.rivals?.push(`${sources}/pages/cron`);
-  return { sources, files: [trigger, route] };
+  if (project.isAtLeast('next', 15, 5)) return { sources, files: [trigger, route] };
+  const advice =
+    'Before Next 15.5, middleware cannot use Node, so no visit is a trigger yet. Upgrade and run this again, or add the beacon route and put the beacon on your pages.';
+  return { sources, files: [route], advice };
 }
 
 function nuxtLayout(): Layout {
@@ -83,7 +95,7 @@ function nuxtLayout(): Layout {
 }
 
 function svelteKitLayout(project: Project, isTypeScript: boolean): Layout {
-  const home = project.majorOf('@sveltejs/kit') >= 3 ? '@sveltejs/kit/hooks' : '@sveltejs/kit';
+  const home = project.isAtLeast('@sveltejs/kit', 3) ? '@sveltejs/kit/hooks' : '@sveltejs/kit';
   const handle = isTypeScript ? 'handle: Handle' : 'handle';
   const hook = {
     path: 'src/hooks.server',
@@ -127,6 +139,11 @@ const STACKS: Stack[] = [
     advice:
       'Astro needs a server adapter, and only pages that it renders on demand are triggers. Name the site in security.allowedDomains, or Astro may refuse the admin page’s forms.',
   },
+  {
+    name: 'NestJS',
+    dependency: '@nestjs/platform-fastify',
+    app: fastifyApp('fastify', 'const fastify = app.getHttpAdapter().getInstance();'),
+  },
   { name: 'NestJS', dependency: '@nestjs/core', app: expressApp },
   EXPRESS,
   {
@@ -142,11 +159,7 @@ const STACKS: Stack[] = [
   {
     name: 'Fastify',
     dependency: 'fastify',
-    app: app(
-      'fastify',
-      'app.register(middleware(cron));',
-      `app.register(${ADMIN}, { prefix: '/cron' });`,
-    ),
+    app: fastifyApp('app'),
   },
   {
     name: 'Hono',

@@ -1,0 +1,4 @@
+// Helpers that the command line shares with the library, and that no entry point exports.
+
+export { parseJsonText } from './definitions/json-text.js';
+export { findTsconfig } from './definitions/tsconfig.js';
