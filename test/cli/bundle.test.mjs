@@ -137,6 +137,17 @@ describe('a bundle', { concurrency: 2 }, () => {
     assert.ok(modules.includes('jobs/New.js'));
   });
 
+  test('then still takes the default files: a first cronjobs.xml, and no EXT.INI', async (t) => {
+    const site = shop(t);
+    rmSync(join(site.root, 'cronjobs.xml'));
+    await site.text('bundle');
+    site.config('', "import '$env/static/private';");
+    site.write('cronjobs.xml', cronjobsXml({ classpath: 'jobs/Own.js' }));
+    site.write('EXT.INI', 'of another program');
+    for (let build = 0; build < 2; build++)
+      assert.ok((await site.json('bundle')).files.includes('cronjobs.xml'));
+  });
+
   test('says what to add to a config that does not import it', async (t) => {
     const site = shop(t);
     site.config();

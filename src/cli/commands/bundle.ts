@@ -58,9 +58,12 @@ async function optionsOf(context: CommandContext, site: SiteLocation, file: Bund
     const [packages, paths] = [true, false].map((isPackage) =>
       keys.filter((key) => key.startsWith(PACKAGE_SOURCE) === isPackage),
     );
+    // The default files have the key ".". Named outright, that folder would give its EXT.INI too.
+    const hasIni = last.sources['.']?.some(({ path }) => /\.ini$/i.test(path));
+    const isDefault = !hasIni && paths?.every((path) => path === '.');
     const options: Options & { root: string } = {
       root: site.folder,
-      definitions: paths,
+      definitions: isDefault ? undefined : paths,
       packages: packages?.map((key) => key.slice(PACKAGE_SOURCE.length)),
     };
     const kept = Object.keys(last.modules).filter((path) => existsSync(resolve(site.folder, path)));
