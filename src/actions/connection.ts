@@ -5,7 +5,7 @@ import { isIP, type Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { Duplex } from 'node:stream';
 import tls from 'node:tls';
-import { bare, ProxyError, type ProxyServer, proxyFor } from './proxy.js';
+import { bareHost, ProxyError, type ProxyServer, proxyFor } from './proxy.js';
 
 export interface Outgoing {
   url: URL;
@@ -15,21 +15,23 @@ export interface Outgoing {
   body: string | null;
 }
 
-export interface Sending {
+export interface SendOptions {
   signal: AbortSignal;
-  /** The process may end meanwhile. */
+  /** The request does not keep the process alive. */
   unref: boolean;
 }
 
-const CAUSES: Record<string, string> = {
+const WORDS_BY_CODE: Record<string, string> = {
   ECONNREFUSED: 'the connection was refused',
+  EAI_AGAIN: 'its name could not be looked up',
   ENOTFOUND: 'its name was not found',
+  EPROTO: 'it does not speak TLS on that port, or not a version that Node accepts',
   ETIMEDOUT: 'the connection timed out',
 };
 const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
 
 /**
- * An error's message may quote a header or a redirect's host. Its code does not. A host with
+ * Why a request failed, going by the error's code, since its message may quote a secret. A host with
  * several addresses fails with an AggregateError, which has a member for each.
  */
 export function causeOf(error: unknown): string {
@@ -39,11 +41,11 @@ export function causeOf(error: unknown): string {
   if (code && UNTRUSTED.test(code)) {
     return `its certificate is not trusted (${code}). For a private CA, set NODE_EXTRA_CA_CERTS`;
   }
-  return code && CAUSES[code] ? `${CAUSES[code]} (${code})` : (code ?? name);
+  return code && WORDS_BY_CODE[code] ? `${WORDS_BY_CODE[code]} (${code})` : (code ?? name);
 }
 
 /** Rejects with Node's own error, or with a ProxyError. */
-export async function send(outgoing: Outgoing, how: Sending): Promise<IncomingMessage> {
+export async function send(outgoing: Outgoing, how: SendOptions): Promise<IncomingMessage> {
   const { signal } = how;
   signal.throwIfAborted();
   const { url, method, body } = outgoing;
@@ -53,11 +55,11 @@ export async function send(outgoing: Outgoing, how: Sending): Promise<IncomingMe
     connection: 'close',
     ...outgoing.headers,
   };
-  const proxy = isNodesOwn(url) ? proxyFor(url) : null;
+  const proxy = hasDefaultAgent(url) ? proxyFor(url) : null;
   if (proxy && url.protocol === 'http:') {
     const path = url.origin + url.pathname + url.search;
-    const request = askProxy(proxy, { method, path, signal }, { host: url.host, ...headers });
-    return responseTo(request, body, how).catch((error) => blame(proxy, error, signal));
+    const request = requestToProxy(proxy, { method, path, signal }, { host: url.host, ...headers });
+    return responseTo(request, body, how).catch((error) => throwAsProxyError(proxy, error, signal));
   }
   const route = proxy ? await tunnel(proxy, url, how) : { agent: agentFor(url) };
   // The run's timeout is the only one, whatever the agent has.
@@ -68,13 +70,13 @@ export async function send(outgoing: Outgoing, how: Sending): Promise<IncomingMe
 const clientFor = ({ protocol }: URL) => (protocol === 'https:' ? https : http);
 
 /** False if the app has put in a global agent that connects in some way of its own. */
-function isNodesOwn(url: URL): boolean {
+function hasDefaultAgent(url: URL): boolean {
   const { Agent, globalAgent } = clientFor(url);
   const isPatched = ['addRequest', 'createConnection'].some((m) => Object.hasOwn(globalAgent, m));
   return Object.getPrototypeOf(globalAgent) === Agent.prototype && !isPatched;
 }
 
-/** Such as the app's CAs, its client certificate or its `lookup`. */
+/** The options of the app's global agent, such as its CAs, its client certificate or its `lookup`. */
 function globalSettings(url: URL): https.AgentOptions {
   const { options } = clientFor(url).globalAgent as { options?: { proxyEnv?: unknown } };
   // Newer versions of Node can read the environment's proxy too, and would send loopback there.
@@ -82,13 +84,20 @@ function globalSettings(url: URL): https.AgentOptions {
   return { ...options, proxyEnv, keepAlive: false, timeout: undefined } as https.AgentOptions;
 }
 
-/** A connection of its own does not wait behind the site's, and a host may give it to any process. */
+/**
+ * A new agent, so that the request does not queue behind the site's own. A request to the site
+ * itself is then also not tied, by a kept connection, to one of its processes.
+ */
 function agentFor(url: URL): http.Agent {
   const { Agent, globalAgent } = clientFor(url);
-  return isNodesOwn(url) ? new Agent(globalSettings(url)) : globalAgent;
+  return hasDefaultAgent(url) ? new Agent(globalSettings(url)) : globalAgent;
 }
 
-function askProxy({ url }: ProxyServer, options: RequestOptions, given: Record<string, string>) {
+function requestToProxy(
+  { url }: ProxyServer,
+  options: RequestOptions,
+  given: Record<string, string>,
+) {
   const headers = { ...given };
   if (url.username || url.password) {
     const pair = Buffer.from(`${percentDecode(url.username)}:${percentDecode(url.password)}`);
@@ -101,21 +110,21 @@ function askProxy({ url }: ProxyServer, options: RequestOptions, given: Record<s
 }
 
 /** TLS takes no address as a server's name. */
-const serverName = ({ hostname }: URL) => (isIP(bare(hostname)) ? '' : bare(hostname));
+const serverName = ({ hostname }: URL) => (isIP(bareHost(hostname)) ? '' : bareHost(hostname));
 
 /** The options of a request that goes through the proxy, and is encrypted from end to end. */
-async function tunnel(proxy: ProxyServer, url: URL, how: Sending): Promise<RequestOptions> {
+async function tunnel(proxy: ProxyServer, url: URL, how: SendOptions): Promise<RequestOptions> {
   const { signal } = how;
   const path = `${url.hostname}:${url.port || 443}`;
-  const request = askProxy(proxy, { method: 'CONNECT', path, signal }, { host: path });
+  const request = requestToProxy(proxy, { method: 'CONNECT', path, signal }, { host: path });
   const { statusCode = 0, socket } = await responseTo(request, null, how).catch((error) =>
-    blame(proxy, error, signal),
+    throwAsProxyError(proxy, error, signal),
   );
   if (statusCode < 200 || statusCode > 299) {
     socket.destroy();
     throw new ProxyError(`the proxy in ${proxy.variable} answered ${statusCode}`);
   }
-  const names = { host: bare(url.hostname), servername: serverName(url) };
+  const names = { host: bareHost(url.hostname), servername: serverName(url) };
   // Node 22 and 24 refuse a connection on which the system holds unread bytes, and a quick server's
   // handshake would be such. Behind a stream they do not see it.
   const stream = Duplex.from({ readable: socket, writable: socket });
@@ -123,12 +132,12 @@ async function tunnel(proxy: ProxyServer, url: URL, how: Sending): Promise<Reque
   return { defaultPort: 443, createConnection: () => tls.connect(settings) };
 }
 
-function blame({ variable }: ProxyServer, error: unknown, signal: AbortSignal): never {
+function throwAsProxyError({ variable }: ProxyServer, error: unknown, signal: AbortSignal): never {
   if (signal.aborted) throw error;
   throw new ProxyError(`the proxy in ${variable} failed, as ${causeOf(error)}`);
 }
 
-function responseTo(request: ClientRequest, body: string | null, { unref }: Sending) {
+function responseTo(request: ClientRequest, body: string | null, { unref }: SendOptions) {
   return new Promise<IncomingMessage>((resolve, reject) => {
     request
       .on('socket', (socket: Socket) => unref && socket.unref())

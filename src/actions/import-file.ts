@@ -29,7 +29,7 @@ export interface ImportOptions {
 }
 
 const NOT_FOUND = /(?:Cannot find (?:module|package)|Package import specifier) ['"]([^'"]+)['"]/;
-const OF_A_BUNDLER = /^([$#~]|(astro|virtual):|(server|client)-only$)/;
+const BUNDLER_IMPORT = /^([$#~]|(astro|virtual):|(server|client)-only$)/;
 
 /** Jest's `require.cache` cannot be written to. */
 const compiledInJest: ModuleHost['modules'] = {};
@@ -63,7 +63,7 @@ async function load(path: string, { isEntry, isReload }: ImportOptions): Promise
   try {
     return await loadUncompiled(path, host, asNamespace, query);
   } catch (error) {
-    // A plain job with a mistake must fail as it would anywhere in the site.
+    // A JavaScript job in a JavaScript site is not compiled, so it fails as any of its files would.
     const mayCompile = isTypeScript || isEntry || isJest() || TYPESCRIPT.test(toolEntry() ?? '');
     if (mayCompile && needsCompiler(error)) return compile();
     throw error;
@@ -104,7 +104,7 @@ function explain(error: unknown): string {
   const message = messageOf(error).replace(/\nRequire stack:\n- (.*)[\s\S]*/, ', imported by $1');
   const isServerOnly = message.includes('cannot be imported from a Client Component');
   const name = isServerOnly ? 'server-only' : NOT_FOUND.exec(message)?.[1];
-  if (name === undefined || !OF_A_BUNDLER.test(name)) return message;
+  if (name === undefined || !BUNDLER_IMPORT.test(name)) return message;
   return (
     `${isServerOnly ? '' : `${message}. `}"${name}" works only in code that the framework has bundled. ` +
     'Read settings from process.env, or move that import into a handler, as await import(...), ' +

@@ -18,10 +18,10 @@ const HOST_FRAME = /\n +at (.* \()?(async )?(node:internal\/|node:vm:|\[(worker 
 /** What follows a delimiter: a result, or a message's piece or last piece; then any further output. */
 const FRAME = /^([-.]?)([^\n]*)\n?(.*)$/s;
 
-const decode = (text: string): unknown => JSON.parse(Buffer.from(text, 'base64').toString());
+const decodeFrame = (text: string): unknown => JSON.parse(Buffer.from(text, 'base64').toString());
 
 /** For a program that sends messages while it works. */
-interface Dialogue {
+interface MessageReceiver {
   receive(message: never): void;
   /** Awaited once the program has given its result. */
   end(hasFailed: boolean): unknown;
@@ -52,7 +52,7 @@ export class NodeChild extends Child {
   }
 
   /** Resolves when the work has succeeded. After anything else the process and its tree are gone. */
-  request(work: Work, run: RunContext, dialogue?: Dialogue): Promise<void> {
+  request(work: Work, run: RunContext, receiver?: MessageReceiver): Promise<void> {
     const delimiter = randomUUID();
     return this.supervise(run.signal, async () => {
       const failure = await new Promise<Failure>((resolve) => {
@@ -65,17 +65,17 @@ export class NodeChild extends Child {
           for (const frame of frames) {
             const [, mark, piece = '', after] = FRAME.exec(frame) ?? [];
             if (mark) pieces += piece;
-            else resolve(decode(piece) as Failure);
+            else resolve(decodeFrame(piece) as Failure);
             if (mark === '.') {
-              dialogue?.receive(decode(pieces) as never);
+              receiver?.receive(decodeFrame(pieces) as never);
               pieces = '';
             }
-            if (after && dialogue) run.log(after.replace(/\n$/, ''));
+            if (after && receiver) run.log(after.replace(/\n$/, ''));
           }
         };
         this.sendJson({ ...work, delimiter });
       });
-      await dialogue?.end(failure !== null);
+      await receiver?.end(failure !== null);
       run.signal.throwIfAborted();
       if (failure !== null) throw errorOf(failure);
     }).finally(() => {

@@ -21,7 +21,7 @@ export function proxyFor(target: URL): ProxyServer | null {
   const written = process.env[variable]?.trim();
   if (!written) return null;
   const exceptions = process.env[nameOf('no_proxy')]?.toLowerCase().match(/[^\s,]+/g) ?? [];
-  if ([...LOOPBACK, ...exceptions].some((entry) => covers(entry, target))) return null;
+  if ([...LOOPBACK, ...exceptions].some((entry) => matchesHost(entry, target))) return null;
   const address = written.includes('://') ? written : `http://${written}`;
   if (/^https?:/i.test(address) && URL.canParse(address))
     return { url: new URL(address), variable };
@@ -29,13 +29,13 @@ export function proxyFor(target: URL): ProxyServer | null {
 }
 
 /** An entry is `*`, a domain with all below it, an address or a CIDR range, and may have a port. */
-function covers(entry: string, { hostname, port, protocol }: URL): boolean {
+function matchesHost(entry: string, { hostname, port, protocol }: URL): boolean {
   if (entry === '*') return true;
   const [, name = entry, onlyPort] = /^(\[.*\]|[^:]*):(\d+)$/.exec(entry) ?? [];
   if (onlyPort && onlyPort !== (port || (protocol === 'https:' ? '443' : '80'))) return false;
-  const host = bare(hostname);
-  if (!isIP(host)) return `.${host}`.endsWith(`.${bare(name).replace(/^\*?\./, '')}`);
-  const [network = '', bits] = bare(name).split('/');
+  const host = bareHost(hostname);
+  if (!isIP(host)) return `.${host}`.endsWith(`.${bareHost(name).replace(/^\*?\./, '')}`);
+  const [network = '', bits] = bareHost(name).split('/');
   const most = isIP(network) === 6 ? 128 : 32;
   if (!isIP(network) || !/^\d+$/.test(bits ?? '0') || Number(bits) > most) return false;
   const range = new BlockList();
@@ -44,6 +44,6 @@ function covers(entry: string, { hostname, port, protocol }: URL): boolean {
 }
 
 /** With no brackets around an IPv6 address, and no dot at the end of a name. */
-export const bare = (host: string): string => host.replace(/[[\]]|\.$/g, '');
+export const bareHost = (host: string): string => host.replace(/[[\]]|\.$/g, '');
 
 const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');

@@ -10,7 +10,7 @@ type Chunks = AsyncIterable<Buffer>;
 
 const MAX_CODINGS = 3;
 /** Content beyond this size may be only so many times larger than what was received. */
-const FREE_BYTES = 100 * 1024 * 1024;
+const UNCHECKED_BYTES = 100 * 1024 * 1024;
 const MAX_EXPANSION = 200;
 const OPTIONS = { chunkSize: 64 * 1024 };
 
@@ -43,9 +43,9 @@ export async function* contentOf(response: IncomingMessage, codings: string[]): 
     }
   }
   try {
-    for await (const chunk of codings.reduceRight(decode, counted())) {
+    for await (const chunk of codings.reduceRight(decompress, counted())) {
       size += chunk.length;
-      if (size > FREE_BYTES && size > received * MAX_EXPANSION) {
+      if (size > UNCHECKED_BYTES && size > received * MAX_EXPANSION) {
         throw new ContentError(`expands to over 100 MB and ${MAX_EXPANSION} times its size`);
       }
       yield chunk;
@@ -58,7 +58,7 @@ export async function* contentOf(response: IncomingMessage, codings: string[]): 
   }
 }
 
-async function* decode(source: Chunks, coding: string): Chunks {
+async function* decompress(source: Chunks, coding: string): Chunks {
   const rest = source[Symbol.asyncIterator]();
   const { value: first, done } = await rest.next();
   // The answer to a HEAD request, for one, names a coding and has no body.

@@ -4,7 +4,7 @@ import type { RetryAdvice } from '../model/thrown.js';
 const SHORTEST_MS = 1000;
 const LONGEST_MS = 24 * 3600_000;
 /** A server that never stops asking for more time has to end in a failure that someone sees. */
-const FREE_ATTEMPTS = 10;
+const MAX_ATTEMPTS_WITHOUT_RETRY = 10;
 
 /** What a 429 or a 503 asks for in `Retry-After`: seconds, or a date. */
 export function retryAfter(response: IncomingMessage, attempt: number): RetryAdvice | undefined {
@@ -19,5 +19,5 @@ export function retryAfter(response: IncomingMessage, attempt: number): RetryAdv
     : Number(asked) * 1000;
   if (Number.isNaN(ms)) return undefined;
   const wait = Math.round(Math.min(Math.max(ms, SHORTEST_MS), LONGEST_MS));
-  return { wait, usesRetry: attempt > FREE_ATTEMPTS };
+  return { wait, usesRetry: attempt > MAX_ATTEMPTS_WITHOUT_RETRY };
 }

@@ -35,8 +35,8 @@ export class StepBridge {
   receive(message: ToSite): void {
     const { run } = this.call;
     if (message.progress) run.progress(message.progress.done, message.progress.total);
-    if (message.type === 'quiet' && message.received === this.sent) this.release();
-    if (message.type === 'progress' || message.type === 'quiet') return;
+    if (message.type === 'idle' && message.received === this.sent) this.release();
+    if (message.type === 'progress' || message.type === 'idle') return;
     this.isUsed = true;
     if (message.type === 'sleep') this.sleeps++;
     this.hold();
@@ -92,7 +92,10 @@ export class StepBridge {
     this.write(message);
   }
 
-  /** Beside a sleep, the child may be about to call its next step, until it says that it is quiet. */
+  /**
+   * Keeps a sleep from suspending the run until the child reports that it is idle, since it may be
+   * about to call a step that runs beside the sleep.
+   */
   private hold(): void {
     if (this.sleeps === 0 || this.isClosed) this.release();
     else if (this.endHold === null) {

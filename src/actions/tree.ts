@@ -6,7 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { childEnvironment } from './environment.js';
 import { evalCommand, standaloneSource } from './standalone.js';
 
-// A tree is a child process and all that it started. For "stands alone", see standalone.ts.
+// A tree is a child process and all that it started. A function that "stands alone" is sent to
+// another process as text: see standalone.ts.
 
 const GRACE_MS = 1000;
 const POLL_MS = 20;

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import type { ActionCall } from '../model/action.js';
 import { describeExit, type Exit } from './child.js';
 import { runProgram } from './command.js';
-import { withEchoes } from './echoes.js';
 import { withScratchPath } from './scratch.js';
+import { followOutput } from './vbscript-output.js';
 import { wrapVbScript } from './vbscript-source.js';
 
 const WINDOWS = process.platform === 'win32';
@@ -34,7 +34,7 @@ export async function runVbScript(
       const failure = failureOf(exit, file, host.join(' '));
       if (failure) throw new Error(failure + (lastError && ` The host said: ${lastError}`));
     });
-    await withEchoes(`${file}.out`, call.run.log, ended);
+    await followOutput(`${file}.out`, call.run.log, ended);
   });
 }
 

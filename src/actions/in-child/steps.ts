@@ -21,8 +21,8 @@ export type ToSite = { progress?: Progress } & (
   /** `task`, and the answer to it, are in V8's serialized form as base64, since both hold Dates. */
   | { type: 'enqueue'; id: number; task: string }
   | { type: 'progress' }
-  /** It has acted on so many messages. This is said only while a sleep is open. */
-  | { type: 'quiet'; received: number }
+  /** The module has acted on `received` messages, and has no call to make. Sent only during a sleep. */
+  | { type: 'idle'; received: number }
 );
 
 export type ToChild =
@@ -31,7 +31,7 @@ export type ToChild =
   /** With no `error`, it is what the step's own function threw. */
   | { type: 'reject'; id: number; error?: { name: string; message: string } };
 
-interface Open {
+interface PendingCall {
   resolve(value: unknown): void;
   reject(error: unknown): void;
   work?(step: unknown): unknown;
@@ -50,11 +50,11 @@ export function relaySteps(
   const { serialize, deserialize } = process.getBuiltinModule('node:v8');
   const PROGRESS_MS = 100;
   const within = new AsyncLocalStorage<number>();
-  const open = new Map<number, Open>();
+  const open = new Map<number, PendingCall>();
   const sleeps = new Set<number>();
   let lastId = 0;
   let received = 0;
-  let quiet: NodeJS.Immediate | undefined;
+  let idle: NodeJS.Immediate | undefined;
   let progress: Progress | undefined;
   let sentAt = -Infinity;
   let timer: NodeJS.Timeout | undefined;
@@ -69,19 +69,19 @@ export function relaySteps(
       send({ ...message, progress });
       clearTimeout(timer);
       [progress, timer, sentAt] = [undefined, undefined, performance.now()];
-      relay.sayQuietSoon();
+      relay.reportIdleSoon();
     },
 
-    sayQuietSoon(): void {
-      clearImmediate(quiet);
-      if (sleeps.size > 0) quiet = setImmediate(() => send({ type: 'quiet', received }));
+    reportIdleSoon(): void {
+      clearImmediate(idle);
+      if (sleeps.size > 0) idle = setImmediate(() => send({ type: 'idle', received }));
     },
 
     flush(): void {
       if (progress) relay.send({ type: 'progress' });
     },
 
-    call(message: ToSite & { id: number }, work?: Open['work']): Promise<never> {
+    call(message: ToSite & { id: number }, work?: PendingCall['work']): Promise<never> {
       return new Promise((resolve, reject) => {
         open.set(message.id, { resolve, reject, work });
         relay.send(message);
@@ -96,7 +96,7 @@ export function relaySteps(
       }
     },
 
-    async work(id: number, step: Open, cursor: unknown): Promise<void> {
+    async work(id: number, step: PendingCall, cursor: unknown): Promise<void> {
       const context = {
         cursor,
         checkpoint(value: unknown) {
@@ -114,10 +114,10 @@ export function relaySteps(
     },
 
     receive(message: ToChild): void {
-      const call = open.get(message.id) as Open;
+      const call = open.get(message.id) as PendingCall;
       received++;
       sleeps.delete(message.id);
-      relay.sayQuietSoon();
+      relay.reportIdleSoon();
       if (message.type === 'work') return void relay.work(message.id, call, message.cursor);
       open.delete(message.id);
       if (message.type === 'resolve') call.resolve(message.value);
@@ -128,7 +128,7 @@ export function relaySteps(
       step(name, work) {
         const named = { id: ++lastId, within: within.getStore(), name };
         const hasWork = typeof work === 'function';
-        return relay.call({ type: 'step', ...named, hasWork }, work as Open['work']);
+        return relay.call({ type: 'step', ...named, hasWork }, work as PendingCall['work']);
       },
       sleep(name, when) {
         const named = { id: ++lastId, within: within.getStore(), name };
