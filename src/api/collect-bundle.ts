@@ -1,4 +1,4 @@
-import { bundlePath, carry } from '../definitions/bundle.js';
+import { bundledSources, bundlePath } from '../definitions/bundle.js';
 import { loadDefinitions } from '../definitions/load.js';
 import { packageName } from '../definitions/project.js';
 import type { Bundle } from '../model/bundle.js';
@@ -25,6 +25,6 @@ export async function collectBundle(options: Options & { root: string }): Promis
     return [...new Set(paths.map((path) => bundlePath(root, path)))].sort();
   };
   const site = packageName(root) ?? null;
-  const sources = carry(root, files);
+  const sources = bundledSources(root, files);
   return { site, sources, modules: modules(false), isolated: modules(true), problems };
 }

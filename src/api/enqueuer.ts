@@ -1,4 +1,4 @@
-import { about } from '../definitions/checks.js';
+import { withSubject } from '../definitions/checks.js';
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { additionOf } from '../engine/tasks/records.js';
@@ -69,7 +69,7 @@ export class Enqueuer {
       try {
         return this.parse(input, 'by enqueueMany');
       } catch (error) {
-        throw about(`Nothing was added, because of tasks[${index}]`, error);
+        throw withSubject(`Nothing was added, because of tasks[${index}]`, error);
       }
     });
     return this.addAll(additions, how);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { checkIsolated } from '../definitions/action.js';
-import { about } from '../definitions/checks.js';
+import { withSubject } from '../definitions/checks.js';
 import { parseEdit, parseJob } from '../definitions/job-input.js';
 import type { Engine } from '../engine/engine.js';
 import type { Change } from '../engine/jobs/cache.js';
@@ -174,6 +174,6 @@ function naming<T>(id: string, work: () => T): T {
     return work();
   } catch (error) {
     if (messageOf(error).includes(`"${id}"`)) throw error;
-    throw about(`Job "${id}"`, error);
+    throw withSubject(`Job "${id}"`, error);
   }
 }

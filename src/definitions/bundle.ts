@@ -18,7 +18,10 @@ export const bundlePath = (root: string, path: string): string =>
   relative(root, resolve(root, path)).split(sep).join('/') || '.';
 
 /** Reads the files, in the form in which a bundle carries them. */
-export function carry(root: string, files: readonly LoadedFile[]): Record<string, BundledFile[]> {
+export function bundledSources(
+  root: string,
+  files: readonly LoadedFile[],
+): Record<string, BundledFile[]> {
   const sources = new Map<string, BundledFile[]>();
   for (const { source, file, owner } of files) {
     const [path, folder] = [bundlePath(root, file), bundlePath(root, owner.folder)];
@@ -36,14 +39,14 @@ export function outdatedFiles(
 ): Problem[] {
   // Git may change the line ends at a checkout.
   const plain = (bytes: string) => bytes.replaceAll('\r', '');
-  const isCarried = ({ source, file }: LoadedFile) => {
+  const isBundled = ({ source, file }: LoadedFile) => {
     const copy = bundle.sources[source]?.find(({ path }) => resolve(root, path) === file);
     return copy !== undefined && plain(copy.bytes) === plain(readFileSync(file, 'latin1'));
   };
   const message =
     'This file is used as it is on disk, but the bundle has another version of it, or none. Run "visitcron bundle" before the next build, or delete the file if it is left from an earlier deploy.';
   return files
-    .filter((file) => !isCarried(file))
+    .filter((file) => !isBundled(file))
     .map(({ file }) => ({ level: 'warning', kind: 'definition', file, message }));
 }
 

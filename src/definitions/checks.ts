@@ -28,7 +28,7 @@ export function nameWithId(kind: 'Job' | 'Task', id: unknown): string {
 }
 
 /** The same error, with the name of its job or task in front. */
-export function about(subject: string, error: unknown): FieldError {
+export function withSubject(subject: string, error: unknown): FieldError {
   return new FieldError(fieldOf(error), `${subject}: ${messageOf(error)}`);
 }
 

@@ -9,7 +9,7 @@ import type { Element } from './xml.js';
 const MAX_VALUE_LENGTH = 4096;
 
 /** The children of an element whose children each hold one value. */
-export class Values {
+export class ChildValues {
   private readonly byName = new Map<string, Element[]>();
 
   /** `known` gives each child's name and the attributes that it may have. */

@@ -86,7 +86,7 @@ function readJob(id: string, text: string, line: number, context: ReadContext): 
   const pairs = new Map<string, string>();
   for (const [name, value] of pairsOf(text)) {
     if (pairs.has(name)) throw fault(name, 'is given twice. Keep one of them.');
-    if (value.includes(UNREADABLE)) throw fault(name, `${UNREADABLE_ADVICE}`);
+    if (value.includes(UNREADABLE)) throw fault(name, UNREADABLE_ADVICE);
     // The checks of the other fields show the value, and a URL can hold a password.
     if (name !== 'event' && INI_FIELDS.includes(name) && /@|:\/\//.test(value)) {
       throw fault(name, 'runs into a URL. Write that as event="...".');

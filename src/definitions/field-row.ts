@@ -19,7 +19,7 @@ export type FieldType =
   | 'json';
 
 /** A row of the table of fields. An interface whose entry is missing does not offer the field. */
-export interface Row {
+export interface FieldRow {
   type: FieldType;
   /** As `enqueue` or `schedule` would take it. If it is null, then null may be given too. */
   default?: unknown;
@@ -54,7 +54,7 @@ export interface Row {
   };
 }
 
-export interface Field extends Row {
+export interface Field extends FieldRow {
   key: string;
   storedAs: string | null;
 }

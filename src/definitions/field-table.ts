@@ -4,10 +4,10 @@
 import type * as Input from '../model/inputs.js';
 import type { RunPolicy } from '../model/job.js';
 import type { ActionInput, RunPolicyInput, TaskInput } from '../model/task-input.js';
-import type { Field, Row } from './field-row.js';
+import type { Field, FieldRow } from './field-row.js';
 
 /** One row for each key, so that the compiler finds a field that has a type and no row. */
-type Rows<Shape, Except = never> = Record<Exclude<keyof Shape, Except>, Row>;
+type Rows<Shape, Except = never> = Record<Exclude<keyof Shape, Except>, FieldRow>;
 
 export const PRIORITY_LABELS = { low: 'Low', medium: 'Medium', high: 'High', urgent: 'Urgent' };
 /** Lowest first. A stored priority is its place in this list, counted from 1. */
@@ -162,7 +162,7 @@ const POLICY: Rows<RunPolicyInput & RunPolicy> = {
   },
 };
 
-const ARGS: Row = {
+const ARGS: FieldRow = {
   type: 'json',
   wcf: 'args',
   document: 'args',
@@ -277,7 +277,7 @@ const TASK: Rows<TaskInput, keyof typeof POLICY | keyof typeof ACTION> = {
   },
 };
 
-const keyed = (rows: Record<string, Row>): Field[] =>
+const keyed = (rows: Record<string, FieldRow>): Field[] =>
   Object.entries(rows).map(([key, row]) => ({ key, storedAs: key, ...row }));
 
 /** The rows, by what they belong to. A job has all but `task`, and a task no `settings` or `job`. */

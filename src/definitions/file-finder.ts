@@ -7,6 +7,7 @@ import { type Disk, realPath } from './disk.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
 import { findPnpPackage, pnpManifestOf } from './plug-n-play.js';
+import { upward } from './project.js';
 
 const PACKAGE_NAME = /^(@[^/\\.][^/\\]*\/)?[^/\\.@][^/\\]*$/;
 const MANIFEST = /^package\./i;
@@ -108,11 +109,10 @@ export class FileFinder {
       return findPnpPackage(name, this.site.folder);
     }
     for (const start of [this.site.folder, realPath(this.site.folder)]) {
-      for (let above = start; ; above = dirname(above)) {
+      for (const above of upward(start)) {
         const folder = join(above, 'node_modules', name);
         if (['package.json', 'package.xml'].some((file) => this.disk.isFile(join(folder, file))))
           return folder;
-        if (above === dirname(above)) break;
       }
     }
     return undefined;

@@ -59,7 +59,7 @@ function findClass(job: Job, handler: string, folder: string, search: CodeSearch
   const file = job.source?.file ?? '';
   const best = usualModule(handler, file, folder);
   if (!search.findCode) return { type: 'module', path: best };
-  const path = findFile(pathsOf(handler, file, folder), search.disk);
+  const path = findFile(modulePathsOf(handler, file, folder), search.disk);
   if (path === undefined) {
     throw new Error(
       `its handler was not found. Create ${best}, or add ${JSON.stringify(name)} to "handlers".`,
@@ -86,7 +86,7 @@ export function baseName(handler: string): string {
  * The path of a handler's module, from the declaring file's folder and then from the package's.
  * That of a PHP class has no ending. Throws if it leads out of the package.
  */
-function pathsOf(handler: string, file: string, packageFolder: string): string[] {
+function modulePathsOf(handler: string, file: string, packageFolder: string): string[] {
   const isClassName = !handler.includes('/') && !ENDING.test(handler);
   // A class name starts with its application, such as `wcf`, which stands for the package's lib.
   const written = isClassName ? `lib/${handler.replace(/^\\?([^\\]*\\)?/, '')}` : handler;
@@ -100,6 +100,6 @@ function pathsOf(handler: string, file: string, packageFolder: string): string[]
 
 /** The file that a classpath or classname names, if nothing else is known of the site. */
 export function usualModule(handler: string, file: string, packageFolder: string): string {
-  const [path] = pathsOf(handler, file, packageFolder) as [string];
+  const [path] = modulePathsOf(handler, file, packageFolder) as [string];
   return SCRIPT_ENDING.test(path) ? path : `${path}.js`;
 }

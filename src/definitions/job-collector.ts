@@ -5,6 +5,7 @@ import { show } from '../schedule/error.js';
 import { nameWithId } from './checks.js';
 import type { FileFinder } from './file-finder.js';
 import { type CodeSearch, findAction } from './find-code.js';
+import { classIdOf, withLastGood } from './last-good.js';
 import { pace } from './pace.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
@@ -54,7 +55,7 @@ export class JobCollector {
   add(job: Job, packageFolder: string): void {
     const first = this.jobs.get(job.id);
     if (first) {
-      const cause = `the job ${placeOf(first)} has the same id. Give each a name of its own.`;
+      const cause = `the job ${locationOf(first)} has the same id. Give each a name of its own.`;
       this.report(job, 'error', 'definition', cause);
       return;
     }
@@ -76,12 +77,12 @@ export class JobCollector {
    * Drops each job with a former id that another job has or claims. Loaded without that id, it
    * would start afresh, and run although the owner may have disabled it.
    */
-  dropContested(): void {
+  dropConflictingRenames(): void {
     const renamed = [...this.jobs.values()].filter(({ formerly }) => formerly.length > 0);
     const claimants = new Map<string, Job>();
     const causes = new Map<Job, string>();
-    const contest = (job: Job, id: string, other: Job, how: string) => {
-      const rival = `job ${show(other.id)} ${placeOf(other)}`;
+    const noteConflict = (job: Job, id: string, other: Job, how: string) => {
+      const rival = `job ${show(other.id)} ${locationOf(other)}`;
       causes.set(job, `formerly names ${show(id)}, which ${rival} ${how}. Remove one of the two.`);
     };
     for (const job of renamed) {
@@ -89,10 +90,10 @@ export class JobCollector {
         // A file may well delete the old name too, and its state is to move and not to go.
         this.deleted.delete(id);
         const [holder, claimant] = [this.jobs.get(id), claimants.get(id)];
-        if (holder) contest(job, id, holder, 'still has as its id');
+        if (holder) noteConflict(job, id, holder, 'still has as its id');
         else if (claimant) {
-          contest(claimant, id, job, 'names too');
-          contest(job, id, claimant, 'names too');
+          noteConflict(claimant, id, job, 'names too');
+          noteConflict(job, id, claimant, 'names too');
         } else claimants.set(id, job);
       }
     }
@@ -119,15 +120,15 @@ export class JobCollector {
   ): Promise<void> {
     if (ids.length === 0) return;
     const toDelete = new Set(ids);
-    const pickedBySchedule = new Set(ids.filter((id) => id !== stemOf(id)).map(stemOf));
+    const pickedBySchedule = new Set(ids.filter((id) => id !== classIdOf(id)).map(classIdOf));
     const classes = new Set(deletedClasses.map(classKey));
     // A job that has been read again goes by the class that it has now.
     const known = [...previous.filter(({ id }) => !this.jobs.has(id)), ...this.jobs.values()];
     for (const { id, package: name, handler } of known) {
-      const stem = stemOf(id);
+      const classId = classIdOf(id);
       if (name !== owner.name || handler === null) toDelete.delete(id);
-      else if (id === stem && classes.has(classKey(handler))) toDelete.add(id);
-      else if (toDelete.has(stem) && !pickedBySchedule.has(stem) && !imported.has(stem))
+      else if (id === classId && classes.has(classKey(handler))) toDelete.add(id);
+      else if (toDelete.has(classId) && !pickedBySchedule.has(classId) && !imported.has(classId))
         toDelete.add(id);
       await pace();
     }
@@ -139,36 +140,7 @@ export class JobCollector {
   }
 }
 
-const placeOf = ({ source }: Job) => (source ? `at ${source.file}:${source.line}` : 'in code');
+const locationOf = ({ source }: Job) => (source ? `at ${source.file}:${source.line}` : 'in code');
 
 /** PHP reads a class name in any case, with or without a backslash in front. */
 const classKey = (handler: string) => handler.replace(/^\\/, '').toLowerCase();
-
-/** An id less the part that tells apart the unnamed jobs of one class. */
-function stemOf(id: string): string {
-  return id.replace(/@[\da-f]{8}$/, '');
-}
-
-/** The jobs of a file, with the last good version in place of each one that is now broken. */
-function withLastGood(parsed: ParsedFile, before: readonly Job[]): readonly Job[] {
-  if (parsed.failed) return before;
-  if (parsed.broken.length === 0 || before.length === 0) return parsed.jobs;
-
-  const present = new Set(parsed.jobs.map(({ id }) => id));
-  const stems = new Set(parsed.jobs.map(({ id }) => stemOf(id)));
-  const broken = new Set(parsed.broken);
-  const unclaimed = new Map<string | null, number>();
-  for (const id of parsed.broken) unclaimed.set(id, (unclaimed.get(id) ?? 0) + 1);
-  const claim = (id: string | null) => {
-    const left = unclaimed.get(id) ?? 0;
-    unclaimed.set(id, left - 1);
-    return left > 0;
-  };
-  // A job that lost its schedule or its class may have lost its id too. It then stands for one
-  // that is gone, and no more than one: a job that was removed on purpose must stop.
-  const kept = before.filter(({ id }) => {
-    if (present.has(id)) return false;
-    return broken.has(id) || claim(stemOf(id)) || (!stems.has(stemOf(id)) && claim(null));
-  });
-  return [...parsed.jobs, ...kept].sort((a, b) => (a.source?.line ?? 0) - (b.source?.line ?? 0));
-}

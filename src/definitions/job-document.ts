@@ -2,7 +2,7 @@ import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { show } from '../schedule/error.js';
 import { FieldError, fieldOf, type RawInput } from './checks.js';
-import { checkAttributes, childrenNamed, textOf, Values } from './elements.js';
+import { ChildValues, checkAttributes, childrenNamed, textOf } from './elements.js';
 import type { Field, FieldType } from './field-row.js';
 import { FIELDS, PRIORITIES } from './field-table.js';
 import { parseJsonText } from './json-text.js';
@@ -38,9 +38,9 @@ export function readJobDocument(
   maxTaskBytes = MAX_FILE_BYTES,
 ): { task: Task | null; wait: boolean; problems: Problem[] } {
   const report = new Report(file, 'queue');
-  let values: Values | undefined;
+  let values: ChildValues | undefined;
   try {
-    values = new Values(jobElement(bytes), ELEMENTS, report);
+    values = new ChildValues(jobElement(bytes), ELEMENTS, report);
     const wait = values.flag('async') === false;
     return { task: readTask(values, root, maxTaskBytes, report), wait, problems: report.problems };
   } catch (error) {
@@ -63,7 +63,7 @@ function jobElement(bytes: Uint8Array): Element {
   return job;
 }
 
-function readTask(values: Values, root: string, maxBytes: number, report: Report): Task {
+function readTask(values: ChildValues, root: string, maxBytes: number, report: Report): Task {
   const input: Record<string, unknown> = {};
   const parseJson = limitedJsonParser(Math.max(maxBytes, MAX_TASK_BYTES));
   for (const { key, type, document: name, documentDefault } of DOCUMENT_FIELDS) {

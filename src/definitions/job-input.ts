@@ -2,7 +2,7 @@ import type { Action } from '../model/action.js';
 import { whyUncallable } from '../model/callback-style.js';
 import type { Job, JobChanges } from '../model/job.js';
 import { checkIsolated, parseAction } from './action.js';
-import { about, fault, nameWithId, type RawInput, withKnownKeys } from './checks.js';
+import { fault, nameWithId, type RawInput, withKnownKeys, withSubject } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
@@ -22,7 +22,7 @@ export function parseJob(input: unknown, root: string): Job {
     if (reason) throw fault('run', reason);
     return job;
   } catch (error) {
-    throw about(nameWithId('Job', (input as RawInput | null)?.id), error);
+    throw withSubject(nameWithId('Job', (input as RawInput | null)?.id), error);
   }
 }
 
@@ -55,6 +55,6 @@ export function parseEdit(input: unknown, root: string, current: Action): JobCha
     if (settings.isolate) checkIsolated(action ?? current);
     return action ? { settings, action } : { settings };
   } catch (error) {
-    throw about('Edit', error);
+    throw withSubject('Edit', error);
   }
 }

@@ -97,7 +97,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
     await pace();
   }
 
-  collector.dropContested();
+  collector.dropConflictingRenames();
   const jobs = [...collector.jobs.values()];
   await cache.save(jobs, timezone, now);
   const deleted = [...collector.deleted];

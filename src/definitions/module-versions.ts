@@ -15,12 +15,12 @@ export const SCRIPT_ENDING = /\.([cm]?)[jt]s$/i;
  */
 export function* versionsOf(path: string): Generator<string> {
   const folders = path.split(sep);
-  const isBuilt = folders.includes('node_modules');
+  const isInPackage = folders.includes('node_modules');
   const isSource = TYPESCRIPT.test(path) || folders.some((name) => SOURCE_FOLDERS.includes(name));
   // Most sites have no build, and should not pay for a search.
-  if (SCRIPT_ENDING.test(path) && (isBuilt || !(isSource || runsSources()))) yield path;
+  if (SCRIPT_ENDING.test(path) && (isInPackage || !(isSource || runsSources()))) yield path;
 
-  const project = isBuilt ? undefined : projectAround(path);
+  const project = isInPackage ? undefined : projectAround(path);
   const entry = project ? relative(resolveLinks(project), entryFile()).split(sep) : [];
   const isInOutput = OUTPUT_FOLDERS.includes(entry[0] as string);
   const prefersSources = !isInOutput && runsSources();
@@ -33,7 +33,7 @@ export function* versionsOf(path: string): Generator<string> {
     stems.flatMap((one) => all.map((end) => one + end));
   if (project === undefined) return yield* [...files([stem], endings), path];
 
-  const { sources, outputs } = placesOf(project, stem, entry);
+  const { sources, outputs } = stemsOf(project, stem, entry);
   const [written, built] = [files(sources, endings), files(outputs, scripts)];
   if (isInOutput) yield* [...built, ...written];
   else if (prefersSources) {
@@ -52,8 +52,11 @@ function projectAround(path: string): string | undefined {
   return folder && projectOf(folder);
 }
 
-/** Without endings. tsc leaves the source folder out of its output unless it compiles more than that. */
-function placesOf(project: string, stem: string, [entryTop, entryNext]: string[]) {
+/**
+ * The paths, without endings, at which a module's source and its compiled form may be. tsc leaves
+ * the source folder's name out of its output unless it compiles more than that folder.
+ */
+function stemsOf(project: string, stem: string, [entryTop, entryNext]: string[]) {
   const parts = relative(project, stem).split(sep);
   if (parts.length > 1 && OUTPUT_FOLDERS.includes(parts[0] as string)) parts.shift();
   const own = join(...parts);

@@ -33,7 +33,7 @@ export function parseCapture(value: unknown, folder: string, current: Capture | 
 }
 
 /** The program of a command, and the files that a shell would create for it. */
-function pathsOf(command: string | string[]): string[] {
+function pathsInCommand(command: string | string[]): string[] {
   if (typeof command !== 'string') return command.slice(0, 1);
   const program = /^\s*(?:"([^"]*)|([^\s=]+)(?=\s|$))/.exec(command);
   const targets = command.match(/(?<=>\s?"?)[a-z]:\\[^\s"]*/gi) ?? [];
@@ -46,7 +46,7 @@ function pathsOf(command: string | string[]): string[] {
 export function checkPaths(action: Action): void {
   if (action.type === 'module') refuseWindowsPath(action.path, 'module');
   if (action.type === 'command') {
-    for (const path of pathsOf(action.command)) refuseWindowsPath(path, 'command');
+    for (const path of pathsInCommand(action.command)) refuseWindowsPath(path, 'command');
     refuseWindowsPath(action.cwd, 'cwd');
   }
   if ('capture' in action && action.capture) refuseWindowsPath(action.capture.path, 'capture');

@@ -7,17 +7,17 @@ import { resolveLinks, startsAt, upward } from './project.js';
 const VERSION = /(?<![a-z0-9])[0-9a-f]{6,}(?![a-z0-9])|\d+|blue|green/gi;
 const HOLDS_RELEASES = /^[._]?(release|deploy|deployment|version|revision|build)s$/i;
 const STAGING = /^\D*stag(e|ing)\D*$/i;
-const FOR_TRIALS = /(?<![a-z])(stage|staging|preview|test|testing|dev|qa|uat)(?![a-z])/gi;
+const STAGING_WORD = /(?<![a-z])(stage|staging|preview|test|testing|dev|qa|uat)(?![a-z])/gi;
 const RELEASE = /[\\/]releases[\\/]([^\\/]+)/;
 
 /** Whether two paths differ at most in a number, a hash or a colour, such as app-7 and app-12. */
 export function differByVersion(a: string, b: string): boolean {
-  return a === b || partingOf(a, b)?.isVersion === true;
+  return a === b || differenceOf(a, b)?.isVersion === true;
 }
 
 /** Whether a word in its path, such as staging, marks a folder as a copy of one that is still there. */
 export function isTrialCopy(folder: string, original: string): boolean {
-  const words = (path: string) => path.match(FOR_TRIALS)?.length ?? 0;
+  const words = (path: string) => path.match(STAGING_WORD)?.length ?? 0;
   return words(folder) > words(original) && existsSync(original);
 }
 
@@ -42,8 +42,8 @@ export function throughCurrentLink(real: string): string | null {
     if (!isOwnersLink(link)) continue;
     const target = resolveLinks(link);
     const release = real.split(sep).slice(0, target.split(sep).length).join(sep);
-    const parting = partingOf(release, target);
-    if (startsAt(target, real) || parting?.isVersion || parting?.isAmongReleases) {
+    const difference = differenceOf(release, target);
+    if (startsAt(target, real) || difference?.isVersion || difference?.isAmongReleases) {
       return link + real.slice(release.length);
     }
   }
@@ -57,7 +57,7 @@ function isOwnersLink(path: string): boolean {
 }
 
 /** What is known of the one folder name in which two paths differ. Null if there is not just one. */
-function partingOf(a: string, b: string) {
+function differenceOf(a: string, b: string) {
   const [ours, theirs] = [a.split(sep), b.split(sep)];
   const at = ours.findIndex((name, index) => name !== theirs[index]);
   if (at < 0 || ours.with(at, theirs[at] ?? '').join(sep) !== b) return null;

@@ -1,6 +1,6 @@
 import type { Task } from '../model/task.js';
 import { checkIsolated, parseAction } from './action.js';
-import { about, fault, isPlain, nameWithId, type RawInput, withKnownKeys } from './checks.js';
+import { fault, isPlain, nameWithId, type RawInput, withKnownKeys, withSubject } from './checks.js';
 import { FIELDS } from './field-table.js';
 import { parseValue, parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
@@ -22,7 +22,7 @@ export function parseTask(input: unknown, root: string, maxBytes: number): Task 
   try {
     return buildTask(input, root, maxBytes);
   } catch (error) {
-    throw about(nameWithId('Task', (input as RawInput | null)?.id), error);
+    throw withSubject(nameWithId('Task', (input as RawInput | null)?.id), error);
   }
 }
 

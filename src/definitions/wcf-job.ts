@@ -1,6 +1,6 @@
 import type { Descriptions, Job } from '../model/job.js';
 import { FieldError } from './checks.js';
-import { textOf, type Values } from './elements.js';
+import { type ChildValues, textOf } from './elements.js';
 import { FIELDS } from './field-table.js';
 import { usualModule } from './find-code.js';
 import { buildJob } from './job-input.js';
@@ -26,7 +26,7 @@ export const JOB_ELEMENTS = new Map<string, string[]>([
   ['description', ['language']],
 ]);
 
-export function readJob(id: string, values: Values, context: ReadContext): Job {
+export function readJob(id: string, values: ChildValues, context: ReadContext): Job {
   const { owner, seed } = context;
   const { file } = context.report;
   const classpath = values.text('classpath');
@@ -67,12 +67,12 @@ export function readJob(id: string, values: Values, context: ReadContext): Job {
 const listIn = (text = ''): string[] => text.match(/[^\s,]+/g) ?? [];
 
 /** A package can name only its own jobs, with or without its prefix. */
-function readFormerIds({ parent }: Values, prefix: string): string[] {
+function readFormerIds({ parent }: ChildValues, prefix: string): string[] {
   const names = listIn(parent.attributes.get('formerly'));
   return names.map((name) => (name.startsWith(prefix) ? name : prefix + name));
 }
 
-function readDescriptions(values: Values): Descriptions {
+function readDescriptions(values: ChildValues): Descriptions {
   const entries = values
     .all('description')
     .map((element) => [
@@ -83,7 +83,7 @@ function readDescriptions(values: Values): Descriptions {
 }
 
 /** The element that holds what the checks call `field`. */
-export function elementOf(field: string, values: Values): string {
+export function elementOf(field: string, values: ChildValues): string {
   if (field === 'module') return values.all('classpath')[0] ? 'classpath' : 'classname';
   const element = CRON_ELEMENTS.get(field);
   if (element === undefined && field !== 'schedule') return WCF_FIELDS.get(field)?.element ?? field;

@@ -3,7 +3,7 @@ import { splitZone, tidyCron } from '../schedule/cron-text.js';
 import { foreignError } from '../schedule/dialects/foreign.js';
 import { show } from '../schedule/error.js';
 import { FieldError } from './checks.js';
-import type { Values } from './elements.js';
+import type { ChildValues } from './elements.js';
 
 /** The elements that hold the five cron fields, by the field's name. */
 export const CRON_ELEMENTS = new Map([
@@ -17,12 +17,12 @@ export const CRON_ELEMENTS = new Map([
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Drops the spaces that people put inside a field, as in `1, 15`. A slash before a word starts a path. */
-function tidy(text: string): string {
+function withoutInnerSpaces(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/ ?([,-]|\/(?! ?[a-z])) ?/gi, '$1');
 }
 
 /** The cron expression as written. A random one is `random @daily` until `pickTime` fixes it. */
-export function writtenSchedule(values: Values): string {
+export function writtenSchedule(values: ChildValues): string {
   const fields = [...CRON_ELEMENTS.values()];
   const expression = values.text('expression');
   if (expression === undefined) return fields.map((name) => cronField(values, name)).join(' ');
@@ -36,7 +36,7 @@ export function writtenSchedule(values: Values): string {
       'expression',
       `the type of <expression> can only be "random", not ${show(type)}.`,
     );
-  const written = tidy(expression);
+  const written = withoutInnerSpaces(expression);
   const tidied = tidyCron(written);
   const foreign = foreignError(tidied);
   if (foreign) throw new FieldError('expression', foreign.message);
@@ -48,7 +48,7 @@ export function writtenSchedule(values: Values): string {
   );
 }
 
-function cronField(values: Values, name: string): string {
+function cronField(values: ChildValues, name: string): string {
   const text = values.text(name);
   if (text === undefined) {
     throw new FieldError(
@@ -56,7 +56,7 @@ function cronField(values: Values, name: string): string {
       `<${name}> is missing or empty. Give all five start fields (* means any), or an <expression>.`,
     );
   }
-  const field = tidy(text);
+  const field = withoutInnerSpaces(text);
   // A space would shift the later fields, and the expression might still be a valid one.
   if (field.includes(' '))
     throw new FieldError(
@@ -84,7 +84,7 @@ export function pickTime(schedule: string, key: string): string {
 }
 
 /** The id of an unnamed job that shares its class. */
-export function idBySchedule(id: string, values: Values): string {
+export function idBySchedule(id: string, values: ChildValues): string {
   const schedule = writtenSchedule(values)
     .toLowerCase()
     .replace(/\b0+(?=\d)/g, '');

@@ -1,7 +1,7 @@
 import { messageOf } from '../model/problem.js';
 import { show } from '../schedule/error.js';
 import { fieldOf, nameWithId } from './checks.js';
-import { checkAttributes, childrenNamed, Values } from './elements.js';
+import { ChildValues, checkAttributes, childrenNamed } from './elements.js';
 import { baseName } from './find-code.js';
 import { pace } from './pace.js';
 import {
@@ -46,7 +46,7 @@ export async function readWcf(data: Element, context: ReadContext): Promise<Pars
 
   for (const entry of imports) {
     checkAttributes(entry, ['name', 'formerly'], report);
-    const values = new Values(entry, JOB_ELEMENTS, report);
+    const values = new ChildValues(entry, JOB_ELEMENTS, report);
     let id = plainId(entry, prefix);
     try {
       if (id !== null && !nameOf(entry) && (uses.get(id) as number) > 1) {
@@ -101,7 +101,7 @@ function plainId(entry: Element, prefix: string): string | null {
 
 function idsToDelete(entry: Element, prefix: string, report: Report): string[] {
   checkAttributes(entry, ['name'], report);
-  const values = new Values(entry, JOB_ELEMENTS, report);
+  const values = new ChildValues(entry, JOB_ELEMENTS, report);
   const id = plainId(entry, prefix);
   if (id === null) {
     report.error(entry.line, 'A job to delete needs a name, a <classpath> or a <classname>.');

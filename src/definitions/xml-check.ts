@@ -17,9 +17,9 @@ const SECTIONS = [
 
 /** Throws unless `xml`, which starts on `firstLine`, is well-formed. The parser alone does not tell. */
 export function checkWellFormed(xml: string, firstLine: number): void {
-  const verdict = XMLValidator.validate(xml);
-  if (verdict === true) return;
-  const { line, msg } = verdict.err;
+  const result = XMLValidator.validate(xml);
+  if (result === true) return;
+  const { line, msg } = result.err;
   const innermost = /^(?:Unclosed tag '|Invalid '\[.*")(.*)(?:'\.|"\]' found\.)$/s.exec(msg)?.[1];
   if (innermost !== undefined) throw endsEarly(xml, firstLine, innermost);
   const [, advice = ''] = ADVICE.find(([pattern]) => pattern.test(msg)) ?? [];

@@ -6,7 +6,7 @@ import { lineCounter } from './text.js';
 import { checkWellFormed } from './xml-check.js';
 
 /** An element without its children. A list of these can pass between threads in parts. */
-export type Row = [
+export type FlatElement = [
   depth: number,
   name: string,
   line: number,
@@ -40,14 +40,14 @@ const OPTIONS = {
 };
 
 /** The elements of a document, parents first. Throws a LineError unless it is well-formed and whole. */
-export function listElements(text: string): Row[] {
+export function listElements(text: string): FlatElement[] {
   const lineAt = lineCounter(text);
   const start = PROLOG.exec(text)?.[0].length ?? 0;
   const xml = text.slice(start).trimEnd();
   const firstLine = lineAt(start);
   checkWellFormed(xml, firstLine);
 
-  const rows: Row[] = [];
+  const rows: FlatElement[] = [];
   const metadata = XMLParser.getMetaDataSymbol() as symbol;
   let elements = 0;
   const parser = new XMLParser({

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { pace } from './pace.js';
 import { LineError } from './report.js';
-import { listElements, type Row } from './xml-rows.js';
+import { type FlatElement, listElements } from './xml-rows.js';
 import type { ThreadAnswer } from './xml-thread.js';
 
 /** Names are in lower case and have no namespace prefix. */
@@ -45,7 +45,7 @@ export function parseXmlInPlace(xml: string): Element {
 }
 
 /** `open` holds the latest element at each depth. */
-function addRows(open: Element[], rows: Row[]): void {
+function addRows(open: Element[], rows: FlatElement[]): void {
   for (const [depth, name, line, pairs, text] of rows) {
     const attributes = pairs.length > 0 ? new Map(pairs) : NO_ATTRIBUTES;
     const element = { name, line, attributes, children: [], text };
