@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { splitZone, tidyCron } from '../schedule/cron-text.js';
+import { normalizeCron, splitZone } from '../schedule/cron-text.js';
 import { foreignError } from '../schedule/dialects/foreign.js';
 import { show } from '../schedule/error.js';
 import { FieldError } from './checks.js';
@@ -37,10 +37,10 @@ export function writtenSchedule(values: ChildValues): string {
       `the type of <expression> can only be "random", not ${show(type)}.`,
     );
   const written = withoutInnerSpaces(expression);
-  const tidied = tidyCron(written);
-  const foreign = foreignError(tidied);
+  const normalized = normalizeCron(written);
+  const foreign = foreignError(normalized);
   if (foreign) throw new FieldError('expression', foreign.message);
-  const { fields: times } = splitZone(tidied);
+  const { fields: times } = splitZone(normalized);
   if (times.startsWith('@') || times.split(' ').length === 5) return written;
   throw new FieldError(
     'expression',

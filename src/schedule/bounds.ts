@@ -20,7 +20,7 @@ export interface ResolvedBounds {
   readonly written: Bounds;
 }
 
-/** Takes bounds that `parseScheduleSpec` has tidied. */
+/** Takes bounds that `parseScheduleSpec` has normalized. */
 export function resolveBounds(written: Bounds, zone: Zone, anchor: number): ResolvedBounds {
   const startIsGiven = written.start !== undefined;
   const start = startIsGiven

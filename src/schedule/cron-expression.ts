@@ -1,6 +1,6 @@
 import { Cache } from './cache.js';
 import { sortedSet } from './civil.js';
-import { CRON_FIELDS, type Field, parseItem } from './cron-items.js';
+import { CRON_FIELDS, type FieldLimits, parseItem } from './cron-items.js';
 import { splitZone } from './cron-text.js';
 import { invalid, ScheduleError, show } from './error.js';
 
@@ -38,7 +38,7 @@ export const dayOfMark = (mark: string): number =>
 const items = new Cache<string, readonly (number | string)[]>(2048);
 const expressions = new Cache<string, CronExpression>(16_384);
 
-/** Reads an expression that `parseScheduleSpec` has tidied, and leaves its zone aside. */
+/** Reads an expression that `parseScheduleSpec` has normalized, and leaves its zone aside. */
 export const parseCron = (expression: string): CronExpression => expressions.get(expression, parse);
 
 /** Takes what `parseCron` gave in an earlier process, so that it need not be parsed again. */
@@ -81,7 +81,7 @@ function checkDateComes({ dayOfMonth, month, dayOfWeek }: CronExpression): void 
   throw invalid('day of month', dayOfMonth.text, advice);
 }
 
-function parseField(field: Field, text: string): CronField {
+function parseField(field: FieldLimits, text: string): CronField {
   // cron-parser refuses a list that names a value twice, so it gets one item at a time.
   const parts = text
     .split(',')

@@ -21,14 +21,14 @@ export const CRON_FIELDS = [
   { name: 'day of week', key: 'dayOfWeek', min: 0, max: 7, span: 7, also: ' or sun-sat' },
 ] as const;
 
-export type Field = (typeof CRON_FIELDS)[number];
+export type FieldLimits = (typeof CRON_FIELDS)[number];
 
 /** `L-3`, `L-3W` and `15W`, which cron-parser does not know. */
 const DAY_MARK = /^(?:L-0?([1-9]|[12]\d|30)W?|0?([1-9]|[12]\d|3[01])W)$/;
 const MONTHS = MONTH_NAMES.map((name) => name.slice(0, 3).toLowerCase());
 
 /** Numbers and marks. `text` is the whole field, for an error. */
-export function parseItem(field: Field, item: string, text: string): (number | string)[] {
+export function parseItem(field: FieldLimits, item: string, text: string): (number | string)[] {
   const refuse = (advice: string) => invalid(field.name, text, advice);
   const { key, min, max, span, also } = field;
   if (item === '') throw refuse('the list has an empty item. Remove the stray comma or space.');
@@ -47,13 +47,13 @@ export function parseItem(field: Field, item: string, text: string): (number | s
   try {
     return expand(field, item);
   } catch {
-    const forwards = unwrap(field, item);
+    const forwards = forwardRanges(field, item);
     if (forwards !== item) throw refuse(`the range ${item} runs backwards. Write ${forwards}.`);
     throw refuse(`use ${min}-${max}${also}, with *, lists (a,b), ranges (a-b) or steps (*/n).`);
   }
 }
 
-function expand(field: Field, item: string): (number | string)[] {
+function expand(field: FieldLimits, item: string): (number | string)[] {
   const expression = CRON_FIELDS.map((other) => (other === field ? item : '1')).join(' ');
   const parsed = CronExpressionParser.parse(expression).fields;
   const values: (number | string)[] = [...parsed[field.key].values];
@@ -67,7 +67,7 @@ function expand(field: Field, item: string): (number | string)[] {
 }
 
 /** A range that passes its field's end, such as `22-2`, as a list. Any other item stays. */
-export function unwrap({ key, min, max, span }: Field, item: string): string {
+export function forwardRanges({ key, min, max, span }: FieldLimits, item: string): string {
   const [, from = '', to = '', step = '1'] = /^(\w+)-(\w+)(?:\/([1-9]\d?))?$/.exec(item) ?? [];
   const names = key === 'month' ? MONTHS : key === 'dayOfWeek' ? WEEKDAYS : [];
   const numberOf = (text: string) => (/^\d+$/.test(text) ? +text : names.indexOf(text) + min);

@@ -20,28 +20,28 @@ export function plainText(text: string): string {
 }
 
 /** Takes off the quotes and the comment, of which either may hold the other. */
-function unwrapped(text: string): string {
+function withoutQuotesAndComment(text: string): string {
   const inner =
     /^(["'`])(.*)\1[,;]?$/.exec(text)?.[2] ??
     // A # before a lone digit may belong to a weekday, as in 1#2.
     text.replace(/ #(?! ?\d(?:$|,| #)).*/, '');
-  return inner === text ? text : unwrapped(inner.trim());
+  return inner === text ? text : withoutQuotesAndComment(inner.trim());
 }
 
-export function tidyCron(text: string): string {
+export function normalizeCron(text: string): string {
   const spaced = plainText(text)
     .replace(/\s+/g, ' ')
     // Markdown escapes a star, and a block comment the slash after one.
     .replace(/\\+([*/]?)/g, (escapes, mark) => mark || escapes);
-  const { zone, fields } = splitZone(unwrapped(spaced.trim()));
-  const tidy = fields
+  const { zone, fields } = splitZone(withoutQuotesAndComment(spaced.trim()));
+  const normalized = fields
     .toLowerCase()
     .replace(/[a-z]{4,}/g, shortName)
     // L and W are capitals, except for the l of "jul".
     .replace(/(?<=^|[\d ,]|sun|mon|tue|wed|thu|fri|sat)lw?\b|(?<=\d)w\b/g, (mark) =>
       mark.toUpperCase(),
     );
-  return withZone(zone, tidy);
+  return withZone(zone, normalized);
 }
 
 /** `monday` and `tues` become `mon` and `tue`. A last Friday may be written `fridayL`. */

@@ -43,14 +43,14 @@ export const zonedTimeAt = (instant: number, zone: Zone): ZonedTime => ({
 
 const isDate = (moment: string) => !moment.includes('T');
 
-/** Places a tidied moment in a zone. A date alone is its midnight. */
+/** Places a normalized moment in a zone. A date alone is its midnight. */
 export function locate(moment: string, zone: Zone): ZonedTime {
   if (moment.endsWith('Z')) return zonedTimeAt(Date.parse(moment), zone);
   const wall = Date.parse(isDate(moment) ? moment : `${moment}Z`);
   return { instant: zone.toInstant(wall), wall };
 }
 
-/** The last instant that a tidied `end` includes. A date alone includes its whole day. */
+/** The last instant that a normalized `end` includes. A date alone includes its whole day. */
 export function locateEnd(moment: string, zone: Zone): number {
   const { instant, wall } = locate(moment, zone);
   return isDate(moment) ? zone.toInstant(wall + DAY) - 1 : instant;

@@ -36,7 +36,7 @@ export function compileRrule(spec: RruleSpec, jobZone: Zone, anchor: number): Sc
   );
 }
 
-/** Takes a tidied schedule. DTSTART, UNTIL and COUNT join its bounds, and DTSTART gives the zone. */
+/** Takes a normalized schedule. DTSTART, UNTIL and COUNT join its bounds, and DTSTART gives the zone. */
 export function parseRrule({ rrule, ...given }: RruleSpec) {
   const lines = rrule.split('\n');
   const startLine = lines.find((line) => DTSTART.test(line));

@@ -1,6 +1,6 @@
 import { checkKeys, didYouMean } from '../model/spelling.js';
 import { DAY, WEEKDAY_NAMES, WEEKDAYS } from './civil.js';
-import { plainText, tidyCron } from './cron-text.js';
+import { normalizeCron, plainText } from './cron-text.js';
 import { formatDuration, parseDuration } from './duration.js';
 import { invalid, ScheduleError, show } from './error.js';
 import { tidyMoment } from './moment.js';
@@ -52,7 +52,7 @@ const FORMS = 'Use a cron expression, or an object with one of "at", "every", "r
 export function parseScheduleSpec(value: unknown): ScheduleSpec {
   if (typeof value === 'string') {
     if (value.length > MAX_CRON) throw tooLong(value, MAX_CRON);
-    return tidyCron(value);
+    return normalizeCron(value);
   }
   if (typeof value !== 'object' || !value || Array.isArray(value) || value instanceof Date) {
     throw new ScheduleError(`Invalid schedule ${show(value)}. ${FORMS}`);

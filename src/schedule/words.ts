@@ -67,7 +67,7 @@ export function atTimes(...parts: TimeParts): string | undefined {
   return times.length > MAX_LISTED_TIMES ? undefined : `at ${list(times.map(formatTime))}`;
 }
 
-/** Takes a tidied moment. */
+/** Takes a normalized moment. */
 export function momentInWords(moment: Moment): string {
   const [date = '', time] = String(moment).split('T');
   const [year, month, day] = date.split('-').map(Number);

@@ -44,7 +44,7 @@ export class Zone {
 
   /** The offsets within a day of `time`, which may be an instant or a wall time. */
   near(time: number): Offsets {
-    return this.#fixed ?? this.#buckets.get(Math.floor(time / BUCKET), this.#survey);
+    return this.#fixed ?? this.#buckets.get(Math.floor(time / BUCKET), this.#findOffsets);
   }
 
   /** What the clock shows at an instant. */
@@ -82,7 +82,7 @@ export class Zone {
     return { name: this.name, from, to, first, changes: [...this.changes(from, to)] };
   }
 
-  readonly #survey = (bucket: number): Offsets => {
+  readonly #findOffsets = (bucket: number): Offsets => {
     let low = bucket * BUCKET - DAY;
     let high = low + 2 * BUCKET;
     const before = this.#lookUp(low);
@@ -125,7 +125,7 @@ const NOT_IANA = /^(?!CET|EET|MET|WET|EST|MST|HST|UCT|PRC|ROC|ROK)[a-z]{3}$|^[^a
 
 /** Throws if there is no such zone. */
 export function zoneNamed(name: string): Zone {
-  return zones.get(name, () => new Zone(tidyName(name)));
+  return zones.get(name, () => new Zone(normalizeName(name)));
 }
 
 /** Takes the table that the zone called `name` gave in an earlier process. */
@@ -141,7 +141,7 @@ export function isListed(name: string): boolean {
   return listed.includes(name);
 }
 
-function tidyName(given: string): string {
+function normalizeName(given: string): string {
   const name = typeof given === 'string' ? given.trim() : '';
   if (UTC.test(name)) return 'UTC';
   if (FIXED.test(name)) return name;
@@ -157,7 +157,7 @@ function tidyName(given: string): string {
   }
 }
 
-/** The zone's name, tidied. Throws if there is no such zone. */
+/** The zone's name, normalized. Throws if there is no such zone. */
 export function checkZone(name: string): string {
   return zoneNamed(name).name;
 }

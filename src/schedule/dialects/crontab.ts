@@ -3,7 +3,7 @@ import { NICKNAMES } from '../cron-expression.js';
 import { withZone } from '../cron-text.js';
 import { FIELD_LIKE, type Recogniser } from './recogniser.js';
 
-export const startUp: Recogniser = (_, [first]) => {
+export const reboot: Recogniser = (_, [first]) => {
   if (first !== '@reboot') return undefined;
   return {
     what: "crontab's word for a start of the machine, and a site's process may start many times a day",

@@ -5,24 +5,24 @@ import { ScheduleError, show } from '../error.js';
 import { parseScheduleSpec } from '../spec.js';
 import type { ScheduleSpec } from '../types.js';
 import { aws, lastIsYear } from './aws-quartz.js';
-import { crontabLine, crontabSetting, startUp } from './crontab.js';
-import { otherForm, spread, systemd } from './others.js';
+import { crontabLine, crontabSetting, reboot } from './crontab.js';
+import { otherForm, randomValue, systemd } from './others.js';
 import type { Foreign } from './recogniser.js';
 
 const FIVE_FIELDS = 'Write five fields: minute, hour, day of month, month and day of week.';
 const PLAIN = /^[\d*,/-]+( [\d*,/-]+){4}$/;
 const RECOGNISERS = [
-  startUp,
+  reboot,
   aws,
   lastIsYear,
   crontabSetting,
   crontabLine,
-  spread,
+  randomValue,
   systemd,
   otherForm,
 ];
 
-/** The error for a tidied schedule that is written in another product's form, with our equivalent. */
+/** The error for a normalized schedule that is written in another product's form, with our equivalent. */
 export function foreignError(spec: ScheduleSpec): ScheduleError | undefined {
   if (typeof spec !== 'string' || PLAIN.test(spec)) return undefined;
   const { zone, fields } = splitZone(spec);
@@ -50,8 +50,8 @@ function equivalentOf({ ours }: Foreign): ScheduleSpec | undefined {
 }
 
 /**
- * `parseScheduleSpec` for what a user gives. That one alone reads what a store holds, which must
- * stay readable though it would be refused today.
+ * Reads a schedule that a user gives, and refuses other products' forms. A stored schedule is read
+ * by `parseScheduleSpec` alone, since it must stay readable even if it is in such a form.
  */
 export function acceptSchedule(value: unknown): ScheduleSpec {
   const spec = parseScheduleSpec(value);

@@ -6,7 +6,7 @@ import { daysOfWeek } from '../describe-cron.js';
 import type { ScheduleSpec } from '../types.js';
 import { ruleOf, withoutYear } from './with-year.js';
 
-/** Each gives both readings, and how to write the other one. Takes a tidied, valid schedule. */
+/** Each gives both readings, and how to write the other one. Takes a normalized, valid schedule. */
 export function notesOn(spec: ScheduleSpec): string[] {
   if (typeof spec !== 'string') return [];
   const { zone, fields } = splitZone(spec);

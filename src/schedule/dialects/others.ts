@@ -1,18 +1,18 @@
 import { NICKNAMES } from '../cron-expression.js';
-import { CRON_FIELDS, type Field } from '../cron-items.js';
+import { CRON_FIELDS, type FieldLimits } from '../cron-items.js';
 import { withZone } from '../cron-text.js';
 import { every, type Recogniser } from './recogniser.js';
 
 /** `H` and `H(8-17)` in Jenkins, and `~` and `8~17` in OpenBSD and cronie. */
-const SPREAD = /(?<=^|,)(?:h(?![a-z])(?:\((\d+)-(\d+)\))?|(\d*)~(\d*))(\/?)/g;
+const RANDOM_VALUE = /(?<=^|,)(?:h(?![a-z])(?:\((\d+)-(\d+)\))?|(\d*)~(\d*))(\/?)/g;
 
-export const spread: Recogniser = (text, words, zone) => {
-  const index = words.findIndex((word) => word.search(SPREAD) >= 0);
+export const randomValue: Recogniser = (text, words, zone) => {
+  const index = words.findIndex((word) => word.search(RANDOM_VALUE) >= 0);
   if (index < 0 || words.length < 5 || words.length > 6) return undefined;
   const fields = CRON_FIELDS.slice(6 - words.length);
   const fixed = words.map((word, place) => {
-    const { min, max } = fields[place] as Field;
-    return word.replace(SPREAD, (_, low, high, from, to, slash) => {
+    const { min, max } = fields[place] as FieldLimits;
+    return word.replace(RANDOM_VALUE, (_, low, high, from, to, slash) => {
       const [first, last] = [low || from, high || to];
       if (!slash) return first || min;
       return first || last ? `${first || min}-${last || max}/` : '*/';

@@ -7,7 +7,7 @@ import {
   isBare,
   parseCron,
 } from '../cron-expression.js';
-import { CRON_FIELDS, type Field, unwrap } from '../cron-items.js';
+import { CRON_FIELDS, type FieldLimits, forwardRanges } from '../cron-items.js';
 import { withZone } from '../cron-text.js';
 import type { ScheduleSpec } from '../types.js';
 
@@ -35,11 +35,11 @@ export function withoutYear(
   // Only the products that count weekdays from Sunday demand a ? in one of the day fields.
   const startsOnSunday = fields[3] === '?';
   const ours = fields.map((text, index) => {
-    const field = CRON_FIELDS[index] as Field;
+    const field = CRON_FIELDS[index] as FieldLimits;
     const items = (field.key === 'dayOfWeek' && startsOnSunday ? namedWeekdays(text) : text)
       .replace('?', '*')
       .split(',');
-    return items.map((item) => unwrap(field, item)).join();
+    return items.map((item) => forwardRanges(field, item)).join();
   });
   const expression = ours.slice(ours[0] === '0' ? 1 : 0).join(' ');
   const cron = parseCron(expression);
