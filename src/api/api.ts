@@ -2,14 +2,14 @@ import { createHmac, randomBytes } from 'node:crypto';
 import type { Engine } from '../engine/engine.js';
 import { formatProblem, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
+import { measureDelay } from './delay.js';
 import { Enqueuer, type QueueSetup } from './enqueuer.js';
 import { FormerStores } from './former-stores/former-stores.js';
-import { delayIn } from './health-context.js';
 import { JobControl } from './job-control.js';
 import { jobProblems } from './job-health.js';
 import { JobList } from './job-list.js';
-import { ordersTo } from './job-orders.js';
 import { JobRuns } from './job-runs.js';
+import { jobUpdater } from './job-update.js';
 import { Jobs } from './jobs.js';
 import { claimKey, releaseKey } from './keys.js';
 import { queueProblems } from './queue-health.js';
@@ -54,9 +54,9 @@ export class Api {
   ) {
     this.list = new JobList(engine);
     this.jobs = new Jobs(engine, this.list);
-    const order = ordersTo(engine, this.list);
-    this.control = new JobControl(engine, order, options.startsWork);
-    this.jobRuns = new JobRuns(engine, order);
+    const update = jobUpdater(engine, this.list);
+    this.control = new JobControl(engine, update, options.startsWork);
+    this.jobRuns = new JobRuns(engine, update);
     this.enqueue = new Enqueuer(engine, options);
     this.taskCounts = new TaskCounts(engine, options.folders);
     this.tasks = new TaskList(engine, options.folders, this.taskCounts);
@@ -138,13 +138,13 @@ export class Api {
     };
   }
 
-  /** All but that of a store which cannot be used. */
+  /** The problems of `health()`. It rejects if the store cannot be used, which the caller reports. */
   async problems(): Promise<Problem[]> {
     const { engine, options } = this;
     await engine.refresh();
     const inspection = await engine.store.inspect(true);
     await engine.checkClaims(inspection.tasks.waiting > 0);
-    const delay = await delayIn(engine, inspection.tasks.running);
+    const delay = await measureDelay(engine, inspection.tasks.running);
     return [
       ...inspection.problems,
       ...options.openingProblems,

@@ -6,7 +6,7 @@ import type { JobProgress, OpenRun } from '../store/job-state.js';
 import { checkOptions } from './arguments.js';
 import type { CancelRunOptions } from './types.js';
 
-/** For an attempt that is in the history of the job's former id. */
+/** Stands for an attempt's error if its record is not at hand, as after the job was renamed. */
 const UNFINISHED = 'An attempt did not finish, and its retry was cancelled';
 
 /** A mistake here must not widen the call to whatever run the job has. */

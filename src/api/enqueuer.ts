@@ -40,14 +40,15 @@ export class Enqueuer {
     const addition = additionOf(task, wait, engine.now());
     const { task: record, terms, idIsNew = false } = addition;
     const { id } = record;
-    // A task that waits fills the queue too, so room for the one that it needs might never come.
-    const isNeeded = caller?.claim.jobId === null;
-    // The task may start before the store has confirmed it.
+    // Such a task must not spill: the one that awaits it fills the queue, so room might never come.
+    const isAwaitedByTask = caller?.claim.jobId === null;
+    // The wait is noted first, since the task may start before the store has confirmed it.
     const forgetWait = caller && engine.cycles.addTask(caller, { ...task, id });
     try {
       if (terms && folders?.holds(id)) await folders.recall([id]);
-      const admission = await ((terms ? undefined : folders?.admit(task, record, isNeeded)) ??
-        engine.enqueue(record, terms, idIsNew));
+      const admission = await ((terms
+        ? undefined
+        : folders?.admit(task, record, isAwaitedByTask)) ?? engine.enqueue(record, terms, idIsNew));
       const added = admission !== 'duplicate';
       if (added) engine.reporter.emit('enqueued', { id });
       // `maxWait` may have made a debounced task due sooner than this one asked for.
@@ -56,7 +57,7 @@ export class Enqueuer {
       if (wait || startsWork()) engine.startTasks();
       if (!wait) return { id, added };
       const waiter = { signal: caller?.signal, onRecorded: forgetWait };
-      const result = this.result(addition, isNeeded, waiter);
+      const result = this.result(addition, isAwaitedByTask, waiter);
       return viewRun(await engine.dispatcher.permits.lend(caller, result));
     } finally {
       forgetWait?.();
@@ -113,15 +114,15 @@ export class Enqueuer {
   /** Waiting is a trigger, so that delays and other processes' deaths do not need a visitor. */
   private result(
     { task: { id, addedAt }, terms }: Addition,
-    isNeeded: boolean,
+    isAwaitedByTask: boolean,
     waiter: Pick<Awaited, 'signal' | 'onRecorded'>,
   ): Promise<RunRecord> {
     const { engine } = this;
     const { folders } = this.setup;
     const isPending = async () => {
-      // In this order, a task that moves on meanwhile is still found at its next station.
+      // A task goes from the folder to the queue to history, so in this order none is missed.
       if (folders?.holds(id)) {
-        if (isNeeded) await folders.recall([id]);
+        if (isAwaitedByTask) await folders.recall([id]);
         return true;
       }
       const [task] = await engine.store.tasks({ id, limit: 1 });

@@ -13,9 +13,9 @@ import { messageOf } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobSetup, Memo } from '../store/job-state.js';
-import { checkGoesOn, losesJob } from './job-guards.js';
-import type { GiveOrder } from './job-orders.js';
+import { checkDoesNotStop, losesJob } from './job-guards.js';
 import { withKeptSecrets, withoutDroppedSecrets } from './job-secrets.js';
+import type { UpdateJob } from './job-update.js';
 
 /** A job that is scheduled this soon after the store was opened may be scheduled at every start. */
 const START_MS = 60_000;
@@ -32,13 +32,13 @@ export class JobControl {
 
   constructor(
     private readonly engine: Engine,
-    private readonly order: GiveOrder,
+    private readonly update: UpdateJob,
     /** Whether a job that the caller makes is also started here. */
     private readonly startsWork: () => boolean,
   ) {}
 
   async toggle(id: string, on: boolean): Promise<void> {
-    await this.order(id, on ? 'enabled' : 'disabled', (record) => {
+    await this.update(id, on ? 'enabled' : 'disabled', (record) => {
       const { declared } = record.setup;
       if (!on && !declared.canBeDisabled) {
         throw locked(id, 'cannot be disabled: its definition sets canBeDisabled to false');
@@ -46,42 +46,44 @@ export class JobControl {
       if (on && declared.switchedOff) {
         throw locked(id, 'cannot be enabled: the site has none of its options on');
       }
-      return this.kept(record, { toggle: on }, 'enable');
+      return this.revisedWithSlot(record, { toggle: on }, 'enable');
     });
   }
 
   async edit(id: string, input: EditInput): Promise<void> {
-    await this.order(id, 'edited', (record, entry) => {
+    await this.update(id, 'edited', (record, entry) => {
       const { declared, override, made } = record.setup;
       if (!declared.canBeEdited) {
         throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
       }
       const { follow, root } = this.engine.options;
       const present = follow(entry.action ?? { type: 'missing', reason: 'Only the site knows it' });
-      const changes = naming(id, () => parseEdit(withKeptSecrets(input, present), root, present));
+      const changes = withJobId(id, () =>
+        parseEdit(withKeptSecrets(input, present), root, present),
+      );
       const { action } = changes;
       if (action && !made?.action) {
         throw refusal('locked', `What job "${id}" does can be changed only where it is defined`);
       }
       const settings = { ...override?.settings, ...changes.settings };
-      if (settings.isolate) naming(id, () => checkIsolated(action ?? present));
-      naming(id, () => checkGoesOn(record, changes, present, this.engine.now()));
+      if (settings.isolate) withJobId(id, () => checkIsolated(action ?? present));
+      withJobId(id, () => checkDoesNotStop(record, changes, present, this.engine.now()));
       const parts: Partial<JobSetup> = { override: { ...override, ...changes, settings } };
       if (action && made?.action) {
         parts.made = { ...made, action: withoutDroppedSecrets(made.action, action) };
       }
-      return this.kept(record, parts, 'edit');
+      return this.revisedWithSlot(record, parts, 'edit');
     });
   }
 
   async reset(id: string): Promise<void> {
-    await this.order(id, 'reset', (record) =>
-      this.kept(record, { override: null, toggle: null }, 'reset'),
+    await this.update(id, 'reset', (record) =>
+      this.revisedWithSlot(record, { override: null, toggle: null }, 'reset'),
     );
   }
 
   async remove(id: string): Promise<void> {
-    await this.order(id, 'removed', (record) => {
+    await this.update(id, 'removed', (record) => {
       if (record.setup.made) return removal(record);
       throw locked(id, 'was not made at run time. Disable it, or remove its definition');
     });
@@ -112,7 +114,7 @@ export class JobControl {
       const made = persist ? { action, owner: null, memo } : { action: null, owner: engine.me };
       const parts = { declared, catalogs: [], made, removed: false };
       if (record?.setup.made && !record.setup.removed) return this.revised(record, parts);
-      const state = naming(id, () => install(job, parts, engine.now()));
+      const state = withJobId(id, () => install(job, parts, engine.now()));
       // A removed job of this id may still be running.
       const { owner, run } = record?.progress ?? {};
       return owner ? { ...state, progress: { ...state.progress, owner, run } } : state;
@@ -125,21 +127,26 @@ export class JobControl {
     return { id };
   }
 
+  /** What decides how long the store remembers the job after its last slot. */
   private memo(isRepeat: boolean): Memo {
     const isAtStart = performance.now() - this.openedAt < START_MS;
     return { at: this.engine.now(), kind: isRepeat ? 'repeated' : isAtStart ? 'start' : 'later' };
   }
 
   /** `revised`, unless the job would have no slot left, and so would leave the list. */
-  private kept(record: JobRecord, parts: Partial<JobSetup>, order: keyof typeof NO_SLOT): Change {
+  private revisedWithSlot(
+    record: JobRecord,
+    parts: Partial<JobSetup>,
+    method: keyof typeof NO_SLOT,
+  ): Change {
     const change = this.revised(record, parts);
-    if (!losesJob(record, change, this.engine.now(), order === 'edit')) return change;
-    const error = refusal('conflict', `Job "${record.id}" ${NO_SLOT[order]}`);
+    if (!losesJob(record, change, this.engine.now(), method === 'edit')) return change;
+    const error = refusal('conflict', `Job "${record.id}" ${NO_SLOT[method]}`);
     throw Object.assign(error, { field: 'schedule' });
   }
 
   private revised(record: JobRecord, parts: Partial<JobSetup>): Change & JobState {
-    return naming(record.id, () => reviseJob(record.id, record, parts, this.engine.now()));
+    return withJobId(record.id, () => reviseJob(record.id, record, parts, this.engine.now()));
   }
 }
 
@@ -149,7 +156,7 @@ function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persi
   const schedule = input.schedule ?? { at: new Date(engine.now()) };
   const job = parseJob({ ...rest, id, schedule }, engine.options.root);
   // A masked address that was copied from another job has no stored secret to stand for.
-  naming(id, () => withKeptSecrets(rest, null));
+  withJobId(id, () => withKeptSecrets(rest, null));
   if (typeof persist !== 'boolean')
     throw new TypeError(`Job "${id}": persist must be true or false`);
   if (persist && job.action.type === 'function') {
@@ -169,7 +176,7 @@ function hasSameTimes({ declared: { settings } }: JobSetup, job: Job): boolean {
 const locked = (id: string, why: string) => refusal('locked', `Job "${id}" ${why}`);
 
 /** Puts the job's id in front of an error that does not have it. */
-function naming<T>(id: string, work: () => T): T {
+function withJobId<T>(id: string, work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -10,7 +10,12 @@ import { refusal } from '../model/refusal.js';
 import type { JobRecord } from '../store/contract.js';
 
 /** Throws if the job may not be disabled, and the edit would stop it all the same. */
-export function checkGoesOn(record: JobRecord, edit: JobChanges, present: Action, now: number) {
+export function checkDoesNotStop(
+  record: JobRecord,
+  edit: JobChanges,
+  present: Action,
+  now: number,
+) {
   const { declared, override } = record.setup;
   if (declared.canBeDisabled) return;
   const refuse = (field: string, rule: string) =>

@@ -5,8 +5,9 @@ import { summarize } from '../engine/jobs/failed-slots.js';
 import { failureOf } from '../engine/jobs/progress.js';
 import { MAX_INTERRUPTIONS } from '../engine/outcome.js';
 import type { Problem } from '../model/problem.js';
+import { MINUTE } from '../schedule/civil.js';
 import type { JobRecord } from '../store/contract.js';
-import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
+import { type Delay, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
 import { slotText } from './slot-text.js';
 
 /** Visitors are served after this many jobs have been judged. */

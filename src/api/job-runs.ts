@@ -1,19 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { types } from 'node:util';
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import { hasSlot, summarize } from '../engine/jobs/failed-slots.js';
-import { idAt, openRun, repeatOf } from '../engine/jobs/progress.js';
+import { summarize } from '../engine/jobs/failed-slots.js';
+import { openRun } from '../engine/jobs/progress.js';
 import { retirement } from '../engine/jobs/setup.js';
 import { refusal } from '../model/refusal.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
-import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
 import { checkOptions } from './arguments.js';
 import { cancelled, runIdIn, whyNotCancelled } from './cancel-run.js';
-import type { GiveOrder } from './job-orders.js';
+import type { UpdateJob } from './job-update.js';
+import { pastSlot, slotRun } from './past-slot.js';
 import { slotText } from './slot-text.js';
 import type { CancelRunOptions, RunNowOptions } from './types.js';
 
@@ -23,7 +22,7 @@ const conflict = (message: string) => refusal('conflict', message);
 export class JobRuns {
   constructor(
     private readonly engine: Engine,
-    private readonly order: GiveOrder,
+    private readonly update: UpdateJob,
   ) {}
 
   /** Asks for an attempt now: a run of its own or of a past slot, or the retry that is waiting. */
@@ -33,8 +32,8 @@ export class JobRuns {
     checkOptions('runNow', how, ['wait', 'slot']);
     if (typeof (how.wait ?? true) !== 'boolean')
       throw new TypeError('"wait" must be true or false');
-    const slot = await this.pastSlot(jobId, how.slot);
-    const change = await this.order(jobId, null, ({ progress }, entry) => {
+    const slot = await pastSlot(engine, jobId, how.slot);
+    const change = await this.update(jobId, null, ({ progress }, entry) => {
       this.checkCanStart(entry);
       if (progress.owner) throw conflict(`Job "${jobId}" is running already`);
       const now = engine.now();
@@ -65,9 +64,9 @@ export class JobRuns {
   async cancelRun(id: string, how: CancelRunOptions): Promise<void> {
     const named = runIdIn(how);
     let meant = named;
-    const change = await this.order(id, null, (record) => {
+    const change = await this.update(id, null, (record) => {
       const { run, replay } = record.progress;
-      // The order is computed again if another process was faster, and may then find a later run.
+      // The change is computed again if another process was faster, and may then find a later run.
       meant ??= run?.id;
       if (meant === undefined && replay)
         return { progress: { ...record.progress, replay: undefined } };
@@ -82,7 +81,7 @@ export class JobRuns {
   async retryFailed(id: string, wait: boolean): Promise<void> {
     const { executor, dispatcher } = this.engine;
     const { caller } = executor;
-    await this.order(id, null, ({ setup: { failedSlots }, progress }, entry) => {
+    await this.update(id, null, ({ setup: { failedSlots }, progress }, entry) => {
       if (!failedSlots?.ranges.length) throw conflict(`Job "${id}" has no failed slots to run`);
       if (wait) this.checkCanStart(entry);
       const { first, last } = summarize(failedSlots);
@@ -101,7 +100,7 @@ export class JobRuns {
 
   /** Accepts the job's failures, so that `health()` stops reporting them. */
   async dismissFailed(id: string): Promise<void> {
-    await this.order(id, 'dismissed', (record, entry) => {
+    await this.update(id, 'dismissed', (record, entry) => {
       const setup = { ...record.setup, failedSlots: undefined };
       const cleared = { replay: undefined, crashes: undefined, skips: undefined };
       const progress = { ...record.progress, ...cleared, failure: null };
@@ -125,18 +124,6 @@ export class JobRuns {
     if (why) throw conflict(`Only the site can run job "${id}": ${why}${advice}`);
     const lacks = action && !entry.matches ? 'newest definition' : 'code';
     throw conflict(`This process does not have the ${lacks} of job "${id}"${advice}`);
-  }
-
-  /** `hasRun` is true if history has the slot, which may be of a schedule that has changed since. */
-  private async pastSlot(jobId: string, slot: unknown): Promise<PastSlot | null> {
-    if (slot === undefined) return null;
-    const at = types.isDate(slot) ? slot.getTime() : Number.NaN;
-    if (Number.isNaN(at)) throw new TypeError('"slot" must be a valid Date');
-    await this.engine.refresh();
-    const entry = this.engine.jobs.get(jobId);
-    const then = entry ? idAt(entry, at) : jobId;
-    const runs = await this.engine.store.runs({ id: `${then}@${at}`, jobId: then, limit: 1 });
-    return { at, hasRun: runs.length > 0 };
   }
 
   /** The run's next attempt that was not suspended, if some process has made it. */
@@ -178,28 +165,4 @@ export class JobRuns {
       await setTimeout(10);
     }
   }
-}
-
-interface PastSlot {
-  at: number;
-  hasRun: boolean;
-}
-
-function slotRun(entry: JobEntry, { at, hasRun }: PastSlot, now: number): OpenRun {
-  const { id, schedule, settings, enabled } = entry;
-  const { setup, progress } = entry.record as JobRecord;
-  const iso = (time: number) => slotText(time, entry);
-  if (progress.run?.scheduledAt === at) return progress.run;
-  if (progress.run) throw conflict(`Job "${id}" has a run waiting. Run or cancel that first`);
-  if (at > now) throw conflict(`The slot ${iso(at)} of job "${id}" has not come yet`);
-  const nearest = schedule.last(at);
-  if (nearest !== at && !hasRun && !hasSlot(setup.failedSlots, at)) {
-    const hint = nearest === undefined ? '' : `. The one before that is ${iso(nearest)}`;
-    throw conflict(`Job "${id}" has no slot at ${iso(at)}${hint}`);
-  }
-  const isOwed = settings.catchUp === 'all' || at === schedule.last(now);
-  if (enabled && at > progress.cursor && isOwed) {
-    throw conflict(`The slot ${iso(at)} of job "${id}" is still due, and runs at the next trigger`);
-  }
-  return repeatOf(entry, at);
 }

@@ -26,7 +26,7 @@ export interface OpenAttempt extends RunFacts {
   recorded?: RunRecord;
 }
 
-/** Those of all processes, latest first. */
+/** The attempts whose code is running, in any process, latest first. */
 export async function openAttempts(
   engine: Engine,
   { id, jobId, since = -Infinity, until = Infinity }: Partial<RunQuery>,
@@ -61,8 +61,8 @@ function lingering(recorded: RunRecord, owner: OpenAttempt['owner']): OpenAttemp
 }
 
 /**
- * Their records, with their output and how far each has come. Another process tells the latter with
- * each save, and each time that it renews its lease.
+ * The attempts' records, with their output and progress. Another process reports progress with each
+ * save, and each time that it renews its lease.
  */
 export async function recordsOf(engine: Engine, attempts: readonly OpenAttempt[]) {
   const { store, executor, me } = engine;
@@ -96,7 +96,7 @@ function advancesOf({ activity }: MemberState): [string, Advance][] {
   return activity ? JSON.parse(activity) : [];
 }
 
-/** Either may be the newer. */
+/** Joins a run's saved progress with what its process last reported. Either may be the newer. */
 function furtherOf(saved: Advance, live: Advance): Advance {
   const rank = ({ steps, progress }: Advance) => [steps?.done ?? 0, progress?.done ?? 0] as const;
   const [a, b] = [rank(saved), rank(live)];

@@ -28,8 +28,8 @@ function checkValue(name: string, value: unknown): void {
   } else if (typeof value !== 'string' && !(name === 'jobId' && value === null)) refuse('text');
 }
 
-/** For a call that counts, and so takes no page. */
-export function checkCount<Filter extends object>(
+/** Checks the names and values of a filter that has no `limit` or `offset`. */
+export function checkFilterValues<Filter extends object>(
   filter: Filter,
   names: readonly string[],
 ): Filter {
@@ -46,21 +46,21 @@ export function checkQuery<Query extends Paging>(
   filters: readonly string[],
   defaultLimit: number,
 ): Query & Required<Paging> {
-  checkCount(query, [...filters, 'limit', 'offset']);
+  checkFilterValues(query, [...filters, 'limit', 'offset']);
   const most = 2 ** 31 - 1;
   const { limit = defaultLimit, offset = 0 } = query;
   return { ...query, limit: Math.min(limit, most), offset: Math.min(offset, most) };
 }
 
 /** For a call that changes tasks. A value that is undefined by mistake must not make it take all. */
-export function checkFilter<Filter extends object>(
+export function checkFilterForChange<Filter extends object>(
   filter: Filter,
   names: readonly string[],
   caller: string,
 ): Filter {
   if (typeof filter !== 'object' || filter === null)
     throw new TypeError(`${caller} takes a filter by ${names.join(', ')}, or {} for all`);
-  checkCount(filter, names);
+  checkFilterValues(filter, names);
   const [unset] = Object.entries(filter).find(([, value]) => value === undefined) ?? [];
   if (unset)
     throw new TypeError(`The filter "${unset}" of ${caller} is undefined. Set it, or leave it out`);

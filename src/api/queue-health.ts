@@ -3,9 +3,10 @@ import { actionOfKind } from '../engine/tasks/records.js';
 import { ALERT_TASK, isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
+import { MINUTE } from '../schedule/civil.js';
 import type { Inspection } from '../store/contract.js';
 import { heldUntil } from '../store/limits.js';
-import { type Delay, MINUTE, OVERDUE_MS, overrunAdvice, roughly } from './health-context.js';
+import { type Delay, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
 
 /** In a queue that is moving, tasks for an unknown handler may be another process's backlog. */
 const UNCLAIMED_MS = 60 * MINUTE;

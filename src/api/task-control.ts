@@ -7,7 +7,7 @@ import { taskPages } from '../store/task-pages.js';
 import { recordsCancel } from '../store/transitions.js';
 import { checkTaskId } from './arguments.js';
 import type { QueueSetup } from './enqueuer.js';
-import { checkFilter } from './query.js';
+import { checkFilterForChange } from './query.js';
 import type { TaskCounts } from './task-counts.js';
 import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
 import type { TaskFilter } from './types.js';
@@ -40,12 +40,12 @@ export class TaskControl {
   async cancel(id: string): Promise<void> {
     checkTaskId('cancelTask', id);
     if ((await this.cancelOne(await this.stored(id))) === null) throw unknown(id);
-    await this.goOn();
+    await this.pollAndStart();
   }
 
   /** Failed tasks by default. Of waiting ones, it makes those due that are delayed. */
   async retryAll(given: TaskFilter): Promise<number> {
-    const { state = 'failed', ...filter } = checkFilter(given, FILTERS, 'retryTasks');
+    const { state = 'failed', ...filter } = checkFilterForChange(given, FILTERS, 'retryTasks');
     if (state === 'running' || state === 'spilled') return 0;
     const { store, now } = this.engine;
     // A task that fails again meanwhile comes round once more, behind all that were there before.
@@ -62,7 +62,7 @@ export class TaskControl {
   }
 
   async cancelAll(given: TaskFilter): Promise<number> {
-    const { state, ...filter } = checkFilter(given, FILTERS, 'cancelTasks');
+    const { state, ...filter } = checkFilterForChange(given, FILTERS, 'cancelTasks');
     let count = 0;
     // Those that are further from starting go first, as each that goes may let another start.
     if ((state ?? 'spilled') === 'spilled') count += await this.cancelSpilled(filter);
@@ -71,7 +71,7 @@ export class TaskControl {
     }
     // A run that was ending meanwhile may have left a retry.
     if (state === undefined) count += await this.cancelStored(filter, 'waiting');
-    await this.goOn();
+    await this.pollAndStart();
     return count;
   }
 
@@ -88,7 +88,7 @@ export class TaskControl {
     return count;
   }
 
-  /** They are brought in first, so that they end in the same way as any other. */
+  /** Spilled tasks are moved into the queue first, so that they end in the same way as any other. */
   private async cancelSpilled(filter: TaskFilter): Promise<number> {
     const ids: string[] = [];
     for await (const { id } of spilledTasks(this.setup.folders, filter)) ids.push(id);
@@ -125,7 +125,7 @@ export class TaskControl {
     return task;
   }
 
-  private async goOn(): Promise<void> {
+  private async pollAndStart(): Promise<void> {
     // The poll stops this process's cancelled runs, and shows what is left to wait for.
     await this.engine.poller.poll();
     if (this.setup.startsWork()) this.engine.startTasks();
@@ -136,7 +136,7 @@ export class TaskControl {
     const { poller, now } = this.engine;
     const isNoted = Math.abs(now() - (poller.settings.retriedAt ?? -Infinity)) < 60_000;
     if (!isNoted) await poller.configure({ retriedAt: now() });
-    await this.goOn();
+    await this.pollAndStart();
   }
 }
 

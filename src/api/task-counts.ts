@@ -2,7 +2,7 @@ import type { Engine } from '../engine/engine.js';
 import type { Folders } from '../queue/folders.js';
 import type { Tally, TaskState } from '../store/contract.js';
 import { heldUntil } from '../store/limits.js';
-import { checkCount } from './query.js';
+import { checkFilterValues } from './query.js';
 import { FILTERS, filterOfKind, queryOf, spilledTasks } from './task-filter.js';
 import type { QueueSummary, TaskFilter } from './types.js';
 
@@ -19,7 +19,7 @@ export class TaskCounts {
   ) {}
 
   async count(given: TaskFilter): Promise<number> {
-    const { state, ...filter } = checkCount(given, FILTERS);
+    const { state, ...filter } = checkFilterValues(given, FILTERS);
     await this.folders?.collecting;
     const stored = state === 'spilled' ? 0 : await this.stored(filter, state);
     return (state ?? 'spilled') === 'spilled' ? stored + (await this.spilled(filter)) : stored;

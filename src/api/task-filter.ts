@@ -14,13 +14,13 @@ export function queryOf({ handler, type, group }: TaskFilter): Pick<TaskQuery, '
   return { kind: handler === undefined ? type : kindOfHandler(handler), group };
 }
 
-/** The reverse, for one kind of task. */
+/** The handler and the type that a store's kind of task stands for. */
 export function filterOfKind(kind: string) {
   const action = actionOfKind(kind);
   return { handler: action.type === 'handler' ? action.name : null, type: action.type };
 }
 
-/** They have no arguments. A task with a group never spills. */
+/** The spilled tasks that match, without their arguments. A task with a group never spills. */
 export async function* spilledTasks(
   folders: Folders | null,
   filter: TaskFilter,

@@ -1,8 +1,9 @@
 import type { Engine } from '../engine/engine.js';
 import type { Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
+import { MINUTE } from '../schedule/civil.js';
 import { periodInWords } from '../schedule/duration.js';
-import { MINUTE, MORE_TRIGGERS, roughly } from './health-context.js';
+import { MORE_TRIGGERS, roughly } from './delay.js';
 import type { JobList } from './job-list.js';
 
 /** Traffic is judged on this many of the latest runs, and for a job on 3 to 21 of its own. */

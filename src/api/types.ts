@@ -182,7 +182,7 @@ export interface Status {
   timezone: string;
   now: Date;
   paused: boolean;
-  /** Those of other processes are known to within a minute. */
+  /** A trigger in another process is known to within a minute. */
   lastTrigger: { at: Date; by: Trigger } | null;
   jobs: number;
   tasks: Record<QueuedTask['state'], number>;

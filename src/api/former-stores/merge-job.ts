@@ -5,7 +5,7 @@ import type { RunRecord } from '../../model/run.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { JobProgress, JobSetup } from '../../store/job-state.js';
 
-export interface Merging {
+export interface MergeContext {
   /** Names the former store. A job that bears it has been merged already. */
   mark: string;
   /** The job's history in the present store. */
@@ -16,7 +16,11 @@ export interface Merging {
 }
 
 /** Joins a job of a former store with its present state, so that no slot is lost or run again. */
-export function mergeJob(former: JobRecord, own: JobRecord | null, how: Merging): Change | null {
+export function mergeJob(
+  former: JobRecord,
+  own: JobRecord | null,
+  how: MergeContext,
+): Change | null {
   if (own?.setup.takenFrom === how.mark) return null;
   const slots = how.runs.filter(({ trigger }) => trigger !== 'manual');
   const next = former.progress.run?.scheduledAt ?? former.progress.cursor + 1;
@@ -27,7 +31,7 @@ export function mergeJob(former: JobRecord, own: JobRecord | null, how: Merging)
   return { setup: { ...setup, takenFrom: how.mark }, progress, runs };
 }
 
-function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Merging): JobState {
+function joined(former: JobState, own: JobState, { runs, elsewhere, now }: MergeContext): JobState {
   const { run, owner, previousAt } = own.progress;
   const isBusy = run !== undefined || owner !== undefined;
   // An unfinished run has to make way for the present one, so its slot becomes due again.
@@ -39,7 +43,7 @@ function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Mergi
     succeededAt: (previousAt === undefined ? former : own).progress.succeededAt,
     ...(isBusy && { run, owner, restUntil: own.progress.restUntil }),
   };
-  const parts = settled(former.setup, own.setup);
+  const parts = mergedSetup(former.setup, own.setup);
 
   const later = elsewhere.filter((other) => other.progress.cursor > cursor);
   const hasRun = previousAt !== undefined || runs.length > 0 || (run && run.trigger !== 'manual');
@@ -65,7 +69,7 @@ function joined(former: JobState, own: JobState, { runs, elsewhere, now }: Mergi
 }
 
 /** The present definition, and the owner's choices in both stores. */
-function settled(former: JobSetup, own: JobSetup): Partial<JobSetup> {
+function mergedSetup(former: JobSetup, own: JobSetup): Partial<JobSetup> {
   const { declared, catalogs, made, removed } = own;
   return { declared, catalogs, made, removed, ...joinChoices(former, own) };
 }

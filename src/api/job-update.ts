@@ -8,24 +8,28 @@ import type { JobList } from './job-list.js';
 import type { JobChange } from './types.js';
 
 /** Gives a job's next state, or throws a refusal. It is called again if another process was faster. */
-type Order = (record: JobRecord, entry: JobEntry) => Change;
+type Transition = (record: JobRecord, entry: JobEntry) => Change;
 
-/** Carries out an owner's order to a job. The change is on disk when the promise resolves. */
-export type GiveOrder = (id: string, event: JobChange | null, order: Order) => Promise<Change>;
+/** Changes a listed job for its owner. The change is on disk when the promise resolves. */
+export type UpdateJob = (
+  id: string,
+  event: JobChange | null,
+  transition: Transition,
+) => Promise<Change>;
 
-export function ordersTo(engine: Engine, list: JobList): GiveOrder {
-  return async (id, event, order) => {
+export function jobUpdater(engine: Engine, list: JobList): UpdateJob {
+  return async (id, event, transition) => {
     await engine.refresh();
-    const transition = (entry: JobEntry) => {
+    const checked = (entry: JobEntry) => {
       const { record } = entry;
       // A finished job that is only remembered is not listed, but can be forgotten.
       const isKnown = list.shows(entry) || (event === 'removed' && record?.setup.made?.memo);
-      if (record && isKnown) return order(record, entry);
+      if (record && isKnown) return transition(record, entry);
       const ids = list.all().map((known) => known.id);
       throw refusal('unknown', `There is no job "${id}".${didYouMean(String(id), ids)}`);
     };
     let written: Change = {};
-    await engine.jobs.update([id], transition, true, (change) => {
+    await engine.jobs.update([id], checked, true, (change) => {
       written = change;
     });
     if (event) engine.reporter.emit('job', { id, change: event });

@@ -1,12 +1,12 @@
 import type { Engine } from '../engine/engine.js';
+import { MINUTE } from '../schedule/civil.js';
 import { durationInWords } from '../schedule/duration.js';
 import type { TaskRecord } from '../store/contract.js';
 
-export const MINUTE = 60_000;
 /** Work that has been due for longer than this is reported. */
 export const OVERDUE_MS = 10 * MINUTE;
 
-const MOST_RUNNING = 500;
+const MAX_RUNNING = 500;
 
 export const MORE_TRIGGERS =
   'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
@@ -30,11 +30,9 @@ export interface Delay {
 }
 
 /** No time counts while the site is paused or its store is down, as those are reported themselves. */
-export async function delayIn(engine: Engine, runningTasks: number): Promise<Delay> {
+export async function measureDelay(engine: Engine, runningTasks: number): Promise<Delay> {
   const { store, slots, members, poller } = engine;
-  const openTasks = runningTasks
-    ? await store.tasks({ state: 'running', limit: MOST_RUNNING })
-    : [];
+  const openTasks = runningTasks ? await store.tasks({ state: 'running', limit: MAX_RUNNING }) : [];
   const claims = [...slots.claimed].flatMap(({ id, record }) =>
     record?.progress.run?.startedAt ? { id, owner: record.progress.owner } : [],
   );
@@ -44,7 +42,7 @@ export async function delayIn(engine: Engine, runningTasks: number): Promise<Del
   }
   const isDead: Delay['isDead'] = (owner) => dead.has(owner);
   const jobs = claims.filter(({ owner }) => !isDead(owner)).map(({ id }) => id);
-  const cause = causeOf(
+  const cause = whyDelayed(
     engine,
     jobs,
     runningTasks - openTasks.filter(({ owner }) => isDead(owner)).length,
@@ -55,7 +53,7 @@ export async function delayIn(engine: Engine, runningTasks: number): Promise<Del
   return { of: (dueAt) => now - Math.max(dueAt, resumedAt), cause, openTasks, isDead };
 }
 
-function causeOf({ traits }: Engine, jobs: readonly string[], runningTasks: number): string {
+function whyDelayed({ traits }: Engine, jobs: readonly string[], runningTasks: number): string {
   const { concurrency, executes } = traits.site;
   if (jobs.length + runningTasks >= concurrency) {
     const names = jobs.slice(0, 3).map((id) => `job "${id}"`);
