@@ -107,9 +107,9 @@ function parseHeader(text: string): string[] {
 const parseVariable = (text: string) => splitAt('=', text, '--env takes NAME=value');
 
 /** The error does not quote the text, which may be a secret. */
-function splitAt(mark: string, text: string, complaint: string): [string, string] {
+function splitAt(mark: string, text: string, message: string): [string, string] {
   const at = text.indexOf(mark);
-  if (at < 0) throw new Error(complaint);
+  if (at < 0) throw new Error(message);
   return [text.slice(0, at), text.slice(at + 1)];
 }
 

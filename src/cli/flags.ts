@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 const MAX_SLOTS = 100_000;
-/** Those of tasks that have no handler. */
+/** The types of task other than `handler`, which has a flag of its own. */
 const TASK_TYPES = ['url', 'command', 'script', 'module'];
 
 /** Paths are made absolute as they are read, since the process then moves to the site's folder. */

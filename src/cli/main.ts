@@ -25,7 +25,7 @@ process.on('exit', (code) => {
 });
 
 /** What to report of an error. Commander throws also when it has shown the help that was asked for. */
-function complaintOf(error: unknown): unknown {
+function errorToReport(error: unknown): unknown {
   if (!(error instanceof CommanderError)) return error;
   if (error.exitCode === 0) return undefined;
   if (error.code === 'commander.help') return 'Name a command.';
@@ -35,4 +35,4 @@ function complaintOf(error: unknown): unknown {
 }
 
 const parsed = buildProgram(terminal).parseAsync(args, { from: 'user' });
-parsed.then(() => undefined, complaintOf).then(end);
+parsed.then(() => undefined, errorToReport).then(end);

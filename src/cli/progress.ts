@@ -8,7 +8,7 @@ import { oneLine, truncate } from './text.js';
 const FIRST_DRAW_MS = 700;
 const REDRAW_MS = 250;
 /** The pause between two draws is at least this many times as long as it took to make the line. */
-const REST_FACTOR = 50;
+const PAUSE_FACTOR = 50;
 
 export const canDraw = () => process.stderr.isTTY && process.env.TERM !== 'dumb';
 export const statusColumns = () => process.stderr.columns || 80;
@@ -45,13 +45,13 @@ export async function drawWhile<Result>(
 ): Promise<Result> {
   const over = new AbortController();
   const draw = async () => {
-    for (let rest = FIRST_DRAW_MS; ; ) {
-      await setTimeout(rest, null, { signal: over.signal });
+    for (let pause = FIRST_DRAW_MS; ; ) {
+      await setTimeout(pause, null, { signal: over.signal });
       const askedAt = performance.now();
       // A fault of the store is for the command to report, and may pass.
       const text = await line().catch(() => '');
       if (over.signal.aborted) return;
-      rest = Math.max(REDRAW_MS, (performance.now() - askedAt) * REST_FACTOR);
+      pause = Math.max(REDRAW_MS, (performance.now() - askedAt) * PAUSE_FACTOR);
       terminal.status(text);
     }
   };

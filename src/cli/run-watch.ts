@@ -8,15 +8,15 @@ const MAX_LISTED = 100;
 export const WENT_WELL = ['succeeded', 'skipped', 'suspended'] as const;
 export const WENT_WRONG = ['failed', 'timedOut', 'interrupted', 'cancelled'] as const;
 
-interface Tally {
+interface RunTally {
   failed: number;
   truncated: boolean;
   runs: Run[];
 }
 
 /** It stops listening to successes once it has enough, so that a long catch-up keeps its speed. */
-export function watchRuns(cron: Cron): Tally {
-  const tally: Tally = { failed: 0, truncated: false, runs: [] };
+export function watchRuns(cron: Cron): RunTally {
+  const tally: RunTally = { failed: 0, truncated: false, runs: [] };
   let [good, bad] = [0, 0];
   const keep = (run: Run, count: number) => {
     if (count <= MAX_LISTED) tally.runs.push(run);
@@ -45,7 +45,7 @@ export function storeFaults(cron: Cron): Problem[] {
 }
 
 export function tallyLines(
-  { runs, failed, truncated }: Tally,
+  { runs, failed, truncated }: RunTally,
   timezone: string,
   whenNone: string,
 ): string[] {

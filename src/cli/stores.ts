@@ -12,7 +12,7 @@ export interface NamedStore {
 }
 
 /** A flag's text, if the flag was given. */
-type Given = string | undefined;
+type FlagText = string | undefined;
 
 export const inFolder = (folder: string): NamedStore => ({ store: fileStore(folder), folder });
 
@@ -22,8 +22,8 @@ export const inFolder = (folder: string): NamedStore => ({ store: fileStore(fold
  */
 export async function storeAt(
   flag: string,
-  text: Given,
-  tables: { prefix: Given; schema: Given },
+  text: FlagText,
+  tables: { prefix: FlagText; schema: FlagText },
   root: string,
 ) {
   const option = (['prefix', 'schema'] as const).find((key) => tables[key] !== undefined);

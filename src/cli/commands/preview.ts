@@ -1,6 +1,7 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { counted, timestamp, utcOffset, wallDate } from '../../format.js';
 import type { Options, Problem } from '../../index.js';
+import { isInside } from '../../internal.js';
 import {
   type CheckedJob,
   checkDefinitions,
@@ -61,7 +62,7 @@ export async function check(
   const options: Options = needsConfig ? (await context.loadCron(found)).options : {};
   const siteRoot = options.root ?? found?.folder ?? context.siteFlags.root ?? process.cwd();
   const belongsToSite =
-    path === undefined || ((found || context.siteFlags.root) && isWithin(siteRoot, path));
+    path === undefined || ((found || context.siteFlags.root) && isInside(siteRoot, path));
   const preview = previewOf(context.terminal, flags, options.timezone);
   const checked = await checkDefinitions(path ?? options, {
     ...preview,
@@ -93,9 +94,4 @@ function checkedLines(jobs: CheckedJob[], timezone: string): string[] {
   const lines = table(['JOB', 'STATE', 'CATCH-UP', 'SCHEDULE'], rows, 'No jobs.');
   const summary = `${counted(jobs.length, 'job')}, with times in ${timezone}.`;
   return jobs.length > 0 ? [...lines, '', summary] : lines;
-}
-
-function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }

@@ -42,7 +42,7 @@ async function runDue(context: CommandContext) {
   const faults = storeFaults(cron);
   const stop = drainOnSignal(cron, terminal);
   await withProgress(cron, terminal, () => cron.runDue());
-  const found = stop.signalled ? [] : await obstacles(cron, status);
+  const found = stop.signalled ? [] : await blockingProblems(cron, status);
   await cron.close();
 
   const others = found.filter(({ kind }) => kind !== 'store' || !faults[0]);
@@ -60,7 +60,7 @@ async function runDue(context: CommandContext) {
 }
 
 /** What kept work from running: the store, a broken definition, or due work whose code is not here. */
-async function obstacles(cron: Cron, { now, paused }: Status): Promise<Problem[]> {
+async function blockingProblems(cron: Cron, { now, paused }: Status): Promise<Problem[]> {
   const { problems } = await cron.health();
   // If the jobs cannot be read, `problems` has the store's fault.
   const jobs = paused ? [] : await cron.jobs().catch(() => []);
@@ -79,10 +79,10 @@ export async function work(context: CommandContext, { quiet = false }) {
   const show = (run: Run) => terminal.event(run, runLines(run, status.timezone));
   for (const event of WENT_WRONG) cron.on(event, show);
   if (!quiet) for (const event of WENT_WELL) cron.on(event, show);
-  const noteNews = leftWorkNotes(context, cron);
-  await noteNews();
+  const noteLeftWorkOnce = leftWorkNotes(context, cron);
+  await noteLeftWorkOnce();
   drainOnSignal(cron, terminal);
-  setInterval(noteNews, MINUTE).unref();
+  setInterval(noteLeftWorkOnce, MINUTE).unref();
   terminal.note(`Working${status.paused ? ', once the pause has ended' : ''}. Ctrl-C stops.`);
   await cron.work();
 }

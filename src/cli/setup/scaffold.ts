@@ -21,7 +21,7 @@ const BUNDLERS = [
 ];
 
 /** Lines for the owner to add, to a file that was there already or, if that is null, to the app. */
-export interface Addition {
+export interface ManualEdit {
   file: string | null;
   lines: string[];
 }
@@ -31,7 +31,7 @@ export class Scaffold {
   readonly created: string[] = [];
   readonly kept: string[] = [];
   readonly changed: string[] = [];
-  readonly additions: Addition[] = [];
+  readonly manualEdits: ManualEdit[] = [];
   readonly advice: string[] = [];
   readonly stack: Stack;
   readonly isTypeScript: boolean;
@@ -68,7 +68,7 @@ export class Scaffold {
     for (const file of this.layout.files) this.addFrameworkFile(file);
     if (stack.app) {
       const lines = linesOf(stack.app, syntax, this.layout.sources, configFile);
-      this.additions.push({ file: null, lines });
+      this.manualEdits.push({ file: null, lines });
     }
     for (const advice of [stack.advice, this.layout.advice]) if (advice) this.advice.push(advice);
   }
@@ -106,13 +106,13 @@ export class Scaffold {
   private addFrameworkFile(file: FrameworkFile): void {
     const path = posix.normalize(file.path);
     const lines = linesOf(file, this.syntax, posix.dirname(path), this.configFile);
-    const taken = [path, ...(file.rivals ?? [])].flatMap((one) => this.withStem(one))[0];
+    const taken = [path, ...(file.alternatives ?? [])].flatMap((one) => this.withStem(one))[0];
     if (taken === undefined) {
       this.write(`${path}${this.isTypeScript ? '.ts' : '.js'}`, `${lines.join('\n')}\n`);
       return;
     }
     this.kept.push(taken);
-    this.additions.push({ file: taken, lines });
+    this.manualEdits.push({ file: taken, lines });
   }
 
   /** The files and folders that have this path, with any ending or none. */

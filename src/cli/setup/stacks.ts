@@ -12,7 +12,7 @@ export interface Snippet {
 
 export interface Stack {
   name: string;
-  /** The dependency that gives it away. */
+  /** The dependency by which it is recognised. */
   dependency: string;
   /** For an app that the site's own code puts together. */
   app?: Snippet;
@@ -32,7 +32,7 @@ export interface FrameworkFile extends Snippet {
   /** With no ending. */
   path: string;
   /** Other paths, with no ending, at which the site may have a file or a folder for the same thing. */
-  rivals?: string[];
+  alternatives?: string[];
 }
 
 export const PASSWORD_VARIABLE = 'VISITCRON_PASSWORD';
@@ -54,7 +54,7 @@ const fastifyApp = (instance: string, ...before: string[]) =>
 
 const adminRoute = (path: string, ...lines: string[]): FrameworkFile => ({
   path,
-  rivals: [path.replace(/(?<=\/cron)\/.*/, '')],
+  alternatives: [path.replace(/(?<=\/cron)\/.*/, '')],
   imports: { 'visitcron/fetch': '{ admin }' },
   lines: [`export const GET = ${ADMIN};`, 'export const POST = GET;', ...lines],
 });
@@ -66,7 +66,7 @@ function nextLayout(project: Project): Layout {
   const name = hasProxy ? 'proxy' : 'middleware';
   const trigger = {
     path: `${sources}/${name}`,
-    rivals: [`${sources}/middleware`],
+    alternatives: [`${sources}/middleware`],
     imports: { 'next/server': '{ NextResponse }', 'visitcron/fetch': '{ withCron }' },
     lines: [
       `export const ${name} = withCron(cron, () => NextResponse.next());`,
@@ -74,7 +74,7 @@ function nextLayout(project: Project): Layout {
     ],
   };
   const route = adminRoute(`${sources}/app/cron/route`);
-  route.rivals?.push(`${sources}/pages/cron`);
+  route.alternatives?.push(`${sources}/pages/cron`);
   if (project.isAtLeast('next', 15, 5)) return { sources, files: [trigger, route] };
   const advice =
     'Before Next 15.5, middleware cannot use Node, so no visit is a trigger yet. Upgrade and run this again, or add the beacon route and put the beacon on your pages.';
@@ -89,7 +89,10 @@ function nuxtLayout(): Layout {
   });
   const files = [
     file('server/middleware/visitcron', 'middleware', 'middleware(cron)'),
-    { ...file('server/routes/cron', 'admin', ADMIN), rivals: ['app/pages/cron', 'pages/cron'] },
+    {
+      ...file('server/routes/cron', 'admin', ADMIN),
+      alternatives: ['app/pages/cron', 'pages/cron'],
+    },
   ];
   return { sources: 'server', files };
 }
