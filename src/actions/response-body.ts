@@ -46,7 +46,9 @@ export async function* contentOf(response: IncomingMessage, codings: string[]): 
     for await (const chunk of codings.reduceRight(decompress, counted())) {
       size += chunk.length;
       if (size > UNCHECKED_BYTES && size > received * MAX_EXPANSION) {
-        throw new ContentError(`expands to over 100 MB and ${MAX_EXPANSION} times its size`);
+        throw new ContentError(
+          `expands to over 100 MB and ${MAX_EXPANSION} times its size. If it is meant to, send "Accept-Encoding: identity"`,
+        );
       }
       yield chunk;
     }

@@ -45,7 +45,7 @@ export function next({ terminal }: CommandContext, text: string, flags: PreviewF
     return `  ${weekday} ${timestamp(slot, timezone)} ${utcOffset(slot, timezone)}`;
   });
   if (slots.length < preview.count) lines.push('  No further slot.');
-  const namesZone = words.toLowerCase().includes(timezone.toLowerCase()) && timezone !== 'UTC';
+  const namesZone = String(schedule).startsWith('CRON_TZ=') || words.includes(`(${timezone})`);
   const heading = namesZone ? words : `${words}, in ${timezone}`;
   terminal.answer(slots, [oneLine(heading), ...lines]);
   for (const note of notes) terminal.note(`Note: ${note}`);
