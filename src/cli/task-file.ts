@@ -6,8 +6,8 @@ import { decodeText } from './decode.js';
 
 export const STDIN = '-';
 
-/** A string, which may have been cut off, a line break, or any other character but a space. */
-const TOKEN = /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"?|\r\n?|\n|\S/g;
+/** A line break, an escape, a run of plain characters, or any other character but a space. */
+const TOKEN = /\r\n?|\n|\\.|[^\s"\\,[\]{}]+|\S/g;
 const SUBJECT = 'The task that starts here';
 
 export interface TaskEntry {
@@ -35,10 +35,14 @@ function parseTasks(text: string, file: string): TaskEntry[] {
   if (text.trim() === '') throw faultAt(file, 1, 'It is empty.');
   if (text.includes('\0')) throw faultAt(file, 1, 'The file holds NUL bytes. Save it as UTF-8.');
   const entries: TaskEntry[] = [];
-  let [line, depth, isInArray] = [1, 0, false];
+  let [line, depth, isInArray, isInString] = [1, 0, false, false];
   let start = { line, index: 0 };
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    if (token[0] === '\n' || token[0] === '\r') line++;
+    if (token[0] === '\n' || token[0] === '\r') {
+      line++;
+      isInString = false;
+    } else if (isInString) isInString = token !== '"';
+    else if (token === '"' && depth > 0) isInString = true;
     else if (token === '{') {
       if (depth++ === 0) start = { line, index };
     } else if (depth === 0) {

@@ -33,7 +33,7 @@ test('a broken file of tasks is refused at once, and is not quoted', {
 }, async (t) => {
   const site = cliSite(t);
   site.config();
-  for (const text of ['{"args": {"key": hunter2}}', `{"args": "hunter2${'\\"'.repeat(500_000)}`]) {
+  for (const text of ['{"args": {"key": hunter2}}', `{"args": "hunter2${'\\"'.repeat(5e6)}`]) {
     const { error } = await site.failure('queue', 'add', 'a', '--file', site.write('t.json', text));
     assert.match(error, /line 1: .*not valid JSON/);
     assert.doesNotMatch(error, /hunter2/);
