@@ -1,4 +1,4 @@
-// Runs the recipes of docs/monitoring.md as they stand there, on the real SDKs.
+// Runs the recipes of docs/guides/monitoring.md as they stand there, on the real SDKs.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readFileSync, symlinkSync } from 'node:fs';
@@ -17,7 +17,7 @@ import * as Sentry from '@sentry/node-core/light';
 import { scratchSite } from '../support/site.mjs';
 
 const root = join(import.meta.dirname, '../..');
-const page = readFileSync(join(root, 'docs/monitoring.md'), 'utf8');
+const page = readFileSync(join(root, 'docs/guides/monitoring.md'), 'utf8');
 
 /** A site with these hourly jobs, to which the recipe under the heading has been applied. */
 async function siteWith(t, heading, jobs) {

@@ -188,7 +188,10 @@ test('what means the same everywhere has no note', () => {
 });
 
 test("the manual's equivalents are those that are printed", () => {
-  const manual = readFileSync(new URL('../../docs/schedules.md', import.meta.url), 'utf8');
+  const manual = readFileSync(
+    new URL('../../docs/reference/schedules.md', import.meta.url),
+    'utf8',
+  );
   const section = manual.split('### Forms of other products')[1].split('\n## ')[0];
   const rows = [...section.matchAll(/\| `([^`]+)` +\|(?:[^`\n]*\|)? `(["{].*)` +\|$/gm)];
   assert.equal(rows.length, 9);

@@ -1,4 +1,4 @@
-// Each recipe of docs/stacks.md, from the packed package: in dev, built, and moved to a host.
+// Each recipe of docs/guides/stacks.md, from the packed package: in dev, built, and moved to a host.
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -12,9 +12,9 @@ export const PASSWORD = 'read at each request';
 const MARKER = /( *)\/\/ The lines for visitcron go here\.\n/;
 const IN_APP = 'In the app, before its routes';
 
-/** The blocks under a heading of docs/stacks.md, by the file that each names in its first line. */
+/** The blocks under a heading of docs/guides/stacks.md, by the file that each names in its first line. */
 export function recipe(heading) {
-  const page = readFileSync(join(checkout, 'docs/stacks.md'), 'utf8');
+  const page = readFileSync(join(checkout, 'docs/guides/stacks.md'), 'utf8');
   const section = page.split(/^## /m).find((text) => text.startsWith(`${heading}\n`));
   const blocks = [...section.matchAll(/^```\w+\n\/\/ (.*)\n([\s\S]*?)^```/gm)];
   const { [IN_APP]: lines, ...files } = Object.fromEntries(blocks.map((found) => found.slice(1)));
