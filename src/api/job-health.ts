@@ -23,15 +23,17 @@ export async function jobProblems(
   delay: Delay,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
+  function report(jobId: string, finding: Finding | null): void {
+    if (finding === null) return;
+    const [kind, text] = finding;
+    problems.push({ level: 'error', kind, jobId, message: `Job "${jobId}" ${text}` });
+  }
   for (const [index, entry] of entries.entries()) {
     if (index % SLICE === SLICE - 1) await setImmediate();
     const { id, record, enabled } = entry;
     if (record === null) continue;
-    const failure = failing(entry, record);
-    const obstacle = enabled ? notRunning(engine, entry, delay) : null;
-    for (const [kind, text] of failure || obstacle ? [failure, obstacle].filter((f) => !!f) : []) {
-      problems.push({ level: 'error', kind, jobId: id, message: `Job "${id}" ${text}` });
-    }
+    report(id, failing(entry, record));
+    if (enabled) report(id, notRunning(engine, entry, delay));
   }
   return problems;
 }

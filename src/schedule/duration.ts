@@ -42,28 +42,30 @@ function readText(value: string, name: string): number | undefined {
   return read === text.length ? total : undefined;
 }
 
-/** The units that make up a duration, largest first. */
-function splitDuration(ms: number): { amount: number; symbol: string; word: string }[] {
+/** Joins what `name` makes of each unit that the duration has some of. */
+function inUnits(
+  ms: number,
+  separator: string,
+  name: (amount: number, unit: (typeof UNITS)[number]) => string,
+): string {
+  let text = '';
   let rest = Math.round(ms);
-  return UNITS.flatMap(({ size, symbol, word }) => {
-    const amount = Math.floor(rest / size);
-    rest %= size;
-    return amount > 0 ? [{ amount, symbol, word }] : [];
-  });
+  for (const unit of UNITS) {
+    const amount = Math.floor(rest / unit.size);
+    rest %= unit.size;
+    if (amount > 0) text += (text && separator) + name(amount, unit);
+  }
+  return text;
 }
 
 /** Text such as `'1h30m'`, which `parseDuration` reads back exactly. */
 export function formatDuration(ms: number): string {
-  const parts = splitDuration(ms).map(({ amount, symbol }) => `${amount}${symbol}`);
-  return parts.join('') || '0s';
+  return inUnits(ms, '', (amount, { symbol }) => `${amount}${symbol}`) || '0s';
 }
 
 /** Such as "1 hour 30 minutes". */
 export function durationInWords(ms: number): string {
-  const parts = splitDuration(ms).map(
-    ({ amount, word }) => `${amount} ${word}${amount === 1 ? '' : 's'}`,
-  );
-  return parts.join(' ');
+  return inUnits(ms, ' ', (amount, { word }) => `${amount} ${word}${amount === 1 ? '' : 's'}`);
 }
 
 /** What follows "every": "hour", "5 minutes". */
