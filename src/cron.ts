@@ -1,8 +1,8 @@
-import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
 import { isBuildPhase } from './build-phase.js';
+import { detached } from './detached.js';
 import { Gate } from './gate.js';
 import type { Middleware } from './model/action.js';
 import type { EditInput, ScheduleInput } from './model/inputs.js';
@@ -16,9 +16,6 @@ import type { Handlers, Options } from './options.js';
 import type { Origin } from './runtime/host.js';
 import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
-
-/** Made before any request, so that work begun in it has none of a visitor's async context. */
-const beforeVisitors = new AsyncResource('visitcron');
 
 const cannotStart = (error: unknown) => `Nothing can start for now: ${messageOf(error)}`;
 
@@ -329,7 +326,6 @@ export class Cron<
   private runtime(): Promise<Runtime> {
     const load = async () => {
       const { Runtime } = await import('./runtime/runtime.js');
-      const detached = <T>(work: () => T) => beforeVisitors.runInAsyncScope(work);
       const { options, gate, middleware, origin } = this;
       const replace = (newest: Runtime) => {
         this.loaded = newest;

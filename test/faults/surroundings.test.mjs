@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
+import { spawnSite } from '../support/child.mjs';
 import {
   at,
   cronjobsXml,
@@ -159,4 +160,17 @@ test('a run sees neither what the run before it entered nor the context of its c
   await storage.run('a visitor', () => cron.cancelRun('wait'));
   await waited;
   assert.deepEqual(seen, Array(7).fill(undefined));
+});
+
+test('a run does not see the visitor in whose request the package was first loaded', async (t) => {
+  const child = spawnSite(t, scratchSite(t), async ({ start, say, require }) => {
+    const storage = new (require('node:async_hooks').AsyncLocalStorage)();
+    const look = () => say(`the run sees ${storage.getStore()}`);
+    await storage.run('a visitor', async () => {
+      await start({ handlers: { look } }).enqueue({ handler: 'look', wait: true });
+      say(`the request sees ${storage.getStore()}`);
+    });
+  });
+  await child.ended;
+  assert.deepEqual(child.lines, ['the run sees undefined', 'the request sees a visitor']);
 });
