@@ -37,6 +37,7 @@ const FRESH_MS = 1000;
 const WATCH_OTHERS_MS = 2500;
 
 export interface EngineOptions extends Services, ExecutorOptions, DispatcherOptions {
+  reporter: Reporter;
   /** A tool beside the site, such as the CLI. */
   guest: boolean;
   definitions: DefinitionLoader;

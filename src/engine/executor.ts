@@ -16,6 +16,7 @@ import { formatDuration } from '../schedule/duration.js';
 import { Attempt, LONG_GRACE_MS } from './attempt.js';
 import { HandlerContext } from './handler-context.js';
 import { callThrough } from './middleware.js';
+import type { Reporter } from './reporter.js';
 import type { AttemptResult, Claim } from './source.js';
 import type { StepHost } from './steps/host.js';
 import type { Scope } from './steps/steps.js';
@@ -33,6 +34,7 @@ export interface ExecutorOptions {
   perform: Perform;
   /** What `use` has been given. It may grow at any time. */
   middleware: readonly Middleware[];
+  reporter: Reporter;
 }
 
 /** Calls the code of attempts, and stops those that pass their timeout. */
@@ -139,14 +141,18 @@ export class Executor {
     if (middleware.length === 0 || isAlert(run)) {
       return this.callAction(attempt, run, isolate);
     }
-    return callThrough([...middleware], run, async () => {
+    const code = async () => {
       try {
         await this.callAction(attempt, run, isolate);
       } finally {
         attempt.leaveSteps();
       }
-    });
+    };
+    return callThrough([...middleware], run, code, this.reportMisuse);
   };
+
+  private readonly reportMisuse = (message: string): void =>
+    this.options.reporter.problem({ level: 'error', kind: 'handler', message });
 
   private callAction(attempt: Attempt, run: RunContext, isolate: boolean): unknown {
     const { root, scriptHost, perform } = this.options;

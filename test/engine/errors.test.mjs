@@ -104,6 +104,21 @@ describe('use', () => {
     });
   }
 
+  test('a next() that comes after its middleware has ended runs nothing, and is logged', async (t) => {
+    const site = scratchSite(t);
+    const work = t.mock.fn();
+    const cron = site.start({ handlers: { work } });
+    let late;
+    cron.use((_, next) => {
+      late = next;
+    });
+    assert.equal((await runOf(cron)).status, 'skipped');
+    late();
+    await assert.rejects(late(), /after it had ended/);
+    assert.equal(work.mock.callCount(), 0);
+    assert.match(site.logged.join(), /called next\(\) after it had ended/);
+  });
+
   test('next() rejects at a timeout, and the task is held while its code runs on', async (t) => {
     const stuck = latch();
     const seen = [];
