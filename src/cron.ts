@@ -39,6 +39,7 @@ export class Cron<
   private lastFailure = '';
   /** After a hot reload, `loaded` is the runtime of the newest cron. */
   private isReplaced = false;
+  private readonly isBuilding = isBuildPhase();
 
   /** @internal */
   constructor(
@@ -47,7 +48,7 @@ export class Cron<
   ) {
     super();
     this.options = options;
-    const isBuilding = isBuildPhase();
+    const { isBuilding } = this;
     this.gate = new Gate(
       options.now,
       (by, budget) => (isBuilding ? Promise.resolve() : this.wake(by, budget)),
@@ -326,12 +327,13 @@ export class Cron<
   private runtime(): Promise<Runtime> {
     const load = async () => {
       const { Runtime } = await import('./runtime/runtime.js');
-      const { options, gate, middleware, origin } = this;
+      const { options, gate, middleware, origin, isBuilding } = this;
       const replace = (newest: Runtime) => {
         this.loaded = newest;
         this.isReplaced = true;
       };
-      return new Runtime({ options, gate, middleware, events: this, detached, origin, replace });
+      const parts = { options, gate, middleware, detached, origin, isBuilding, replace };
+      return new Runtime({ ...parts, events: this });
     };
     if (this.loading) return this.loading;
     this.loading = load();

@@ -21,6 +21,8 @@ export interface Host extends Pick<Services, 'detached'> {
   events: EventEmitter;
   middleware: readonly Middleware[];
   origin: Origin | undefined;
+  /** A framework is building the site, and will end the process without warning. */
+  isBuilding: boolean;
   /** Sends the cron's calls and triggers to another runtime from now on. */
   replace(runtime: object): void;
 }

@@ -13,8 +13,8 @@ interface Entry {
   madeAt: number;
   loadedAt: number;
   marks: Set<string>;
-  /** Its own cron, and those that it has replaced. */
-  hosts: Host[];
+  /** Its own cron, and those that it has replaced. Weak, since each holds a version of the app. */
+  hosts: WeakRef<Host>[];
 }
 
 /** On the global object, which outlives a reload of this package too. */
@@ -38,7 +38,7 @@ export class HotReload {
       ...(/[^\s(]+?(?=(\?.*)?:\d+:\d+\)?$)/m.exec(stack)?.slice(0, 1) ?? []),
     ]);
     const loadedAt = performance.now();
-    this.entry = { runtime, key, madeAt, loadedAt, marks, hosts: [host] };
+    this.entry = { runtime, key, madeAt, loadedAt, marks, hosts: [new WeakRef(host)] };
   }
 
   /** Call it with the keys that show a cron to be on the same store, once they are known. */
@@ -50,7 +50,7 @@ export class HotReload {
       const [older, newer] = other.madeAt < own.madeAt ? [other, own] : [own, other];
       if (other === own || !entries.has(own) || !isReload(older, newer)) continue;
       entries.delete(older);
-      for (const host of older.hosts) host.replace(newer.runtime);
+      for (const host of older.hosts) host.deref()?.replace(newer.runtime);
       newer.hosts.push(...older.hosts);
       // Its runs end, or are suspended at their next save and go on with the new code.
       older.runtime.close(undefined).catch(() => {});

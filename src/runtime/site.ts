@@ -115,7 +115,7 @@ export class Site {
     this.shutdown = new Shutdown(engine);
     this.idleStops = new IdleStops(engine, options);
     this.folders = openFolders(engine, options, stateDir);
-    const startsWork = () => !guest || workWasCalled();
+    const startsWork = () => !(guest || host.isBuilding) || workWasCalled();
     this.api = new Api(engine, {
       folders: this.folders,
       maxTaskBytes: options.queue?.maxTaskBytes,

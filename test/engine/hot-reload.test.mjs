@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { beforeEach, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { memoryStore } from '../../src/tools.ts';
+import { spawnSite } from '../support/child.mjs';
 import { eventually, latch, scratchSite } from '../support/site.mjs';
 
 beforeEach(() => {
@@ -100,4 +101,42 @@ test('while a framework builds the site, neither a visit nor the timer opens the
   await cron.gate.trigger('visit');
   await setTimeout(100);
   assert.equal(connect.mock.callCount(), 0);
+});
+
+test('what a config schedules or enqueues during a build is kept, and starts nothing', async (t) => {
+  process.env.NODE_ENV = 'production';
+  process.env.NEXT_PHASE = 'phase-production-build';
+  t.after(() => delete process.env.NEXT_PHASE);
+  const site = scratchSite(t);
+  const work = t.mock.fn();
+  const building = load(site, { handlers: { work } });
+  await building.schedule({ handler: 'work' });
+  await building.enqueue({ handler: 'work' });
+  await setTimeout(100);
+  await building.close();
+  assert.equal(work.mock.callCount(), 0);
+
+  delete process.env.NEXT_PHASE;
+  await load(site, { handlers: { work } }).runDue();
+  assert.equal(work.mock.callCount(), 2);
+});
+
+test('the code of a replaced cron does not stay in memory', async (t) => {
+  const child = spawnSite(t, scratchSite(t), async ({ start, say, require }) => {
+    require('node:v8').setFlagsFromString('--expose-gc');
+    const collect = require('node:vm').runInNewContext('gc');
+    const versions = [];
+    const reload = async () => {
+      const handlers = { which() {} };
+      versions.push(new WeakRef(handlers));
+      await start({ now: undefined, handlers }).ready();
+    };
+    for (let count = 0; count < 10; count++) await reload();
+    const kept = () => versions.filter((version) => version.deref()).length;
+    const pause = require('node:timers/promises').setTimeout;
+    for (let tries = 0; tries < 50 && kept() > 1; tries++) await pause(50).then(() => collect());
+    say(kept());
+  });
+  await child.ended;
+  assert.deepEqual(child.lines, ['1']);
 });
