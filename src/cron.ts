@@ -300,8 +300,9 @@ export class Cron<
 
   /** Adds tasks in the order of the calls, and as they were then, even while the store is opening. */
   private inOrder<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>): Promise<T> {
-    const open = this.early.size === 0 && this.loaded?.openApi;
-    if (open) return add(open, given);
+    const runtime = this.loaded;
+    const open = this.early.size === 0 && runtime?.openApi;
+    if (open) return runtime.holdOpenFor(add(open, given));
     const copy = snapshot(given);
     const addCopy = (api: Api) => {
       this.early.delete(addCopy);

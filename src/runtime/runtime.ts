@@ -86,11 +86,11 @@ export class Runtime {
 
   /** Calls the API, once the store is open. `close()` waits for such calls. */
   call<T>(method: (api: Api) => Promise<T>): Promise<T> {
-    return track(
-      this.calls,
-      this.open().then(({ api }) => method(api)),
-    );
+    return this.holdOpenFor(this.open().then(({ api }) => method(api)));
   }
+
+  /** Makes `close()` wait for this call before it lets go of the store. */
+  readonly holdOpenFor = <T>(call: Promise<T>): Promise<T> => track(this.calls, call);
 
   /**
    * Does what is due. It resolves when nothing is due or running here, and never rejects. Triggers
@@ -225,6 +225,7 @@ export class Runtime {
       await setImmediate();
       const site = await Site.open({
         ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
+        holdOpenFor: this.holdOpenFor,
         workWasCalled: () => this.working !== null,
         dispatched: (outlook) => this.setWakeTimes(outlook),
       });

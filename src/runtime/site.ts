@@ -40,6 +40,7 @@ export interface SiteSetup extends Omit<Services, 'detached'> {
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
   idleCache: IdleCache | null;
+  holdOpenFor<T>(call: Promise<T>): Promise<T>;
   workWasCalled(): boolean;
   dispatched(outlook: Outlook): void;
 }
@@ -95,7 +96,7 @@ export class Site {
       handlers: options.handlers ?? {},
       builtInHandlers: channels?.handlers,
       context: options.context,
-      enqueue: ((task, how) => this.api.enqueue.one(task, how)) as Enqueue,
+      enqueue: ((task, how) => setup.holdOpenFor(this.api.enqueue.one(task, how))) as Enqueue,
       limits: parseLimits(options.limits ?? {}, options.now === undefined),
       rates: ratesOf(options.limits ?? {}),
       middleware: host.middleware,

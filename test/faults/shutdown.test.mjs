@@ -116,3 +116,19 @@ test("an app with its own listener for Passenger's exit is left to end itself", 
   );
   assert.deepEqual([(await child.ended).code, child.lines], [7, ['job', 'app']]);
 });
+
+for (const queue of [undefined, { sizeLimit: 1 }]) {
+  test(`close waits for enqueues that are under way${queue ? ', also if they spill' : ''}`, async (t) => {
+    const site = scratchSite(t);
+    const cron = site.start({ queue, execute: false });
+    await cron.ready();
+    const ids = ['a', 'b', 'c'];
+    const added = Promise.allSettled(ids.map((id) => cron.enqueue({ handler: 'later', id })));
+    await cron.close();
+    const found = await site.start({ queue, execute: false }).tasks();
+    assert.deepEqual(
+      [found.map(({ id }) => id), (await added).map(({ status }) => status)],
+      [ids, Array(3).fill('fulfilled')],
+    );
+  });
+}
