@@ -140,9 +140,9 @@ export class IdleCache {
     const { root, definitions, packages, jobs, handlers, options, timezone, queue } = this.options;
     // Asking Intl for the host's zone would cost more than all the rest.
     const zone = timezone ?? process.env.TZ ?? signatureOf('/etc/localtime', 'content');
-    const { alerts, context, scriptHost, keepAwake, limits, bundle } = this.options;
+    const { alerts, context, scriptHost, keepAwake, limits, bundle, execute } = this.options;
     // The store has to learn of these before the CLI runs a job without them.
-    const traits = [context !== undefined, this.middleware.length > 0, scriptHost];
+    const traits = [context !== undefined, this.middleware.length > 0, scriptHost, execute];
     // A handler that is an instance can lead to the whole app, and back to itself.
     const names = handlers && Object.keys(handlers);
     const channels = typeof alerts?.handler === 'object' ? { ...alerts, handler: 0 } : alerts;

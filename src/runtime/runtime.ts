@@ -2,7 +2,6 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Api } from '../api/api.js';
 import type { Health } from '../api/types.js';
 import { projectOptions } from '../definitions/project-options.js';
-import type { Outlook } from '../engine/dispatcher.js';
 import { Reporter } from '../engine/reporter.js';
 import { StoreFault } from '../engine/store-fault.js';
 import { HOLD, HOLD_MS, proofOf } from '../model/ping.js';
@@ -18,10 +17,9 @@ import type { Host, SiteOptions } from './host.js';
 import { HotReload } from './hot-reload.js';
 import { IdleCache } from './idle-cache.js';
 import { closeOnHostExit } from './passenger.js';
-import { ResumeTimer } from './resume-timer.js';
 import type { Site } from './site.js';
 import { touchLabel } from './store-label.js';
-import { WakeTimer } from './timer.js';
+import { WakeTimes } from './wake-times.js';
 
 /**
  * asleep -> opening -> open -> closing -> closed. A failure to open goes back to `asleep`, and
@@ -46,19 +44,16 @@ export class Runtime {
   private readonly reporter: Reporter;
   private readonly fault: StoreFault;
   private readonly hotReload: HotReload | undefined;
-  private timer: WakeTimer | null = null;
-  /** Null if even begun work waits for a trigger. */
-  private resumeTimer: ResumeTimer | null = null;
+  private readonly wakeTimes: WakeTimes;
   /** That of the last trigger. */
   private budget: number | undefined;
   /** What `work()` gave, once it has been called. */
   private working: Promise<void> | null = null;
   private readonly calls = new Set<Promise<unknown>>();
+  /** None of them rejects, since a visit that waits for them has nobody to catch it. */
   private readonly looks = new Set<Promise<unknown>>();
   private triggers = 0;
   private idle: Promise<void> | null = null;
-  /** What the site's clock showed at the last look. */
-  private lookedAt: number | undefined;
   private readonly onClosed: (() => void)[] = [];
 
   constructor(private readonly host: Host) {
@@ -73,8 +68,7 @@ export class Runtime {
     this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore);
-    if (!options.guest) this.resumeTimer = new ResumeTimer(this.now, () => this.resume());
-    if (options.timer && !options.guest) this.startTimer();
+    this.wakeTimes = new WakeTimes(host, this.now, () => this.resume());
     this.hotReload = host.origin && new HotReload(this, ownStore ?? this.me, host, host.origin);
     if (ownStore) this.hotReload?.sharesStoreWith([ownStore]);
   }
@@ -114,7 +108,7 @@ export class Runtime {
   work(): Promise<void> {
     if (this.state.name === 'closed') return Promise.resolve();
     this.working ??= keepingAlive(new Promise((end) => this.onClosed.push(end)));
-    this.startTimer();
+    this.wakeTimes.startTimer();
     return this.working;
   }
 
@@ -150,13 +144,12 @@ export class Runtime {
 
   /** From now on nothing starts without a trigger. For test kits. */
   waitForTriggers(): void {
-    this.resumeTimer?.set(Infinity);
-    this.resumeTimer = null;
+    this.wakeTimes.waitForTriggers();
   }
 
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
   halt(reason: Error): void {
-    this.waitForTriggers();
+    this.wakeTimes.stop();
     this.site?.shutdown.halt(reason);
     this.finishClosing();
   }
@@ -165,35 +158,41 @@ export class Runtime {
     return 'site' in this.state ? this.state.site : null;
   }
 
+  private get hasBegun(): boolean {
+    return this.triggers > 0 || this.site?.engine.dispatcher.hasBegun === true;
+  }
+
   private get isClosing(): boolean {
     return this.state.name === 'closing' || this.state.name === 'closed';
   }
 
   private async look(by: Trigger, budget: number | undefined): Promise<void> {
-    const { gate, options } = this.host;
+    const { options, wakeTimes } = this;
     // The response's own listeners, and its last bytes, come first.
     if (by === 'visit' || by === 'beacon') await setImmediate();
     if (this.isClosing) return;
     try {
       const at = this.now();
-      gate.noteLook(at);
-      this.lookedAt = at;
+      wakeTimes.noteLook(at);
       const maySleep = this.state.name === 'asleep' && !options.guest;
       const outlook = maySleep ? this.idleCache?.outlook({ at, by }) : undefined;
       if (outlook === undefined) await (await this.open()).startDue(by, budget);
-      else this.setWakeTimes({ ...outlook, isIdle: true, isOutOfBudget: false });
+      else wakeTimes.update({ ...outlook, isIdle: true, isOutOfBudget: false }, true);
+      wakeTimes.lookSucceeded();
     } catch (error) {
       if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
+      wakeTimes.lookFailed(by, budget);
     }
   }
 
   /** Gives false if the store could not be opened. */
   private resume(): Promise<boolean> {
     const resumed = this.open().then((site) => site.resume(this.budget));
-    return track(this.looks, resumed).then(
+    const isDone = resumed.then(
       () => true,
       () => this.isClosing,
     );
+    return track(this.looks, isDone);
   }
 
   private async untilIdle(): Promise<void> {
@@ -227,7 +226,7 @@ export class Runtime {
         ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
         holdOpenFor: this.holdOpenFor,
         workWasCalled: () => this.working !== null,
-        dispatched: (outlook) => this.setWakeTimes(outlook),
+        dispatched: (outlook) => this.wakeTimes.update(outlook, this.hasBegun),
       });
       const { store } = site.engine;
       if (store.remote) host.gate.lookLessOften();
@@ -250,8 +249,7 @@ export class Runtime {
     const { state, site } = this;
     const opened =
       state.name === 'opening' ? state.opened.catch(() => null) : Promise.resolve(site);
-    this.timer?.stop();
-    this.waitForTriggers();
+    this.wakeTimes.stop();
     // No await may come first when the site is open, or a backlog would claim once more.
     site?.drain();
     const shutDown = async () => {
@@ -268,29 +266,6 @@ export class Runtime {
     this.state = { name: 'closed' };
     this.hotReload?.closed();
     for (const listener of this.onClosed.splice(0)) listener();
-  }
-
-  private startTimer(): void {
-    if (this.timer || this.isClosing) return;
-    const { gate, detached } = this.host;
-    const timer = new WakeTimer(
-      () => void gate.trigger('timer'),
-      () => gate.lookEveryMs,
-    );
-    this.timer = timer;
-    detached(() => timer.within(0));
-  }
-
-  private setWakeTimes({ dueAt, resumesAt, isIdle, isOutOfBudget }: Outlook): void {
-    const hasBegun = this.triggers > 0 || this.site?.engine.dispatcher.hasBegun;
-    this.resumeTimer?.set(hasBegun && !isOutOfBudget ? resumesAt : Infinity);
-    this.host.gate.setDueAt(this.isClosing ? Infinity : dueAt);
-    this.host.gate.setBusy(!isIdle);
-    if (this.timer === null || dueAt === Infinity) return;
-    const now = this.now();
-    // A clock of the user's own may stand still, just before the wake time.
-    const standsStill = this.host.options.now !== undefined && now === this.lookedAt;
-    this.timer.within(Math.max(dueAt - now, standsStill && dueAt > now ? 50 : 0));
   }
 }
 
