@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import type { Api } from '../api/api.js';
+import { packageName } from '../definitions/project.js';
 import type { Engine } from '../engine/engine.js';
 import { ALERT_TASK, type Alert } from '../model/alert.js';
 import { formatProblem, type Problem } from '../model/problem.js';
@@ -73,16 +73,7 @@ export class Alerter {
 }
 
 export function alertOf(root: string, { state, problem }: Message): Alert {
-  const site = siteName(root);
+  const site = packageName(root) ?? basename(root);
   const text = `[${site}] ${LEADS[state]}${formatProblem(problem)}`;
   return { text, site, state, problem };
-}
-
-function siteName(root: string): string {
-  try {
-    const { name } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-    return typeof name === 'string' ? name : basename(root);
-  } catch {
-    return basename(root);
-  }
 }

@@ -19,6 +19,7 @@ export class StoreFault {
   constructor(
     private readonly reporter: Reporter,
     private location: string | undefined,
+    private readonly onFault: () => void,
   ) {}
 
   /** A store other than the default one names its location only once it is connected. */
@@ -38,7 +39,9 @@ export class StoreFault {
 
   set(error: unknown): Problem {
     this.problem = this.describe(error);
-    if (!this.isClosed) this.reporter.problem(this.problem, 'store');
+    if (this.isClosed) return this.problem;
+    this.reporter.problem(this.problem, 'store');
+    this.onFault();
     return this.problem;
   }
 

@@ -11,7 +11,7 @@ export async function within(ms: number, work: Promise<unknown>): Promise<void> 
 }
 
 /** Someone awaits this, so the process must not end as if it had nothing left to do. */
-export function keepingAlive(work: Promise<void>): Promise<void> {
+export function keepingAlive<T>(work: Promise<T>): Promise<T> {
   const timer = setInterval(() => {}, 60_000);
   return work.finally(() => clearInterval(timer));
 }

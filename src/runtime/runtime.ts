@@ -4,11 +4,12 @@ import type { Health } from '../api/types.js';
 import { projectOptions } from '../definitions/project-options.js';
 import { Reporter } from '../engine/reporter.js';
 import { StoreFault } from '../engine/store-fault.js';
+import type { Enqueue } from '../model/action.js';
 import { HOLD, HOLD_MS, proofOf } from '../model/ping.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { refusal } from '../model/refusal.js';
 import type { Trigger } from '../model/run.js';
-import { keepingAlive } from '../model/time.js';
+import { keepingAlive, within } from '../model/time.js';
 import { parseDuration } from '../schedule/duration.js';
 import type { Duration } from '../schedule/types.js';
 import { stateDirOf } from '../store/file/location.js';
@@ -16,10 +17,14 @@ import { newMemberId } from '../store/member.js';
 import type { Host, SiteOptions } from './host.js';
 import { HotReload } from './hot-reload.js';
 import { IdleCache } from './idle-cache.js';
+import { OutageWatch } from './outage-watch.js';
 import { closeOnHostExit } from './passenger.js';
 import type { Site } from './site.js';
 import { touchLabel } from './store-label.js';
 import { WakeTimes } from './wake-times.js';
+
+/** How long `close()` waits for an alert about the store that is being sent. */
+const LAST_ALERT_MS = 3000;
 
 /**
  * asleep -> opening -> open -> closing -> closed. A failure to open goes back to `asleep`, and
@@ -45,6 +50,8 @@ export class Runtime {
   private readonly fault: StoreFault;
   private readonly hotReload: HotReload | undefined;
   private readonly wakeTimes: WakeTimes;
+  /** Null in a process that sends no alerts. */
+  private readonly outages: OutageWatch | null;
   /** That of the last trigger. */
   private budget: number | undefined;
   /** What `work()` gave, once it has been called. */
@@ -67,7 +74,9 @@ export class Runtime {
     if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
     this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
-    this.fault = new StoreFault(this.reporter, ownStore);
+    this.fault = new StoreFault(this.reporter, ownStore, () => this.outages?.storeFailed());
+    const sendsAlerts = options.alerts && !options.guest && options.execute !== false;
+    this.outages = sendsAlerts && !host.isBuilding ? this.watchOutages() : null;
     this.wakeTimes = new WakeTimes(host, this.now, () => this.resume());
     this.hotReload = host.origin && new HotReload(this, ownStore ?? this.me, host, host.origin);
     if (ownStore) this.hotReload?.sharesStoreWith([ownStore]);
@@ -113,12 +122,7 @@ export class Runtime {
   }
 
   async health(): Promise<Health> {
-    let failure: Problem | undefined;
-    const found = await this.call((api) => api.problems()).catch((error) => {
-      failure = { level: 'error', kind: 'store', message: messageOf(error) };
-      return [];
-    });
-    const ofStore = this.site?.engine.storeProblem ?? this.fault.problem ?? failure;
+    const { ofStore, found } = await this.examine();
     const problems = ofStore ? [ofStore, ...found] : found;
     return { ok: problems.every(({ level }) => level !== 'error'), problems };
   }
@@ -150,6 +154,7 @@ export class Runtime {
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
   halt(reason: Error): void {
     this.wakeTimes.stop();
+    void this.outages?.stop();
     this.site?.shutdown.halt(reason);
     this.finishClosing();
   }
@@ -164,6 +169,22 @@ export class Runtime {
 
   private get isClosing(): boolean {
     return this.state.name === 'closing' || this.state.name === 'closed';
+  }
+
+  private async examine(): Promise<{ ofStore: Problem | null; found: Problem[] }> {
+    let failure: Problem | null = null;
+    const found = await this.call((api) => api.problems()).catch((error) => {
+      failure = { level: 'error', kind: 'store', message: messageOf(error) };
+      return [];
+    });
+    return { ofStore: this.site?.engine.storeProblem ?? this.fault.problem ?? failure, found };
+  }
+
+  private watchOutages(): OutageWatch {
+    const { options, stateDir, reporter, now } = this;
+    const enqueue = ((task, how) => this.call((api) => api.enqueue.one(task, how))) as Enqueue;
+    const probe = async () => (await this.examine()).ofStore;
+    return new OutageWatch({ options, stateDir, reporter, now, enqueue, probe });
   }
 
   private async look(by: Trigger, budget: number | undefined): Promise<void> {
@@ -200,6 +221,7 @@ export class Runtime {
       seen = this.triggers;
       await Promise.all(this.looks);
       await this.site?.idle();
+      await this.outages?.checkIfDue();
     }
     this.idle = null;
   }
@@ -229,6 +251,7 @@ export class Runtime {
         dispatched: (outlook) => this.wakeTimes.update(outlook, this.hasBegun),
       });
       const { store } = site.engine;
+      this.outages?.storeOpened();
       if (store.remote) host.gate.lookLessOften();
       this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout, true)));
       const { state } = this;
@@ -252,10 +275,12 @@ export class Runtime {
     this.wakeTimes.stop();
     // No await may come first when the site is open, or a backlog would claim once more.
     site?.drain();
+    const alerted = this.outages?.stop();
     const shutDown = async () => {
       const open = await opened;
       if (open) await open.close(() => Promise.allSettled(this.calls), byHost);
       else this.idleCache?.leave();
+      if (alerted) await within(LAST_ALERT_MS, alerted);
     };
     const closed = this.host.detached(() => shutDown().finally(() => this.finishClosing()));
     this.state = { name: 'closing', opened, site, closed };

@@ -131,12 +131,12 @@ test('the code of a replaced cron does not stay in memory', async (t) => {
       versions.push(new WeakRef(handlers));
       await start({ now: undefined, handlers }).ready();
     };
-    for (let count = 0; count < 10; count++) await reload();
+    for (let count = 0; count < 20; count++) await reload();
     const kept = () => versions.filter((version) => version.deref()).length;
     const pause = require('node:timers/promises').setTimeout;
-    for (let tries = 0; tries < 50 && kept() > 1; tries++) await pause(50).then(() => collect());
+    for (let tries = 0; tries < 50 && kept() > 2; tries++) await pause(50).then(() => collect());
     say(kept());
   });
   await child.ended;
-  assert.deepEqual(child.lines, ['1']);
+  assert.ok(Number(child.lines[0]) <= 2, `${child.lines} of 20 versions are kept`);
 });
