@@ -302,7 +302,7 @@ export class Cron<
   private inOrder<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>): Promise<T> {
     const runtime = this.loaded;
     const open = this.early.size === 0 && runtime?.openApi;
-    if (open) return runtime.holdOpenFor(add(open, given));
+    if (open) return runtime.calls.add(add(open, given));
     const copy = snapshot(given);
     const addCopy = (api: Api) => {
       this.early.delete(addCopy);

@@ -14,7 +14,7 @@ const REMIND_AFTER_MS = 24 * HOUR;
 
 const OVER: Problem = { level: 'error', kind: 'store', message: 'The store could not be used.' };
 
-export interface OutageSetup extends Pick<Services, 'now' | 'reporter'> {
+export interface OutageSetup extends Pick<Services, 'now' | 'reporter' | 'detached'> {
   options: SiteOptions;
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
@@ -70,7 +70,8 @@ export class OutageWatch {
   private checkLater(): void {
     if (this.isStopped) return;
     this.checkAt = this.setup.now() + LASTING_MS;
-    this.timer.set(this.checkAt);
+    // The failure may have been that of a visitor's enqueue.
+    this.setup.detached(() => this.timer.set(this.checkAt));
   }
 
   /** True while the outage lasts, or its end has yet to be told. */

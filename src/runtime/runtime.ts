@@ -19,9 +19,11 @@ import { HotReload } from './hot-reload.js';
 import { IdleCache } from './idle-cache.js';
 import { OutageWatch } from './outage-watch.js';
 import { closeOnHostExit } from './passenger.js';
+import { Pending } from './pending.js';
 import type { Site } from './site.js';
+import { siteClock } from './site-clock.js';
 import { touchLabel } from './store-label.js';
-import { WakeTimes } from './wake-times.js';
+import { type Triggered, Triggers } from './triggers.js';
 
 /** How long `close()` waits for an alert about the store that is being sent. */
 const LAST_ALERT_MS = 3000;
@@ -38,29 +40,24 @@ type State =
   | { name: 'closed' };
 
 /** A cron from its first trigger to its close. It owns the wake time, the timers and the shutdown. */
-export class Runtime {
+export class Runtime implements Triggered {
+  readonly now: () => number;
+  readonly fault: StoreFault;
+  /** Calls of the API that are under way. `close()` waits for them before it lets go of the store. */
+  readonly calls = new Pending();
   private state: State = { name: 'asleep' };
   private readonly me = newMemberId();
   private readonly options: SiteOptions;
-  private readonly now: () => number;
   /** Null if the site has another store and names no folder. */
   private readonly stateDir: string | null;
   private readonly idleCache: IdleCache | null;
   private readonly reporter: Reporter;
-  private readonly fault: StoreFault;
   private readonly hotReload: HotReload | undefined;
-  private readonly wakeTimes: WakeTimes;
+  private readonly triggers: Triggers;
   /** Null in a process that sends no alerts. */
   private readonly outages: OutageWatch | null;
-  /** That of the last trigger. */
-  private budget: number | undefined;
   /** What `work()` gave, once it has been called. */
   private working: Promise<void> | null = null;
-  private readonly calls = new Set<Promise<unknown>>();
-  /** None of them rejects, since a visit that waits for them has nobody to catch it. */
-  private readonly looks = new Set<Promise<unknown>>();
-  private triggers = 0;
-  private idle: Promise<void> | null = null;
   private readonly onClosed: (() => void)[] = [];
 
   constructor(private readonly host: Host) {
@@ -68,16 +65,16 @@ export class Runtime {
     const { root, stateDir, store } = host.options;
     const options = projectOptions(host.options);
     this.options = options;
-    this.now = clockOf(options);
+    this.now = siteClock(options);
     this.stateDir = store && stateDir === undefined ? null : stateDirOf(root, stateDir);
     const ownStore = store ? undefined : (this.stateDir as string);
     if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
     this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore, () => this.outages?.storeFailed());
-    const sendsAlerts = options.alerts && !options.guest && options.execute !== false;
-    this.outages = sendsAlerts && !host.isBuilding ? this.watchOutages() : null;
-    this.wakeTimes = new WakeTimes(host, this.now, () => this.resume());
+    const sendsAlerts = options.alerts && !options.guest && !host.isBuilding;
+    this.outages = sendsAlerts ? this.watchOutages() : null;
+    this.triggers = new Triggers(host, this);
     this.hotReload = host.origin && new HotReload(this, ownStore ?? this.me, host, host.origin);
     if (ownStore) this.hotReload?.sharesStoreWith([ownStore]);
   }
@@ -87,37 +84,30 @@ export class Runtime {
     return this.site?.api ?? null;
   }
 
-  /** Calls the API, once the store is open. `close()` waits for such calls. */
+  /** Calls the API, once the store is open. */
   call<T>(method: (api: Api) => Promise<T>): Promise<T> {
-    return this.holdOpenFor(this.open().then(({ api }) => method(api)));
+    return this.calls.add(this.open().then(({ api }) => method(api)));
   }
 
-  /** Makes `close()` wait for this call before it lets go of the store. */
-  readonly holdOpenFor = <T>(call: Promise<T>): Promise<T> => track(this.calls, call);
-
-  /**
-   * Does what is due. It resolves when nothing is due or running here, and never rejects. Triggers
-   * that come meanwhile get the same promise, so a process that is never idle does not collect them.
-   */
+  /** Does what is due. It resolves when nothing is due or running here, and never rejects. */
   wake(by: Trigger, budget?: number): Promise<void> {
-    return this.host.detached(() => {
-      this.triggers++;
-      this.budget = budget;
-      void track(this.looks, this.look(by, budget));
-      this.idle ??= this.untilIdle();
-      return this.idle;
-    });
+    return this.triggers.trigger(by, budget);
+  }
+
+  async idle(): Promise<void> {
+    await this.site?.idle();
+    await this.outages?.checkIfDue();
   }
 
   runDue(): Promise<void> {
     const done = keepingAlive(this.wake(this.host.options.guest ? 'cli' : 'api'));
-    return this.site?.exceptForCaller(done) ?? done;
+    return this.site?.selfWaits.exceptForCaller(done) ?? done;
   }
 
   work(): Promise<void> {
     if (this.state.name === 'closed') return Promise.resolve();
     this.working ??= keepingAlive(new Promise((end) => this.onClosed.push(end)));
-    this.wakeTimes.startTimer();
+    this.triggers.wakeTimes.startTimer();
     return this.working;
   }
 
@@ -143,32 +133,43 @@ export class Runtime {
       this.state.name === 'closing' ? this.state : this.beginClosing(byHost);
     // Each call counts, since a second may be in more of a hurry than the first.
     void opened.then((open) => open?.shutdown.abortAfter(limit));
-    return site?.exceptForCaller(closed) ?? closed;
+    return site?.selfWaits.exceptForCaller(closed) ?? closed;
   }
 
   /** From now on nothing starts without a trigger. For test kits. */
   waitForTriggers(): void {
-    this.wakeTimes.waitForTriggers();
+    this.triggers.wakeTimes.waitForTriggers();
   }
 
   /** Stops as a killed process does: runs are told to stop, and nothing is tidied. For test kits. */
   halt(reason: Error): void {
-    this.wakeTimes.stop();
+    this.triggers.wakeTimes.stop();
     void this.outages?.stop();
     this.site?.shutdown.halt(reason);
     this.finishClosing();
   }
 
-  private get site(): Site | null {
+  get usableCache(): IdleCache | null {
+    return this.state.name === 'asleep' && !this.options.guest ? this.idleCache : null;
+  }
+
+  get site(): Site | null {
     return 'site' in this.state ? this.state.site : null;
   }
 
-  private get hasBegun(): boolean {
-    return this.triggers > 0 || this.site?.engine.dispatcher.hasBegun === true;
+  get isClosing(): boolean {
+    return this.state.name === 'closing' || this.state.name === 'closed';
   }
 
-  private get isClosing(): boolean {
-    return this.state.name === 'closing' || this.state.name === 'closed';
+  open(): Promise<Site> {
+    const { state, site } = this;
+    if (site) return Promise.resolve(site);
+    if (state.name === 'opening') return state.opened;
+    if (state.name !== 'asleep')
+      return Promise.reject(refusal('closed', 'The cron has been closed'));
+    const opened = this.host.detached(() => this.connect());
+    this.state = { name: 'opening', opened };
+    return opened;
   }
 
   private async examine(): Promise<{ ofStore: Problem | null; found: Problem[] }> {
@@ -182,59 +183,10 @@ export class Runtime {
 
   private watchOutages(): OutageWatch {
     const { options, stateDir, reporter, now } = this;
+    const { detached } = this.host;
     const enqueue = ((task, how) => this.call((api) => api.enqueue.one(task, how))) as Enqueue;
     const probe = async () => (await this.examine()).ofStore;
-    return new OutageWatch({ options, stateDir, reporter, now, enqueue, probe });
-  }
-
-  private async look(by: Trigger, budget: number | undefined): Promise<void> {
-    const { options, wakeTimes } = this;
-    // The response's own listeners, and its last bytes, come first.
-    if (by === 'visit' || by === 'beacon') await setImmediate();
-    if (this.isClosing) return;
-    try {
-      const at = this.now();
-      wakeTimes.noteLook(at);
-      const maySleep = this.state.name === 'asleep' && !options.guest;
-      const outlook = maySleep ? this.idleCache?.outlook({ at, by }) : undefined;
-      if (outlook === undefined) await (await this.open()).startDue(by, budget);
-      else wakeTimes.update({ ...outlook, isIdle: true, isOutOfBudget: false }, true);
-      wakeTimes.lookSucceeded();
-    } catch (error) {
-      if (!this.isClosing && this.fault.problem === null) this.fault.set(error);
-      wakeTimes.lookFailed(by, budget);
-    }
-  }
-
-  /** Gives false if the store could not be opened. */
-  private resume(): Promise<boolean> {
-    const resumed = this.open().then((site) => site.resume(this.budget));
-    const isDone = resumed.then(
-      () => true,
-      () => this.isClosing,
-    );
-    return track(this.looks, isDone);
-  }
-
-  private async untilIdle(): Promise<void> {
-    for (let seen = -1; seen !== this.triggers; ) {
-      seen = this.triggers;
-      await Promise.all(this.looks);
-      await this.site?.idle();
-      await this.outages?.checkIfDue();
-    }
-    this.idle = null;
-  }
-
-  private open(): Promise<Site> {
-    const { state, site } = this;
-    if (site) return Promise.resolve(site);
-    if (state.name === 'opening') return state.opened;
-    if (state.name !== 'asleep')
-      return Promise.reject(refusal('closed', 'The cron has been closed'));
-    const opened = this.host.detached(() => this.connect());
-    this.state = { name: 'opening', opened };
-    return opened;
+    return new OutageWatch({ options, stateDir, reporter, now, detached, enqueue, probe });
   }
 
   private async connect(): Promise<Site> {
@@ -246,9 +198,9 @@ export class Runtime {
       await setImmediate();
       const site = await Site.open({
         ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
-        holdOpenFor: this.holdOpenFor,
+        calls: this.calls,
         workWasCalled: () => this.working !== null,
-        dispatched: (outlook) => this.wakeTimes.update(outlook, this.hasBegun),
+        dispatched: (outlook) => this.triggers.dispatched(outlook),
       });
       const { store } = site.engine;
       this.outages?.storeOpened();
@@ -272,13 +224,13 @@ export class Runtime {
     const { state, site } = this;
     const opened =
       state.name === 'opening' ? state.opened.catch(() => null) : Promise.resolve(site);
-    this.wakeTimes.stop();
+    this.triggers.wakeTimes.stop();
     // No await may come first when the site is open, or a backlog would claim once more.
     site?.drain();
     const alerted = this.outages?.stop();
     const shutDown = async () => {
       const open = await opened;
-      if (open) await open.close(() => Promise.allSettled(this.calls), byHost);
+      if (open) await open.close(byHost);
       else this.idleCache?.leave();
       if (alerted) await within(LAST_ALERT_MS, alerted);
     };
@@ -292,25 +244,4 @@ export class Runtime {
     this.hotReload?.closed();
     for (const listener of this.onClosed.splice(0)) listener();
   }
-}
-
-/**
- * The site's clock, in milliseconds even if `now` gives a Date. It is tried here, since a time that
- * is not a number would be written into every job's state.
- */
-function clockOf({ now }: SiteOptions): () => number {
-  if (now === undefined) return () => Date.now();
-  const time: unknown = now();
-  if (!Number.isFinite(time instanceof Date ? time.getTime() : time)) {
-    throw new TypeError(`The option "now" must give milliseconds, but gave ${String(time)}`);
-  }
-  return () => Number(now());
-}
-
-/** Keeps `work` in the set until it has settled. */
-function track<T>(pending: Set<Promise<unknown>>, work: Promise<T>): Promise<T> {
-  const forget = () => pending.delete(work);
-  pending.add(work);
-  work.then(forget, forget);
-  return work;
 }

@@ -1,5 +1,4 @@
 import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { withBundle } from '../actions/bundled-module.js';
 import { perform } from '../actions/perform.js';
 import { Alerter } from '../alerts/alerter.js';
@@ -7,7 +6,6 @@ import { Channels } from '../alerts/channels.js';
 import { Monitor } from '../alerts/monitor.js';
 import { sendTestAlert } from '../alerts/test-alert.js';
 import { Api } from '../api/api.js';
-import type { Attempt } from '../engine/attempt.js';
 import type { Services } from '../engine/context.js';
 import type { Outlook } from '../engine/dispatcher.js';
 import { Engine } from '../engine/engine.js';
@@ -25,13 +23,12 @@ import { IdleWriter } from './idle-writer.js';
 import { jsonFile } from './json-file.js';
 import { LiveRelease } from './live-release.js';
 import { misreadSchedules } from './misread-schedules.js';
+import type { Pending } from './pending.js';
 import { RunLog } from './run-log.js';
+import { SelfWaits } from './self-waits.js';
 import { Shutdown } from './shutdown.js';
 import { labelStore } from './store-label.js';
 import { unusedDefinitions } from './unused-definitions.js';
-
-/** A run that is still going this long after it called `close()` or `runDue()` may be awaiting it. */
-const CALLER_MS = 500;
 
 export interface SiteSetup extends Omit<Services, 'detached'> {
   host: Host;
@@ -40,7 +37,8 @@ export interface SiteSetup extends Omit<Services, 'detached'> {
   /** Null if the site has another store and names no folder. */
   stateDir: string | null;
   idleCache: IdleCache | null;
-  holdOpenFor<T>(call: Promise<T>): Promise<T>;
+  /** The calls of the API that are under way. */
+  calls: Pending;
   workWasCalled(): boolean;
   dispatched(outlook: Outlook): void;
 }
@@ -51,13 +49,13 @@ export class Site {
   readonly api: Api;
   readonly shutdown: Shutdown;
   readonly idleStops: IdleStops;
+  readonly selfWaits: SelfWaits;
   private readonly folders: Folders | null;
   private readonly monitor: Monitor | null = null;
   private readonly idleWriter: IdleWriter | null;
   private readonly runLog: RunLog | null = null;
   private readonly release: LiveRelease;
-  /** The runs that are waiting for `close()` or `runDue()`. */
-  private readonly callers = new Set<Attempt>();
+  private readonly calls: Pending;
 
   static async open(setup: SiteSetup): Promise<Site> {
     const connection = await connect(setup);
@@ -96,7 +94,7 @@ export class Site {
       handlers: options.handlers ?? {},
       builtInHandlers: channels?.handlers,
       context: options.context,
-      enqueue: ((task, how) => setup.holdOpenFor(this.api.enqueue.one(task, how))) as Enqueue,
+      enqueue: ((task, how) => setup.calls.add(this.api.enqueue.one(task, how))) as Enqueue,
       limits: parseLimits(options.limits ?? {}, options.now === undefined),
       rates: ratesOf(options.limits ?? {}),
       middleware: host.middleware,
@@ -113,6 +111,8 @@ export class Site {
     });
     if (cached?.lastTrigger) engine.clock.triggered(cached.lastTrigger.by, cached.lastTrigger.at);
     this.engine = engine;
+    this.calls = setup.calls;
+    this.selfWaits = new SelfWaits(engine);
     this.shutdown = new Shutdown(engine);
     this.idleStops = new IdleStops(engine, options);
     this.folders = openFolders(engine, options, stateDir);
@@ -184,43 +184,17 @@ export class Site {
     await this.idleWriter?.update();
   }
 
-  /**
-   * `done` waits for every run, so a handler that awaited it would hang until its timeout. If the
-   * call comes from a handler that has not ended soon after, it waits only for the other runs.
-   */
-  exceptForCaller(done: Promise<void>): Promise<void> {
-    const { executor, dispatcher } = this.engine;
-    const { caller } = executor;
-    if (caller === undefined) return done;
-    const isWaiting = (run: Attempt) =>
-      this.callers.has(run) || dispatcher.permits.lenders.has(run);
-    const othersEnded = async () => {
-      this.engine.dispatch();
-      while (dispatcher.isStarting || ![...executor.active].every(isWaiting)) await sleep(20);
-    };
-    const unblock = async () => {
-      await sleep(CALLER_MS, null, { ref: false });
-      if (caller.result !== null) return done;
-      this.callers.add(caller);
-      // Work that is due may need the caller's permit.
-      const lender = dispatcher.isClosing ? undefined : caller;
-      await dispatcher.permits.lend(lender, sleep(0).then(othersEnded));
-      this.callers.delete(caller);
-    };
-    return Promise.race([done, unblock()]);
-  }
-
   /** From now on, nothing new is claimed. */
   drain(): void {
     if (!this.engine.dispatcher.isClosing) this.idleStops.closing();
     this.engine.dispatcher.drain();
   }
 
-  /** `calls` resolves once the calls of the API that are under way have settled. */
-  async close(calls: () => Promise<unknown>, byHost: boolean): Promise<void> {
+  /** `byHost` is true if the host itself is stopping the process. */
+  async close(byHost: boolean): Promise<void> {
     this.drain();
     await this.shutdown.run(async () => {
-      await calls();
+      await this.calls.settled();
       await this.engine.janitor.removeMadeBy(this.engine.me);
       await this.folders?.collecting;
       await this.monitor?.end();
