@@ -13,7 +13,7 @@ import type { Run } from './model/run-view.js';
 import { snapshot } from './model/snapshot.js';
 import type { Enqueued, EnqueueOptions, TaskInput } from './model/task-input.js';
 import type { Handlers, Options } from './options.js';
-import type { Origin } from './runtime/host.js';
+import type { Origin } from './runtime/facade.js';
 import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
 

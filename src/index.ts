@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Cron } from './cron.js';
 import { bundledRoot } from './definitions/bundled-root.js';
 import { checkOptions, type Handlers, type Options } from './options.js';
-import type { Origin } from './runtime/host.js';
+import type { Origin } from './runtime/facade.js';
 
 export type { ActionSummary } from './actions/summary.js';
 export type * from './api/types.js';

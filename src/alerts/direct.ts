@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import type { AlertChannel, AlertTest } from '../api/types.js';
 import type { Executor } from '../engine/executor.js';
 import type { AttemptResult, Claim } from '../engine/source.js';
-import type { StepHost } from '../engine/steps/host.js';
+import type { StepWorker } from '../engine/steps/contract.js';
 import { ALERT_TASK, type Alert } from '../model/alert.js';
 import { alertOf } from './alerter.js';
 import type { Channels } from './channels.js';
@@ -43,7 +43,7 @@ function attempt(executor: Executor, name: string, args: Alert, now: () => numbe
     action: { type: 'handler', name },
     args,
   };
-  const host: StepHost = {
+  const worker: StepWorker = {
     now,
     read: async () => [],
     write: async () => true,
@@ -52,6 +52,6 @@ function attempt(executor: Executor, name: string, args: Alert, now: () => numbe
     giveWay: () => undefined,
   };
   return new Promise<AttemptResult>((resolve) =>
-    executor.start(claim, POLICY, host, (_, result) => resolve(result)),
+    executor.start(claim, POLICY, worker, (_, result) => resolve(result)),
   );
 }

@@ -1,7 +1,7 @@
 import type { Engine } from '../engine/engine.js';
 import { factsOf as jobFacts, lingers } from '../engine/jobs/progress.js';
 import { savedOutput } from '../engine/output/pieces.js';
-import { runKeyOf } from '../engine/steps/host.js';
+import { runKeyOf } from '../engine/steps/contract.js';
 import { advanceOf } from '../engine/steps/saved-steps.js';
 import { bodyOf, factsOf as taskFacts } from '../engine/tasks/records.js';
 import {

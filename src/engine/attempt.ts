@@ -7,8 +7,8 @@ import { SKIPPED } from './middleware.js';
 import { append, type Output, shown, type Tail } from './output/tail.js';
 import { OutputWriter } from './output/writer.js';
 import type { AttemptResult, Claim } from './source.js';
-import type { StepHost, StepOwner } from './steps/host.js';
-import { type Scope, Steps } from './steps/steps.js';
+import type { StepAttempt, StepWorker } from './steps/contract.js';
+import { type RunScope, Steps } from './steps/steps.js';
 import { Suspension } from './steps/suspension.js';
 
 /** A child process takes a moment to die, and a suspended handler to run its `finally` blocks. */
@@ -22,13 +22,13 @@ export interface AttemptSetup {
   timeout: number;
   /** Milliseconds that its code gets to settle once it has been told to stop. */
   grace: number;
-  host: StepHost;
-  scope: AsyncLocalStorage<Scope>;
+  worker: StepWorker;
+  scope: AsyncLocalStorage<RunScope>;
   ended(attempt: Attempt, result: AttemptResult): void;
 }
 
 /** One attempt in this process. It ends when its code settles, or soon after it is stopped. */
-export class Attempt implements StepOwner {
+export class Attempt implements StepAttempt {
   /** Null until it has ended. */
   result: AttemptResult | null = null;
   /** Set if it ended while its code was still running. Resolves when the code has settled. */
@@ -60,7 +60,7 @@ export class Attempt implements StepOwner {
   }
 
   get steps(): Steps {
-    this.usedSteps ??= new Steps(this, this.setup.host, this.setup.scope);
+    this.usedSteps ??= new Steps(this, this.setup.worker, this.setup.scope);
     return this.usedSteps;
   }
 
@@ -145,7 +145,7 @@ export class Attempt implements StepOwner {
     this.writer ??= new OutputWriter(
       tail,
       claim.attempt,
-      (saves) => setup.host.write(claim, saves),
+      (saves) => setup.worker.write(claim, saves),
       at,
     );
     this.writer.flush(at);

@@ -4,7 +4,7 @@ import type { Heartbeat } from './heartbeat.js';
 import { Pacer } from './pacer.js';
 import { Permits } from './permits.js';
 import type { Source } from './source.js';
-import { Worker, type WorkerHost } from './worker.js';
+import { Worker, type WorkerDispatcher } from './worker.js';
 
 const HOLD_OFF_MS = 500;
 
@@ -29,7 +29,7 @@ export interface DispatcherOptions {
 }
 
 /** Decides when work may start in this process, and shares the permits between its workers. */
-export class Dispatcher implements WorkerHost {
+export class Dispatcher implements WorkerDispatcher {
   readonly permits: Permits;
   readonly workers: readonly Worker<unknown>[];
   readonly pacer: Pacer;

@@ -18,8 +18,8 @@ import { HandlerContext } from './handler-context.js';
 import { callThrough } from './middleware.js';
 import type { Reporter } from './reporter.js';
 import type { AttemptResult, Claim } from './source.js';
-import type { StepHost } from './steps/host.js';
-import type { Scope } from './steps/steps.js';
+import type { StepWorker } from './steps/contract.js';
+import type { RunScope } from './steps/steps.js';
 
 const GRACE_MS = 20;
 
@@ -40,7 +40,7 @@ export interface ExecutorOptions {
 /** Calls the code of attempts, and stops those that pass their timeout. */
 export class Executor {
   private readonly attempts = new Set<Attempt>();
-  private readonly current = new AsyncLocalStorage<Scope<Attempt>>();
+  private readonly current = new AsyncLocalStorage<RunScope<Attempt>>();
   private timer: NodeJS.Timeout | undefined;
   private timerAt = Infinity;
 
@@ -87,7 +87,7 @@ export class Executor {
   start(
     claim: Claim,
     { timeout, isolate }: Pick<RunPolicy, 'timeout' | 'isolate'>,
-    host: StepHost,
+    worker: StepWorker,
     onEnd: (attempt: Attempt, result: AttemptResult) => void,
   ): Attempt {
     const { type } = claim.action;
@@ -101,7 +101,7 @@ export class Executor {
     const attempt: Attempt = new Attempt(claim, {
       timeout,
       grace,
-      host,
+      worker,
       scope: this.current,
       ended,
     });

@@ -7,7 +7,7 @@ import { outcomeOf } from './outcome.js';
 import { savedOutput } from './output/pieces.js';
 import type { Permits } from './permits.js';
 import type { AttemptResult, Claim, End, Exchanged, Outcome, Source } from './source.js';
-import { runKeyOf, type StepHost } from './steps/host.js';
+import { runKeyOf, type StepWorker } from './steps/contract.js';
 import { advanceOf, stepsIn } from './steps/saved-steps.js';
 
 const DIED: AttemptResult = {
@@ -17,7 +17,7 @@ const DIED: AttemptResult = {
 };
 
 /** What a worker needs of the dispatcher that feeds it. */
-export interface WorkerHost extends Pick<StepHost, 'suspendedBy' | 'giveWay'> {
+export interface WorkerDispatcher extends Pick<StepWorker, 'suspendedBy' | 'giveWay'> {
   readonly permits: Permits;
   /** Whether new work may be claimed now. */
   readonly mayClaim: boolean;
@@ -51,24 +51,24 @@ export class Worker<Stored> {
   /** How many polls had begun when the last round ended. */
   private pollsAtRound = 0;
   private afterRound: (() => void)[] = [];
-  private readonly stepHost: StepHost;
+  private readonly stepWorker: StepWorker;
 
   constructor(
     private readonly context: EngineContext,
     readonly source: Source<Stored>,
-    private readonly host: WorkerHost,
+    private readonly dispatcher: WorkerDispatcher,
     private readonly heartbeat: Heartbeat,
   ) {
-    this.stepHost = {
+    this.stepWorker = {
       now: context.now,
       read: (run) => context.store.saves(run),
       write: (claim, saves) => source.save(claim as Claim<Stored>, saves),
       canOutwait(fault) {
         context.fault.set(fault);
-        return !host.isClosing;
+        return !dispatcher.isClosing;
       },
-      suspendedBy: () => host.suspendedBy(),
-      giveWay: () => host.giveWay(),
+      suspendedBy: () => dispatcher.suspendedBy(),
+      giveWay: () => dispatcher.giveWay(),
     };
   }
 
@@ -79,7 +79,7 @@ export class Worker<Stored> {
 
   /** Claims and starts up to `count` attempts. */
   claim(count: number): void {
-    this.host.permits.take(count);
+    this.dispatcher.permits.take(count);
     this.reserved += count;
     this.write();
   }
@@ -140,7 +140,7 @@ export class Worker<Stored> {
   }
 
   private async writeRounds(): Promise<void> {
-    const { host } = this;
+    const { dispatcher } = this;
     let ends: End<Stored>[] = [];
     let waiters: (() => void)[] = [];
     try {
@@ -153,19 +153,19 @@ export class Worker<Stored> {
         ends = this.takeEnds();
         if (this.afterRound.length > 0) waiters = this.afterRound.splice(0);
         const { reserved } = this;
-        const exchanged = await this.source.exchange(ends, host.mayClaim ? reserved : 0);
+        const exchanged = await this.source.exchange(ends, dispatcher.mayClaim ? reserved : 0);
         this.reserved -= reserved;
-        host.permits.giveBack(reserved - exchanged.claimed.length);
+        dispatcher.permits.giveBack(reserved - exchanged.claimed.length);
         this.lastError = null;
         const written = ends;
         ends = [];
         this.settle(written, exchanged);
         if (waiters.length > 0) for (const resolve of waiters.splice(0)) resolve();
-        host.dispatch();
+        dispatcher.dispatch();
       } while (this.ends.length > 0 || this.reserved > 0 || this.afterRound.length > 0);
     } catch (error) {
       this.ends.unshift(...ends);
-      host.permits.giveBack(this.reserved);
+      dispatcher.permits.giveBack(this.reserved);
       this.reserved = 0;
       this.lastError = error ?? 'no reason given';
       this.context.fault.set(error);
@@ -173,7 +173,7 @@ export class Worker<Stored> {
     }
     this.isWriting = false;
     this.pollsAtRound = this.context.poller.begun;
-    host.dispatch();
+    dispatcher.dispatch();
   }
 
   /** A store takes one end for a job or task in each call, so a second waits for the next round. */
@@ -204,20 +204,20 @@ export class Worker<Stored> {
 
   private start(claim: Claim<Stored>): void {
     const { executor, reporter } = this.context;
-    const { host } = this;
+    const { dispatcher } = this;
     this.held.add(claim);
-    if (host.hasAborted) {
-      host.permits.giveBack(1);
+    if (dispatcher.hasAborted) {
+      dispatcher.permits.giveBack(1);
       this.ends.push({ type: 'release', claim, outcome: null });
       return;
     }
     // A run that has ended its process before must not keep taking others with it.
-    const goOn = claim.interruptions > 0 ? host.holdOff() : undefined;
+    const goOn = claim.interruptions > 0 ? dispatcher.holdOff() : undefined;
     if (reporter.wants('running')) reporter.run(runRecord(claim, RUNNING, claim.startedAt));
     const attempt = executor.start(
       claim,
       this.source.policy(claim),
-      this.stepHost,
+      this.stepWorker,
       (ended, result) => {
         goOn?.();
         this.finish(claim, ended, result);
@@ -242,10 +242,10 @@ export class Worker<Stored> {
     this.ends.push({ type: overrun ? 'overrun' : 'finish', claim, outcome });
     if (overrun) this.releaseAfter(overrun, claim, outcome);
     this.source.ended(claim);
-    this.host.permits.release(attempt);
+    this.dispatcher.permits.release(attempt);
     if (this.isStarting) return;
     this.write();
-    this.host.dispatch();
+    this.dispatcher.dispatch();
   }
 
   private releaseAfter(overrun: Promise<void>, claim: Claim<Stored>, outcome: Outcome): void {

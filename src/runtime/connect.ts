@@ -2,11 +2,11 @@ import type { Reporter } from '../engine/reporter.js';
 import type { StoreFault } from '../engine/store-fault.js';
 import type { Connection } from '../store/contract.js';
 import { fileStore } from '../store/file/store.js';
-import type { Host } from './host.js';
+import type { Facade } from './facade.js';
 import type { IdleCache } from './idle-cache.js';
 
 interface Connecting {
-  host: Host;
+  facade: Facade;
   me: string;
   stateDir: string | null;
   idleCache: IdleCache | null;
@@ -16,8 +16,8 @@ interface Connecting {
 
 /** Connects to the site's store. */
 export async function connect(setup: Connecting): Promise<Connection> {
-  const { host, me, idleCache, reporter, fault } = setup;
-  const { store } = host.options;
+  const { facade, me, idleCache, reporter, fault } = setup;
+  const { store } = facade.options;
   const dir = setup.stateDir as string;
   const own =
     store ?? fileStore(dir, (problem) => reporter.problem(problem), idleCache?.heldJournal);

@@ -13,7 +13,7 @@ import { hostZone, hostZoneWarning } from '../schedule/host-zone.js';
 import { checkZone } from '../schedule/zone.js';
 import type { Settings } from '../store/contract.js';
 import { siteKey } from '../store/file/location.js';
-import type { SiteOptions } from './host.js';
+import type { SiteOptions } from './facade.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 10 * 60_000;

@@ -1,4 +1,4 @@
-import type { Host, Origin } from './host.js';
+import type { Facade, Origin } from './facade.js';
 
 /** What is needed of a runtime. It may be that of another copy of this package. */
 interface Closable {
@@ -14,7 +14,7 @@ interface Entry {
   loadedAt: number;
   marks: Set<string>;
   /** Its own cron, and those that it has replaced. Weak, since each holds a version of the app. */
-  hosts: WeakRef<Host>[];
+  facades: WeakRef<Facade>[];
 }
 
 /** On the global object, which outlives a reload of this package too. */
@@ -28,8 +28,8 @@ const shared = globalThis as { [ENTRIES]?: Set<Entry> };
 export class HotReload {
   private readonly entry: Entry;
 
-  constructor(runtime: Closable, key: string, host: Host, { madeAt, stack }: Origin) {
-    const { bundle, jobs = [], handlers = {} } = host.options;
+  constructor(runtime: Closable, key: string, facade: Facade, { madeAt, stack }: Origin) {
+    const { bundle, jobs = [], handlers = {} } = facade.options;
     // Crons that have none of these in common are separate parts of one program.
     const marks = new Set([
       ...(bundle ? ['bundle'] : []),
@@ -38,7 +38,7 @@ export class HotReload {
       ...(/[^\s(]+?(?=(\?.*)?:\d+:\d+\)?$)/m.exec(stack)?.slice(0, 1) ?? []),
     ]);
     const loadedAt = performance.now();
-    this.entry = { runtime, key, madeAt, loadedAt, marks, hosts: [new WeakRef(host)] };
+    this.entry = { runtime, key, madeAt, loadedAt, marks, facades: [new WeakRef(facade)] };
   }
 
   /** Call it with the keys that show a cron to be on the same store, once they are known. */
@@ -50,8 +50,8 @@ export class HotReload {
       const [older, newer] = other.madeAt < own.madeAt ? [other, own] : [own, other];
       if (other === own || !entries.has(own) || !isReload(older, newer)) continue;
       entries.delete(older);
-      for (const host of older.hosts) host.deref()?.replace(newer.runtime);
-      newer.hosts.push(...older.hosts);
+      for (const facade of older.facades) facade.deref()?.replace(newer.runtime);
+      newer.facades.push(...older.facades);
       // Its runs end, or are suspended at their next save and go on with the new code.
       older.runtime.close(undefined).catch(() => {});
     }

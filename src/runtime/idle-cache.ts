@@ -6,7 +6,7 @@ import type { Outlook } from '../engine/dispatcher.js';
 import { RENEW_MS, type Settings, TRIGGER_NOTE_MS } from '../store/contract.js';
 import { type HeldJournal, journalPath, latestGeneration } from '../store/file/names.js';
 import { Presence } from '../store/file/presence.js';
-import type { SiteOptions } from './host.js';
+import type { SiteOptions } from './facade.js';
 import { type JsonFile, jsonFile } from './json-file.js';
 
 /** An entry older than this is not trusted, so that nothing it has missed can last. */

@@ -1,6 +1,6 @@
 import type { Engine } from '../engine/engine.js';
 import type { Problem } from '../model/problem.js';
-import type { SiteOptions } from './host.js';
+import type { SiteOptions } from './facade.js';
 import { hasRetryBehindOverrun, hasWorkLeft, KeepAwake } from './keep-awake.js';
 
 /** Work that a stop has left for this long is waiting for a visitor. A deploy takes less. */

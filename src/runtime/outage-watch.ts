@@ -2,7 +2,7 @@ import type { Services } from '../engine/context.js';
 import type { Enqueue } from '../model/action.js';
 import type { Problem } from '../model/problem.js';
 import { HOUR, MINUTE } from '../schedule/civil.js';
-import type { SiteOptions } from './host.js';
+import type { SiteOptions } from './facade.js';
 import { OutageMarker } from './outage-marker.js';
 import { ResumeTimer } from './resume-timer.js';
 

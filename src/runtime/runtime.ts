@@ -14,7 +14,7 @@ import { parseDuration } from '../schedule/duration.js';
 import type { Duration } from '../schedule/types.js';
 import { stateDirOf } from '../store/file/location.js';
 import { newMemberId } from '../store/member.js';
-import type { Host, SiteOptions } from './host.js';
+import type { Facade, SiteOptions } from './facade.js';
 import { HotReload } from './hot-reload.js';
 import { IdleCache } from './idle-cache.js';
 import { OutageWatch } from './outage-watch.js';
@@ -60,22 +60,23 @@ export class Runtime implements Triggered {
   private working: Promise<void> | null = null;
   private readonly onClosed: (() => void)[] = [];
 
-  constructor(private readonly host: Host) {
-    const { events } = host;
-    const { root, stateDir, store } = host.options;
-    const options = projectOptions(host.options);
+  constructor(private readonly facade: Facade) {
+    const { events } = facade;
+    const { root, stateDir, store } = facade.options;
+    const options = projectOptions(facade.options);
     this.options = options;
     this.now = siteClock(options);
     this.stateDir = store && stateDir === undefined ? null : stateDirOf(root, stateDir);
     const ownStore = store ? undefined : (this.stateDir as string);
     if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
-    this.idleCache = ownStore ? new IdleCache(ownStore, options, host.middleware, this.me) : null;
+    this.idleCache = ownStore ? new IdleCache(ownStore, options, facade.middleware, this.me) : null;
     this.reporter = new Reporter(events, options.logger ?? console);
     this.fault = new StoreFault(this.reporter, ownStore, () => this.outages?.storeFailed());
-    const sendsAlerts = options.alerts && !options.guest && !host.isBuilding;
+    const sendsAlerts = options.alerts && !options.guest && !facade.isBuilding;
     this.outages = sendsAlerts ? this.watchOutages() : null;
-    this.triggers = new Triggers(host, this);
-    this.hotReload = host.origin && new HotReload(this, ownStore ?? this.me, host, host.origin);
+    this.triggers = new Triggers(facade, this);
+    this.hotReload =
+      facade.origin && new HotReload(this, ownStore ?? this.me, facade, facade.origin);
     if (ownStore) this.hotReload?.sharesStoreWith([ownStore]);
   }
 
@@ -100,7 +101,7 @@ export class Runtime implements Triggered {
   }
 
   runDue(): Promise<void> {
-    const done = keepingAlive(this.wake(this.host.options.guest ? 'cli' : 'api'));
+    const done = keepingAlive(this.wake(this.facade.options.guest ? 'cli' : 'api'));
     return this.site?.selfWaits.exceptForCaller(done) ?? done;
   }
 
@@ -167,7 +168,7 @@ export class Runtime implements Triggered {
     if (state.name === 'opening') return state.opened;
     if (state.name !== 'asleep')
       return Promise.reject(refusal('closed', 'The cron has been closed'));
-    const opened = this.host.detached(() => this.connect());
+    const opened = this.facade.detached(() => this.connect());
     this.state = { name: 'opening', opened };
     return opened;
   }
@@ -183,28 +184,28 @@ export class Runtime implements Triggered {
 
   private watchOutages(): OutageWatch {
     const { options, stateDir, reporter, now } = this;
-    const { detached } = this.host;
+    const { detached } = this.facade;
     const enqueue = ((task, how) => this.call((api) => api.enqueue.one(task, how))) as Enqueue;
     const probe = async () => (await this.examine()).ofStore;
     return new OutageWatch({ options, stateDir, reporter, now, detached, enqueue, probe });
   }
 
   private async connect(): Promise<Site> {
-    const { host, options, me, now, stateDir, idleCache, reporter, fault } = this;
+    const { facade, options, me, now, stateDir, idleCache, reporter, fault } = this;
     try {
       // Loading blocks the event loop, so visitors are let in before it and after it.
       await setImmediate();
       const { Site } = await import('./site.js');
       await setImmediate();
       const site = await Site.open({
-        ...{ host, options, me, now, stateDir, idleCache, reporter, fault },
+        ...{ facade, options, me, now, stateDir, idleCache, reporter, fault },
         calls: this.calls,
         workWasCalled: () => this.working !== null,
         dispatched: (outlook) => this.triggers.dispatched(outlook),
       });
       const { store } = site.engine;
       this.outages?.storeOpened();
-      if (store.remote) host.gate.lookLessOften();
+      if (store.remote) facade.gate.lookLessOften();
       this.onClosed.push(closeOnHostExit((timeout) => this.close(timeout, true)));
       const { state } = this;
       this.state = state.name === 'closing' ? { ...state, site } : { name: 'open', site };
@@ -234,7 +235,7 @@ export class Runtime implements Triggered {
       else this.idleCache?.leave();
       if (alerted) await within(LAST_ALERT_MS, alerted);
     };
-    const closed = this.host.detached(() => shutDown().finally(() => this.finishClosing()));
+    const closed = this.facade.detached(() => shutDown().finally(() => this.finishClosing()));
     this.state = { name: 'closing', opened, site, closed };
     return this.state;
   }

@@ -16,7 +16,7 @@ import { type Folders, openFolders } from '../queue/folders.js';
 import type { Connection } from '../store/contract.js';
 import { connect } from './connect.js';
 import { SiteDefinitions } from './definitions.js';
-import type { Host, SiteOptions } from './host.js';
+import type { Facade, SiteOptions } from './facade.js';
 import type { IdleCache } from './idle-cache.js';
 import { IdleStops } from './idle-stops.js';
 import { IdleWriter } from './idle-writer.js';
@@ -31,7 +31,7 @@ import { labelStore } from './store-label.js';
 import { unusedDefinitions } from './unused-definitions.js';
 
 export interface SiteSetup extends Omit<Services, 'detached'> {
-  host: Host;
+  facade: Facade;
   /** The cron's own, with a root that is build output taken back to its project. */
   options: SiteOptions;
   /** Null if the site has another store and names no folder. */
@@ -62,7 +62,7 @@ export class Site {
     try {
       const site = new Site(setup, connection);
       // A store that cannot be read or written is reported at the first refresh.
-      await site.introduce(setup.host.options).catch(() => {});
+      await site.introduce(setup.facade.options).catch(() => {});
       return site;
     } catch (error) {
       await connection.close().catch(() => {});
@@ -71,8 +71,8 @@ export class Site {
   }
 
   private constructor(setup: SiteSetup, store: Connection) {
-    const { host, options, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
-    const { gate } = host;
+    const { facade, options, me, now, stateDir, idleCache, reporter, fault, workWasCalled } = setup;
+    const { gate } = facade;
     const { root, guest = false, runLog } = options;
     const cached = idleCache?.handOver();
     // A guest may read other files than the site does, and would keep replacing the site's cache.
@@ -84,7 +84,7 @@ export class Site {
       cached?.watched ?? null,
       parsed,
     );
-    this.release = new LiveRelease(host.options.root, () => engine.poller.settings);
+    this.release = new LiveRelease(facade.options.root, () => engine.poller.settings);
     const { follow } = this.release;
     const channels = options.alerts && new Channels(options.alerts, options.handlers ?? {});
     const openingProblems = channels?.problems ?? [];
@@ -97,7 +97,7 @@ export class Site {
       enqueue: ((task, how) => setup.calls.add(this.api.enqueue.one(task, how))) as Enqueue,
       limits: parseLimits(options.limits ?? {}, options.now === undefined),
       rates: ratesOf(options.limits ?? {}),
-      middleware: host.middleware,
+      middleware: facade.middleware,
       scriptHost: options.scriptHost ?? null,
       concurrency: options.concurrency ?? 4,
       executes: () => guest || options.execute !== false || workWasCalled(),
@@ -107,7 +107,7 @@ export class Site {
         this.idleStops.keepAwake?.update();
       },
       foundKilled: () => this.idleStops.noteStop(false),
-      detached: host.detached,
+      detached: facade.detached,
     });
     if (cached?.lastTrigger) engine.clock.triggered(cached.lastTrigger.by, cached.lastTrigger.at);
     this.engine = engine;
@@ -116,7 +116,7 @@ export class Site {
     this.shutdown = new Shutdown(engine);
     this.idleStops = new IdleStops(engine, options);
     this.folders = openFolders(engine, options, stateDir);
-    const startsWork = () => !(guest || host.isBuilding) || workWasCalled();
+    const startsWork = () => !(guest || facade.isBuilding) || workWasCalled();
     this.api = new Api(engine, {
       folders: this.folders,
       maxTaskBytes: options.queue?.maxTaskBytes,
@@ -132,7 +132,7 @@ export class Site {
     });
     if (channels?.handlerNames.size) {
       const alerter = new Alerter(engine, this.api, channels);
-      this.monitor = new Monitor(engine, alerter, host.events, startsWork);
+      this.monitor = new Monitor(engine, alerter, facade.events, startsWork);
     }
     const alertsDueAt = () => this.monitor?.dueAt ?? Infinity;
     // A site with queue folders has to look into them at every trigger, so it never sleeps.
@@ -144,7 +144,7 @@ export class Site {
     if (runLog !== undefined) {
       const { path, maxBytes } = typeof runLog === 'string' ? { path: runLog } : runLog;
       const log = new RunLog(resolve(root, path), maxBytes, (found) => reporter.problem(found));
-      host.events.on('run', (run) => log.add(run));
+      facade.events.on('run', (run) => log.add(run));
       this.runLog = log;
     }
     for (const problem of openingProblems) reporter.problem(problem);

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Outlook } from '../engine/dispatcher.js';
 import type { StoreFault } from '../engine/store-fault.js';
 import type { Trigger } from '../model/run.js';
-import type { Host } from './host.js';
+import type { Facade } from './facade.js';
 import type { IdleCache } from './idle-cache.js';
 import { Pending } from './pending.js';
 import type { Site } from './site.js';
@@ -32,10 +32,10 @@ export class Triggers {
   private idle: Promise<void> | null = null;
 
   constructor(
-    private readonly host: Host,
+    private readonly facade: Facade,
     private readonly runtime: Triggered,
   ) {
-    this.wakeTimes = new WakeTimes(host, runtime.now, () => this.resume());
+    this.wakeTimes = new WakeTimes(facade, runtime.now, () => this.resume());
   }
 
   /**
@@ -43,7 +43,7 @@ export class Triggers {
    * get the same promise, so a process that is never idle does not collect them.
    */
   trigger(by: Trigger, budget: number | undefined): Promise<void> {
-    return this.host.detached(() => {
+    return this.facade.detached(() => {
       this.count++;
       this.budget = budget;
       void this.looks.add(this.look(by, budget));

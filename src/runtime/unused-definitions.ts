@@ -7,7 +7,7 @@ import type { JobEntry } from '../engine/jobs/entry.js';
 import { isAlert } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
 import { TASK_PAGE } from '../store/task-pages.js';
-import type { SiteOptions } from './host.js';
+import type { SiteOptions } from './facade.js';
 
 const FILE_NAMES = ['cronjobs.xml', 'cronjob.xml'];
 const MAX_SUBFOLDERS = 100;

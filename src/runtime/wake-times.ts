@@ -1,6 +1,6 @@
 import type { Outlook } from '../engine/dispatcher.js';
 import type { Trigger } from '../model/run.js';
-import type { Host } from './host.js';
+import type { Facade } from './facade.js';
 import { ResumeTimer } from './resume-timer.js';
 import { WakeTimer } from './wake-timer.js';
 
@@ -27,12 +27,12 @@ export class WakeTimes {
   private lookedAt: number | undefined;
 
   constructor(
-    private readonly host: Host,
+    private readonly facade: Facade,
     private readonly now: () => number,
     /** Goes on with the begun work that is due. Gives false if it has to be called again. */
     resume: () => Promise<boolean>,
   ) {
-    const { timer, guest = false } = host.options;
+    const { timer, guest = false } = facade.options;
     this.resumeTimer = new ResumeTimer(now, resume);
     this.needsTrigger = guest;
     if (timer && !guest) this.startTimer();
@@ -41,7 +41,7 @@ export class WakeTimes {
   /** From now on, slots start on time with no visitor. */
   startTimer(): void {
     if (this.timer || this.isStopped) return;
-    const { gate, detached } = this.host;
+    const { gate, detached } = this.facade;
     const timer = new WakeTimer(
       () => void gate.trigger('timer'),
       () => gate.lookEveryMs,
@@ -51,7 +51,7 @@ export class WakeTimes {
   }
 
   noteLook(at: number): void {
-    this.host.gate.noteLook(at);
+    this.facade.gate.noteLook(at);
     this.lookedAt = at;
   }
 
@@ -72,7 +72,7 @@ export class WakeTimes {
 
   /** Until `hasBegun`, the process may be a script that only reads, so it resumes nothing. */
   update({ dueAt, resumesAt, isIdle, isOutOfBudget }: Outlook, hasBegun: boolean): void {
-    const { gate, options } = this.host;
+    const { gate, options } = this.facade;
     const resumes = hasBegun && !isOutOfBudget && !this.needsTrigger;
     this.resumeTimer.set(resumes ? resumesAt : Infinity);
     gate.setDueAt(this.isStopped ? Infinity : dueAt);
@@ -97,7 +97,7 @@ export class WakeTimes {
   }
 
   private async retry(): Promise<boolean> {
-    if (this.failed) void this.host.gate.trigger(this.failed.by, this.failed.budget);
+    if (this.failed) void this.facade.gate.trigger(this.failed.by, this.failed.budget);
     return true;
   }
 }

@@ -1,6 +1,6 @@
 import type { SuspendedBy } from '../../model/step.js';
 import { MAX_DELAY } from '../../model/time.js';
-import type { StepHost, StepOwner } from './host.js';
+import type { StepAttempt, StepWorker } from './contract.js';
 import { Suspension, tolerateUnhandled } from './suspension.js';
 
 /** A call of `step`, `checkpoint` or `sleep` that has not returned. */
@@ -34,8 +34,8 @@ export class Calls {
   private readonly thrown = new Map<Error, () => void>();
 
   constructor(
-    private readonly owner: StepOwner,
-    private readonly host: StepHost,
+    private readonly attempt: StepAttempt,
+    private readonly worker: StepWorker,
   ) {}
 
   /** Runs `work` as one call, and gives the promise for the run's code. */
@@ -71,7 +71,7 @@ export class Calls {
 
   /** Resolves at `until`, if the attempt lasts that long. Rejects when the attempt is stopped. */
   wait(call: Call, until = Infinity): Promise<void> {
-    const { stopReason } = this.owner;
+    const { stopReason } = this.attempt;
     if (stopReason) return Promise.reject(this.toThrow(stopReason));
     return new Promise((resolve, reject) => this.setWait(call, { until, resolve, reject }));
   }
@@ -157,7 +157,7 @@ export class Calls {
   private readonly review = (): void => {
     this.isReviewDue = false;
     clearTimeout(this.sleepTimer);
-    const { owner, windDown, finished } = this;
+    const { attempt, windDown, finished } = this;
     let until = Infinity;
     let isAwaited = false;
     for (const call of this.open) {
@@ -168,12 +168,12 @@ export class Calls {
     if (this.isBusy()) {
       if (until < Infinity && !windDown) this.wakeSleepersAt(until);
     } else if (finished) {
-      if (windDown instanceof Suspension) owner.stop('suspended', windDown);
+      if (windDown instanceof Suspension) attempt.stop('suspended', windDown);
       for (const resolve of finished.splice(0)) resolve();
     } else if (!isAwaited) return;
-    else if (owner.stopReason) owner.abandon();
+    else if (attempt.stopReason) attempt.abandon();
     else {
-      owner.stop('suspended', windDown ?? new Suspension('sleep', until));
+      attempt.stop('suspended', windDown ?? new Suspension('sleep', until));
       this.reviewSoon();
     }
   };
@@ -181,13 +181,13 @@ export class Calls {
   /** A sleep that ends while other steps are at work needs no suspension. */
   private wakeSleepersAt(until: number): void {
     const wake = () => {
-      const now = this.host.now();
+      const now = this.worker.now();
       for (const call of this.open) {
         if (call.wait && call.wait.until <= now) this.endWait(call).resolve?.();
       }
       this.reviewSoon();
     };
-    const delay = Math.min(Math.max(until - this.host.now(), 10), MAX_DELAY);
+    const delay = Math.min(Math.max(until - this.worker.now(), 10), MAX_DELAY);
     this.sleepTimer = setTimeout(wake, delay).unref();
   }
 }

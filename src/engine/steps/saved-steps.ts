@@ -11,7 +11,7 @@ import {
 import { Batcher, portions } from '../../store/batcher.js';
 import type { Save } from '../../store/contract.js';
 import { isOutput, SAVES_PER_WRITE, sizeOf } from '../../store/saves.js';
-import { runKeyOf, type StepHost, type StepOwner } from './host.js';
+import { runKeyOf, type StepAttempt, type StepWorker } from './contract.js';
 
 const RETRY_MS = 500;
 
@@ -44,10 +44,10 @@ export class SavedSteps {
   });
 
   constructor(
-    private readonly owner: StepOwner,
-    private readonly host: StepHost,
+    private readonly attempt: StepAttempt,
+    private readonly worker: StepWorker,
   ) {
-    if (owner.claim.attempt > 1) this.loading = this.load();
+    if (attempt.claim.attempt > 1) this.loading = this.load();
   }
 
   get summary(): StepSummary | undefined {
@@ -73,7 +73,7 @@ export class SavedSteps {
    * would have saved too much.
    */
   save(name: string, state: StepState, value: string, until?: number): Promise<void> {
-    const { last, owner } = this;
+    const { last, attempt } = this;
     const earlier = this.byName.get(name);
     if (this.size + sizeOf({ name, value }) - (earlier ? sizeOf(earlier) : 0) > MAX_RUN_BYTES) {
       throw new RangeError(
@@ -86,8 +86,8 @@ export class SavedSteps {
       state,
       until,
       done: (last?.note.done ?? 0) + (state === 'done' ? 1 : 0),
-      attempt: isNew ? owner.claim.attempt : (last?.note.attempt ?? 0),
-      progress: owner.progress,
+      attempt: isNew ? attempt.claim.attempt : (last?.note.attempt ?? 0),
+      progress: attempt.progress,
     };
     const save = { name, seq: (last?.seq ?? 0) + 1, note, value };
     this.keep(save);
@@ -103,34 +103,34 @@ export class SavedSteps {
   }
 
   private async load(): Promise<void> {
-    const { owner, host } = this;
-    const saves = await this.untilAnswered(() => host.read(runKeyOf(owner.claim)));
+    const { attempt, worker } = this;
+    const saves = await this.untilAnswered(() => worker.read(runKeyOf(attempt.claim)));
     for (const save of stepsIn(saves ?? [])) this.keep(save);
-    owner.progress ??= this.last?.note.progress;
+    attempt.progress ??= this.last?.note.progress;
     this.loading = null;
   }
 
   private async write(all: Save[]): Promise<undefined[]> {
-    const { owner, host } = this;
+    const { attempt, worker } = this;
     const saves = all.length === 1 ? all : [...new Map(all.map((s) => [s.name, s])).values()];
-    const isKept = await this.untilAnswered(() => host.write(owner.claim, saves));
-    if (isKept === false) owner.stop('interrupted', 'Another process has taken the run over');
+    const isKept = await this.untilAnswered(() => worker.write(attempt.claim, saves));
+    if (isKept === false) attempt.stop('interrupted', 'Another process has taken the run over');
     if (isKept) {
-      this.hasAdvanced ||= all.at(-1)?.note.attempt === owner.claim.attempt;
-      owner.restartTimeout();
+      this.hasAdvanced ||= all.at(-1)?.note.attempt === attempt.claim.attempt;
+      attempt.restartTimeout();
     }
     return [];
   }
 
   /** An outage must not cost the work that a step has done, so the run waits for the store. */
   private async untilAnswered<T>(ask: () => Promise<T>): Promise<T | undefined> {
-    while (this.owner.stopReason === null) {
+    while (this.attempt.stopReason === null) {
       try {
         return await ask();
       } catch (fault) {
         if (isFull(fault)) throw fault;
-        if (this.host.canOutwait(fault)) await setTimeout(RETRY_MS);
-        else this.owner.stop('interrupted', 'Its process was shutting down');
+        if (this.worker.canOutwait(fault)) await setTimeout(RETRY_MS);
+        else this.attempt.stop('interrupted', 'Its process was shutting down');
       }
     }
     return undefined;

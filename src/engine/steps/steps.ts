@@ -6,7 +6,7 @@ import { MAX_SAVE_BYTES, type StepContext, type StepState } from '../../model/st
 import { parseDuration } from '../../schedule/duration.js';
 import { PIECE_NAME } from '../output/pieces.js';
 import { type Call, Calls } from './calls.js';
-import type { StepHost, StepOwner } from './host.js';
+import type { StepAttempt, StepWorker } from './contract.js';
 import { SavedSteps } from './saved-steps.js';
 
 const MAX_NAME_LENGTH = 200;
@@ -14,8 +14,8 @@ const MAX_NAME_LENGTH = 200;
 const LAST_TIME = 8.64e15;
 
 /** The async context of a run's code. */
-export interface Scope<Owner = StepOwner> {
-  attempt: Owner;
+export interface RunScope<Of = StepAttempt> {
+  attempt: Of;
   /** The step in whose function the code is. */
   call?: Call;
 }
@@ -38,18 +38,18 @@ export class Steps {
   private readonly names = new Set<string>();
 
   constructor(
-    private readonly owner: StepOwner,
-    private readonly host: StepHost,
-    private readonly scope: AsyncLocalStorage<Scope>,
+    private readonly attempt: StepAttempt,
+    private readonly worker: StepWorker,
+    private readonly scope: AsyncLocalStorage<RunScope>,
   ) {
-    this.saved = new SavedSteps(owner, host);
-    this.calls = new Calls(owner, host);
+    this.saved = new SavedSteps(attempt, worker);
+    this.calls = new Calls(attempt, worker);
   }
 
   step(name: string, work: (step: StepContext) => unknown): Promise<unknown> {
     return this.named('step', name, async (call) => {
       if (typeof work !== 'function') throw new TypeError(`Step "${name}" needs a function`);
-      const { saved, calls, owner } = this;
+      const { saved, calls, attempt } = this;
       const earlier = saved.get(name);
       if (earlier?.note.state === 'done') return parse(earlier.value);
       if (calls.windDown) return calls.wait(call);
@@ -61,7 +61,7 @@ export class Steps {
       };
       let result: unknown;
       try {
-        result = await this.scope.run({ attempt: owner, call }, work, context);
+        result = await this.scope.run({ attempt, call }, work, context);
       } catch (error) {
         if (!begun.wasCut) throw error;
       } finally {
@@ -74,11 +74,11 @@ export class Steps {
 
   sleep(name: string, when: unknown): Promise<unknown> {
     return this.named('sleep', name, async (call) => {
-      const { saved, calls, host } = this;
+      const { saved, calls, worker } = this;
       const earlier = saved.get(name)?.note;
       if (earlier?.state === 'done') return;
-      const until = earlier?.until ?? endOfSleep(name, when, host.now());
-      if (until > host.now()) {
+      const until = earlier?.until ?? endOfSleep(name, when, worker.now());
+      if (until > worker.now()) {
         if (earlier?.until === undefined) await this.save(name, 'sleeping', undefined, until);
         await calls.wait(call, until);
       }
@@ -88,14 +88,14 @@ export class Steps {
 
   /** Fails the run for good, since another attempt would repeat the step's work only to fail again. */
   refuse(name: string, why: string): void {
-    this.owner.stop('failed', new Error(`Step "${name}" cannot be saved: ${why}`));
+    this.attempt.stop('failed', new Error(`Step "${name}" cannot be saved: ${why}`));
   }
 
   private named(kind: string, name: string, work: (call: Call) => Promise<unknown>) {
-    const { calls, owner, saved } = this;
+    const { calls, attempt, saved } = this;
     const scope = this.scope.getStore();
-    return calls.make(scope?.attempt === owner ? scope.call : undefined, async (call) => {
-      if (owner.stopReason && calls.hasThrown(owner.stopReason)) return calls.park(call);
+    return calls.make(scope?.attempt === attempt ? scope.call : undefined, async (call) => {
+      if (attempt.stopReason && calls.hasThrown(attempt.stopReason)) return calls.park(call);
       if (typeof name !== 'string' || name === '' || name.length > MAX_NAME_LENGTH) {
         throw new TypeError(`${kind} takes a name first, of 1 to ${MAX_NAME_LENGTH} characters`);
       }
@@ -110,15 +110,15 @@ export class Steps {
       this.names.add(name);
       if (saved.loading) await saved.loading;
       // Going over many saved steps takes time too.
-      if (saved.get(name)) await this.host.giveWay();
-      return owner.stopReason ? calls.wait(call) : work(call);
+      if (saved.get(name)) await this.worker.giveWay();
+      return attempt.stopReason ? calls.wait(call) : work(call);
     });
   }
 
   private async checkpoint(step: Begun, call: Call, cursor: unknown): Promise<void> {
     if (step.hasReturned) throw new Error(`Step "${step.name}" has ended, and takes no checkpoint`);
     await this.save(step.name, 'begun', cursor);
-    const reason = this.owner.stopReason ?? this.calls.windDown;
+    const reason = this.attempt.stopReason ?? this.calls.windDown;
     if (reason === null) return;
     if (step.wasCut) return this.calls.park(call);
     step.wasCut = true;
@@ -126,10 +126,10 @@ export class Steps {
   }
 
   private async complete(call: Call, name: string, result: unknown): Promise<unknown> {
-    const { calls, owner } = this;
+    const { calls, attempt } = this;
     const copy = await this.save(name, 'done', result);
     // Another step that is at work may be waiting for this result.
-    const givesWay = owner.stopReason || (calls.windDown && !calls.isBusy(call));
+    const givesWay = attempt.stopReason || (calls.windDown && !calls.isBusy(call));
     return givesWay ? calls.wait(call) : copy;
   }
 
@@ -138,8 +138,8 @@ export class Steps {
    * stopped, since code that heeds its signal returns with its work half done.
    */
   private async save(name: string, state: StepState, value: unknown, until?: number) {
-    const { owner, host } = this;
-    if (owner.stopReason) return undefined;
+    const { attempt, worker } = this;
+    if (attempt.stopReason) return undefined;
     let copy: unknown;
     try {
       const subject = state === 'begun' ? 'cursor' : 'result';
@@ -148,10 +148,10 @@ export class Steps {
     } catch (error) {
       this.refuse(name, messageOf(error));
     }
-    const turn = host.giveWay();
+    const turn = worker.giveWay();
     if (turn) await turn;
     // A sleep suspends the run by itself, and for longer.
-    if (state !== 'sleeping') this.calls.suspendFor(host.suspendedBy());
+    if (state !== 'sleeping') this.calls.suspendFor(worker.suspendedBy());
     return copy;
   }
 }

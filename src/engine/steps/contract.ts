@@ -3,7 +3,7 @@ import type { RunKey, Save } from '../../store/contract.js';
 import type { Claim } from '../source.js';
 
 /** What steps need of the worker whose attempt they are part of. */
-export interface StepHost {
+export interface StepWorker {
   now(): number;
   read(run: RunKey): Promise<Save[]>;
   /** False if the claim is no longer ours. */
@@ -17,7 +17,7 @@ export interface StepHost {
 }
 
 /** What steps need of their attempt. */
-export interface StepOwner {
+export interface StepAttempt {
   readonly claim: Claim;
   progress: Progress | undefined;
   /** Why it was stopped, or that it has ended. Null while its code may go on. */

@@ -14,8 +14,8 @@ export interface Origin {
   stack: string;
 }
 
-/** What a cron gives to its runtime. */
-export interface Host extends Pick<Services, 'detached'> {
+/** What the facade, which is the public `Cron` object, gives to its runtime. */
+export interface Facade extends Pick<Services, 'detached'> {
   options: SiteOptions;
   gate: Gate;
   events: EventEmitter;
