@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import * as routes from '../src/routes/index.js';
-import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type OutgoingResponse } from '../src/routes/route.js';
 import { type Handler, serve } from './serve/express.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -9,7 +9,11 @@ export { beaconSnippet, type SnippetOptions } from '../src/routes/snippet.js';
 /** For Express 4 and 5, Connect and plain node:http, where `next` may be left out. */
 export function middleware(cron: AnyCron) {
   const gate = gateOf(cron, 'middleware');
-  return function visitcron(_request: unknown, response: NodeResponse, next?: () => void): void {
+  return function visitcron(
+    _request: unknown,
+    response: OutgoingResponse,
+    next?: () => void,
+  ): void {
     if (gate.admits()) gate.after(response, 'visit');
     next?.();
   };

@@ -1,5 +1,5 @@
 import * as routes from '../src/routes/index.js';
-import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type OutgoingResponse } from '../src/routes/route.js';
 import { type FastifyRequest, type Mountable, serve } from './serve/fastify.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -19,7 +19,7 @@ export function middleware(cron: AnyCron): Hook {
       (first as Instance).addHook('onRequest', visitcron);
     } else if (gate.admits()) {
       // Through @fastify/middie, the reply is the bare response.
-      gate.after((reply as { raw?: NodeResponse }).raw ?? (reply as NodeResponse), 'visit');
+      gate.after((reply as { raw?: OutgoingResponse }).raw ?? (reply as OutgoingResponse), 'visit');
     }
     done();
   };

@@ -1,5 +1,5 @@
 import * as routes from '../src/routes/index.js';
-import { type AnyCron, gateOf, type NodeResponse } from '../src/routes/route.js';
+import { type AnyCron, gateOf, type OutgoingResponse } from '../src/routes/route.js';
 import { type Handler, type KoaContext, serve } from './serve/koa.js';
 
 export type { AdminOptions, BeaconOptions, StatusOptions } from '../src/routes/index.js';
@@ -8,7 +8,10 @@ export { beaconSnippet, type SnippetOptions } from '../src/routes/snippet.js';
 /** For Koa 2 and 3. */
 export function middleware(cron: AnyCron) {
   const gate = gateOf(cron, 'middleware');
-  return function visitcron<Result>(context: { res: NodeResponse }, next: () => Result): Result {
+  return function visitcron<Result>(
+    context: { res: OutgoingResponse },
+    next: () => Result,
+  ): Result {
     if (gate.admits()) gate.after(context.res, 'visit');
     return next();
   };

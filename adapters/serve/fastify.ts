@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { NodeResponse, Route } from '../../src/routes/route.js';
+import type { OutgoingResponse, Route } from '../../src/routes/route.js';
 import { nodeRequest } from './node.js';
 
 /** The part of Fastify's request that the routes use. */
@@ -12,7 +12,7 @@ export interface FastifyRequest {
 }
 
 interface FastifyReply {
-  raw: NodeResponse;
+  raw: OutgoingResponse;
   code(status: number): FastifyReply;
   headers(headers: Record<string, string>): FastifyReply;
   send(body: string): unknown;

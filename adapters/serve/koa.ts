@@ -1,11 +1,11 @@
 import type { IncomingMessage } from 'node:http';
-import type { NodeResponse, Route } from '../../src/routes/route.js';
+import type { OutgoingResponse, Route } from '../../src/routes/route.js';
 import { nodeRequest } from './node.js';
 
 /** The part of Koa's context that the routes use. */
 export interface KoaContext {
   req: IncomingMessage;
-  res: NodeResponse;
+  res: OutgoingResponse;
   request: object;
   originalUrl: string;
   ip: string;

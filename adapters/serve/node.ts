@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { parsedBody, readBody } from '../../src/routes/body.js';
-import type { NodeResponse, RouteRequest } from '../../src/routes/route.js';
+import type { OutgoingResponse, RouteRequest } from '../../src/routes/route.js';
 
 /** What Express, Koa and Fastify each put on their request or context. */
 interface FrameworkRequest {
@@ -14,7 +14,7 @@ interface FrameworkRequest {
 export function nodeRequest<Native extends FrameworkRequest>(
   native: Native,
   message: IncomingMessage,
-  response: NodeResponse,
+  response: OutgoingResponse,
   parsed: unknown,
 ): RouteRequest<Native> {
   const { headers } = message;

@@ -1,4 +1,4 @@
-import type { NodeResponse } from '../../src/routes/route.js';
+import type { OutgoingResponse } from '../../src/routes/route.js';
 import type { Duration } from '../../src/schedule/types.js';
 
 export interface PlatformOptions {
@@ -23,7 +23,7 @@ export interface Platform {
   request: Request;
   waitUntil: PlatformOptions['waitUntil'];
   /** Under @hono/node-server, the response as Node has it. */
-  outgoing: NodeResponse | undefined;
+  outgoing: OutgoingResponse | undefined;
   /** The peer's address, or empty. */
   client: string;
 }
@@ -31,7 +31,7 @@ export interface Platform {
 /** What a host or a framework may pass to a handler, or keep in what it passes. */
 interface HostArgument {
   waitUntil?(work: Promise<void>): unknown;
-  outgoing?: NodeResponse;
+  outgoing?: OutgoingResponse;
   incoming?: NodeRequest;
   /** Netlify's own argument, as hono/netlify and SvelteKit pass it on. */
   context?: HostArgument;

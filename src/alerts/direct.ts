@@ -47,7 +47,7 @@ function attempt(executor: Executor, name: string, args: Alert, now: () => numbe
     now,
     read: async () => [],
     write: async () => true,
-    canOutwait: () => false,
+    mayWaitForStore: () => false,
     suspendedBy: () => null,
     giveWay: () => undefined,
   };

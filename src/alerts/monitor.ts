@@ -10,7 +10,7 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 /** In work that goes on, the first check waits this long, so that failures are told together. */
 const FIRST_BUSY_SECONDS = 5;
-/** A due job that has found no place in this time is overdue, though the process is working. */
+/** A due job that has got no permit in this time is overdue, though the process is working. */
 const CHANCE_SECONDS = 600;
 const EXTRA_BUDGET_MS = 1000;
 const BAD_ENDS = ['failed', 'timedOut', 'interrupted', 'cancelled', 'skipped'];

@@ -6,7 +6,7 @@ import { newTaskRecord } from '../engine/tasks/records.js';
 import { ALERT_TASK, type Alert, type AlertState } from '../model/alert.js';
 import type { TaskRecord } from '../store/contract.js';
 import type { Channels } from './channels.js';
-import { NOTHING_TOLD, type Plan } from './plan.js';
+import { type AlertPlan, NOTHING_TOLD } from './plan.js';
 
 /** How long the process that has taken a sequence number gets to write the next state. */
 const WINNER_MS = 2000;
@@ -34,7 +34,7 @@ export class Outbox {
   }
 
   /** Gives false, and queues nothing, if another process has moved the state on from `from`. */
-  async send(alerts: readonly Alert[], from: number, next: Plan['next']): Promise<boolean> {
+  async send(alerts: readonly Alert[], from: number, next: AlertPlan['next']): Promise<boolean> {
     const { store, poller } = this.engine;
     const [first, ...others] = alerts.flatMap((alert) => this.tasksOf(alert));
     let sequence = from;

@@ -20,7 +20,7 @@ export const NOTHING_TOLD: AlertState = { sequence: 0, open: [], ended: [], refi
 type Found = Pick<ToldProblem, 'key' | 'problem' | 'count'>;
 export type Message = Pick<Alert, 'state' | 'problem'>;
 
-export interface Plan {
+export interface AlertPlan {
   messages: Message[];
   /** The state once the messages have been queued. */
   next: Omit<AlertState, 'sequence'>;
@@ -37,7 +37,7 @@ export function planAlerts(
   errors: ReadonlyMap<string, Problem>,
   now: number,
   mask: (problem: Problem) => Problem,
-): Plan {
+): AlertPlan {
   const { begun, present } = compare(state.open, errors, mask);
   const gone = state.open.filter(({ key }) => !present.has(key));
   const over = gone.filter((told) => holdEnd(told, now) <= now);

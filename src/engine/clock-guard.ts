@@ -49,7 +49,8 @@ export class ClockGuard {
     const { poller, reporter, now, me } = this.context;
     const ahead = this.noteFromTheFuture();
     const wasDisputed = this.disagreement !== null;
-    this.disagreement = ahead && (await this.isStillAhead(ahead)) ? disagreement(ahead.at) : null;
+    this.disagreement =
+      ahead && (await this.isOtherClockAhead(ahead)) ? disagreement(ahead.at) : null;
     if (this.disagreement) return reporter.problem(this.disagreement, 'clocks');
 
     const wentBack = wasDisputed || now() < this.latest;
@@ -78,7 +79,7 @@ export class ClockGuard {
       : undefined;
   }
 
-  private async isStillAhead({ member }: { member?: string }): Promise<boolean> {
+  private async isOtherClockAhead({ member }: { member?: string }): Promise<boolean> {
     const { me, members, now, poller } = this.context;
     if (member === undefined || member === me) return false;
     if (Math.abs(now() - (poller.settings.rewoundAt ?? -Infinity)) < RELAPSE_MS) return true;
@@ -108,11 +109,11 @@ export class ClockGuard {
     const { store, poller, now } = this.context;
     for await (const tasks of taskPages(store, { state: 'waiting' })) {
       for (const task of tasks) {
-        const isPutOff =
+        const isDelayed =
           task.failures > 0 &&
           !isSleeping(task, now()) &&
           task.runAt > now() + CLOCK_STEP_MS + bodyOf(task).retryDelay;
-        if (isPutOff) await store.steerTask(task.id, { type: 'retry' });
+        if (isDelayed) await store.steerTask(task.id, { type: 'retry' });
       }
     }
     await poller.poll();

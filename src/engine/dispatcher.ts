@@ -6,7 +6,7 @@ import { Permits } from './permits.js';
 import type { Source } from './source.js';
 import { Worker, type WorkerDispatcher } from './worker.js';
 
-const HOLD_OFF_MS = 500;
+const CLAIM_DELAY_MS = 500;
 
 /** What is left for this process to do, once all that can start has started. */
 export interface Outlook {
@@ -38,13 +38,13 @@ export class Dispatcher implements WorkerDispatcher {
   hasBegun = false;
   private phase: 'open' | 'draining' | 'aborted' = 'open';
   private lastServed: Worker<unknown> | undefined;
-  private readonly holds = new Set<NodeJS.Timeout>();
+  private readonly claimDelays = new Set<NodeJS.Timeout>();
   /** Triggers that have been promised, and have not looked for work yet. */
   private expected = 0;
   /** On the clock of `performance.now()`. Nothing new is claimed after it. */
   private deadline: number | undefined;
   private isOutOfBudget = false;
-  private idlers: (() => void)[] = [];
+  private idleWaiters: (() => void)[] = [];
 
   constructor(
     private readonly context: EngineContext,
@@ -75,12 +75,12 @@ export class Dispatcher implements WorkerDispatcher {
   }
 
   get mayClaim(): boolean {
-    return this.holds.size === 0 && this.isOpen;
+    return this.claimDelays.size === 0 && this.isOpen;
   }
 
   idle(): Promise<void> {
     if (this.isIdle) return Promise.resolve();
-    return new Promise((resolve) => this.idlers.push(resolve));
+    return new Promise((resolve) => this.idleWaiters.push(resolve));
   }
 
   /** Counts as busy until the function that it gives is called. */
@@ -120,16 +120,16 @@ export class Dispatcher implements WorkerDispatcher {
     return this.pacer.giveWay();
   }
 
-  holdOff(): () => void {
-    const goOn = () => this.holds.delete(timer) && this.dispatch();
-    const timer: NodeJS.Timeout = setTimeout(goOn, HOLD_OFF_MS).unref();
-    this.holds.add(timer);
-    return () => this.holds.delete(timer);
+  delayClaims(): () => void {
+    const end = () => this.claimDelays.delete(timer) && this.dispatch();
+    const timer: NodeJS.Timeout = setTimeout(end, CLAIM_DELAY_MS).unref();
+    this.claimDelays.add(timer);
+    return () => this.claimDelays.delete(timer);
   }
 
   dispatch(): void {
     const { workers, permits, isOpen } = this;
-    while (isOpen && this.holds.size === 0 && permits.free > 0) {
+    while (isOpen && this.claimDelays.size === 0 && permits.free > 0) {
       let next: Worker<unknown> | undefined;
       let ready = 0;
       for (const worker of workers) {
@@ -160,7 +160,7 @@ export class Dispatcher implements WorkerDispatcher {
     if (!this.isWilling) resumesAt = Infinity;
     if (!this.isWilling || isFailing) dueAt = Infinity;
     this.report({ isIdle, dueAt, resumesAt, isOutOfBudget: this.isOutOfBudget });
-    if (isIdle) for (const resolve of this.idlers.splice(0)) resolve();
+    if (isIdle) for (const resolve of this.idleWaiters.splice(0)) resolve();
   }
 
   /** Whether work that is due would be claimed, once there is a permit for it. */

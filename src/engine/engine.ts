@@ -47,7 +47,7 @@ export interface EngineOptions extends Services, ExecutorOptions, DispatcherOpti
   /** The action as it runs now, with its paths in the site's live release. */
   follow(action: Action): Action;
   /** Told when a run with saved steps has been rescued from a process that died. */
-  foundKilled(): Promise<void>;
+  onKilledRun(): Promise<void>;
 }
 
 /** Keeps up with one store, and has the work in it done when triggered. */
@@ -247,7 +247,7 @@ export class Engine implements EngineContext {
     const changed = await this.janitor.sweep();
     for (const worker of this.workers) {
       const rescued = await worker.rescue();
-      if (rescued.some(({ outcome }) => outcome?.run.steps)) await this.options.foundKilled();
+      if (rescued.some(({ outcome }) => outcome?.run.steps)) await this.options.onKilledRun();
     }
     await this.clock.reconcile(changed);
     if (this.tasks.dueTimes.earliest <= this.now()) await noteQueueLength(this);

@@ -26,7 +26,7 @@ export class Pacer {
   /** Tasks added less tasks started, in which older ones count for less. */
   private growth = 0;
   private growthAt = 0;
-  private turns: (() => void)[] = [];
+  private waiters: (() => void)[] = [];
 
   constructor(
     /** Whether a request has come since the last call. */
@@ -47,7 +47,7 @@ export class Pacer {
 
   /** For a run in progress. Gives a promise if it has to wait for the next slice. */
   giveWay(): Promise<void> | undefined {
-    return this.allows() ? undefined : new Promise((resolve) => this.turns.push(resolve));
+    return this.allows() ? undefined : new Promise((resolve) => this.waiters.push(resolve));
   }
 
   /** Takes the number of tasks that were added, or minus the number that have started. */
@@ -91,7 +91,7 @@ export class Pacer {
     this.spent = 0;
     this.isResting = false;
     this.beginBurst(now);
-    for (const resolve of this.turns.splice(0)) resolve();
+    for (const resolve of this.waiters.splice(0)) resolve();
     this.resume();
   };
 }

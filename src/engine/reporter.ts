@@ -28,7 +28,7 @@ export class Reporter {
     if (status === 'failed' || status === 'timedOut' || status === 'interrupted') {
       const subject = jobId === null ? `Task "${record.description}"` : `Job "${jobId}"`;
       const verb = status === 'interrupted' ? 'was interrupted' : 'failed';
-      if (this.isNews(`${subject} ${verb}`)) {
+      if (this.mayLog(`${subject} ${verb}`)) {
         logFailure(this.logger, `${subject} ${verb}: ${error}`, thrown, stack);
       }
     }
@@ -41,7 +41,7 @@ export class Reporter {
 
   /** The same `key` is reported at most once in ten minutes. */
   problem(problem: Problem, key = formatProblem(problem)): void {
-    if (!this.isNews(key)) return;
+    if (!this.mayLog(key)) return;
     this.log(problem.level, formatProblem(problem));
     this.emit('problem', problem);
   }
@@ -49,7 +49,7 @@ export class Reporter {
   emit(event: string, ...values: unknown[]): void {
     const failed = (error: unknown) => {
       const message = `A listener of "${event}" failed: ${messageOf(error)}`;
-      if (this.isNews(message)) this.log('error', message);
+      if (this.mayLog(message)) this.log('error', message);
     };
     for (const listener of this.events.rawListeners(event)) {
       try {
@@ -61,7 +61,8 @@ export class Reporter {
     }
   }
 
-  private isNews(key: string): boolean {
+  /** True at most once in ten minutes for each key. */
+  private mayLog(key: string): boolean {
     const now = performance.now();
     if (now - (this.loggedAt.get(key) ?? -Infinity) < REPEAT_AFTER_MS) return false;
     if (this.loggedAt.size >= REMEMBERED) this.loggedAt.clear();

@@ -8,12 +8,12 @@ import { kindOf } from './tasks/records.js';
 interface Resource {
   key: string;
   /** How many runs can hold it at once. */
-  places: number;
+  capacity: number;
   /** The refusal of a wait for it. */
   why: string;
 }
 
-type Run = Pick<Claim, 'id' | 'group' | 'action'>;
+type TaskFacts = Pick<Claim, 'id' | 'group' | 'action'>;
 
 /** Which of this process's runs wait for which others, to refuse a wait that could never end. */
 export class WaitCycles {
@@ -25,7 +25,7 @@ export class WaitCycles {
   constructor(private readonly limits: Readonly<Record<string, Limit>>) {}
 
   /** Gives a function that ends the wait. Throws if the task could start only after the caller. */
-  addTask(caller: Attempt, task: Run): () => void {
+  addTask(caller: Attempt, task: TaskFacts): () => void {
     const needs = this.resourcesOf(task);
     const end = this.add(caller, needs);
     const stuck = this.stuckWith(caller, needs);
@@ -80,33 +80,33 @@ export class WaitCycles {
   }
 
   private isTaken(resource: Resource, by: ReadonlySet<Attempt>): boolean {
-    return this.filling(resource).filter((holder) => by.has(holder)).length >= resource.places;
+    return this.filling(resource).filter((holder) => by.has(holder)).length >= resource.capacity;
   }
 
-  /** The waiting runs that hold it, or none if they leave a place free. */
-  private filling({ key, places }: Resource): Attempt[] {
+  /** The waiting runs that hold it, or none if they do not use up its capacity. */
+  private filling({ key, capacity }: Resource): Attempt[] {
     const holders = this.holders.get(key);
-    return holders && holders.size >= places ? [...holders] : [];
+    return holders && holders.size >= capacity ? [...holders] : [];
   }
 
-  private resourcesOf({ id, group, action }: Run): Resource[] {
+  private resourcesOf({ id, group, action }: TaskFacts): Resource[] {
     const kind = kindOf(action);
-    const places = this.limits[kind]?.concurrency;
+    const capacity = this.limits[kind]?.concurrency;
     const resources: Resource[] = [];
-    if (places !== undefined) {
+    if (capacity !== undefined) {
       const why =
         "A task cannot wait for this one, since its handler's concurrency limit is taken up by waiting tasks, and would never let it start";
-      resources.push({ key: `kind ${kind}`, places, why });
+      resources.push({ key: `kind ${kind}`, capacity, why });
     }
     if (group !== null) {
       const why = `A task of group "${group}" cannot wait for another of that group, directly or through other tasks: it would start only after the first has ended`;
-      resources.push({ key: `group ${group}`, places: 1, why });
+      resources.push({ key: `group ${group}`, capacity: 1, why });
     }
     const why = `Task "${id}" cannot wait for itself. Use another id`;
-    return [...resources, { key: `task ${id}`, places: 1, why }];
+    return [...resources, { key: `task ${id}`, capacity: 1, why }];
   }
 }
 
 function jobRun(id: string): Resource {
-  return { key: `job ${id}`, places: 1, why: '' };
+  return { key: `job ${id}`, capacity: 1, why: '' };
 }

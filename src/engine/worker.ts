@@ -27,7 +27,7 @@ export interface WorkerDispatcher extends Pick<StepWorker, 'suspendedBy' | 'give
   /** Hands out the free permits. */
   dispatch(): void;
   /** Starts nothing else for a moment, or until the function that it gives is called. */
-  holdOff(): () => void;
+  delayClaims(): () => void;
 }
 
 /**
@@ -63,7 +63,7 @@ export class Worker<Stored> {
       now: context.now,
       read: (run) => context.store.saves(run),
       write: (claim, saves) => source.save(claim as Claim<Stored>, saves),
-      canOutwait(fault) {
+      mayWaitForStore(fault) {
         context.fault.set(fault);
         return !dispatcher.isClosing;
       },
@@ -212,14 +212,14 @@ export class Worker<Stored> {
       return;
     }
     // A run that has ended its process before must not keep taking others with it.
-    const goOn = claim.interruptions > 0 ? dispatcher.holdOff() : undefined;
+    const endDelay = claim.interruptions > 0 ? dispatcher.delayClaims() : undefined;
     if (reporter.wants('running')) reporter.run(runRecord(claim, RUNNING, claim.startedAt));
     const attempt = executor.start(
       claim,
       this.source.policy(claim),
       this.stepWorker,
       (ended, result) => {
-        goOn?.();
+        endDelay?.();
         this.finish(claim, ended, result);
       },
     );

@@ -12,8 +12,8 @@ import { namesIn } from '../store/file/names.js';
 import { draftName, keyIn, spillOfDraft } from './names.js';
 import { IDS, subfolder } from './subfolders.js';
 
-const SIGNATURE = /<!-- (\S+) -->\n$/;
-const SIGNATURE_BYTES = 128;
+const TRAILER = /<!-- (\S+) -->\n$/;
+const TRAILER_BYTES = 128;
 /** How systems refuse to rename a folder onto a name that is in use. */
 const NAME_IN_USE = ['EEXIST', 'ENOTEMPTY', 'ENOTDIR'];
 
@@ -21,7 +21,7 @@ const NAME_IN_USE = ['EEXIST', 'ENOTEMPTY', 'ENOTDIR'];
 export type Mark = { draft: string; name: string } | { draft?: undefined; name?: undefined };
 
 /** The comment in which a spill ends, so that a link to it can serve as its mark. */
-export const signatureOf = (draft: string): string => `<!-- ${draft} -->\n`;
+export const trailerOf = (draft: string): string => `<!-- ${draft} -->\n`;
 
 /**
  * The marks under `.ids`, by which any process finds a spilled id without listing the folder. A
@@ -44,7 +44,7 @@ export class Marks {
     const path = join(this.folder, key);
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
-    const draft = stats.isDirectory() ? namesIn(path)[0] : stats.isFile() && signatureIn(path);
+    const draft = stats.isDirectory() ? namesIn(path)[0] : stats.isFile() && trailerIn(path);
     const name = draft && spillOfDraft(draft);
     return draft && name ? { draft, name } : {};
   }
@@ -97,13 +97,13 @@ export class Marks {
   }
 }
 
-function signatureIn(path: string): string | undefined {
+function trailerIn(path: string): string | undefined {
   const fd = unless(['ENOENT'], () => fs.openSync(path, 'r'));
   if (fd === undefined) return undefined;
   try {
-    const end = Buffer.alloc(SIGNATURE_BYTES);
+    const end = Buffer.alloc(TRAILER_BYTES);
     const position = Math.max(0, fs.fstatSync(fd).size - end.length);
-    return SIGNATURE.exec(end.toString('latin1', 0, fs.readSync(fd, end, { position })))?.[1];
+    return TRAILER.exec(end.toString('latin1', 0, fs.readSync(fd, end, { position })))?.[1];
   } finally {
     fs.closeSync(fd);
   }

@@ -3,7 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import type { Connection, Store } from '../store/contract.js';
 import { livingMembers } from '../store/migrate/checks.js';
 import { type CopyReport, migrate as copy } from '../store/migrate.js';
-import { Pickup, type Taker } from './pickup.js';
+import { Pickup, type PickupEngine } from './pickup.js';
 
 export interface MigrationReport extends CopyReport {
   /** How many of the tasks had spilled into the source's folder. */
@@ -30,7 +30,7 @@ export async function takeSpilled(store: Connection, me: string, root?: string):
   const dir = join(store.location, 'pickup');
   if (!isAbsolute(dir) || !existsSync(dir)) return 0;
   const isAlive = async (id: string) => (await livingMembers(store)).has(id);
-  const taker: Taker = {
+  const engine: PickupEngine = {
     me,
     now: Date.now,
     store,
@@ -39,7 +39,7 @@ export async function takeSpilled(store: Connection, me: string, root?: string):
     // A file that is rejected gets a note of its own.
     reporter: { problem() {}, emit() {} },
   };
-  const pickup = new Pickup(taker, dir, { root: root ?? process.cwd(), maxTaskBytes: Infinity });
+  const pickup = new Pickup(engine, dir, { root: root ?? process.cwd(), maxTaskBytes: Infinity });
   const { inbox } = pickup;
   await inbox.list();
   // Other documents are read by the site, which has their root and their limit.

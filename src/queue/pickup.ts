@@ -19,7 +19,7 @@ const BATCH_FILES = 50;
 const BATCH_CHARACTERS = 1024 * 1024;
 
 /** What taking files needs of an engine. */
-export interface Taker {
+export interface PickupEngine {
   me: string;
   now(): number;
   store: Connection;
@@ -44,7 +44,7 @@ export class Pickup {
   private readonly admitting = new Set<string>();
 
   constructor(
-    private readonly engine: Taker,
+    private readonly engine: PickupEngine,
     private readonly dir: string,
     private readonly rules: DocumentRules,
     /** The folder that tasks spill into. The store cannot tell a duplicate of those. */

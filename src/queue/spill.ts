@@ -11,7 +11,7 @@ import {
   unless,
 } from '../store/file/folder.js';
 import { namesIn } from '../store/file/names.js';
-import { Marks, signatureOf } from './marks.js';
+import { Marks, trailerOf } from './marks.js';
 import { draftName, keyOf, spillName, stampIn } from './names.js';
 import { subfolder, TAKING } from './subfolders.js';
 
@@ -89,7 +89,7 @@ export class Spill {
       const name = spillName(this.stamp, id);
       const draft = draftName(name);
       const path = join(this.dir, draft);
-      return { id, name, draft, path, document: document + signatureOf(draft) };
+      return { id, name, draft, path, document: document + trailerOf(draft) };
     });
     try {
       const saved = await Promise.allSettled(drafts.map(save));

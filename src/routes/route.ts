@@ -1,10 +1,10 @@
-import type { Gate, OutgoingResponse } from '../gate.js';
+import type { Gate } from '../gate.js';
 import type { Cron } from '../index.js';
+
+export type { OutgoingResponse } from '../gate.js';
 
 /** Any cron, whatever the types of its context and handlers. */
 export type AnyCron = Pick<Cron, 'gate' | 'health'>;
-
-export type NodeResponse = OutgoingResponse;
 
 /** A form as text, or the fields that a body parser made of it. Null if it is over the limit. */
 export type Body = string | Record<string, unknown> | null;

@@ -61,7 +61,7 @@ export class IdleStops {
   }
 
   /** Call last, once it has let go of the store. */
-  async passOn(): Promise<void> {
+  async wakeNextProcess(): Promise<void> {
     const { keepAwake, engine } = this;
     if (!keepAwake || !engine.dispatcher.hasBegun) return;
     if (this.isWorkLeft || keepAwake.neededFrom <= engine.now()) await keepAwake.pinger.pingLast();

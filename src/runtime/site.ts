@@ -62,7 +62,7 @@ export class Site {
     try {
       const site = new Site(setup, connection);
       // A store that cannot be read or written is reported at the first refresh.
-      await site.introduce(setup.facade.options).catch(() => {});
+      await site.registerSite(setup.facade.options).catch(() => {});
       return site;
     } catch (error) {
       await connection.close().catch(() => {});
@@ -106,7 +106,7 @@ export class Site {
         setup.dispatched(outlook);
         this.idleStops.keepAwake?.update();
       },
-      foundKilled: () => this.idleStops.noteStop(false),
+      onKilledRun: () => this.idleStops.noteStop(false),
       detached: facade.detached,
     });
     if (cached?.lastTrigger) engine.clock.triggered(cached.lastTrigger.by, cached.lastTrigger.at);
@@ -151,7 +151,7 @@ export class Site {
   }
 
   /** Tells the store which site uses it, and from which folder. */
-  private async introduce({ root, store, stateDir, guest = false }: SiteOptions): Promise<void> {
+  private async registerSite({ root, store, stateDir, guest = false }: SiteOptions): Promise<void> {
     const { engine, release } = this;
     await engine.poller.poll();
     const hasNews = !store && !stateDir && (await labelStore(engine, root, release.site));
@@ -201,7 +201,7 @@ export class Site {
       await this.idleStops.noteWorkLeft(byHost);
       await this.idleWriter?.end();
     });
-    await this.idleStops.passOn();
+    await this.idleStops.wakeNextProcess();
     this.runLog?.flush();
   }
 }

@@ -28,14 +28,14 @@ export async function labelStore({ store, poller }: Engine, given: string, site:
   if (isListed && before.place === place && before.name === name) return false;
 
   const { seed, formerStores = {}, roots = [] } = poller.settings;
-  const isNamesake = (other: string) => {
+  const isOfThisSite = (other: string) => {
     const label = readLabel(other);
     if (label.root !== undefined && isTrialCopy(root, label.root)) return false;
     return (name !== undefined && label.name === name) || isPredecessor(label, site);
   };
   // The seed is written with the first definitions, so a store without one has only just begun.
-  const namesakes = seed === undefined ? storesNear(given).filter(isNamesake) : [];
-  const found = [...storesOf(given, site), ...namesakes]
+  const sameName = seed === undefined ? storesNear(given).filter(isOfThisSite) : [];
+  const found = [...storesOf(given, site), ...sameName]
     .filter((other) => other !== dir && !(other in formerStores))
     .map((other) => [other, { usedAt: lastUsed(other), notedAt: Date.now() }]);
   if (found.length > 0) {

@@ -4,7 +4,7 @@ import type { JobEntry } from './entry.js';
 /** The jobs that this process could run, by when they are due. */
 export class Agenda {
   private readonly planned = new Map<JobEntry, number>();
-  /** It may hold a job at a time that is no longer its plan. Such places are passed over. */
+  /** It may also hold a job under a time that has since changed. Such entries are skipped. */
   private readonly heap = new Heap<JobEntry>();
   /** Due jobs take turns in rounds, best priority first, so that no backlog starves another job. */
   private round: JobEntry[] = [];

@@ -90,7 +90,7 @@ export class JobCache {
     written?: (change: Change) => void,
   ): Promise<void> {
     for (let left = ids, tries = 1, unexplained = 0; ; tries++) {
-      for (let turn = this.turnOf(left); turn; turn = this.turnOf(left)) await turn;
+      for (let wait = this.earlierWrite(left); wait; wait = this.earlierWrite(left)) await wait;
       const writes = this.begin(left, transition);
       if (writes.length === 0) return;
       const lost: Write[] = [];
@@ -124,7 +124,8 @@ export class JobCache {
     }
   }
 
-  private turnOf(ids: readonly string[]): Promise<void> | undefined {
+  /** Resolves when a write of one of these jobs has ended. Undefined if none is under way. */
+  private earlierWrite(ids: readonly string[]): Promise<void> | undefined {
     const id = this.writes.size > 0 ? ids.find((each) => this.writes.has(each)) : undefined;
     if (id === undefined) return undefined;
     const write = this.writes.get(id) as Write;

@@ -5,7 +5,7 @@ import type { Schedule } from '../../schedule/types.js';
 import type { JobRecord } from '../../store/contract.js';
 import type { Declaration, JobProgress, JobSetup } from '../../store/job-state.js';
 import { isEnabled, scheduleOf, settingsOf } from './plans.js';
-import { dueAtOf, type Rules } from './progress.js';
+import { dueAtOf, type SlotRules } from './progress.js';
 
 const NEVER: Schedule = { next: () => undefined, last: () => undefined };
 
@@ -21,7 +21,7 @@ export interface LocalDefinition {
 }
 
 /** One job as this process knows it: its stored record, its own definition, and what follows. */
-export class JobEntry implements Rules {
+export class JobEntry implements SlotRules {
   record: JobRecord | null = null;
   /** Null for a job that only the store knows. */
   local: LocalDefinition | null = null;

@@ -22,7 +22,7 @@ const SKIP_AFTER_MS = 5 * 60_000;
 const MAX_FAILURE = 500;
 
 /** What decides which slot a job runs next. */
-export interface Rules {
+export interface SlotRules {
   readonly id: string;
   readonly record: JobRecord | null;
   readonly settings: JobSettings;
@@ -32,7 +32,7 @@ export interface Rules {
 }
 
 /** A job's next progress, and the runs to record with it. */
-export interface Step {
+export interface NextState {
   progress: JobProgress;
   /** Only if its failed slots have changed. */
   setup?: JobSetup;
@@ -60,12 +60,12 @@ export function openRun(
 }
 
 /** A run that an owner has asked for, of a slot that has been passed. It has that slot's own id. */
-export function repeatOf(job: Pick<Rules, 'id' | 'record'>, slot: number): OpenRun {
+export function repeatOf(job: Pick<SlotRules, 'id' | 'record'>, slot: number): OpenRun {
   return { ...openRun(`${idAt(job, slot)}@${slot}`, slot, slot, true, 'manual'), repeat: true };
 }
 
 /** The job's id when it passed this slot. A run's id is an idempotency key, so a rename keeps it. */
-export function idAt({ id, record }: Pick<Rules, 'id' | 'record'>, slot: number): string {
+export function idAt({ id, record }: Pick<SlotRules, 'id' | 'record'>, slot: number): string {
   return record?.setup.formerIds?.find(({ until }) => slot <= until)?.id ?? id;
 }
 
@@ -109,12 +109,12 @@ export function dueAtOf(schedule: Schedule, progress: JobProgress): number {
 
 /** Starts the next attempt of a job that is due, or passes over slots that its policy drops. */
 export function claim(
-  rules: Rules,
+  rules: SlotRules,
   before: JobProgress,
   owner: string,
   by: Trigger,
   now: number,
-): Step {
+): NextState {
   const runs: RunRecord[] = [];
   let { cursor, run, replay } = before;
   if (run) run = { ...run, asked: undefined, trigger: run.trigger === 'manual' ? 'manual' : by };
@@ -159,7 +159,12 @@ export function claim(
 }
 
 /** Ends the open attempt. If it `overruns`, its code is still running, and its owner keeps the job. */
-export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overruns: boolean): Step {
+export function finish(
+  rules: SlotRules,
+  record: JobRecord,
+  outcome: Outcome,
+  overruns: boolean,
+): NextState {
   const { progress: before, setup } = record;
   const run = before.run as OpenRun;
   const { failures, interruptions, retryIn } = outcome;
@@ -207,7 +212,7 @@ export function finish(rules: Rules, record: JobRecord, outcome: Outcome, overru
 }
 
 /** Gives the job up with no attempt to record. One that was claimed but never began is undone. */
-export function release({ owner: _, ...progress }: JobProgress): Step {
+export function release({ owner: _, ...progress }: JobProgress): NextState {
   const { run } = progress;
   if (!run?.startedAt) return { progress, runs: [] };
   const asked = run.trigger === 'manual' || undefined;

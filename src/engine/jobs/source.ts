@@ -14,9 +14,9 @@ import {
   factsOf,
   finish,
   lastSuccessOf,
+  type NextState,
   openRun,
   release,
-  type Step,
 } from './progress.js';
 import { retirement } from './setup.js';
 
@@ -24,7 +24,7 @@ import { retirement } from './setup.js';
 const SAVE_TRIES = 20;
 
 /** What one round does to one job. */
-interface Turn {
+interface JobRound {
   end: End<JobEntry> | null;
   /**
    * What the job may be claimed for: whatever it has due, after a trigger or since its work has
@@ -45,9 +45,9 @@ export class JobSource implements Source<JobEntry> {
   /** Those of the agenda's jobs that have a run to go on with. */
   private readonly begun = new Agenda();
   /** Jobs to run now, whether or not there was a trigger. */
-  private readonly asked = new Map<string, Turn['claims']>();
+  private readonly asked = new Map<string, JobRound['claims']>();
   /** The jobs whose code may be running in this process, and what each was claimed for. */
-  private readonly ours = new Map<string, Turn['claims']>();
+  private readonly ours = new Map<string, JobRound['claims']>();
   private by: Trigger = 'api';
   private isTriggered = false;
   private isResuming = false;
@@ -120,19 +120,19 @@ export class JobSource implements Source<JobEntry> {
 
   async exchange(ends: readonly End<JobEntry>[], limit: number): Promise<Exchanged<JobEntry>> {
     const now = this.context.now();
-    const turns = this.turnsFor(ends, limit, now);
-    const update = (entry: JobEntry) => this.change(entry, turns.get(entry.id) as Turn, now);
+    const rounds = this.roundsFor(ends, limit, now);
+    const update = (entry: JobEntry) => this.change(entry, rounds.get(entry.id) as JobRound, now);
     const result: Exchanged<JobEntry> = { accepted: [], claimed: [], skipped: [] };
     try {
-      await this.jobs.update([...turns.keys()], update, false);
+      await this.jobs.update([...rounds.keys()], update, false);
       for (const end of ends) {
-        const turn = turns.get(end.claim.stored.id);
-        result.accepted.push(turn?.end === end && turn.accepted);
+        const round = rounds.get(end.claim.stored.id);
+        result.accepted.push(round?.end === end && round.accepted);
       }
-      for (const [id, turn] of turns) this.conclude(id, turn, result);
+      for (const [id, round] of rounds) this.conclude(id, round, result);
       return result;
     } finally {
-      for (const id of turns.keys()) this.plan(this.jobs.get(id));
+      for (const id of rounds.keys()) this.plan(this.jobs.get(id));
     }
   }
 
@@ -180,77 +180,81 @@ export class JobSource implements Source<JobEntry> {
     this.begun.plan(entry, run || replay ? dueAt : Infinity);
   }
 
-  private turnsFor(ends: readonly End<JobEntry>[], limit: number, now: number): Map<string, Turn> {
-    const turns = new Map<string, Turn>();
-    for (const end of ends) turns.set(end.claim.stored.id, newTurn(end, null));
+  private roundsFor(
+    ends: readonly End<JobEntry>[],
+    limit: number,
+    now: number,
+  ): Map<string, JobRound> {
+    const rounds = new Map<string, JobRound>();
+    for (const end of ends) rounds.set(end.claim.stored.id, newRound(end, null));
     this.isTriggered ||= this.ending.size > 0;
     let room = limit;
     for (const [id, claims] of this.asked) {
-      if (room === 0 || turns.has(id)) break;
+      if (room === 0 || rounds.has(id)) break;
       this.asked.delete(id);
       if (this.ours.has(id)) continue;
-      turns.set(id, newTurn(null, claims));
+      rounds.set(id, newRound(null, claims));
       room--;
     }
     const agenda = this.isTriggered ? this.agenda : this.begun;
     while (room > 0 && (this.isTriggered || this.isResuming)) {
       const entry = agenda.take(now);
       if (entry === undefined) break;
-      if (turns.has(entry.id) || this.ours.has(entry.id)) continue;
+      if (rounds.has(entry.id) || this.ours.has(entry.id)) continue;
       const wasInterrupted = (entry.record?.progress.run?.interruptions ?? 0) > 0;
       if (wasInterrupted && room < limit) agenda.putBack(entry);
-      else turns.set(entry.id, newTurn(null, this.isTriggered ? 'due' : 'begun'));
+      else rounds.set(entry.id, newRound(null, this.isTriggered ? 'due' : 'begun'));
       room = wasInterrupted ? 0 : room - 1;
     }
     // Once no other job is waiting, a backlog's next slot is claimed in the write that ends the last.
-    for (const [id, turn] of turns) {
-      if (room === 0 || turn.end?.type !== 'finish' || turn.end.outcome.crashed) continue;
+    for (const [id, round] of rounds) {
+      if (room === 0 || round.end?.type !== 'finish' || round.end.outcome.crashed) continue;
       if (this.ours.get(id) !== 'due') continue;
-      turn.claims = 'due';
+      round.claims = 'due';
       room--;
     }
-    return turns;
+    return rounds;
   }
 
-  private change(entry: JobEntry, turn: Turn, now: number): Change | null {
+  private change(entry: JobEntry, round: JobRound, now: number): Change | null {
     const { record } = entry;
-    const ended = record && turn.end && endStep(entry, record, turn.end);
+    const ended = record && round.end && afterEnd(entry, record, round.end);
     const progress = ended?.progress ?? record?.progress;
     const run = progress?.run;
     const isAsked = run ? run.asked || run.repeat || run.resumes : progress?.replay;
-    const mayClaim = turn.claims === 'asked' ? isAsked : turn.claims !== null;
-    const by = turn.claims === 'begun' ? 'timer' : this.by;
+    const mayClaim = round.claims === 'asked' ? isAsked : round.claims !== null;
+    const by = round.claims === 'begun' ? 'timer' : this.by;
     const isDue = progress && mayClaim && entry.dueAtWith(progress) <= now && this.canRun(entry);
     const next = isDue ? claimNext(entry, progress, this.context.me, by, now) : null;
-    const step = next ?? ended;
-    turn.accepted = !!ended;
-    turn.claimed = next?.progress.owner ? claimOf(entry, next.progress, ended) : null;
-    turn.skipped = next?.runs ?? [];
-    if (!record || !step) return null;
+    const state = next ?? ended;
+    round.accepted = !!ended;
+    round.claimed = next?.progress.owner ? claimOf(entry, next.progress, ended) : null;
+    round.skipped = next?.runs ?? [];
+    if (!record || !state) return null;
 
-    const runs = ended && next ? ended.runs.concat(next.runs) : step.runs;
+    const runs = ended && next ? ended.runs.concat(next.runs) : state.runs;
     const setup = ended?.setup;
-    const hasNoSaves = turn.end?.outcome?.mayHaveSaves === false && !!ended;
-    if (!entry.isOver(step.progress, setup))
-      return { setup, progress: step.progress, runs, hasNoSaves };
+    const hasNoSaves = round.end?.outcome?.mayHaveSaves === false && !!ended;
+    if (!entry.isOver(state.progress, setup))
+      return { setup, progress: state.progress, runs, hasNoSaves };
     // A job that was removed, or has no slot left, goes with its last run.
-    return { ...retirement({ setup: setup ?? record.setup, progress: step.progress }), runs };
+    return { ...retirement({ setup: setup ?? record.setup, progress: state.progress }), runs };
   }
 
-  private conclude(id: string, turn: Turn, result: Exchanged<JobEntry>): void {
-    const { end, claimed, skipped } = turn;
+  private conclude(id: string, round: JobRound, result: Exchanged<JobEntry>): void {
+    const { end, claimed, skipped } = round;
     if (skipped.length > 0) result.skipped.push(...skipped);
     if (end && this.ending.delete(id)) this.isTriggered = true;
     if (claimed) {
       result.claimed.push(claimed);
-      this.ours.set(id, turn.claims);
+      this.ours.set(id, round.claims);
     } else if (end && end.type !== 'overrun' && end.claim.owner === this.context.me) {
       this.ours.delete(id);
     }
   }
 }
 
-function newTurn(end: Turn['end'], claims: Turn['claims']): Turn {
+function newRound(end: JobRound['end'], claims: JobRound['claims']): JobRound {
   return { end, claims, accepted: false, claimed: null, skipped: [] };
 }
 
@@ -261,7 +265,7 @@ function isOpen(progress: JobProgress | undefined, claim: Claim): progress is Jo
 }
 
 /** Null if the end comes from a former holder. */
-function endStep(entry: JobEntry, record: JobRecord, end: End<JobEntry>): Step | null {
+function afterEnd(entry: JobEntry, record: JobRecord, end: End<JobEntry>): NextState | null {
   const { progress } = record;
   const { type, claim, outcome } = end;
   if (type === 'release') return progress.owner === claim.owner ? release(progress) : null;
@@ -272,7 +276,11 @@ function endStep(entry: JobEntry, record: JobRecord, end: End<JobEntry>): Step |
 const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
 
 /** `ended` is the end that is written together with this claim, and is not in the entry yet. */
-function claimOf(entry: JobEntry, progress: JobProgress, ended?: Step | null): Claim<JobEntry> {
+function claimOf(
+  entry: JobEntry,
+  progress: JobProgress,
+  ended?: NextState | null,
+): Claim<JobEntry> {
   const { run = NO_RUN } = progress;
   const { setup, lastRun } = entry.record as JobRecord;
   const { args } = entry;

@@ -21,7 +21,7 @@ const ignore = () => {};
  */
 export class Calls {
   /** Once it is set, no further step begins, and each that is at work ends at its next save. */
-  windDown: Error | null = null;
+  pendingStop: Error | null = null;
   private readonly open = new Set<Call>();
   private waiting = 0;
   private isReviewDue = false;
@@ -66,7 +66,7 @@ export class Calls {
   }
 
   suspendFor(by: SuspendedBy | null): void {
-    if (by) this.windDown ??= new Suspension(by);
+    if (by) this.pendingStop ??= new Suspension(by);
   }
 
   /** Resolves at `until`, if the attempt lasts that long. Rejects when the attempt is stopped. */
@@ -108,14 +108,14 @@ export class Calls {
     // The steps of an isolated module have been finished already, before its process was let go.
     if (this.finished?.length !== 0) return;
     this.finished = null;
-    if (!(this.windDown instanceof Suspension)) this.windDown = null;
+    if (!(this.pendingStop instanceof Suspension)) this.pendingStop = null;
   }
 
   /** Resolves when no step is at work. After a failure they end at their next save. */
   finish(hasFailed: boolean): Promise<void> | undefined {
-    if (hasFailed) this.windDown ??= new Error('The run has failed elsewhere');
+    if (hasFailed) this.pendingStop ??= new Error('The run has failed elsewhere');
     this.finished ??= [];
-    if (this.open.size === 0 && !(this.windDown instanceof Suspension)) return undefined;
+    if (this.open.size === 0 && !(this.pendingStop instanceof Suspension)) return undefined;
     this.reviewSoon();
     return new Promise((resolve) => this.finished?.push(resolve));
   }
@@ -157,7 +157,7 @@ export class Calls {
   private readonly review = (): void => {
     this.isReviewDue = false;
     clearTimeout(this.sleepTimer);
-    const { attempt, windDown, finished } = this;
+    const { attempt, pendingStop, finished } = this;
     let until = Infinity;
     let isAwaited = false;
     for (const call of this.open) {
@@ -166,14 +166,14 @@ export class Calls {
       isAwaited = true;
     }
     if (this.isBusy()) {
-      if (until < Infinity && !windDown) this.wakeSleepersAt(until);
+      if (until < Infinity && !pendingStop) this.wakeSleepersAt(until);
     } else if (finished) {
-      if (windDown instanceof Suspension) attempt.stop('suspended', windDown);
+      if (pendingStop instanceof Suspension) attempt.stop('suspended', pendingStop);
       for (const resolve of finished.splice(0)) resolve();
     } else if (!isAwaited) return;
     else if (attempt.stopReason) attempt.abandon();
     else {
-      attempt.stop('suspended', windDown ?? new Suspension('sleep', until));
+      attempt.stop('suspended', pendingStop ?? new Suspension('sleep', until));
       this.reviewSoon();
     }
   };

@@ -9,7 +9,7 @@ export interface StepWorker {
   /** False if the claim is no longer ours. */
   write(claim: Claim, saves: readonly Save[]): Promise<boolean>;
   /** Reports a fault of the store. False if the process is closing, and so cannot wait for it. */
-  canOutwait(fault: unknown): boolean;
+  mayWaitForStore(fault: unknown): boolean;
   /** What wants runs to be suspended at their next save, if anything. */
   suspendedBy(): SuspendedBy | null;
   /** Gives a promise if visitors come first, which resolves when work may go on. */

@@ -129,7 +129,7 @@ export class SavedSteps {
         return await ask();
       } catch (fault) {
         if (isFull(fault)) throw fault;
-        if (this.worker.canOutwait(fault)) await setTimeout(RETRY_MS);
+        if (this.worker.mayWaitForStore(fault)) await setTimeout(RETRY_MS);
         else this.attempt.stop('interrupted', 'Its process was shutting down');
       }
     }

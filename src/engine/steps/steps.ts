@@ -52,7 +52,7 @@ export class Steps {
       const { saved, calls, attempt } = this;
       const earlier = saved.get(name);
       if (earlier?.note.state === 'done') return parse(earlier.value);
-      if (calls.windDown) return calls.wait(call);
+      if (calls.pendingStop) return calls.wait(call);
       saved.list(name, 'begun');
       const begun: Begun = { name, call, wasCut: false, hasReturned: false };
       const context: StepContext = {
@@ -118,7 +118,7 @@ export class Steps {
   private async checkpoint(step: Begun, call: Call, cursor: unknown): Promise<void> {
     if (step.hasReturned) throw new Error(`Step "${step.name}" has ended, and takes no checkpoint`);
     await this.save(step.name, 'begun', cursor);
-    const reason = this.attempt.stopReason ?? this.calls.windDown;
+    const reason = this.attempt.stopReason ?? this.calls.pendingStop;
     if (reason === null) return;
     if (step.wasCut) return this.calls.park(call);
     step.wasCut = true;
@@ -129,7 +129,7 @@ export class Steps {
     const { calls, attempt } = this;
     const copy = await this.save(name, 'done', result);
     // Another step that is at work may be waiting for this result.
-    const givesWay = attempt.stopReason || (calls.windDown && !calls.isBusy(call));
+    const givesWay = attempt.stopReason || (calls.pendingStop && !calls.isBusy(call));
     return givesWay ? calls.wait(call) : copy;
   }
 

@@ -28,10 +28,10 @@ export class TaskSource implements Source<Stored> {
   private claims = new Map<string, TaskClaim>();
   private by: Trigger = 'api';
   private isSeeking = false;
-  /** Rises whenever new work may have come, so that an empty answer from before does not count. */
-  private hints = 0;
+  /** Counts the calls of `seek`, so that an empty answer from before the last one does not count. */
+  private seeks = 0;
   /** So many of the next tasks are claimed one by one, as some were interrupted before. */
-  private singles = 0;
+  private soloClaims = 0;
   private readonly claimListeners: ((id: string) => void)[] = [];
   /** Undefined if the site has none. */
   private readonly limits: Readonly<Record<string, Limit>> | undefined;
@@ -66,7 +66,7 @@ export class TaskSource implements Source<Stored> {
   seek(by = this.by): void {
     this.by = by;
     this.isSeeking = true;
-    this.hints++;
+    this.seeks++;
   }
 
   /** Notes that this process has made a task wait until `runAt`. */
@@ -97,13 +97,13 @@ export class TaskSource implements Source<Stored> {
     const written = ends.map((end) =>
       end.outcome ? endOf(end.type, end.claim, end.outcome) : releaseOf(end.claim.stored.task),
     );
-    const frees = ends.some(
+    const makesReady = ends.some(
       ({ type, claim }, i) => claim.group !== null || type === 'release' || isWaiting(written[i]),
     );
     // A task that these ends make ready may be the best one, so claiming waits for the next round.
-    const limit = frees ? 0 : this.singles > 0 ? Math.min(room, 1) : room;
+    const limit = makesReady ? 0 : this.soloClaims > 0 ? Math.min(room, 1) : room;
     if (limit === 0 && ends.length === 0) return { accepted: [], claimed: [], skipped: [] };
-    const { hints, dueTimes, limits } = this;
+    const { seeks, dueTimes, limits } = this;
     const want =
       limit > 0 ? { limit, kinds: dueTimes.unheld(this.kinds), now: now(), limits } : null;
     const answer = await store.handOver(written, want);
@@ -114,26 +114,26 @@ export class TaskSource implements Source<Stored> {
       this.expect(now());
       this.seek();
     }
-    // The places that these ends free under a limit may count only for the next claim.
-    if (limits && ends.some((end) => this.freesPlace(end))) this.seek();
+    // What these ends free of a handler's concurrency limit may count only for the next claim.
+    if (limits && ends.some((end) => this.freesCapacity(end))) this.seek();
 
-    if (frees) {
+    if (makesReady) {
       for (const [index, end] of ends.entries()) {
         if (accepted[index]) this.noteEnd(end, written[index] as TaskEnd);
       }
     }
-    if (want && this.singles > 0) this.singles--;
+    if (want && this.soloClaims > 0) this.soloClaims--;
     if (claimed.length > 1 && claimed.some((task) => task.interruptions > 0)) {
       // Only the claim shows this, so all are put back before any can take the process down.
       await store.handOver(claimed.map(releaseOf), null);
-      this.singles = claimed.length;
+      this.soloClaims = claimed.length;
       return { accepted, claimed: [], skipped: [] };
     }
     for (const { id, kind } of claimed) {
       dueTimes.noteRunning(kind, 1);
       for (const listener of this.claimListeners) listener(id);
     }
-    if (want && claimed.length < limit && hints === this.hints) {
+    if (want && claimed.length < limit && seeks === this.seeks) {
       this.isSeeking = false;
       const needsPoll = dueTimes.foundNoMore(want.now, claimed.length > 0);
       // A fault of the store must not cost the claims, and the next write will meet it.
@@ -183,7 +183,7 @@ export class TaskSource implements Source<Stored> {
     this.dueTimes.notePoll(changes, number, this.kinds);
   }
 
-  private freesPlace({ claim }: End<Stored>): boolean {
+  private freesCapacity({ claim }: End<Stored>): boolean {
     const isLimited = this.limits?.[claim.stored.task.kind]?.concurrency !== undefined;
     return isLimited && claim.owner === this.context.me;
   }
