@@ -7,6 +7,13 @@ export interface OutgoingResponse {
   once(event: 'finish' | 'close', listener: () => void): unknown;
 }
 
+/** Calls `end`, perhaps more than once, when the response has finished or was aborted. */
+export function onResponseEnd(response: OutgoingResponse, end: () => void): void {
+  response.once('finish', end);
+  response.once('close', end);
+  if (response.destroyed || response.writableFinished) end();
+}
+
 /** Decides, for each request, whether the engine has to look. Adapters are built on it. */
 export class Gate {
   /** Work is under way, which a platform that freezes after the response has to be told of. */
@@ -49,9 +56,7 @@ export class Gate {
       const last = awaited.get(response);
       if (last && awaited.delete(response)) void this.trigger(last);
     };
-    response.once('finish', end);
-    response.once('close', end);
-    if (response.destroyed || response.writableFinished) end();
+    onResponseEnd(response, end);
   }
 
   /** @internal Whether a request has come since the last call. */

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
+import { checkOptions } from './check-options.js';
 import { Cron } from './cron.js';
 import { bundledRoot } from './definitions/bundled-root.js';
-import { checkOptions, type Handlers, type Options } from './options.js';
+import type { Handlers, Options } from './options.js';
 import type { Origin } from './runtime/facade.js';
 
 export type { ActionSummary } from './actions/summary.js';

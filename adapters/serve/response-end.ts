@@ -1,5 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
+import { onResponseEnd } from '../../src/gate.js';
 import type { Platform } from './platform.js';
 
 /** A body that nobody has begun to read by now was dropped, as by an outer middleware. */
@@ -14,9 +15,7 @@ export type Follow = (response: Response | undefined) => Response | undefined;
 /** Calls `end`, perhaps more than once, when the response has been sent whole or was given up. */
 export function watchResponse({ outgoing, request }: Platform, end: () => void): Follow {
   if (outgoing) {
-    outgoing.once('finish', end);
-    outgoing.once('close', end);
-    if (outgoing.destroyed || outgoing.writableFinished) end();
+    onResponseEnd(outgoing, end);
     return (response) => response;
   }
   if (request.signal.aborted) end();

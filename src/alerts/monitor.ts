@@ -4,10 +4,9 @@ import { serial } from '../engine/serial.js';
 import { isAlert } from '../model/alert.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
+import { HOUR, MINUTE } from '../schedule/civil.js';
 import type { Alerter } from './alerter.js';
 
-const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
 /** In work that goes on, the first check waits this long, so that failures are told together. */
 const FIRST_BUSY_SECONDS = 5;
 /** A due job that has got no permit in this time is overdue, though the process is working. */

@@ -1,7 +1,7 @@
 import type { Alert, AlertState, ToldProblem } from '../model/alert.js';
 import type { Problem } from '../model/problem.js';
+import { HOUR } from '../schedule/civil.js';
 
-const HOUR = 3600_000;
 /** More than this many at once become one message, which names this many. */
 const FEW = 3;
 /** Every poll of the store reads the state, so further problems of a kind are only counted. */

@@ -2,12 +2,12 @@ import type { RunPolicy } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
 import { type RunRecord, runRecord } from '../model/run.js';
 import type { Task } from '../model/task.js';
+import { DAY, HOUR } from '../schedule/civil.js';
 import { parseDuration } from '../schedule/duration.js';
 import type { AttemptResult, Claim, Outcome } from './source.js';
 
 export const MAX_INTERRUPTIONS = 3;
-const HOUR = 3600_000;
-const LONGEST_WAIT = 3650 * 24 * HOUR;
+const LONGEST_WAIT = 3650 * DAY;
 
 /** The one retry rule, for jobs and tasks alike. */
 export function outcomeOf(
@@ -68,7 +68,7 @@ function shortestPutOff(attempt: number): number {
 
 /** How long a job waits once it has taken this many processes down in a row. */
 export function restAfterCrashes(crashes: number): number {
-  return crashes < MAX_INTERRUPTIONS ? 0 : doubled(60_000, crashes - MAX_INTERRUPTIONS, 24 * HOUR);
+  return crashes < MAX_INTERRUPTIONS ? 0 : doubled(60_000, crashes - MAX_INTERRUPTIONS, DAY);
 }
 
 function doubled(first: number, doublings: number, most: number): number {

@@ -24,6 +24,9 @@ export interface Claim<Stored = unknown> extends RunFacts {
   stored: Stored;
 }
 
+/** The id of the job or the task, which has one claim at a time. */
+export const subjectOf = ({ id, jobId }: { id: string; jobId?: string | null }) => jobId ?? id;
+
 export interface AttemptResult extends Result {
   /** What the code threw, or the reason for which it was stopped. It is not stored. */
   thrown?: unknown;

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { RunRecord } from '../model/run.js';
-import { tolerateUnhandled } from './steps/suspension.js';
+import { tolerateUnhandled } from './unhandled.js';
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;

@@ -1,20 +1,20 @@
-import { CANCELLED, RUNNING, resultOf, runRecord } from '../model/run.js';
-import { LISTED_STEPS } from '../model/step.js';
+import { RUNNING, runRecord } from '../model/run.js';
 import type { Attempt } from './attempt.js';
 import type { EngineContext } from './context.js';
 import type { Heartbeat } from './heartbeat.js';
 import { outcomeOf } from './outcome.js';
-import { savedOutput } from './output/pieces.js';
 import type { Permits } from './permits.js';
-import type { AttemptResult, Claim, End, Exchanged, Outcome, Source } from './source.js';
-import { runKeyOf, type StepWorker } from './steps/contract.js';
-import { advanceOf, stepsIn } from './steps/saved-steps.js';
-
-const DIED: AttemptResult = {
-  ...resultOf('interrupted', 'Its process ended during the run'),
-  outputIncomplete: true,
-  mayHaveSavedOutput: true,
-};
+import { endOrphans } from './rescue.js';
+import {
+  type AttemptResult,
+  type Claim,
+  type End,
+  type Exchanged,
+  type Outcome,
+  type Source,
+  subjectOf,
+} from './source.js';
+import type { StepWorker } from './steps/contract.js';
 
 /** What a worker needs of the dispatcher that feeds it. */
 export interface WorkerDispatcher extends Pick<StepWorker, 'suspendedBy' | 'giveWay'> {
@@ -91,23 +91,10 @@ export class Worker<Stored> {
 
   /** Ends the claims of dead processes, and frees those of ours that nothing is running. */
   async rescue(): Promise<End<Stored>[]> {
-    const { me, members, poller } = this.context;
     // Only a poll that no round has overtaken shows a claim of ours whose confirmation was lost.
-    const isCurrent = !this.isWriting && this.pollsAtRound < poller.answered;
-    const known = new Set([...this.held, ...this.ends.map(({ claim }) => claim)].map(keyOf));
-    const unknown = this.source.openClaims().filter((open) => !known.has(keyOf(open)));
-    const rescued: End<Stored>[] = [];
-    for (const open of unknown) {
-      if (open.owner === me ? !isCurrent : await members.isAlive(open.owner)) continue;
-      const claim = await open.read();
-      if (claim === null) continue;
-      // A claim of our own never started, so it costs no attempt unless it was cancelled meanwhile.
-      const result =
-        claim.owner !== me ? await this.deathOf(claim) : open.cancelling ? CANCELLED : null;
-      if (result && claim.startedAt) {
-        rescued.push({ type: 'finish', claim, outcome: this.outcome(claim, result) });
-      } else rescued.push({ type: 'release', claim, outcome: null });
-    }
+    const isCurrent = !this.isWriting && this.pollsAtRound < this.context.poller.answered;
+    const known = [...this.held, ...this.ends.map(({ claim }) => claim)];
+    const rescued = await endOrphans(this.context, this.source, known, isCurrent);
     if (!this.hasUnsaved && !this.source.hasWork() && this.source.dueAt > this.context.now()) {
       this.lastError = null;
     }
@@ -124,13 +111,6 @@ export class Worker<Stored> {
       this.write();
     });
     return this.lastError === null;
-  }
-
-  /** The result of an attempt whose process has died, with what its saves tell. */
-  private async deathOf(claim: Claim<Stored>): Promise<AttemptResult> {
-    const saves = await this.context.store.saves(runKeyOf(claim), LISTED_STEPS);
-    const hasAdvanced = stepsIn(saves).at(-1)?.note.attempt === claim.attempt;
-    return { ...DIED, ...advanceOf(saves), ...savedOutput(saves, claim.attempt), hasAdvanced };
   }
 
   private write(): void {
@@ -236,7 +216,7 @@ export class Worker<Stored> {
   }
 
   private finish(claim: Claim<Stored>, attempt: Attempt, result: AttemptResult): void {
-    const outcome = this.outcome(claim, result);
+    const outcome = outcomeOf(claim, this.source.policy(claim), result, this.context.now());
     const { overrun } = attempt;
     this.attempts.delete(claim);
     this.ends.push({ type: overrun ? 'overrun' : 'finish', claim, outcome });
@@ -256,14 +236,4 @@ export class Worker<Stored> {
     });
     this.overruns.set(released, outcome);
   }
-
-  private outcome(claim: Claim<Stored>, result: AttemptResult): Outcome {
-    return outcomeOf(claim, this.source.policy(claim), result, this.context.now());
-  }
 }
-
-type Named = { id: string; owner: string; jobId?: string | null };
-
-/** The job or the task, which has one claim at a time. */
-const subjectOf = ({ id, jobId }: Named) => jobId ?? id;
-const keyOf = (claim: Named) => `${claim.owner} ${subjectOf(claim)}`;

@@ -1,13 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { writeJobDocument } from '../definitions/job-document.js';
-import { MAX_TASK_BYTES } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { serial } from '../engine/serial.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
-import type { Options } from '../options.js';
 import type { TaskRecord } from '../store/contract.js';
 import { readDocument } from './documents.js';
 import { LISTING_MS } from './inbox.js';
@@ -26,24 +24,6 @@ interface FoldersSetup extends DocumentRules {
   priorityDir: string | null;
   /** Where tasks spilled before the site named a pickup folder. They enter whatever the limit. */
   formerDir: string | null;
-}
-
-/** The queue's folders, as the `queue` option names them. Null if the site has none. */
-export function openFolders(
-  engine: Engine,
-  { root, queue = {} }: Options & { root: string },
-  stateDir: string | null,
-): Folders | null {
-  const { sizeLimit = Infinity, maxTaskBytes = MAX_TASK_BYTES } = queue;
-  const own = stateDir && join(stateDir, 'pickup');
-  // Tasks that were spilled still come back after the limit has been taken away.
-  const spillDir = own && (sizeLimit < Infinity || existsSync(own)) ? own : null;
-  const pickupDir = queue.pickupDir ? resolve(root, queue.pickupDir) : spillDir;
-  const priorityDir = queue.priorityDir ? resolve(root, queue.priorityDir) : null;
-  if (pickupDir === null && priorityDir === null) return null;
-  const real = (dir: string | null) => (dir && existsSync(dir) ? realpathSync(dir) : null);
-  const formerDir = [null, real(pickupDir), real(priorityDir)].includes(real(own)) ? null : own;
-  return new Folders(engine, { root, sizeLimit, maxTaskBytes, pickupDir, priorityDir, formerDir });
 }
 
 /** The size limit, and the folders through which tasks wait outside the queue. */

@@ -1,18 +1,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { checkOptions } from '../check-options.js';
 import { Cron } from '../cron.js';
 import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
 import { callHandler } from '../model/callback-style.js';
 import type { Run } from '../model/run-view.js';
-import {
-  type AlertOptions,
-  checkOptions,
-  type Handlers,
-  type Options,
-  type QueueOptions,
-} from '../options.js';
+import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { hostZone } from '../schedule/host-zone.js';
 import { locate, tidyMoment } from '../schedule/moment.js';

@@ -1,23 +1,14 @@
 import type { JobSettings } from '../../model/job.js';
-import { copyJson } from '../../model/json.js';
 import type { RunRecord, Trigger } from '../../model/run.js';
-import type { JobRecord, Save } from '../../store/contract.js';
-import type { JobProgress, OpenRun } from '../../store/job-state.js';
+import type { Save } from '../../store/contract.js';
+import type { JobProgress } from '../../store/job-state.js';
 import type { EngineContext } from '../context.js';
 import type { Claim, End, Exchanged, OpenClaim, Source } from '../source.js';
 import { Agenda } from './agenda.js';
 import type { Change, JobCache } from './cache.js';
+import { afterEnd, claimOf, isOpen } from './claims.js';
 import type { JobEntry } from './entry.js';
-import { successBefore } from './failed-slots.js';
-import {
-  claim as claimNext,
-  factsOf,
-  finish,
-  lastSuccessOf,
-  type NextState,
-  openRun,
-  release,
-} from './progress.js';
+import { claim as claimNext } from './progress.js';
 import { retirement } from './setup.js';
 
 /** A save loses only if the job was changed in that moment. */
@@ -256,53 +247,4 @@ export class JobSource implements Source<JobEntry> {
 
 function newRound(end: JobRound['end'], claims: JobRound['claims']): JobRound {
   return { end, claims, accepted: false, claimed: null, skipped: [] };
-}
-
-/** Whether the claim's attempt is the one that this progress has open. */
-function isOpen(progress: JobProgress | undefined, claim: Claim): progress is JobProgress {
-  const run = progress?.owner === claim.owner ? progress.run : undefined;
-  return run?.id === claim.id && run.attempt === claim.attempt && run.startedAt > 0;
-}
-
-/** Null if the end comes from a former holder. */
-function afterEnd(entry: JobEntry, record: JobRecord, end: End<JobEntry>): NextState | null {
-  const { progress } = record;
-  const { type, claim, outcome } = end;
-  if (type === 'release') return progress.owner === claim.owner ? release(progress) : null;
-  return isOpen(progress, claim) ? finish(entry, record, outcome, type === 'overrun') : null;
-}
-
-/** A job has no open run while it is held only for code that overruns its last attempt. */
-const NO_RUN: OpenRun = openRun('', 0, 0, false, 'api');
-
-/** `ended` is the end that is written together with this claim, and is not in the entry yet. */
-function claimOf(
-  entry: JobEntry,
-  progress: JobProgress,
-  ended?: NextState | null,
-): Claim<JobEntry> {
-  const { run = NO_RUN } = progress;
-  const { setup, lastRun } = entry.record as JobRecord;
-  const { args } = entry;
-  let { previousAt } = progress;
-  let previousSuccessAt = lastSuccessOf(progress, ended?.runs[0] ?? lastRun);
-  if (run.repeat) {
-    const slotBefore = (time: number) => entry.schedule.last(time - 1);
-    const { failedSlots } = ended?.setup ?? setup;
-    previousAt = slotBefore(run.scheduledAt);
-    previousSuccessAt = failedSlots
-      ? successBefore(failedSlots, run.scheduledAt, slotBefore)
-      : previousAt && previousSuccessAt && Math.min(previousAt, previousSuccessAt);
-  }
-  return Object.assign(factsOf(entry.id, run), {
-    owner: progress.owner as string,
-    failures: run.failures,
-    interruptions: run.interruptions,
-    previousAt,
-    previousSuccessAt,
-    action: entry.action ?? { type: 'missing' as const, reason: 'Its definition is gone' },
-    args: args === undefined ? args : copyJson(args, 'args', Infinity),
-    group: null,
-    stored: entry,
-  });
 }

@@ -1,7 +1,8 @@
 import type { SuspendedBy } from '../../model/step.js';
 import { MAX_DELAY } from '../../model/time.js';
+import { tolerateUnhandled } from '../unhandled.js';
 import type { StepAttempt, StepWorker } from './contract.js';
-import { Suspension, tolerateUnhandled } from './suspension.js';
+import { Suspension } from './suspension.js';
 
 /** A call of `step`, `checkpoint` or `sleep` that has not returned. */
 export interface Call {
