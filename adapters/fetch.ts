@@ -35,9 +35,11 @@ export function withCron(
   const triggers = triggersFor('withCron', cron, options);
   if (typeof handler !== 'function') throw new TypeError('withCron takes a cron, then a handler');
   const follow = (args: unknown[]) => triggers.visit(args, () => handler(...args));
-  return function visitcron(...args: unknown[]) {
+  function visitcron(...args: unknown[]) {
     return triggers.canSkip() ? handler(...args) : follow(args);
-  };
+  }
+  // Deno passes only as many arguments as a handler declares, and the adapter needs two.
+  return Object.defineProperty(visitcron, 'length', { value: Math.max(2, handler.length) });
 }
 
 /** A route that triggers and says nothing: for pages that a CDN serves, and for uptime pingers. */

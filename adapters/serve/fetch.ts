@@ -16,9 +16,10 @@ export function serve<First extends RequestHolder | HonoContext>(
   route: Route<First>,
   triggers?: FetchTriggers,
 ): Handler<First> {
-  return async function visitcron(...args: unknown[]) {
-    const native = args[0] as First;
-    const platform = platformOf(args);
+  // Deno passes only as many arguments as a handler declares.
+  return async function visitcron(first: unknown, second?: unknown, ...rest: unknown[]) {
+    const native = first as First;
+    const platform = platformOf([first, second, ...rest]);
     const { request, client } = platform;
     const { method } = request;
     const { pathname, search, host } = new URL(request.url);

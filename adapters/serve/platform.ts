@@ -24,6 +24,8 @@ export interface Platform {
   waitUntil: PlatformOptions['waitUntil'];
   /** Under @hono/node-server, the response as Node has it. */
   outgoing: OutgoingResponse | undefined;
+  /** Under `Deno.serve`, what tells when the response has been sent. */
+  deno: DenoInfo | undefined;
   /** The peer's address, or empty. */
   client: string;
 }
@@ -35,6 +37,11 @@ interface HostArgument {
   incoming?: NodeRequest;
   /** Netlify's own argument, as hono/netlify and SvelteKit pass it on. */
   context?: HostArgument;
+}
+
+interface DenoInfo {
+  /** Rejects if the visitor has left. */
+  readonly completed: Promise<void>;
 }
 
 interface NodeRequest {
@@ -62,8 +69,15 @@ export function platformOf([first, ...others]: unknown[]): Platform {
     request: isHono(first) ? first.req.raw : (event?.request ?? (first as Request)),
     waitUntil: holder?.waitUntil?.bind(holder),
     outgoing: node?.outgoing,
+    deno: given.find(isDenoInfo),
     client: (node?.incoming ?? event?.platform?.req)?.socket?.remoteAddress ?? '',
   };
+}
+
+/** Its fields are not read here, since `completed` makes a promise that someone has to catch. */
+function isDenoInfo(argument: unknown): argument is DenoInfo {
+  const fields: object = Object(argument);
+  return 'completed' in fields && 'remoteAddr' in fields;
 }
 
 function eventOf(first: unknown): FrameworkEvent | undefined {

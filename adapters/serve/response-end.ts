@@ -13,15 +13,15 @@ const RESPONSE_FINISHED = 'http.server.response.finish';
 export type Follow = (response: Response | undefined) => Response | undefined;
 
 /** Calls `end`, perhaps more than once, when the response has been sent whole or was given up. */
-export function watchResponse({ outgoing, request }: Platform, end: () => void): Follow {
-  if (outgoing) {
-    onResponseEnd(outgoing, end);
-    return (response) => response;
-  }
+export function watchResponse({ outgoing, deno, request }: Platform, end: () => void): Follow {
+  if (outgoing) onResponseEnd(outgoing, end);
+  else deno?.completed.then(end, end);
+  if (outgoing || deno) return (response) => response;
   if (request.signal.aborted) end();
   else request.signal.addEventListener('abort', end, { once: true });
   return (response) => {
-    if (response?.body && !response.body.locked && request.method !== 'HEAD') {
+    const mayWrap = response && request.method !== 'HEAD' && !isCompletedByBun(request, response);
+    if (mayWrap && response.body && !response.body.locked) {
       return new Response(watchBody(response.body, end), response);
     }
     const isPassedOn = NEXT_HEADERS.some((name) => response?.headers.has(name));
@@ -29,6 +29,12 @@ export function watchResponse({ outgoing, request }: Platform, end: () => void):
     else end();
     return response;
   };
+}
+
+/** Bun gives a text its default type, and cuts a range from a file, only if the body is untouched. */
+function isCompletedByBun(request: Request, response: Response): boolean {
+  if (process.versions.bun === undefined) return false;
+  return request.headers.has('range') || !response.headers.has('content-type');
 }
 
 /** Next renders the page after its proxy has answered, and only Node's server sees that end. */

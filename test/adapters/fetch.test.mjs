@@ -169,6 +169,42 @@ test('an idle request gets the very response that the handler made', async (t) =
   assert.equal(handle(request()), response);
 });
 
+test('handlers declare their parameters, since Deno passes no others', async (t) => {
+  const { cron } = await start(t);
+  const wrapped = [hello, (_request, _env, _context) => {}].map((h) => withCron(cron, h));
+  const routes = [beacon(cron), status(cron), admin(cron, { authorize: () => false })];
+  assert.deepEqual(
+    [...wrapped, ...routes].map(({ length }) => length),
+    [2, 3, 2, 2, 2],
+  );
+});
+
+test("under Deno, work starts when the server's own promise settles", async (t) => {
+  const { cron, host, slots, frozen } = await start(t);
+  const [response, completed] = [hello(), latch()];
+  const handle = withCron(cron, () => response);
+  assert.equal(await handle(request(), { completed, remoteAddr: {} }, host), response);
+  await turns();
+  assert.deepEqual(slots, []);
+  completed.resolve(Promise.reject(new Error('The visitor has left')));
+  await frozen();
+  assert.deepEqual(slots, ['13:00']);
+});
+
+test('under Bun, a response that the server is still to complete is left untouched', async (t) => {
+  process.versions.bun = '1.0.0';
+  t.after(() => delete process.versions.bun);
+  for (const [response, headers] of [
+    [new Response(Buffer.from('no type'))],
+    [hello(), { range: 'bytes=0-3' }],
+  ]) {
+    const { cron, host, slots, frozen } = await start(t);
+    assert.equal(await withCron(cron, () => response)(request({ headers }), host), response);
+    await frozen();
+    assert.deepEqual(slots, ['13:00']);
+  }
+});
+
 const BUDGETED = {
   withCron: (cron) => withCron(cron, hello, { budget: 200 }),
   beacon: (cron) => beacon(cron, { budget: '200ms' }),
