@@ -302,3 +302,30 @@ inEachWay('a middleware can step and sleep after the handler has failed', async 
   const cron = await site.run();
   assert.deepEqual([undone, await statuses(cron)], [['boom'], ['suspended']]);
 });
+
+for (const rows of [1, 3]) {
+  inEachWay(
+    `a nested step that makes ${rows} of the outer step's checkpoints is not cut short`,
+    async (make) => {
+      const site = make(
+        `await step('all', ({ checkpoint }) =>
+        step('batch', async () => {
+          await gate('batch');
+          let sent = 0;
+          for (let row = 0; row < ${rows}; row++) await checkpoint(row).then(() => sent++, () => {});
+          return sent;
+        }).then((sent) => note('sent ' + sent)));`,
+        { timeout: '20s' },
+      );
+      const { cron, idle } = await site.begin();
+      await site.reached('batch');
+      await cron.pause();
+      site.open('batch');
+      await idle;
+      await cron.resume();
+      await cron.runDue();
+      assert.deepEqual(await statuses(cron), ['suspended', 'succeeded']);
+      assert.equal(site.notes().at(-1), `sent ${rows}`);
+    },
+  );
+}

@@ -26,7 +26,6 @@ interface Begun {
   call: Call;
   /** A checkpoint has told it to end, so whatever it returns is not its result. */
   wasCut: boolean;
-  hasReturned: boolean;
 }
 
 const parse = (value: string | undefined): unknown => (value ? JSON.parse(value) : undefined);
@@ -36,6 +35,8 @@ export class Steps {
   readonly saved: SavedSteps;
   readonly calls: Calls;
   private readonly names = new Set<string>();
+  /** The calls of the steps whose function has not returned. */
+  private readonly running = new Set<Call>();
 
   constructor(
     private readonly attempt: StepAttempt,
@@ -54,18 +55,19 @@ export class Steps {
       if (earlier?.note.state === 'done') return parse(earlier.value);
       if (calls.pendingStop) return calls.wait(call);
       saved.list(name, 'begun');
-      const begun: Begun = { name, call, wasCut: false, hasReturned: false };
+      const begun: Begun = { name, call, wasCut: false };
       const context: StepContext = {
         cursor: parse(earlier?.value),
         checkpoint: (cursor) => calls.make(call, (own) => this.checkpoint(begun, own, cursor)),
       };
       let result: unknown;
+      this.running.add(call);
       try {
         result = await this.scope.run({ attempt, call }, work, context);
       } catch (error) {
         if (!begun.wasCut) throw error;
       } finally {
-        begun.hasReturned = true;
+        this.running.delete(call);
       }
       if (begun.wasCut) return calls.wait(call);
       return this.complete(call, name, result);
@@ -116,13 +118,22 @@ export class Steps {
   }
 
   private async checkpoint(step: Begun, call: Call, cursor: unknown): Promise<void> {
-    if (step.hasReturned) throw new Error(`Step "${step.name}" has ended, and takes no checkpoint`);
+    if (!this.running.has(step.call))
+      throw new Error(`Step "${step.name}" has ended, and takes no checkpoint`);
     await this.save(step.name, 'begun', cursor);
     const reason = this.attempt.stopReason ?? this.calls.pendingStop;
     if (reason === null) return;
+    // The call may come from a nested step, which could catch the error and pass for finished.
+    if (this.attempt.stopReason === null && this.hasStepAtWorkIn(step.call)) return;
     if (step.wasCut) return this.calls.park(call);
     step.wasCut = true;
     throw this.calls.toThrow(reason);
+  }
+
+  private hasStepAtWorkIn(outer: Call): boolean {
+    const isInside = ({ parent }: Call): boolean =>
+      !!parent && (parent === outer || isInside(parent));
+    return [...this.running].some((call) => call.children === 0 && isInside(call));
   }
 
   private async complete(call: Call, name: string, result: unknown): Promise<unknown> {
