@@ -1,14 +1,18 @@
 import type { AnyHandler, Handler, HandlerInstance, RunContext } from './action.js';
 
 /**
- * Why a handler cannot be called, or null if it can. One written as `(job, done)` would count as
- * a success when it returned, and end the process when it called `done`. `length` leaves out
- * default and rest parameters. It is also sent to child processes as text, so it stands alone.
+ * Why a handler cannot be called, or null if it can. A generator, or one written as `(job, done)`,
+ * would count as a success with its work undone. `length` leaves out default and rest parameters.
+ * This function is also sent to child processes as text, so it uses nothing from outside itself.
  */
 export function whyUncallable(handler: unknown): string | null {
   const owner = typeof handler === 'function' ? handler.prototype : handler;
   const called: unknown = typeof owner?.execute === 'function' ? owner.execute : handler;
-  if (typeof called !== 'function' || called.length < 2) return null;
+  if (typeof called !== 'function') return null;
+  if (Object.prototype.toString.call(called).includes('Generator')) {
+    return 'is a generator function, so calling it would run none of its code. Make it an async function.';
+  }
+  if (called.length < 2) return null;
   return (
     'takes a second parameter, as in (job, done), but is given only the run and no callback. ' +
     'Remove that parameter, and return a promise or throw.'

@@ -66,3 +66,13 @@ for (const isolate of [false, true]) {
     assert.match((await run('fine', fine)).output, /^7/);
   });
 }
+
+test('a generator function fails, and does not count as done', async (t) => {
+  const handlers = { *plain() {}, async *awaiting() {} };
+  const cron = scratchSite(t).start({ handlers });
+  for (const handler of Object.keys(handlers)) {
+    const { status, error } = await cron.enqueue({ handler, wait: true });
+    assert.equal(status, 'failed');
+    assert.match(error, /is a generator function/);
+  }
+});
