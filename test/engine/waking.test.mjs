@@ -16,9 +16,14 @@ async function wake(t, site, options = {}) {
       const ran = [];
       const note = ({ scheduledAt }) => void ran.push(scheduledAt.toISOString().slice(11, 16));
       const cron = start({ handlers: { Tidy: note }, ...data });
-      const atStart = Object.keys(require.cache).join();
+      // The folders above the package may have any name.
+      const files = () =>
+        Object.keys(require.cache)
+          .map((file) => file.replace(/^.*?(?=[\\/](dist|node_modules)[\\/])/, ''))
+          .join();
+      const atStart = files();
       await cron.gate.trigger('visit');
-      say(JSON.stringify({ ran, atStart, loaded: Object.keys(require.cache).join() }));
+      say(JSON.stringify({ ran, atStart, loaded: files() }));
     },
     options,
   );
