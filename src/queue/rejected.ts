@@ -23,5 +23,5 @@ export function rejectionProblems(dir: string): Problem[] {
   if (namesIn(file).length === 0) return [];
   const message =
     'Job documents were rejected. Each has a note of the cause; delete them to clear this report.';
-  return [{ level: 'warning', kind: 'queue', file, message }];
+  return [{ level: 'error', kind: 'queue', file, message }];
 }

@@ -115,7 +115,9 @@ test('a bad file moves aside with a note of the cause, and holds up no other', a
     readFileSync(join(site.root, 'pickup/rejected/a.xml.txt'), 'utf8'),
     /a\.xml:3: .*priority/,
   );
-  assert.match((await cron.health()).problems[0].message, /rejected/);
+  const { ok, problems } = await cron.health();
+  assert.equal(ok, false);
+  assert.match(problems[0].message, /rejected/);
 });
 
 test('a task that waits for another is not held up by a full queue', async (t) => {
