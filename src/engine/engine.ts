@@ -16,6 +16,7 @@ import { Dispatcher, type DispatcherOptions } from './dispatcher.js';
 import { Executor, type ExecutorOptions } from './executor.js';
 import { Heartbeat } from './heartbeat.js';
 import { JobCache } from './jobs/cache.js';
+import { ClaimAudit } from './jobs/claim-audit.js';
 import { Janitor } from './jobs/janitor.js';
 import { type DefinitionLoader, Registry } from './jobs/registry.js';
 import { JobSource } from './jobs/source.js';
@@ -72,6 +73,7 @@ export class Engine implements EngineContext {
   readonly workers: readonly Worker<unknown>[];
   readonly waits = new Waits();
   readonly cycles: WaitCycles;
+  private readonly audit: ClaimAudit;
   /** When the last refresh that was answered began, on the clock of `performance.now()`. */
   private refreshedAt = -Infinity;
   private willStartTasks = false;
@@ -91,6 +93,7 @@ export class Engine implements EngineContext {
     this.registry = new Registry(this, this.jobs, options.definitions, options.guest);
     this.janitor = new Janitor(this, this.jobs);
     this.clock = new ClockGuard(this, this.jobs);
+    this.audit = new ClaimAudit(this.jobs, this.me);
     this.slots = new JobSource(this, this.jobs);
     this.tasks = new TaskSource(this, options.limits);
     this.tasks.onClaim(() => this.dispatcher.pacer.queueChanged(-1));
@@ -249,6 +252,7 @@ export class Engine implements EngineContext {
       const rescued = await worker.rescue();
       if (rescued.some(({ outcome }) => outcome?.run.steps)) await this.options.onKilledRun();
     }
+    await this.audit.check(this.slots.claimed);
     await this.clock.reconcile(changed);
     if (this.tasks.dueTimes.earliest <= this.now()) await noteQueueLength(this);
   }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { watched } from '../model/watched-store.mjs';
-import { eventually, notingJob } from '../support/site.mjs';
+import { eventually, latch, notingJob } from '../support/site.mjs';
 
 const FEW_CALLS = 200;
 const made = (id) => ({ id, handler: 'note', schedule: '@yearly' });
@@ -85,4 +85,37 @@ export function failoverTests(open, { reusesVersions = true } = {}) {
       assert.equal((await other.job('old')).retries, 3);
     },
   );
+
+  test("a job runs again though a host had read another's claim of it that was lost", async (t) => {
+    const { site, store, lose } = await open(t);
+    const [started, released] = [latch(), latch()];
+    const job = notingJob('a', '@hourly');
+    const hold = () => {
+      started.resolve();
+      return released;
+    };
+    const idle = notingJob('b', '@yearly');
+    const cron = site.start({ store, jobs: [job, idle] });
+    const other = site.start({ store, jobs: [{ ...job, run: hold }, idle] });
+    await cron.runDue();
+    await other.runDue();
+    await lose(async () => {
+      void site.runAt('13:00', other);
+      await started;
+      assert.equal((await cron.job('a')).running, true);
+    });
+    // The other host lives on, and claims nothing more.
+    await other.pause();
+    await other.edit('b', { retries: 9 });
+    released.resolve();
+    await other.runDue();
+    await other.resume();
+    await eventually(
+      () => cron.runDue().then(() => job.run.slots.length > 0),
+      'a run',
+      15_000,
+      200,
+    );
+    assert.deepEqual(job.run.slots, ['13:00']);
+  });
 }
