@@ -157,7 +157,7 @@ export class Cron<
   enqueue(task: Shape.TaskFor<Named> & { wait: true }): Promise<Run>;
   /** Resolves once the task is on disk, or written in the transaction. */
   enqueue(task: Shape.TaskFor<Named>, how?: EnqueueOptions): Promise<Enqueued>;
-  async enqueue(task: TaskInput, how?: EnqueueOptions): Promise<{ id: string }> {
+  enqueue(task: TaskInput, how?: EnqueueOptions): Promise<{ id: string }> {
     return this.inOrder(task, (api, given) => api.enqueue.one(given, how));
   }
 
@@ -302,7 +302,10 @@ export class Cron<
   private inOrder<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>): Promise<T> {
     const runtime = this.loaded;
     const open = this.early.size === 0 && runtime?.openApi;
-    if (open) return runtime.calls.add(add(open, given));
+    return open ? runtime.calls.add(add(open, given)) : this.onceOpen(given, add);
+  }
+
+  private async onceOpen<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>) {
     const copy = snapshot(given);
     const addCopy = (api: Api) => {
       this.early.delete(addCopy);
