@@ -240,7 +240,7 @@ export class Engine implements EngineContext {
       // Only a write shows that a full or read-only store works again.
       await this.store.configure({}, false);
       for (const worker of this.workers) if (!(await worker.save())) return;
-      // The write that failed may have taken effect only now, as a line that this one completed.
+      // A write that failed may have left a line in the journal which the write above has completed.
       await this.poller.poll();
       this.fault.clear();
       this.members.outageEnded();

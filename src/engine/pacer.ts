@@ -4,7 +4,7 @@ const QUIET_AFTER_MS = 1000;
 const QUIET_SLICE_MS = 4;
 /** A rest ends once no request has come for this long. */
 const GAP_MS = 1;
-/** With no gaps. It is long enough that under 1% of a single connection's requests meet a slice. */
+/** The rest if requests leave no gap. Under 1% of a single connection's requests then meet a slice. */
 const LONGEST_REST_MS = 45;
 /** The queue's growth is judged over about this long. */
 const GROWTH_MS = 500;

@@ -45,7 +45,7 @@ export class Traits {
     const { type } = action;
     const isBare = !own.context && own.handlers.length === 0;
     if (site === undefined) {
-      // A site that last ran on format 1 has not said yet what it gives to its modules.
+      // A site that last ran on version 0.1.0 has not said yet what it gives to its modules.
       const isUnknown = catalog !== undefined && type === 'module' && isBare;
       return isUnknown ? 'it may need the site’s "context" or "handlers"' : null;
     }

@@ -11,7 +11,7 @@ export interface Awaited {
   accepts(run: RunRecord, isLast: boolean): boolean;
   /** Asks the store, since another process may have made the attempt. */
   find(): Promise<RunRecord | undefined>;
-  /** That of the run which waits. Stopped code keeps its claim until it settles, so it must not wait on. */
+  /** The signal of the run that waits. It ends the wait, since that run keeps its claim until then. */
   signal?: AbortSignal;
   /** Told at once when this process records the run, before the next run can start. */
   onRecorded?(): void;

@@ -42,7 +42,7 @@ export class Worker<Stored> {
   /** A round is under way. */
   isWriting = false;
   private readonly attempts = new Map<Claim<Stored>, Attempt>();
-  /** Our claims, until the store has their last end. */
+  /** This process's claims, each until the store has recorded that it is given up. */
   private readonly held = new Set<Claim<Stored>>();
   private ends: End<Stored>[] = [];
   /** Permits for which the next round claims. */
@@ -72,7 +72,7 @@ export class Worker<Stored> {
     };
   }
 
-  /** Some ends are only in memory so far. */
+  /** Some attempts have ended, and the store has not recorded that yet. */
   get hasUnsaved(): boolean {
     return this.ends.length > 0;
   }
@@ -91,7 +91,8 @@ export class Worker<Stored> {
 
   /** Ends the claims of dead processes, and frees those of ours that nothing is running. */
   async rescue(): Promise<End<Stored>[]> {
-    // Only a poll that no round has overtaken shows a claim of ours whose confirmation was lost.
+    // A claim of ours is orphaned if the store wrote it and its answer was lost. Only a poll that
+    // began after our last round can show that.
     const isCurrent = !this.isWriting && this.pollsAtRound < this.context.poller.answered;
     const known = [...this.held, ...this.ends.map(({ claim }) => claim)];
     const rescued = await endOrphans(this.context, this.source, known, isCurrent);

@@ -66,7 +66,8 @@ export class Folders {
       if (await pickup.isSpilled(task.id)) return 'duplicate';
       spill.marks.remove(keyOf(task.id));
     }
-    // It may not overtake those that were spilled before it. A limit of 0 still finds a duplicate.
+    // A task may not overtake those that have spilled. With a limit of 0 the store never adds it,
+    // but still tells whether its id is a duplicate.
     const isBehind = () => inbox.hasSpills || spill.isWriting || pickup.isTakingSpills;
     const admission = await enter(alwaysEnters ? undefined : isBehind() ? 0 : this.setup.sizeLimit);
     if (admission !== 'full') return admission;

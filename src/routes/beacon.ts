@@ -23,7 +23,7 @@ export function createBeacon(cron: AnyCron, options: BeaconOptions = {}): Route 
     throw new TypeError('The beacon option "budget" needs "wait: true"');
   }
   return answeringPings(gate, (request) => {
-    // A ping may be the last word of a process that has left work, and no other may come.
+    // A process that was stopped with work left sends one last ping, which must not be passed over.
     if (gate.admits() || request.header(PING_HEADER)) request.triggerAfter(gate);
     return NO_CONTENT;
   });

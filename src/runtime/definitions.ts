@@ -91,7 +91,7 @@ export class SiteDefinitions implements DefinitionLoader {
     this.retryIn = same ? Math.min(2 * this.retryIn, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
     const failed = loaded.problems.some(({ level }) => level === 'error');
     this.retryAt = failed ? performance.now() + this.retryIn : Infinity;
-    // The same result again must not count as the definitions that were loaded last.
+    // Definitions that were loaded last win, and a retry that found nothing new must not count so.
     if (same && isDeepStrictEqual(loaded.problems, this.problems)) return null;
     this.loaded = loaded;
     this.report(loaded.problems);

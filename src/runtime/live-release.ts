@@ -19,7 +19,7 @@ import { type Identity, identify } from '../store/file/label.js';
 export class LiveRelease {
   readonly site: Identity;
   private readonly link: string | null;
-  /** What the link and the store named as live when this process opened, which is no news. */
+  /** The live release by the link and by the store when this process opened. A change means a deploy. */
   private readonly linkedAtStart: string | null;
   private latestAtStart: string | undefined;
 

@@ -27,7 +27,7 @@ interface Write {
   next: (() => void)[] | null;
 }
 
-/** Updates that were confirmed while a poll was under way, whose answer may be older than they. */
+/** An update that was confirmed while a poll was under way. That poll may give the job as it was. */
 interface Overtaken {
   poll: number;
   version: number;
@@ -162,7 +162,7 @@ export class JobCache {
     }
     // The job existed when our update was applied, so a removal that a poll saw came after it.
     if (write.polledVersion >= version || (write.polledRemoval && before)) return;
-    // Nothing tells whether that removal was of the job that we made, or of one before it.
+    // The poll's removal may be of the job that we have just made, or of an earlier one with its id.
     if (write.polledRemoval) this.poller.distrust();
     const { setup = before?.setup, progress = before?.progress, runs } = change;
     const lastRun = runs?.at(-1) ?? before?.lastRun ?? null;
@@ -178,7 +178,7 @@ export class JobCache {
     const isUnchanged = ({ id, before }: Write) =>
       this.entries.get(id)?.record?.version === before?.version;
     if (!lost.some(isUnchanged)) return false;
-    // As after a database failover that lost a commit: our copy has a past that the store has not.
+    // Our copy may hold a commit that the store has lost, as in a database failover.
     this.poller.distrust();
     await this.poller.poll();
     return lost.some(isUnchanged);

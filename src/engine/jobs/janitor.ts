@@ -11,7 +11,7 @@ const MEMOS = { later: 1000, start: 1000, repeated: 10_000 };
 export class Janitor {
   /** Jobs made with `persist: false`. */
   private readonly temporary = new Set<JobEntry>();
-  /** Jobs that are over, and are kept only for their memo. */
+  /** Jobs that are over. Each keeps a memo, so that the same `schedule()` call does not run it again. */
   private readonly retired = new Set<JobEntry>();
   /** Jobs that have changed since the last sweep. */
   private readonly unchecked = new Set<JobEntry>();

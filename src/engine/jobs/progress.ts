@@ -73,7 +73,7 @@ const hasFailed = (run: RunRecord | null) => run?.status === 'failed' || run?.st
 
 /** What is wrong with the job, until it succeeds or that is dismissed. */
 export function failureOf({ progress, lastRun }: Pick<JobRecord, 'progress' | 'lastRun'>) {
-  // Format 1 has no `failure`, so there the last run tells.
+  // What version 0.1.0 stored has no `failure`, so there the last run tells.
   if (progress.failure !== undefined) return progress.failure;
   return hasFailed(lastRun) ? (lastRun?.error ?? null) : null;
 }
@@ -89,7 +89,7 @@ export function lastSuccessOf(
 ): number | undefined {
   const { previousAt, succeededAt } = progress;
   if (succeededAt !== undefined) return succeededAt ?? undefined;
-  // Format 1 has no `succeededAt` either, and its last slot may have failed.
+  // What version 0.1.0 stored has no `succeededAt`, and its last slot may have failed.
   const wentWrong = lastRun?.status !== 'succeeded' && lastRun?.scheduledAt === previousAt;
   return wentWrong ? undefined : previousAt;
 }
@@ -189,7 +189,7 @@ export function finish(
   if (isSlot) progress.skips = status === 'skipped' ? (before.skips ?? 0) + 1 : undefined;
   if (!again && isSlot) progress.previousAt = run.scheduledAt;
   const failedAt = typeof before.failure === 'string' ? before.failedAt : undefined;
-  // However the repeat of a slot ends, a later slot that has failed is still what is wrong.
+  // Running an earlier slot again, with any result, does not replace the failure of a later one.
   const isEarlier = !!run.repeat && run.scheduledAt < (failedAt ?? -Infinity);
   if (isEarlier || !(wentWrong || succeeded)) progress.failure = failureOf(record);
   else if (wentWrong) {

@@ -35,7 +35,7 @@ export class JobSource implements Source<JobEntry> {
   private readonly agenda = new Agenda();
   /** Those of the agenda's jobs that have a run to go on with. */
   private readonly begun = new Agenda();
-  /** Jobs to run now, whether or not there was a trigger. */
+  /** Jobs to claim even with no trigger, such as for `runNow`, and what for. */
   private readonly asked = new Map<string, JobRound['claims']>();
   /** The jobs whose code may be running in this process, and what each was claimed for. */
   private readonly ours = new Map<string, JobRound['claims']>();

@@ -21,7 +21,7 @@ const ignore = () => {};
  * attempt, or lose what it has done.
  */
 export class Calls {
-  /** Once it is set, no further step begins, and each that is at work ends at its next save. */
+  /** Why the attempt is to stop. Once it is set, no step begins, and each ends at its next save. */
   pendingStop: Error | null = null;
   private readonly open = new Set<Call>();
   private waiting = 0;
@@ -31,7 +31,7 @@ export class Calls {
   private finished: (() => void)[] | null = null;
   /** What the handler has left open, while a middleware goes on. Nobody waits for these. */
   private left: ReadonlySet<Call> | undefined;
-  /** For each reason that has been thrown into the code, what ends its protection. */
+  /** For each reason that has been thrown into the code, what stops ignoring it as unhandled. */
   private readonly thrown = new Map<Error, () => void>();
 
   constructor(

@@ -109,7 +109,8 @@ export class TaskSource implements Source<Stored> {
     const answer = await store.handOver(written, want);
     const { accepted, claimed } = answer;
     dueTimes.noteClaim(answer);
-    // A successor is added by this very call, and so may not have been there for its claim.
+    // A task that was enqueued again during its run is added by this very call, perhaps too late
+    // for the call's own claim.
     if (answer.hasSuccessors) {
       this.expect(now());
       this.seek();
@@ -124,7 +125,7 @@ export class TaskSource implements Source<Stored> {
     }
     if (want && this.soloClaims > 0) this.soloClaims--;
     if (claimed.length > 1 && claimed.some((task) => task.interruptions > 0)) {
-      // Only the claim shows this, so all are put back before any can take the process down.
+      // One of them may end the process again. All are put back, to be claimed one by one.
       await store.handOver(claimed.map(releaseOf), null);
       this.soloClaims = claimed.length;
       return { accepted, claimed: [], skipped: [] };
