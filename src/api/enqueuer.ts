@@ -2,7 +2,7 @@ import { withSubject } from '../definitions/checks.js';
 import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { additionOf } from '../engine/tasks/records.js';
-import type { Awaited } from '../engine/waits.js';
+import type { WaitTarget } from '../engine/waits.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import { checkKeys } from '../model/spelling.js';
@@ -115,7 +115,7 @@ export class Enqueuer {
   private result(
     { task: { id, addedAt }, terms }: Addition,
     isAwaitedByTask: boolean,
-    waiter: Pick<Awaited, 'signal' | 'onRecorded'>,
+    waiter: Pick<WaitTarget, 'signal' | 'onRecorded'>,
   ): Promise<RunRecord> {
     const { engine } = this;
     const { folders } = this.setup;

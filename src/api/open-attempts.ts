@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.js';
-import { factsOf as jobFacts, lingers } from '../engine/jobs/progress.js';
+import { isStillCancelling, factsOf as jobFacts } from '../engine/jobs/progress.js';
 import { savedOutput } from '../engine/output/pieces.js';
 import { runKeyOf } from '../engine/steps/contract.js';
 import { advanceOf } from '../engine/steps/saved-steps.js';
@@ -46,7 +46,7 @@ function attemptOfJob(record: JobRecord): OpenAttempt[] {
   const { id, progress, lastRun } = record;
   const { run, owner } = progress;
   if (run?.startedAt) return [{ ...jobFacts(id, run), owner, cancelling: !!run.cancelling }];
-  return lastRun && lingers(record) ? [lingering(lastRun, owner)] : [];
+  return lastRun && isStillCancelling(record) ? [lingering(lastRun, owner)] : [];
 }
 
 async function attemptOfTask({ store }: Engine, task: TaskRecord): Promise<OpenAttempt[]> {

@@ -1,5 +1,5 @@
 import type { ActionSummary } from '../actions/summary.js';
-import type { CatchUp, Descriptions, RunPolicy, Source } from '../model/job.js';
+import type { CatchUp, Descriptions, RunPolicy, SourceLocation } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import type { RunStatus, Trigger } from '../model/run.js';
 import type { Run } from '../model/run-view.js';
@@ -26,7 +26,7 @@ export interface JobSettingsInfo extends Omit<RunPolicy, 'priority'> {
 export interface JobInfo extends JobSettingsInfo {
   id: string;
   package: string | null;
-  source: Source | null;
+  source: SourceLocation | null;
   /** Null for a job that only the site's own process knows. */
   action: ActionSummary | null;
   enabled: boolean;

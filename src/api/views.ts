@@ -4,7 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { summarize } from '../engine/jobs/failed-slots.js';
 import { withoutArgs } from '../engine/jobs/plans.js';
-import { failureOf, lingers } from '../engine/jobs/progress.js';
+import { failureOf, isStillCancelling } from '../engine/jobs/progress.js';
 import { bodyOf } from '../engine/tasks/records.js';
 import type { Action } from '../model/action.js';
 import type { JobSettings, Priority } from '../model/job.js';
@@ -52,7 +52,8 @@ export function viewJob(entry: JobEntry, engine: Engine): JobInfo {
     running: progress.owner !== undefined,
     pendingRun: open ? { id: open.id, attempt: open.attempt + 1 } : null,
     nextRunAt: nextAt === Infinity ? null : new Date(nextAt || now),
-    lastRun: lastRun && viewRun({ ...lastRun, cancelling: lingers(entry.record as JobRecord) }),
+    lastRun:
+      lastRun && viewRun({ ...lastRun, cancelling: isStillCancelling(entry.record as JobRecord) }),
     backlog:
       entry.enabled && settings.catchUp === 'all' ? backlogOf(entry, progress.cursor, now) : null,
     failedSlots: failed

@@ -5,7 +5,7 @@ import { tolerateUnhandled } from './unhandled.js';
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
 
-export interface Awaited {
+export interface WaitTarget {
   id: string;
   /** Whether an attempt that this process has recorded is the one to wait for. */
   accepts(run: RunRecord, isLast: boolean): boolean;
@@ -17,7 +17,7 @@ export interface Awaited {
   onRecorded?(): void;
 }
 
-interface Wait extends Awaited {
+interface Wait extends WaitTarget {
   resolve(run: RunRecord): void;
   reject(error: unknown): void;
 }
@@ -32,23 +32,23 @@ export class Waits {
     return this.byId.size === 0;
   }
 
-  until(awaited: Awaited): Promise<RunRecord> {
+  until(target: WaitTarget): Promise<RunRecord> {
     if (this.refusal) return Promise.reject(this.refusal);
-    const waits = this.byId.get(awaited.id) ?? new Set();
-    this.byId.set(awaited.id, waits);
-    const wait = { ...awaited } as Wait;
+    const waits = this.byId.get(target.id) ?? new Set();
+    this.byId.set(target.id, waits);
+    const wait = { ...target } as Wait;
     const result = new Promise<RunRecord>((resolve, reject) => {
       waits.add(Object.assign(wait, { resolve, reject }));
     });
     let timer: NodeJS.Timeout | undefined;
     const ask = (pause: number) => {
-      awaited.find().then((run) => {
+      target.find().then((run) => {
         if (run) wait.resolve(run);
         else if (waits.has(wait))
           timer = setTimeout(ask, pause, Math.min(2 * pause, LONGEST_PAUSE_MS));
       }, wait.reject);
     };
-    const { signal } = awaited;
+    const { signal } = target;
     const abort = () => {
       // The run's code may not be awaiting this yet.
       tolerateUnhandled(signal?.reason)();
@@ -66,7 +66,7 @@ export class Waits {
       signal?.removeEventListener('abort', abort);
       clearTimeout(timer);
       waits.delete(wait);
-      if (waits.size === 0) this.byId.delete(awaited.id);
+      if (waits.size === 0) this.byId.delete(target.id);
     });
   }
 

@@ -31,7 +31,7 @@ export interface JobSettings extends RunPolicy {
   args?: unknown;
 }
 
-export interface Source {
+export interface SourceLocation {
   file: string;
   line: number;
 }
@@ -54,7 +54,7 @@ export interface Job {
   /** The classpath or classname as written. */
   handler: string | null;
   /** Null for a job in code. */
-  source: Source | null;
+  source: SourceLocation | null;
 }
 
 /** A checked `edit`. */

@@ -79,7 +79,10 @@ export function failureOf({ progress, lastRun }: Pick<JobRecord, 'progress' | 'l
 }
 
 /** Its last run is recorded as cancelled, but the code has not settled. */
-export function lingers({ progress, lastRun }: Pick<JobRecord, 'progress' | 'lastRun'>): boolean {
+export function isStillCancelling({
+  progress,
+  lastRun,
+}: Pick<JobRecord, 'progress' | 'lastRun'>): boolean {
   return !!progress.owner && !progress.run?.startedAt && lastRun?.status === 'cancelled';
 }
 
