@@ -209,6 +209,17 @@ test('a job for a time that has passed runs at once, and the page still confirms
   assert.match((await send(headers.location)).text, /The job was added/);
 });
 
+test('in a pause, a job for a time that has passed is not said to run at once', async (t) => {
+  const cron = scratchSite(t).start({ handlers: { tidy() {} } });
+  await cron.pause();
+  const { post, send } = client(cron);
+  const job = { does: 'handler', handler: 'tidy', kind: 'at', atDate: '2020-01-01' };
+  const { headers } = await post({ do: 'schedule', ...job }, '?page=add');
+  const { text } = await send(headers.location);
+  assert.match(text, /The job was added\. Everything is paused/);
+  assert.doesNotMatch(text, /runs at once/);
+});
+
 test("the preview of an untouched schedule keeps the job's own rhythm", async (t) => {
   const site = scratchSite(t);
   const cron = site.start({ jobs: [{ id: 'a', schedule: { every: '1h', count: 3 }, run }] });

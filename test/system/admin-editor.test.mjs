@@ -103,7 +103,7 @@ onEachHost('an edit keeps each secret that the owner left alone', async (t, site
   assert.equal((await sent(other)).trim(), '/');
 });
 
-onOneHost('another kind of action forgets no secret without asking', async (_t, site) => {
+onEachHost('another kind of action forgets no secret without asking', async (_t, site) => {
   const cron = site.start({ handlers });
   const tab = await site.visit(cron, { allowCode: true });
   const auth = { username: 'me', password: 'hush' };
@@ -427,7 +427,7 @@ onEachHost('a task does not take the id of another without a word', async (_t, s
   assert.equal((await cron.task('a')).args, 2);
 });
 
-onOneHost('the preview promises a run at saving only if one follows', async (_t, site) => {
+onEachHost('the preview promises a run at saving only if one follows', async (_t, site) => {
   const cron = site.start({ handlers });
   const tab = await site.visit(cron, {}, NO_SCRIPT);
   const cases = [
@@ -469,7 +469,7 @@ onOneHost('the preview tells of windows, and of other readings', async (_t, site
   await checkPage(tab.page);
 });
 
-onOneHost('a job that is set back by hand is no longer called overridden', async (_t, site) => {
+onEachHost('a job that is set back by hand is no longer called overridden', async (_t, site) => {
   const cron = site.start({ jobs: [notingJob('a', '@daily')] });
   const tab = await site.visit(cron);
   for (const [retries, isOverridden] of [

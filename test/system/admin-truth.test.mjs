@@ -168,7 +168,7 @@ onOneHost(
   },
 );
 
-onOneHost('the times of a job in another zone are given in both zones', async (_t, site) => {
+onEachHost('the times of a job in another zone are given in both zones', async (_t, site) => {
   const job = { id: 'a', schedule: '30 7 * * *', timezone: 'America/New_York', run() {} };
   const cron = site.start({ jobs: [job] });
   await cron.ready();
@@ -188,7 +188,7 @@ onOneHost('the times of a job in another zone are given in both zones', async (_
   await tab.sees('Times that name no zone are in UTC');
 });
 
-onOneHost(
+onEachHost(
   'a job is marked Overridden only where its page shows the difference',
   async (_t, site) => {
     const description = { '': 'Tidies', de: 'Räumt auf' };
@@ -265,7 +265,7 @@ onEachHost('the timeline has the failures that 1,200 later runs would hide', asy
   assert.equal(await tab.rows(), 2);
 });
 
-onOneHost('Run again on a page that is out of date does not repeat a success', async (t, site) => {
+onEachHost('Run again on a page that is out of date does not repeat a success', async (t, site) => {
   const { cron, bank } = await failedBilling(t, site);
   const [failed] = await cron.runs({ status: 'failed' });
   const tab = await site.visit(cron);
@@ -277,7 +277,7 @@ onOneHost('Run again on a page that is out of date does not repeat a success', a
   assert.deepEqual(bank.billed, ['2026-02', '2026-05', '2026-04']);
 });
 
-onOneHost('code that outlives its timeout is shown as stopping', async (_t, site) => {
+onEachHost('code that outlives its timeout is shown as stopping', async (_t, site) => {
   const end = latch();
   const cron = site.start({
     jobs: [{ id: 'a', schedule: '@yearly', timeout: 20, run: () => end }],

@@ -9,7 +9,8 @@ import { inFormWords } from './refusal.js';
 import { changedSchedule, type Edit, readSchedule, zoneOf } from './schedule.js';
 import { checkSchedule, startsAtOnce } from './schedule-checks.js';
 
-export const RUNS_AT_ONCE = 'That time has passed, so it runs at once and then leaves the list.';
+export const RUNS_AT_ONCE =
+  'That time has passed, so it runs at once, and then leaves the list unless it fails.';
 
 /** What the form's schedule means, or why it cannot be saved. */
 export async function preview(context: PageContext, form: Form, edit?: Edit): Promise<Content> {
@@ -25,7 +26,7 @@ export async function preview(context: PageContext, form: Form, edit?: Edit): Pr
 }
 
 /** Why a slot that is due would not run, if there is a reason. */
-function holdOf({ status }: PageContext, job?: JobInfo): string | null {
+export function whyHeld({ status }: PageContext, job?: JobInfo): string | null {
   if (job && !job.enabled) return 'The job is disabled, so no slot runs until you enable it.';
   return status.paused ? 'Everything is paused, so no slot runs until you resume.' : null;
 }
@@ -43,7 +44,7 @@ async function slotsOf(context: PageContext, values: FormValues, edit?: Edit): P
   // A schedule with no start counts from when it was saved, which for an unchanged one is past.
   const isAsBefore = !isNew && (zone === edit.job.timezone || ignoresZone(schedule));
   const slots = isAsBefore ? await context.cron.upcoming(edit.job.id) : next;
-  const hold = holdOf(context, edit?.job);
+  const hold = whyHeld(context, edit?.job);
   const isPast = !edit && values.kind === 'at' && slots.length === 0;
   const isAtOnce = isNew && startsAtOnce(schedule, timezone, now);
   const start = isAtOnce && !edit?.job.problem && 'It runs once when saved.';

@@ -5,7 +5,7 @@ import { fingerprint } from '../access/digest.js';
 import { type FormValues, findJob, type PageContext } from '../context.js';
 import { codeRefusal } from '../forms/action.js';
 import { readEdit, readNewJob } from '../forms/job.js';
-import { RUNS_AT_ONCE } from '../forms/preview.js';
+import { RUNS_AT_ONCE, whyHeld } from '../forms/preview.js';
 import { FormError } from '../forms/refusal.js';
 import { resetChanges, resetsCode } from '../forms/reset-changes.js';
 import { zoneOf } from '../forms/schedule.js';
@@ -79,5 +79,5 @@ async function schedule(context: PageContext, _: string, values: FormValues) {
   });
   await cron.schedule({ ...job, id });
   if (hasSlotToCome(job.schedule, zoneOf(context, values), status.now)) return undefined;
-  return `${confirmation('schedule')} ${RUNS_AT_ONCE}`;
+  return `${confirmation('schedule')} ${whyHeld(context) ?? RUNS_AT_ONCE}`;
 }
