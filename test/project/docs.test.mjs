@@ -92,7 +92,9 @@ test('the reference has every field and method', () => {
   assert.deepEqual(missing(keysOf(action, policy, settings, job), 'api'), []);
   assert.deepEqual(missing(keysOf(policy, task), 'tasks'), []);
 
-  const methods = [...textOf('src/cron.ts').matchAll(/^ {2}async (\w+)/gm)].map(([, name]) => name);
+  const methods = [...textOf('src/cron.ts').matchAll(/^ {2}(?:async )?(\w+)\(.+/gm)].map(
+    ([, name]) => name,
+  );
   assert.ok(methods.includes('enqueue'));
   assert.deepEqual(missing(methods, 'api', 'tasks'), []);
 });
