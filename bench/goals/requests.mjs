@@ -3,15 +3,18 @@ import { openChild } from '../harness/child.mjs';
 import { frameworks } from '../harness/frameworks.mjs';
 import { quietJobs } from '../harness/inputs.mjs';
 import { load } from '../harness/load.mjs';
-import { alternate, each } from '../harness/measure.mjs';
-import { count, noLower } from '../harness/report.mjs';
-import { size } from '../harness/settings.mjs';
+import { pluck } from '../harness/measure.mjs';
+import { atLeast, count } from '../harness/report.mjs';
+import { rounds, size } from '../harness/settings.mjs';
 import { openCron } from '../harness/site.mjs';
 
 export const title = 'Request rate with nothing due';
 export const method =
-  'wrk with 32 connections against a one-line page, in a fresh process each time. The goal is ' +
-  "met if the median is no lower than the clock-only middleware's slowest round.";
+  'wrk with 32 connections against a one-line page. Each round starts a process for each ' +
+  'contender and warms it up. They then take turns of a quarter of a second, so that all meet the ' +
+  'same changes in the speed of the machine. A second clock-only process shows the noise that is left.';
+
+const TURNS = size(6, 1);
 
 let cron;
 
@@ -28,32 +31,44 @@ export async function check(jobs) {
   assert.deepEqual([status.jobs, status.lastTrigger.by], [jobs, 'visit']);
 }
 
-async function trial(framework, jobs) {
-  const site = openChild(import.meta.url);
-  const port = await site.call('serve', framework, jobs);
-  // The first lets the compiler and the collector settle. The second holds some of the engine's looks.
-  await load(port, 32, size(3000, 100));
-  const { rate } = await load(port, 32, size(2100, 1050));
-  if (jobs > 0) await site.call('check', jobs);
-  await site.stop();
-  return rate;
+/** Requests a second for each contender, which are given as their numbers of jobs. */
+async function round(framework, contenders, number) {
+  const names = Object.keys(contenders);
+  const sites = [];
+  for (const place of names.keys()) {
+    const name = names[(place + number) % names.length];
+    const child = openChild(import.meta.url);
+    const port = await child.call('serve', framework, contenders[name]);
+    await load(port, 32, size(2000, 1100));
+    sites.push({ name, child, port, rate: 0 });
+  }
+  for (let turn = 0; turn < TURNS; turn++) {
+    for (const site of sites) site.rate += (await load(site.port, 32, 250)).rate / TURNS;
+  }
+  for (const { name, child } of sites) {
+    if (contenders[name] > 0) await child.call('check', contenders[name]);
+    await child.stop();
+  }
+  return Object.fromEntries(sites.map(({ name, rate }) => [name, rate]));
 }
 
 export async function* rows() {
   for (const framework of Object.keys(frameworks)) {
-    const sizes = ['Express', 'Koa'].includes(framework) ? [10, size(10_000, 100)] : [10];
-    const samples = await alternate(
-      5,
-      each([0, ...sizes], (jobs) => trial(framework, jobs)),
-    );
-    for (const jobs of sizes) {
+    const many = size(10_000, 100);
+    const more = { [`${count(many)} jobs`]: many, 'clock only, a second process': 0 };
+    const contenders = { '10 jobs': 10, ...(['Express', 'Koa'].includes(framework) && more) };
+    const samples = [];
+    while (samples.length < rounds(15)) {
+      samples.push(await round(framework, { clock: 0, ...contenders }, samples.length));
+    }
+    for (const [name, jobs] of Object.entries(contenders)) {
       yield {
-        work: `${framework}, ${count(jobs)} jobs`,
+        work: `${framework}, ${name}`,
         unit: 'req/s',
-        ours: samples[jobs],
+        ours: pluck(samples, name),
         against: 'clock only',
-        theirs: samples[0],
-        goal: noLower,
+        theirs: pluck(samples, 'clock'),
+        goal: jobs > 0 ? atLeast(0.99) : undefined,
       };
     }
   }
