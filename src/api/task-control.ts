@@ -13,6 +13,11 @@ import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
 import type { TaskFilter } from './types.js';
 
 const RECALLED_AT_ONCE = 100;
+/**
+ * A spilled task enters the queue to be cancelled, and is held there so that no worker takes it
+ * first. If this process dies in between, the task runs this much later.
+ */
+const HOLD_MS = 60_000;
 /** A pass ends early if a worker takes the task at which it stands. */
 const MAX_PASSES = 20;
 
@@ -39,7 +44,7 @@ export class TaskControl {
 
   async cancel(id: string): Promise<void> {
     checkTaskId('cancelTask', id);
-    if ((await this.cancelOne(await this.stored(id))) === null) throw unknown(id);
+    if ((await this.cancelOne(await this.stored(id, HOLD_MS))) === null) throw unknown(id);
     await this.pollAndStart();
   }
 
@@ -95,7 +100,7 @@ export class TaskControl {
     let count = 0;
     for (let start = 0; start < ids.length; start += RECALLED_AT_ONCE) {
       const some = ids.slice(start, start + RECALLED_AT_ONCE);
-      await this.setup.folders?.recall(some);
+      await this.setup.folders?.recall(some, HOLD_MS);
       const cancel = async (id: string) => {
         const [task] = await this.engine.store.tasks({ id, limit: 1 });
         return task && this.cancelOne(task);
@@ -117,9 +122,9 @@ export class TaskControl {
     return state;
   }
 
-  private async stored(id: string): Promise<TaskRecord> {
+  private async stored(id: string, holdMs = 0): Promise<TaskRecord> {
     const { folders } = this.setup;
-    if (folders?.holds(id)) await folders.recall([id]);
+    if (folders?.holds(id)) await folders.recall([id], holdMs);
     const [task] = await this.engine.store.tasks({ id, limit: 1 });
     if (task === undefined) throw unknown(id);
     return task;

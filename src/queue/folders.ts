@@ -120,11 +120,11 @@ export class Folders {
     return name === undefined ? undefined : this.readSpill(name, false);
   }
 
-  /** Brings spilled tasks into the queue, whatever the limit. */
-  async recall(ids: readonly string[]): Promise<void> {
+  /** Brings spilled tasks into the queue, whatever the limit. None starts within `holdMs`. */
+  async recall(ids: readonly string[], holdMs = 0): Promise<void> {
     await this.collecting;
     const names = await this.namesOf(ids);
-    if (names.length > 0) await this.pickup?.take(names);
+    if (names.length > 0) await this.pickup?.take(names, holdMs && this.engine.now() + holdMs);
   }
 
   private async readSpill(name: string, outline: boolean): Promise<TaskRecord | undefined> {

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pace } from '../definitions/pace.js';
 import type { Reporter } from '../engine/reporter.js';
+import { delayedTo } from '../engine/tasks/records.js';
 import { patiently } from '../model/held-files.js';
 import type { Connection, TaskRecord } from '../store/contract.js';
 import { syncFolder } from '../store/file/folder.js';
@@ -86,13 +87,13 @@ export class Pickup {
     return made;
   }
 
-  /** Takes files, even out of turn. Gives how many tasks that made. */
-  take(names: string[]): Promise<number> {
+  /** Takes files, even out of turn. Gives how many tasks that made. None is due before `notBefore`. */
+  take(names: string[], notBefore = 0): Promise<number> {
     const taken = this.taking.take(names);
     // The first that we did not get has gone to another process.
     for (const name of names.slice(0, taken.length + 1)) this.inbox.delete(name);
     if (taken.length < names.length) this.inbox.expire();
-    return this.admit(taken);
+    return this.admit(taken, notBefore);
   }
 
   /** The next files that can be taken. Those still being written are added to `passed`. */
@@ -126,7 +127,7 @@ export class Pickup {
     return this.admit(this.taking.claim(ours));
   }
 
-  private async admit(taken: Taken[]): Promise<number> {
+  private async admit(taken: Taken[], notBefore = 0): Promise<number> {
     if (taken.length === 0) return 0;
     for (const { receipt } of taken) this.admitting.add(receipt);
     try {
@@ -134,7 +135,7 @@ export class Pickup {
       await this.discard(taken.filter(({ name }) => name === DELIVERED));
       const unread = taken.filter(({ name }) => name !== DELIVERED);
       let made = 0;
-      while (unread.length > 0) made += await this.deliver(await this.readBatch(unread));
+      while (unread.length > 0) made += await this.deliver(await this.readBatch(unread, notBefore));
       return made;
     } finally {
       for (const { receipt } of taken) this.admitting.delete(receipt);
@@ -142,7 +143,7 @@ export class Pickup {
   }
 
   /** Removes the first files from `unread`. Gives those that are good, and rejects the rest. */
-  private async readBatch(unread: Taken[]): Promise<Parsed[]> {
+  private async readBatch(unread: Taken[], notBefore: number): Promise<Parsed[]> {
     const { reporter, now } = this.engine;
     const good: Parsed[] = [];
     for (let characters = 0; unread.length > 0 && characters < BATCH_CHARACTERS; ) {
@@ -152,7 +153,7 @@ export class Pickup {
       if (document === null) continue;
       const { task, problems } = document;
       for (const problem of problems) reporter.problem(problem);
-      if (task) good.push({ ...taken, task });
+      if (task) good.push({ ...taken, task: delayedTo(task, notBefore) });
       else {
         this.spill.marks.forget(taken.name);
         reject(taken.path, this.dir, taken.name, problems);

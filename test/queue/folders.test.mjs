@@ -225,3 +225,31 @@ test('JSON that would fill the heap is refused unparsed, even when it comes in p
     /<value> is over the limit of 1048576 bytes/,
   );
 });
+
+test('a spilled task that is cancelled does not run, though a worker is looking for work', async (t) => {
+  const site = scratchSite(t);
+  const ran = [];
+  const options = { handlers: { mail: ({ id }) => void ran.push(id) }, queue: { sizeLimit: 1 } };
+  const [worker, owner] = [site.start(options), site.start({ ...options, execute: false })];
+  await owner.enqueue({ handler: 'mail', runAt: new Date('2100-01-01') });
+  let isWorking = true;
+  const working = (async () => {
+    while (isWorking) await worker.runDue().then(() => new Promise(setImmediate));
+  })();
+  try {
+    for (const cancel of [
+      () => owner.cancelTask('a'),
+      () => owner.cancelTasks({ state: 'spilled' }),
+    ]) {
+      await owner.enqueue({ id: 'a', handler: 'mail' });
+      assert.equal((await owner.task('a')).state, 'spilled');
+      await cancel();
+    }
+  } finally {
+    isWorking = false;
+    await working;
+  }
+  assert.deepEqual(ran, []);
+  const runs = (await owner.runs()).map(({ status, scheduledAt }) => [status, +scheduledAt]);
+  assert.deepEqual(runs, Array(2).fill(['cancelled', site.now]));
+});

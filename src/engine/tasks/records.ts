@@ -111,10 +111,14 @@ export function bodyOf({ body, kind }: TaskRecord): TaskBody {
   };
 }
 
+/** A retry moves `runAt`, so the first attempt's time is noted when that attempt ends. */
+function scheduledAtOf({ notes, addedAt, runAt }: TaskRecord): number {
+  return notes?.scheduledAt ?? Math.max(addedAt, runAt);
+}
+
 export function factsOf(task: TaskRecord, body: TaskBody, trigger: Trigger): RunFacts {
   const { action, description } = body;
-  // A retry moves `runAt`, so the first attempt's time is noted when that attempt ends.
-  const scheduledAt = task.notes?.scheduledAt ?? Math.max(task.addedAt, task.runAt);
+  const scheduledAt = scheduledAtOf(task);
   return {
     id: task.id,
     jobId: null,
@@ -126,6 +130,12 @@ export function factsOf(task: TaskRecord, body: TaskBody, trigger: Trigger): Run
     caughtUp: false,
     description: description || (action.type === 'handler' ? action.name : action.type),
   };
+}
+
+/** The task, due no sooner than `time`. Its runs still show when it was first due. */
+export function delayedTo(task: TaskRecord, time: number): TaskRecord {
+  if (task.runAt >= time) return task;
+  return { ...task, runAt: time, notes: { scheduledAt: scheduledAtOf(task), ...task.notes } };
 }
 
 export function isSleeping({ state, notes, runAt }: TaskRecord, now: number): boolean {
