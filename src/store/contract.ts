@@ -126,14 +126,14 @@ export interface Connection {
 
   /**
    * Durable. Keeps the key and gives true, unless one with its id is kept until after its `at`.
-   * Past `RETENTION.keys` of them, those that were claimed first go.
+   * No key goes before it has expired: a store that has no room rejects, with the code `full`.
    */
   claimKey(key: Key): Promise<boolean>;
 
   /** Durable. */
   releaseKey(id: string): Promise<void>;
 
-  /** All that are kept, first claimed first. Some may have expired. */
+  /** All that are kept, in any order. Some may have expired. */
   keys(): Promise<Key[]>;
 
   /**

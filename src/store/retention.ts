@@ -14,8 +14,6 @@ export const RETENTION = {
   removedJobs: 1000,
   tasks: 1000,
   awaited: 2000,
-  /** The keys of `claimKey`, which are no part of history. */
-  keys: 10_000,
 };
 
 export const isFailure = ({ status }: { status: RunStatus }) =>

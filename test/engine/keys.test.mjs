@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { CAPACITY } from '../../src/store/ledger/capacity.ts';
 import { fileStore, migrate } from '../../src/tools.ts';
 import { notesOf, spawnSite } from '../support/child.mjs';
 import { DAY, scratchSite } from '../support/site.mjs';
@@ -41,6 +42,20 @@ test('a key is taken for a week, for keepFor, or until it is released', async (t
   site.now += 1;
   await cron.releaseKey('brief');
   assert.deepEqual(await claims(), [true, true]);
+});
+
+test('a store that is full of keys refuses a new one, forgets none, and stays healthy', async (t) => {
+  const site = scratchSite(t);
+  const { keys } = CAPACITY;
+  CAPACITY.keys = 2;
+  t.after(() => Object.assign(CAPACITY, { keys }));
+  const cron = site.start({ handlers: { mail() {} } });
+  await cron.claimKey('first');
+  await cron.claimKey('brief', { keepFor: '1d' });
+  await assert.rejects(cron.claimKey('third'), { code: 'full', message: /at most 2 .*keepFor/ });
+  assert.deepEqual([await cron.claimKey('first'), (await cron.health()).ok], [false, true]);
+  site.now += DAY;
+  assert.deepEqual([await cron.claimKey('third'), await cron.claimKey('first')], [true, false]);
 });
 
 test('a key that is no text, or an option that is wrong, is refused', async (t) => {

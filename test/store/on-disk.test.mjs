@@ -2,108 +2,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import fc from 'fast-check';
 import { frame, SEAL } from '../../src/store/file/lines.ts';
 import { memoryStore } from '../../src/store/memory.ts';
-import {
-  ALL,
-  becomes,
-  end,
-  ids,
-  KIND,
-  NOW,
-  range,
-  run,
-  want,
-} from '../../src/testing/conformance/samples.ts';
+import { ALL, end, ids, KIND, range, want } from '../../src/testing/conformance/samples.ts';
 import { fillCache, scratchStore, sized } from './support/disk.mjs';
-
-const KINDS = [KIND, 'other'];
-const id = fc.nat(11).map((n) => (n % 3 ? `t${n}` : `задача${n}`));
-const newTask = fc
-  .tuple(
-    id,
-    fc.constantFrom(9, 3000),
-    fc.record({
-      kind: fc.constantFrom(...KINDS),
-      priority: fc.constantFrom(1, 2, 3),
-      group: fc.constantFrom(null, 'g', 'ж'),
-      runAt: fc.constantFrom(0, NOW - 1, NOW + 1),
-      awaited: fc.boolean(),
-    }),
-    fc.constantFrom({}, { later: [1] }),
-  )
-  .map(([name, size, fields, unknown]) => sized(name, size, { ...fields, ...unknown }));
-const next = fc.constantFrom(
-  null,
-  becomes('waiting'),
-  { ...becomes('waiting', NOW - 2), added: 'by an end' },
-  { ...becomes('failed'), notes: { error: 'e'.repeat(4000) } },
-  { ...becomes('waiting'), notes: { scheduledAt: 1, error: 'again' } },
-  { ...becomes('running'), overrun: true, notes: { error: 'too long' } },
-);
-
-const running = async (store, n) => {
-  const tasks = await store.tasks({ ...ALL, state: 'running' });
-  return tasks[n % tasks.length];
-};
-
-const operation = fc.oneof(
-  newTask.map((task) => (store) => store.enqueue(task)),
-  fc.tuple(newTask, fc.nat(9)).map(([task, ago]) => {
-    const debounced = { ...task, addedAt: NOW - 10 - ago };
-    return (store) => store.enqueue(debounced, { debounce: { maxWait: 12 } });
-  }),
-  fc
-    .array(newTask, { maxLength: 4 })
-    .map((all) => (store) => store.enqueueAll(all.map((task) => ({ task })))),
-  fc.nat(3).map((limit) => async (store) => {
-    const { claimed } = await store.handOver([], want(limit, { kinds: KINDS }));
-    return claimed;
-  }),
-  fc.tuple(fc.nat(), next).map(([n, change]) => async (store) => {
-    const task = await running(store, n);
-    // An overrun follows a last attempt, so the task does not wait again.
-    const next = task?.overrun && change ? becomes('failed') : change;
-    return task && store.handOver([end(task, next, run(task.id, null, { willRetry: true }))], null);
-  }),
-  fc.tuple(fc.nat(), fc.nat(2)).map(([n, step]) => async (store) => {
-    const task = await running(store, n);
-    const save = { name: `s${step}`, seq: n, note: {}, value: String(n).padEnd(step * 400) };
-    return (
-      task &&
-      store.save({ of: 'task', id: task.id, owner: task.owner, attempt: task.attempt }, [save])
-    );
-  }),
-  fc.tuple(fc.nat(20), fc.nat(9)).map(
-    ([n, at]) =>
-      (store) =>
-        at === 0 ? store.releaseKey(`k${n}`) : store.claimKey({ id: `k${n}`, at, until: at + 5 }),
-  ),
-  fc.tuple(id, fc.boolean()).map(
-    ([name, retry]) =>
-      (store) =>
-        store.steerTask(
-          name,
-          retry
-            ? { type: 'retry' }
-            : { type: 'cancel', run: run(name, null, { dropsRetry: true }) },
-        ),
-  ),
-);
-
-async function stateOf(store) {
-  const runs = (await store.savedRuns()).sort((a, b) => (a.id < b.id ? -1 : 1));
-  const { tasks, waitingSince, problems } = await store.inspect(true);
-  return {
-    tasks: await store.tasks({ ...ALL, after: 'ballast42' }),
-    saves: await Promise.all(runs.map(async (key) => [key, await store.saves(key)])),
-    history: await store.runs(ALL),
-    keys: await store.keys(),
-    tallies: [await store.tally(), await store.tally('g')],
-    inspection: { tasks, waitingSince, problems },
-  };
-}
+import { KINDS, operations, stateOf } from './support/operations.mjs';
 
 test('what is on disk reads back whole, in every process and through every kind of rewrite', async (t) => {
   const store = scratchStore(t);
@@ -116,23 +19,18 @@ test('what is on disk reads back whole, in every process and through every kind 
     () => fs.rmSync(store.dir, { recursive: true }),
     () => store.compact(follower),
   ];
-  const operations = fc.sample(operation, { seed: 14, numRuns: 900 });
+  const all = operations(14, 900);
   const resumed = new Set();
   for (const round of range(9)) {
-    const some = operations.slice(round * 100, round * 100 + 100);
+    const some = all.slice(round * 100, round * 100 + 100);
     // Not awaited, so that a compaction has operations to copy.
     const rewritten = rewrites[round % 3]();
-    for (const act of some) assert.deepEqual(await act(writer), await act(memory));
+    for (const [, , act] of some) assert.deepEqual(await act(writer), await act(memory));
     await rewritten;
-    const expected = await stateOf(memory);
+    const expected = await stateOf(memory, 'ballast42');
     const fresh = await store.connect();
-    for (const reader of [writer, follower, fresh]) {
-      const state = await stateOf(reader);
-      state.inspection.problems = state.inspection.problems.filter(
-        ({ level }) => level === 'error',
-      );
-      assert.deepEqual(state, expected);
-    }
+    for (const reader of [writer, follower, fresh])
+      assert.deepEqual(await stateOf(reader, 'ballast42'), expected);
     await fresh.close();
     // It has to read the snapshot only if a compaction has followed at once, and it missed a journal.
     if (!(await follower.poll()).complete) resumed.add(round % 3);

@@ -1,9 +1,10 @@
 import { refusal } from '../../model/refusal.js';
-import type { TaskRecord } from '../contract.js';
+import type { Key, TaskRecord } from '../contract.js';
+import type { KeyTable } from './key-table.js';
 import type { TaskTable } from './task-table.js';
 
-/** What keeps every process's index of tasks within a small host's memory. */
-export const CAPACITY = { tasks: 1_000_000, nameBytes: 100_000_000, kinds: 2000 };
+/** What keeps every process's index of tasks and keys within a small host's memory. */
+export const CAPACITY = { tasks: 1_000_000, nameBytes: 100_000_000, kinds: 2000, keys: 100_000 };
 
 /**
  * Counts tasks that are about to be written against the capacity. It is asked before a write and
@@ -46,6 +47,15 @@ export class Capacity {
     if (!hasRoom()) ready.dropEmpty();
     return hasRoom();
   }
+}
+
+/** Dropping a key that has not expired would let its action happen twice, so a new one is refused. */
+export function checkRoomForKey(keys: KeyTable, { at }: Key): void {
+  if (keys.size < CAPACITY.keys || keys.nextExpiry <= at) return;
+  throw refusal(
+    'full',
+    `There is no room for another key: this store holds at most ${count(CAPACITY.keys)} that have not expired. Give claimKey a shorter keepFor, or use a database`,
+  );
 }
 
 const count = (number: number) => String(number).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -4,6 +4,7 @@ import { Batcher, nextTick, portions } from '../batcher.js';
 import type * as contract from '../contract.js';
 import { holdsOf } from '../limits.js';
 import { tallyOf } from '../tally.js';
+import { checkRoomForKey } from './capacity.js';
 import { Enqueuer } from './enqueuer.js';
 import { ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
@@ -147,7 +148,13 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async claimKey(key: contract.Key): Promise<boolean> {
-    return (await this.write({ type: 'claimKey', key }, true)) ?? false;
+    const isWon = await this.commit(({ keys }) => {
+      if (keys.isTaken(key)) return null;
+      checkRoomForKey(keys, key);
+      return { type: 'claimKey', key };
+    }, false);
+    if (isWon) await this.sync();
+    return isWon ?? false;
   }
 
   async releaseKey(id: string): Promise<void> {
@@ -155,7 +162,7 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async keys(): Promise<contract.Key[]> {
-    return (await this.read()).keys.all;
+    return (await this.read()).keys.all();
   }
 
   async restore(records: contract.Records): Promise<void> {

@@ -1,35 +1,61 @@
 import type { Key } from '../contract.js';
-import { RETENTION } from '../retention.js';
+import { Column } from './column.js';
+import { NameTable } from './name-table.js';
+import { RowHeap } from './row-heap.js';
 
-/** The claimed keys, first claimed first. */
+/** The keys of `claimKey`, in columns outside the heap. */
 export class KeyTable {
-  private readonly byId = new Map<string, Key>();
-
-  get all(): Key[] {
-    return [...this.byId.values()];
-  }
+  private readonly ids = new NameTable();
+  private readonly claimedAts = Column.ofFloats();
+  private readonly expiries = Column.ofFloats();
+  private readonly byExpiry = new RowHeap(this.expiries, Column.ofIntegers());
 
   get size(): number {
-    return this.byId.size;
+    return this.ids.size;
   }
 
-  /** False if the key is taken. */
+  /** When the first of them expires, or Infinity. */
+  get nextExpiry(): number {
+    return this.byExpiry.topKey;
+  }
+
+  all(): Key[] {
+    const { ids, claimedAts, expiries } = this;
+    const keys: Key[] = [];
+    this.byExpiry.forEach((row) => {
+      keys.push({ id: ids.nameOf(row), at: claimedAts.get(row), until: expiries.get(row) });
+    });
+    return keys;
+  }
+
+  isTaken({ id, at }: Key): boolean {
+    const row = this.ids.rowOf(id);
+    return row !== 0 && this.expiries.get(row) > at;
+  }
+
+  /** False if the key is taken. A claim that succeeds removes the keys that have expired. */
   claim(key: Key): boolean {
-    if ((this.byId.get(key.id)?.until ?? -Infinity) > key.at) return false;
-    for (const { id, until } of this.byId.values()) {
-      if (until > key.at && this.byId.size < RETENTION.keys) break;
-      this.byId.delete(id);
-    }
+    if (this.isTaken(key)) return false;
+    while (this.nextExpiry <= key.at) this.remove(this.byExpiry.top);
     this.put(key);
     return true;
   }
 
-  put(key: Key): void {
-    this.byId.delete(key.id);
-    this.byId.set(key.id, key);
+  put({ id, at, until }: Key): void {
+    this.release(id);
+    const row = this.ids.add(id);
+    this.claimedAts.set(row, at);
+    this.expiries.set(row, until);
+    this.byExpiry.push(row);
   }
 
   release(id: string): void {
-    this.byId.delete(id);
+    const row = this.ids.rowOf(id);
+    if (row !== 0) this.remove(row);
+  }
+
+  private remove(row: number): void {
+    this.byExpiry.remove(row);
+    this.ids.remove(row);
   }
 }

@@ -93,7 +93,7 @@ export class Ledger {
   snapshot(): Iterable<SnapshotPart> {
     const { version, settings } = this;
     const receipts = [...this.receipts];
-    const keys = this.keys.all;
+    const keys = this.keys.all();
     const jobs = [...this.jobs.values()];
     const tasks = this.tasks.snapshot();
     const saves = this.saves.snapshot();

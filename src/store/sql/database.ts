@@ -80,7 +80,7 @@ export class Database {
         sql,
         dialect,
         read: async <R>(query: Statement<R>) => (await send(this.checked(query))) as R[],
-        write: (statement) => unsent.push(this.checked(statement)),
+        write: (statement) => void unsent.push(this.checked(statement)),
         writeAll(items, build, charactersOf) {
           for (const portion of perStatement(items, charactersOf))
             unsent.push(

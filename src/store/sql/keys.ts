@@ -1,6 +1,6 @@
 import type { Key } from '../contract.js';
-import { RETENTION } from '../retention.js';
 import type { Database, Transaction } from './database.js';
+import { STATEMENT_LIMITS } from './statement-size.js';
 
 const rowOf = ({ id, at, until }: Key) => ({ id, claimed_at: at, expires_at: until });
 
@@ -15,8 +15,8 @@ export async function claimKey(database: Database, key: Key): Promise<boolean> {
     putKeys(database, transaction, [key]);
     return true;
   });
-  // The key is claimed, and the next claim makes up for a trim that fails.
-  if (isWon) await trim(database, key).catch(() => {});
+  // The key is claimed, and the next claim makes up for a removal that fails.
+  if (isWon) await removeExpired(database, key.at).catch(() => {});
   return isWon;
 }
 
@@ -31,16 +31,18 @@ export function releaseKey(database: Database, id: string): Promise<void> {
 }
 
 export function listKeys(database: Database): Promise<Key[]> {
-  const keys = database.sql.selectFrom('keys').orderBy('claimed_at');
+  const keys = database.sql.selectFrom('keys');
   return database.query(keys.select(['id', 'claimed_at as at', 'expires_at as until']));
 }
 
-function trim(database: Database, { id, at }: Key): Promise<void> {
-  return database.transaction(async ({ sql, read, write, writeAll }) => {
-    write(sql.deleteFrom('keys').where('expires_at', '<=', at));
-    const others = sql.selectFrom('keys').select('id').where('id', '<>', id);
-    const newest = others.orderBy('claimed_at', 'desc').limit(RETENTION.keys);
-    const surplus = (await read(newest.offset(RETENTION.keys - 1))).map((row) => row.id);
-    writeAll(surplus, (ids) => sql.deleteFrom('keys').where('id', 'in', ids));
-  });
+/** Each claim adds one key and removes up to a statement's worth, so expired ones cannot pile up. */
+async function removeExpired(database: Database, now: number): Promise<void> {
+  const expired = database.sql.selectFrom('keys').select('id').where('expires_at', '<=', now);
+  const rows = await database.query(expired.orderBy('expires_at').limit(STATEMENT_LIMITS.items));
+  if (rows.length === 0) return;
+  const ids = rows.map(({ id }) => id);
+  // One of them may have been claimed again since it was read.
+  await database.transaction(async ({ sql, write }) =>
+    write(sql.deleteFrom('keys').where('id', 'in', ids).where('expires_at', '<=', now)),
+  );
 }

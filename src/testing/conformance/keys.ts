@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { RETENTION } from '../../store/retention.js';
 import { ids, NOW, range } from './samples.js';
 import type { Cases } from './scene.js';
 
@@ -31,12 +30,19 @@ export const keyCases: Cases = {
     assert.deepEqual(ids(await b.keys()), ['later']);
   },
 
-  async 'keys are restored, and past their bound the first claimed go'({ a, b }) {
-    const keys = range(RETENTION.keys).map((n) => key(`k${n}`, NOW + n, NOW + 1e9));
-    await a.restore({ keys });
-    assert.equal(await b.claimKey(key('k0', NOW + 1e6)), false);
-    const brief = key('brief', NOW + 1e6);
-    assert.equal(await b.claimKey(brief), true);
-    assert.deepEqual(await a.keys(), [...keys.slice(1), brief]);
+  async 'a key that has not expired stays taken, however many follow it'({ a, b }) {
+    const lasting = key('lasting', NOW, NOW + 1e9);
+    await a.claimKey(lasting);
+    await a.restore({ keys: range(20_000).map((n) => key(`k${n}`, NOW + 1, NOW + 1e9)) });
+    assert.equal(await b.claimKey(key('new', NOW + 2)), true);
+    assert.equal(await b.claimKey(key('lasting', NOW + 3)), false);
+    assert.equal(await b.claimKey(key('k0', NOW + 3)), false);
+  },
+
+  async 'expired keys go, also from behind one that lasts'({ a, b }) {
+    await a.claimKey(key('lasting', NOW, NOW + 1e9));
+    for (const n of range(5)) await a.claimKey(key(`brief${n}`, NOW + n * 1000));
+    assert.deepEqual(ids(await b.keys()).sort(), ['brief4', 'lasting']);
+    assert.equal(await a.releaseKey('lasting'), undefined);
   },
 };

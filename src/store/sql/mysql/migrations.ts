@@ -93,7 +93,8 @@ export const migrations = (names: Names, p = names.qualified): MigrationStep[][]
     },
     table(
       `${p}keys`,
-      'id varbinary(64) primary key, claimed_at double not null, expires_at double not null',
+      `id varbinary(64) primary key, claimed_at double not null, expires_at double not null,
+      index expiries (expires_at)`,
     ),
     {
       statement: `alter table ${p}runs add column started_at double not null default 0, add index times (started_at)`,

@@ -67,6 +67,7 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     `create index ${prefix}inbox_ids on ${p}inbox (id)`,
     `create table ${p}starts (id ${KEY} primary key, json text not null) with (fillfactor = 50)`,
     `create table ${p}keys (id ${KEY} primary key, claimed_at float8 not null, expires_at float8 not null)`,
+    `create index ${prefix}keys_expiries on ${p}keys (expires_at)`,
     `alter table ${p}runs add column started_at float8 not null default 0`,
     fillRunTimes,
     `create index ${prefix}runs_times on ${p}runs (started_at)`,
