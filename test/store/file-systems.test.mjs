@@ -148,3 +148,16 @@ test('without links, processes that race to write each next journal lose no task
   for (const { ended } of writers) assert.equal((await ended).errors, '');
   assert.equal((await queued(await store.connect())).length, 120);
 });
+
+test('a lease is renewed even if there is no room for a file with its new activity', async (t) => {
+  const store = scratchStore(t);
+  const site = await store.connect();
+  fs.utimesSync(join(store.dir, 'members', 'member0.member'), 1, Date.now() / 1000 - 60);
+  const { openSync } = fs;
+  t.mock.method(fs, 'openSync', (path, flags, ...rest) => {
+    if (flags === 'wx') throw failure('EDQUOT');
+    return openSync(path, flags, ...rest);
+  });
+  await assert.rejects(site.renew('', 'half done'), /EDQUOT/);
+  assert.deepEqual(await site.members(), [{ id: 'member0', catalog: '', expired: false }]);
+});

@@ -10,10 +10,12 @@ import { spentBallots } from './publish.js';
 
 /** A draft that has not grown for this long has lost its writer. */
 const DRAFT_STALE_MS = 3000;
+/** Of a journal or of one of the store's small files. The folder may hold the site's files too. */
+const DRAFT = /^(draft-|((idle|parsed|site)\.json|\.gitignore|\.htaccess|web\.config)\.)\w+\.tmp$/;
 
 function draftAges(dir: string, linkedAreOld = true): [path: string, age: number][] {
   return namesIn(dir)
-    .filter((name) => name.endsWith('.tmp'))
+    .filter((name) => DRAFT.test(name))
     .map((name) => {
       const path = join(dir, name);
       const stats = statIfThere(path);

@@ -7,6 +7,8 @@ import { discard, makePrivateFolder, replaceFile, succeeds, unless } from './fol
 import { namesIn } from './names.js';
 
 const FORGET_MS = 24 * 3600_000;
+/** A member's file or a draft of it. The site may have a folder of this name, with its own files. */
+const MEMBER_FILE = /^(.+)\.member(\.\w+\.tmp)?$/;
 
 /** A file for each member. It holds the member's catalog and activity, and its time is the lease. */
 export class Presence {
@@ -22,7 +24,8 @@ export class Presence {
   renew(catalog: string, activity?: string): void {
     const text = JSON.stringify(activity ? [catalog, activity] : catalog);
     const touch = () => patiently(() => utimesSync(this.path, new Date(), new Date()));
-    if (text === this.written && succeeds(['ENOENT'], touch)) return;
+    // This comes first, since it needs no room, and so keeps the lease on a full disk.
+    if (succeeds(['ENOENT'], touch) && text === this.written) return;
     // A folder that someone is deleting comes back only with a trigger, and then with its state.
     if (!existsSync(dirname(this.folder))) return;
     makePrivateFolder(this.folder);
@@ -34,7 +37,8 @@ export class Presence {
   members(): MemberState[] {
     return namesIn(this.folder).flatMap((name) => {
       const path = join(this.folder, name);
-      const id = name.replace(/\.member(\.\w+\.tmp)?$/, '');
+      const id = MEMBER_FILE.exec(name)?.[1];
+      if (id === undefined) return [];
       const member = unless(['ENOENT'], () => {
         // On Windows a file that is being replaced looks deleted for a moment.
         const stats = unless(goneCodes(), () => patiently(() => statSync(path)));
