@@ -142,7 +142,7 @@ export interface Connection {
    */
   restore(records: Records): Promise<void>;
 
-  /** Merges `patch` into the settings. */
+  /** Merges `patch` into the settings. A field that is undefined changes nothing. */
   configure(patch: Settings, durable: boolean): Promise<void>;
 
   /** Extends the lease, even one that has ended, and sets the member's `catalog` and `activity`. */

@@ -175,7 +175,9 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async configure(patch: contract.Settings, durable: boolean): Promise<void> {
-    await this.write({ type: 'set', patch }, durable);
+    // JSON has no undefined, so only this process would see such a setting removed.
+    const given = Object.entries(patch).filter(([, value]) => value !== undefined);
+    await this.write({ type: 'set', patch: Object.fromEntries(given) }, durable);
   }
 
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {

@@ -89,6 +89,7 @@ export const memberCases: Cases = {
     const patch = { paused: false, lastTrigger: { at: 2, by: 'cli' } } as const;
     await b.configure(patch, false);
     await b.configure({}, false);
+    await b.configure({ seed: undefined }, false);
     const expected = { ...patch, timezone: 'Europe/Berlin', seed: 'seed' };
     for (const by of [a, a, b]) assert.deepEqual((await by.poll()).settings, expected);
   },
