@@ -82,7 +82,7 @@ test('wherever the writing stops, none is added, and later work goes on', async 
   const size = () => fs.statSync(store.journal()).size;
   const start = size();
   await site.enqueueAll(many(250, 50, 'a'));
-  const whole = size() - start;
+  const whole = fs.readFileSync(store.journal()).indexOf(' 3\n') + 3 - start;
   const disk = limitAppends(t, 0);
   // With only the last line feed missing, the next write completes it, and all are added.
   for (const room of [0, 5, whole >> 2, whole >> 1, whole - 30, whole - 5, whole - 2]) {
@@ -128,6 +128,40 @@ for (const [lines, expected] of [
     );
   });
 }
+
+for (const [line, text, lost] of [
+  ['one of their lines', '"t250"', 100],
+  ['their first line', '"t0"', 100],
+  ['their commit', ' 5\n', 0],
+]) {
+  test(`damage to ${line} loses ${lost} of them, and is reported`, async (t) => {
+    const store = scratchStore(t);
+    await (await store.connect()).enqueueAll(many(500));
+    await store.closeAll();
+    const bytes = fs.readFileSync(store.journal());
+    bytes[bytes.indexOf(text) + 1] ^= 1;
+    fs.writeFileSync(store.journal(), bytes);
+    const site = await store.connect();
+    assert.equal((await site.tasks(ALL)).length, 500 - lost);
+    assert.match((await site.inspect()).problems[0].file, /damaged-1-/);
+  });
+}
+
+test('a power cut before their sync that keeps only some of their lines adds none', async (t) => {
+  const store = scratchStore(t);
+  const site = await store.connect();
+  let bytes;
+  const sync = t.mock.method(fs, 'fdatasync', (_, done) => {
+    bytes = fs.readFileSync(store.journal());
+    done();
+  });
+  await site.enqueueAll(many(500));
+  sync.mock.restore();
+  await store.closeAll();
+  const hole = bytes.indexOf('"t250"');
+  fs.writeFileSync(store.journal(), bytes.fill(0, hole, hole + 4096));
+  assert.equal(await waiting(await store.connect()), 0);
+});
 
 test('they are not begun on a disk that is known to be too small', async (t) => {
   const store = scratchStore(t);

@@ -3,10 +3,11 @@ import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { patiently } from '../../model/held-files.js';
+import { Batcher } from '../batcher.js';
 import type { Entry, Outcome, SnapshotPart } from '../ledger/entry.js';
 import { Ledger } from '../ledger/ledger.js';
 import { decode, encode } from './codec.js';
-import { noRoom, statIfThere, syncFolder } from './folder.js';
+import { NO_ROOM, noRoom, statIfThere, syncFolder, unless } from './folder.js';
 import { LineReader } from './line-reader.js';
 import * as lines from './lines.js';
 import { Moves } from './moves.js';
@@ -46,8 +47,13 @@ export class JournalFile {
   private awaited: { line: Buffer; apply(address: number): void } | null = null;
   /** Where writes were cut short, as on a full disk. Nobody was told that they counted. */
   private readonly tears: [start: number, end: number][] = [];
-  private folderSynced: Promise<void> | null = null;
-  private readonly syncs = new Set<Promise<void>>();
+  private isNameSynced = false;
+  /** All who ask for a sync while one is under way share the next. */
+  private readonly syncs = new Batcher<null, undefined>({
+    gather: () => Promise.resolve(),
+    size: (waiting) => waiting.length,
+    write: () => this.syncNow().then(() => []),
+  });
 
   constructor(
     readonly path: string,
@@ -192,26 +198,27 @@ export class JournalFile {
     return bytes;
   }
 
-  async sync(): Promise<void> {
-    // The file's name has to be as durable as its content.
-    this.folderSynced ??= syncFolder(dirname(this.path)).catch((error) => {
-      this.folderSynced = null;
-      throw error;
-    });
-    const data: Promise<void> = promisify(fs.fdatasync)(this.fd).finally(() =>
-      this.syncs.delete(data),
-    );
-    this.syncs.add(data);
-    await Promise.all([data, this.folderSynced]);
+  sync(): Promise<void> {
+    return this.syncs.add(null);
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     this.reader.close();
-    await Promise.allSettled(this.syncs);
+    await this.syncs.idle();
     if (this.borrowedFd !== undefined) return;
     // Closing a deleted file frees its blocks, which takes too long for the event loop.
     await new Promise((resolve) => fs.close(this.fd, resolve));
+  }
+
+  private async syncNow(): Promise<void> {
+    const confirmations = this.transactions.takeConfirmations();
+    // The file's name has to be as durable as its content.
+    const name = this.isNameSynced || syncFolder(dirname(this.path));
+    await Promise.all([promisify(fs.fdatasync)(this.fd), name]);
+    this.isNameSynced = true;
+    // The transactions count without them, so a full disk is no reason to reject.
+    if (this.isWritable) for (const line of confirmations) unless(NO_ROOM, () => this.write(line));
   }
 
   /** A new journal is for a moment also its draft. That name goes first, so it is looked at first. */

@@ -56,7 +56,9 @@ export class Journal {
 
   /** Whether it takes entries, as far as is known. */
   get isOpen(): boolean {
-    return this.file !== null && !this.recovering && this.file.isWritable && !this.file.isBusy;
+    // Once it is closing, the number of its descriptor may stand for some other file.
+    if (this.closed || this.recovering || this.file === null) return false;
+    return this.file.isWritable && !this.file.isBusy;
   }
 
   /** Reads what others wrote, and says whether that left it up to date and open. */
@@ -67,7 +69,7 @@ export class Journal {
 
   /** Reads what others wrote. Gives a promise only if that cannot be done at once. */
   refresh(): Promise<void> | undefined {
-    if (this.closed) throw new Error(`The store in ${this.dir} has been closed`);
+    this.refuseIfClosed();
     if (this.recovering) return this.recovering.then(() => this.refresh());
     if (this.catchUp()) return undefined;
     this.recovering = this.recover().finally(() => {
@@ -113,6 +115,7 @@ export class Journal {
   }
 
   sync(): Promise<void> {
+    this.refuseIfClosed();
     return (this.file as JournalFile).sync();
   }
 
@@ -121,6 +124,10 @@ export class Journal {
     await Promise.allSettled([this.recovering, this.compactor.running]);
     await Promise.all([...this.background, this.file?.close()]);
     this.file = null;
+  }
+
+  private refuseIfClosed(): void {
+    if (this.closed) throw new Error(`The store in ${this.dir} has been closed`);
   }
 
   private tookEntry(file: JournalFile): void {

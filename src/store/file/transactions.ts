@@ -10,6 +10,7 @@ const SLICE_BYTES = 256 * 1024;
 /** A transaction that has not grown for this long has lost its writer. */
 const ABANDONED_MS = 5000;
 const COMMIT = /^\d+$/;
+const CONFIRMATION = '"synced"';
 
 interface Staged {
   lines: { address: number; bytes: number }[];
@@ -27,11 +28,16 @@ interface Own {
  * Entries that count all or not at all, and are too many for one line. Each is a line tagged with
  * the transaction's id, and other writers' lines may lie between them. They take effect at a last
  * line, the commit, which gives their number. Without it, or with any of them missing, none does.
+ *
+ * Lines can be missing for two reasons. A power cut before the sync must leave none of the entries,
+ * but later damage must not cost more than the lines that it hit. So the writer adds a confirmation
+ * once it has synced, at which the lines that are left of an incomplete transaction take effect.
  */
 export class Transactions {
   private readonly open = new Map<string, Staged>();
   private readonly own = new Map<string, Own>();
   private readonly committed: { first: number; commit: number }[] = [];
+  private readonly unconfirmed: string[] = [];
   private applying: { lines: Staged['lines']; next: number; own: Own | undefined } | null = null;
 
   /** The ledger holds a part of a transaction, or soon will, and nobody may look at it. */
@@ -63,16 +69,24 @@ export class Transactions {
   read(tag: string, json: Buffer, address: number): void {
     const staged = this.open.get(tag) ?? { lines: [], seenAt: 0 };
     const { lines } = staged;
-    if (!COMMIT.test(json.toString('latin1', 0, 16))) {
+    const text = json.toString('latin1', 0, 16);
+    if (text !== CONFIRMATION && !COMMIT.test(text)) {
       lines.push({ address, bytes: json.length });
       staged.seenAt = performance.now();
       this.open.set(tag, staged);
       return;
     }
+    if (!lines[0] || (text !== CONFIRMATION && lines.length !== Number(text))) return;
+    const own = this.own.get(tag);
+    if (own) this.unconfirmed.push(tag);
     this.open.delete(tag);
-    if (!lines[0] || lines.length !== Number(json.toString())) return;
     this.committed.push({ first: lines[0].address, commit: address });
-    this.applying = { lines, next: 0, own: this.own.get(tag) };
+    this.applying = { lines, next: 0, own };
+  }
+
+  /** Call before a sync. Gives the lines to write after it. */
+  takeConfirmations(): string[] {
+    return this.unconfirmed.splice(0).map((tag) => frame(tag, CONFIRMATION));
   }
 
   /** Whether one that began before this offset has been committed after it. */
