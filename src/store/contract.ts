@@ -157,6 +157,13 @@ export interface Connection {
   /** In the order added. */
   tasks(query: TaskQuery): Promise<TaskRecord[]>;
 
+  /**
+   * As `tasks`, for going through a queue that is changing. A page that is full has a `cursor`,
+   * unless the store knows that no task follows. With that cursor, the same connection goes on from
+   * the page's end, even if the tasks there have since been removed or put last.
+   */
+  taskPage(query: TaskQuery, cursor?: TaskCursor): Promise<TaskPage>;
+
   /** The tasks of each kind that has tasks or starts. With `group`, it counts only that group's. */
   tally(group?: string): Promise<Record<string, Tally>>;
 
@@ -297,6 +304,14 @@ export interface TaskQuery extends Page {
   maxBodies?: number;
   /** Only tasks added after the one with this id, and none if it is gone. Cheaper than `offset`. */
   after?: string;
+}
+
+/** A position in the order of tasks, which only the connection that gave it looks into. */
+export type TaskCursor = number | object;
+
+export interface TaskPage {
+  tasks: TaskRecord[];
+  cursor?: TaskCursor | undefined;
 }
 
 export interface RunQuery extends Page {

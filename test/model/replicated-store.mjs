@@ -1,4 +1,4 @@
-const READS = ['poll', 'members', 'tasks', 'runs', 'receipts', 'inspect'];
+const READS = ['poll', 'members', 'tasks', 'taskPage', 'runs', 'receipts', 'inspect'];
 
 /**
  * A store that can fail over to a replica which lacks the last commits. The replica hands out the

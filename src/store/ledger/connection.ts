@@ -8,7 +8,7 @@ import { checkRoomForKey } from './capacity.js';
 import { Enqueuer } from './enqueuer.js';
 import { ENTRY_LIMITS, type Entry, type Outcome } from './entry.js';
 import type { Ledger } from './ledger.js';
-import { countTasks, findTasks } from './task-query.js';
+import { type Cursor, countTasks, findTasks } from './task-query.js';
 
 type SteerEntry = Extract<Entry, { type: 'steer' }>;
 
@@ -181,7 +181,11 @@ export abstract class LedgerConnection implements contract.Connection {
   }
 
   async tasks(query: contract.TaskQuery): Promise<contract.TaskRecord[]> {
-    return findTasks((await this.read()).tasks, query);
+    return findTasks((await this.read()).tasks, query).tasks;
+  }
+
+  async taskPage(query: contract.TaskQuery, cursor?: contract.TaskCursor) {
+    return findTasks((await this.read()).tasks, query, cursor as Cursor | undefined);
   }
 
   async tally(group?: string): Promise<Record<string, contract.Tally>> {

@@ -212,8 +212,12 @@ export class SqlConnection implements contract.Connection {
   }
 
   async tasks(query: contract.TaskQuery) {
+    return (await this.taskPage(query)).tasks;
+  }
+
+  async taskPage(query: contract.TaskQuery, cursor?: contract.TaskCursor) {
     await emptyInbox(this.database);
-    return listTasks(this.database, query);
+    return listTasks(this.database, query, cursor as number | undefined);
   }
 
   async tally(group?: string) {

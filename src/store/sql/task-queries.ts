@@ -1,11 +1,11 @@
 import { type Kysely, sql as raw } from 'kysely';
-import type { Inspection, TaskQuery, TaskRecord } from '../contract.js';
+import type { Inspection, TaskPage, TaskQuery, TaskRecord } from '../contract.js';
 import type { Count } from '../tally.js';
 import type { Database } from './database.js';
 import { STAGES, stateOf, toTask } from './rows.js';
 import { Stage, type Tables } from './tables.js';
 
-function page(sql: Kysely<Tables>, wanted: TaskQuery) {
+function page(sql: Kysely<Tables>, wanted: TaskQuery, afterSeq: number | undefined) {
   const { id, state, kind, group, after, limit, offset = 0 } = wanted;
   let query = sql.selectFrom('tasks');
   if (id !== undefined) query = query.where('id', '=', id);
@@ -15,46 +15,51 @@ function page(sql: Kysely<Tables>, wanted: TaskQuery) {
     const start = sql.selectFrom('tasks').select('seq').where('id', '=', after);
     query = query.where('seq', '>', start);
   }
+  if (afterSeq !== undefined) query = query.where('seq', '>', afterSeq);
   if (state !== undefined) query = query.where('stage', 'in', STAGES[state]);
   // With stale statistics, the index of `seq` would be walked past every waiting task.
   const order = state === 'running' || state === 'failed' ? raw`seq + 0` : raw`seq`;
   return query.orderBy(order).limit(Math.min(limit, Number.MAX_SAFE_INTEGER)).offset(offset);
 }
 
-/**
- * The server stops at `maxBodies` by bytes, which it knows without reading a body. A character may
- * take several, so the page goes on from there until it has enough.
- */
-export async function listTasks(database: Database, wanted: TaskQuery): Promise<TaskRecord[]> {
-  const { sql } = database;
-  let room = wanted.maxBodies ?? Infinity;
-  if (room === Infinity) return (await database.query(page(sql, wanted).selectAll())).map(toTask);
+/** The server stops at `room` by bytes, which it knows without reading a body. */
+function within(sql: Kysely<Tables>, room: number, tasks: ReturnType<typeof page>) {
+  const sizes = tasks.select(['seq as position', raw<number>`octet_length(body)`.as('bytes')]);
+  const preceding = raw<number>`sum(bytes) over (order by ${raw.ref('position')}) - bytes`;
+  const sums = sql.selectFrom(sizes.as('sizes')).select(['position', preceding.as('preceded')]);
+  return sql
+    .selectFrom(sums.as('sums'))
+    .innerJoin('tasks', 'seq', 'position')
+    .selectAll('tasks')
+    .where('preceded', '<', Math.max(room, 1))
+    .orderBy('seq');
+}
 
+/** Its cursor is the `seq` of the page's last task. */
+export async function listTasks(
+  database: Database,
+  wanted: TaskQuery,
+  afterSeq: number | undefined,
+): Promise<TaskPage> {
+  const { sql } = database;
   const tasks: TaskRecord[] = [];
-  let rest = page(sql, wanted);
-  do {
-    const sizes = rest.select(['seq as place', raw<number>`octet_length(body)`.as('bytes')]);
-    const sums = sql
-      .selectFrom(sizes.as('sizes'))
-      .select(['place', raw<number>`sum(bytes) over (order by place) - bytes`.as('preceded')]);
+  let room = wanted.maxBodies ?? Infinity;
+  let rest = page(sql, wanted, afterSeq);
+  for (;;) {
     const rows = await database.query(
-      sql
-        .selectFrom(sums.as('sums'))
-        .innerJoin('tasks', 'seq', 'place')
-        .selectAll('tasks')
-        .where('preceded', '<', Math.max(room, 1))
-        .orderBy('seq'),
+      room === Infinity ? rest.selectAll() : within(sql, room, rest),
     );
-    const last = rows.at(-1);
-    if (!last) break;
     for (const row of rows) {
       tasks.push(toTask(row));
       room -= row.body.length;
     }
-    const next = { ...wanted, after: undefined, offset: 0, limit: wanted.limit - tasks.length };
-    rest = page(sql, next).where('seq', '>', last.seq);
-  } while (room > 0 && tasks.length < wanted.limit);
-  return tasks;
+    const cursor = rows.at(-1)?.seq;
+    const limit = wanted.limit - tasks.length;
+    if (limit === 0 || room <= 0) return { tasks, cursor };
+    if (cursor === undefined || room === Infinity) return { tasks };
+    // A character may take several bytes, so the server may have stopped too soon.
+    rest = page(sql, { ...wanted, after: undefined, offset: 0, limit }, cursor);
+  }
 }
 
 const byStageAndKind = ({ sql }: Database) =>

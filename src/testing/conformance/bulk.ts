@@ -47,6 +47,20 @@ export const bulkCases: Cases = {
     assert.deepEqual(await found({ maxBodies: 250, kind: 'k0' }), ['t0', 't2', 't4']);
   },
 
+  async 'a cursor keeps its position when the tasks around it are removed or put last'({ a, b }) {
+    await add(a, ...range(8).map((n) => task(`t${n}`)));
+    const first = await b.taskPage({ limit: 2 });
+    for (const id of ['t1', 't2', 't3']) await cancel(a, id);
+    await add(a, task('t2'), task('t1'));
+    const second = await b.taskPage({ limit: 9, maxBodies: 4 }, first.cursor);
+    const last = await b.taskPage({ limit: 9, state: 'waiting' }, second.cursor);
+    assert.deepEqual(
+      [first, second, last].map(({ tasks }) => ids(tasks).join(' ')),
+      ['t0 t1', 't4 t5', 't6 t7 t2 t1'],
+    );
+    assert.equal(last.cursor, undefined);
+  },
+
   async 'orders that overlap each get their answer, and spare a task in another state'({ a, b }) {
     await add(a, ...range(300).map((n) => task(`t${n}`, { group: 'g' })));
     await finish(a, end(await claimOne(a), becomes('failed')));
