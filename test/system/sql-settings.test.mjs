@@ -201,7 +201,33 @@ for (const kind of DATABASES) {
         assert.deepEqual(ids(await claim(site)), ['a', 'b', 'c']);
       });
 
-    test('so is a save, and a job', async (t) => {
+    for (const how of ['by itself', 'in a transaction'])
+      test(`a debounced task that is added ${how} never blocks the one that it follows`, async (t) => {
+        const { site, pool } = await openSite(t, server.describe());
+        const enqueue = async (additions) => {
+          if (how === 'by itself') return site.enqueueAll(additions);
+          const app = await pool.getConnection();
+          await app.beginTransaction();
+          return site
+            .enqueueAll(additions, app)
+            .finally(() => app.commit().then(() => app.release()));
+        };
+        const failed = { ...becomes('waiting'), notes: { error: '東'.repeat(4000) } };
+        await add(site, task('a'));
+        const answers = [];
+        // Beside the task that it follows it is kept as JSON, in which each quote doubles.
+        for (const quotes of [390_000, 100_000, 600_000]) {
+          const [running] = await claim(site);
+          const next = task('a', { body: '"'.repeat(quotes) });
+          const additions = [{ task: next, terms: { debounce: { maxWait: null } } }];
+          answers.push(...(await outcomes([enqueue(additions)])));
+          await site.poll();
+          assert.deepEqual(await finish(site, end(running, failed)), [true]);
+        }
+        assert.deepEqual(answers, ['max_allowed_packet', ['added'], 'max_allowed_packet']);
+      });
+
+    test('a save or a job over max_allowed_packet is refused by itself', async (t) => {
       const { site } = await openAfter(t);
       await add(site, task('a'), task('b'));
       const saves = (await claim(site)).map(({ id, owner, attempt }, n) =>

@@ -5,7 +5,7 @@ import { lockGroups, lockTasks, takeLocks } from './groups.js';
 import { insertReceipts, keptReceipts } from './receipts.js';
 import { stageOf, stateOf, toTask } from './rows.js';
 import { dropSaves } from './saves.js';
-import { perStatement } from './statement-size.js';
+import { checkFitsAsSuccessor, perStatement } from './statement-size.js';
 import { LIMIT_LOCK, Stage } from './tables.js';
 import { insertTasks, updateTask } from './task-writes.js';
 
@@ -64,6 +64,11 @@ export async function admitAll(
 ): Promise<Admission[]> {
   const known = await lockAndRead(transaction, additions);
   const { answers, added, changed, receipts } = decide(additions, known);
+  const withSuccessor = new Set(changed.flatMap(({ id, successor }) => (successor ? id : [])));
+  for (const { task } of additions) {
+    const isSuccessor = known.tasks.get(task.id)?.overrun || withSuccessor.has(task.id);
+    if (isSuccessor) checkFitsAsSuccessor(transaction.dialect, task);
+  }
   for (const task of changed) {
     const stage = known.blocked.has(task.id) ? Stage.blocked : stageOf(task);
     updateTask(transaction, task, stage, task.attempt === 0);

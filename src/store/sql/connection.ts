@@ -237,7 +237,8 @@ export class SqlConnection implements contract.Connection {
   }
 
   async close() {
-    await this.enqueues.idle();
+    const batchers = [this.enqueues, this.jobWrites, this.saveWrites, this.orders];
+    await Promise.all(batchers.map((batcher) => batcher.idle()));
     const { database, member } = this;
     await database.transaction(async ({ sql, write }) =>
       write(sql.deleteFrom('members').where('id', '=', member)),

@@ -5,11 +5,13 @@ import type { AppTransaction, Dialect } from './dialect.js';
 import { toInboxRow } from './inbox.js';
 import { receiptId } from './receipts.js';
 import { stateOf } from './rows.js';
-import { perStatement, statementsWithin } from './statement-size.js';
+import {
+  checkFitsAsSuccessor,
+  perStatement,
+  ROW_OVERHEAD,
+  statementsWithin,
+} from './statement-size.js';
 import type { TaskRow } from './tables.js';
-
-/** A task's row in `tasks` may be this much longer than in the inbox, and must fit as well. */
-const ROW_GROWTH = 4096;
 
 /** The last call on each of the app's connections. The next waits for it, and sees what it wrote. */
 const lastCalls = new WeakMap<object, Promise<unknown>>();
@@ -29,9 +31,12 @@ export function enqueueInTransaction(
     // A debounced enqueue changes the task that is there, whatever its answer.
     const isKept = ({ terms }: Addition, index: number) =>
       terms?.debounce || answers[index] === 'added';
-    const rows = additions.filter(isKept).map(toInboxRow);
+    const kept = additions.filter(isKept);
+    // Once it is committed nobody can be told, and a task that did not fit would block the inbox.
+    for (const { task, idIsNew } of kept) if (!idIsNew) checkFitsAsSuccessor(dialect, task);
+    const rows = kept.map(toInboxRow);
     const statements = [...perStatement(rows, ({ body }) => body.length)].flatMap((portion) =>
-      statementsWithin(dialect.maxStatement - ROW_GROWTH, portion, (some) =>
+      statementsWithin(dialect.maxStatement - ROW_OVERHEAD, portion, (some) =>
         dialect.insert('inbox', some),
       ),
     );

@@ -1,10 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { RefusalCode } from '../../model/refusal.js';
 import { Batcher, portions } from '../batcher.js';
+import type { TaskRecord } from '../contract.js';
 import type { Dialect } from './dialect.js';
 
 /** More than this in one statement saves no time, and holds up the event loop. */
 export const STATEMENT_LIMITS = { items: 500, characters: 1_000_000 };
+
+/** What a task's other columns, and the SQL around them, may add to its text. */
+export const ROW_OVERHEAD = 16 * 1024;
 
 /** What is left of each text in the record of a run that is too large for the server. */
 const KEPT_CHARACTERS = 1000;
@@ -26,6 +30,17 @@ export class TooLargeError extends RangeError {
       `This write takes ${bytes} bytes as SQL, and the server's max_allowed_packet leaves room for ${limit}. Raise that setting, or keep large data elsewhere and pass its key.`,
     );
   }
+}
+
+/**
+ * Refuses a task that may have to wait as a successor, as JSON in another task's row. Each end of
+ * that task writes the row again with its notes, which `cutToFit` keeps to the statement's other half.
+ */
+export function checkFitsAsSuccessor(dialect: Dialect, task: TaskRecord): void {
+  if (dialect.maxStatement === Infinity) return;
+  const room = Math.floor(dialect.maxStatement / 2) - ROW_OVERHEAD;
+  const bytes = dialect.literal(JSON.stringify(task)).length;
+  if (bytes > room) throw new TooLargeError(bytes, room);
 }
 
 /** Builds one statement for the items, or several if that would be longer than `limit`. */
