@@ -16,9 +16,9 @@ export async function testSite<
   Named extends Handlers<Context> = Handlers<Context>,
 >(
   options: Options<Context, Named> = {},
-  { start }: { start?: Moment } = {},
+  how: { start?: Moment } = {},
 ): Promise<TestSite<Context, Named>> {
-  const site = new TestSite<Context, Named>(options as Options, start);
+  const site = new TestSite<Context, Named>(options as Options, how);
   await site.cron.ready().catch(async (error) => {
     await site.close();
     throw error;

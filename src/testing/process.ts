@@ -21,7 +21,7 @@ export class Process {
   });
 
   constructor(options: Options, store: Store, ended: (run: Run) => void) {
-    const connect: Store['connect'] = async (member) => this.mortal(await store.connect(member));
+    const connect: Store['connect'] = async (member) => this.crashable(await store.connect(member));
     this.cron = createCron({ ...options, store: { connect } });
     this.cron.on('run', (run) => run.status !== 'running' && ended(run));
     void this.runtime().then((runtime) => runtime.waitForTriggers());
@@ -47,20 +47,22 @@ export class Process {
     return this.cron['runtime']();
   }
 
+  /** Passes a save on, unless it is the one at which the process is to crash. */
   private async save(store: Connection, fence: Fence, saves: readonly Save[]): Promise<boolean> {
     const point = this.crashPoint;
     const note = saves.find(({ name }) => name === point?.step)?.note;
     if (!point || !note) return store.save(fence, saves);
-    const isThere =
+    const isCrashPoint =
       note.state !== 'begun' || (point.checkpoints !== undefined && point.checkpoints-- === 0);
-    if (!isThere) return store.save(fence, saves);
+    if (!isCrashPoint) return store.save(fence, saves);
     if (point.saved) await store.save(fence, saves);
     this.isDead = true;
     await point.crash();
     return new Promise(() => {});
   }
 
-  private mortal(connection: Connection): Connection {
+  /** After a crash, calls on the connection are never answered. */
+  private crashable(connection: Connection): Connection {
     return new Proxy(connection, {
       get: (target, name) => {
         const save: Connection['save'] = (fence, saves) => this.save(target, fence, saves);

@@ -7,6 +7,7 @@ import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
 import { callHandler } from '../model/callback-style.js';
 import type { Run } from '../model/run-view.js';
+import { checkKeys } from '../model/spelling.js';
 import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { hostZone } from '../schedule/host-zone.js';
@@ -18,6 +19,13 @@ import { Process } from './process.js';
 
 /** A Date, epoch milliseconds or ISO text. Text with no offset is in the site's zone. */
 export type Moment = Date | number | string;
+
+/** An option that was ignored would let a test pass without doing what it says. */
+function checkCall(call: string, how: object, known: readonly string[], example: string): void {
+  if (typeof how !== 'object' || how === null || how instanceof Date)
+    throw new TypeError(`${call} takes an object as its second argument, such as ${example}`);
+  checkKeys(how, known, (key, hint) => new TypeError(`${call} has no option "${key}".${hint}`));
+}
 
 /** A site under test: its state is in memory, and its clock moves only when it is told to. */
 export class TestSite<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
@@ -33,13 +41,14 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   /** @internal */
   constructor(
     private options: Options,
-    start: Moment | undefined,
+    how: { start?: Moment },
   ) {
     if (options instanceof Cron) {
       throw new TypeError('testSite takes the options that you give to createCron, not the cron');
     }
     checkOptions(options);
-    this.time = this.instant(start ?? options.now?.() ?? Date.now(), 'start');
+    checkCall('testSite', how, ['start'], "{ start: '2027-01-04T12:00' }");
+    this.time = this.instant(how.start ?? options.now?.() ?? Date.now(), 'start');
     this.process = this.boot();
   }
 
@@ -107,7 +116,12 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
    * them. With `saved`, that save is written first.
    */
   crashAt(step: string, how: { saved?: boolean; checkpoints?: number } = {}): this {
+    if (typeof step !== 'string')
+      throw new TypeError('crashAt takes the name of a step or a sleep');
+    checkCall('crashAt', how, ['saved', 'checkpoints'], '{ checkpoints: 2 }');
     const { saved = false, checkpoints } = how;
+    if (checkpoints !== undefined && !(Number.isInteger(checkpoints) && checkpoints >= 0))
+      throw new TypeError('crashAt: "checkpoints" must be a whole number, 0 or more');
     const crash = () => {
       this.crashing = this.crash();
       return this.crashing;

@@ -139,6 +139,19 @@ test('a mistake in the options or the definitions fails the test', async () => {
   await assert.rejects(testSite(createCron()), /not the cron/);
 });
 
+test('a mistake in a call of the kit is an error, and no test that proves nothing', async (t) => {
+  await assert.rejects(testSite({}, '2027-01-04'), /testSite takes .* such as \{ start/);
+  await assert.rejects(testSite({}, new Date()), /testSite takes/);
+  await assert.rejects(testSite({}, { strat: 1 }), /no option "strat".*"start"/);
+  const site = await testSite({ handlers: { work() {} } });
+  t.after(() => site.close());
+  assert.throws(() => site.crashAt(), /name of a step/);
+  assert.throws(() => site.crashAt('send', 2), /crashAt takes/);
+  assert.throws(() => site.crashAt('send', { checkpoint: 2 }), /"checkpoints"/);
+  for (const checkpoints of [-1, 1.5, '2'])
+    assert.throws(() => site.crashAt('send', { checkpoints }), /whole number/);
+});
+
 test('the entry also has the conformance suite and the memory store', async () => {
   const cases = [];
   storeConformance((_name, body) => cases.push(body), memoryStore);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { heldCodes } from '../../model/held-files.js';
 import type { Problem } from '../../model/problem.js';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import type { Member, MemberState, Store } from '../contract.js';
@@ -99,7 +100,7 @@ class FileConnection extends LedgerConnection {
 
   protected override problems(): Problem[] {
     // Nothing else tells a running process that a journal was copied in beside its own.
-    unless(['EACCES', 'EPERM', 'EROFS'], () => sortOldJournals(this.location));
+    unless(['EACCES', 'EPERM', 'EROFS', ...heldCodes()], () => sortOldJournals(this.location));
     const problems = [...damageReports(this.location), ...setAsideReports(this.location)];
     const note = (kind: Problem['kind'], message: string) =>
       problems.push({ level: 'warning', kind, file: this.location, message });
