@@ -1,7 +1,7 @@
-import type { Problem } from '../model/problem.js';
-import type { RunRecord, RunStatus } from '../model/run.js';
-import type { StepNote } from '../model/step.js';
-import type { JobProgress, JobSetup } from './job-state.js';
+import type { RunRecord } from '../model/run.js';
+import type { JobRecord, JobUpdate } from './job-state.js';
+import type { Inspection, RunQuery, Tally, TaskCursor, TaskPage, TaskQuery } from './queries.js';
+import type { Fence, RunKey, RunSaves, Save } from './save-state.js';
 import type { Settings } from './settings.js';
 import type {
   Addition,
@@ -17,8 +17,11 @@ import type {
   TaskWant,
 } from './task-state.js';
 
+export type * from './queries.js';
+export type * from './save-state.js';
 export type * from './settings.js';
 export type * from './task-state.js';
+export type { JobRecord, JobUpdate };
 
 /** The last trigger is written down at most this often. */
 export const TRIGGER_NOTE_MS = 60_000;
@@ -220,59 +223,7 @@ export interface Changes {
   nextTasks: Record<string, number>;
 }
 
-export interface JobRecord {
-  id: string;
-  version: number;
-  /** `setup` and `progress` are plain JSON, from which a store decides nothing. */
-  setup: JobSetup;
-  progress: JobProgress;
-  /** The last of `runs` that an update of this job recorded. */
-  lastRun: RunRecord | null;
-}
-
-export interface JobUpdate {
-  id: string;
-  /** The version that the update follows. 0 creates the job, and needs both parts. */
-  version: number;
-  /** A part that is left out stays as it is. */
-  setup?: JobSetup;
-  progress?: JobProgress;
-  /** Removes the job. Its history stays. */
-  remove?: boolean;
-  /** Added to history in the same step, oldest first. */
-  runs?: readonly RunRecord[];
-  /** The id of a run whose saves are dropped in the same step. */
-  dropSaves?: string;
-}
-
-/** A job's run, by the run's id, or a task. */
-export interface RunKey {
-  of: 'job' | 'task';
-  id: string;
-}
-
-/** It holds while the job has this version, or the task is running with this owner and attempt. */
-export type Fence =
-  | { of: 'job'; id: string; jobId: string; version: number }
-  | { of: 'task'; id: string; owner: string; attempt: number };
-
-/** A step's result, its latest checkpoint, a sleep, or a piece of an attempt's output. */
-export interface Save {
-  name: string;
-  /** Rises from 1 with each save of a step. A piece of output has one below 0. */
-  seq: number;
-  /** Plain JSON, from which a store decides nothing. */
-  note: StepNote;
-  /** JSON that a store does not look into, or empty. */
-  value: string;
-}
-
-export interface RunSaves {
-  run: RunKey;
-  saves: readonly Save[];
-}
-
-/** A right that one caller has taken. */
+/** A key of `claimKey`, which one caller at a time can hold. */
 export interface Key {
   /** Up to 64 characters of `[A-Za-z0-9_-]`. */
   id: string;
@@ -288,57 +239,4 @@ export interface MemberState extends Member {
   activity?: string;
   /** Judged on the store's clock, never on that of the `now` option. */
   expired: boolean;
-}
-
-export interface Page {
-  limit: number;
-  offset?: number;
-}
-
-export interface TaskQuery extends Page {
-  id?: string;
-  state?: TaskState;
-  kind?: string;
-  group?: string;
-  /** The page ends early, after at least one task, once its bodies have this many characters. */
-  maxBodies?: number;
-  /** Only tasks added after the one with this id, and none if it is gone. Cheaper than `offset`. */
-  after?: string;
-}
-
-/** A position in the order of tasks, which only the connection that gave it looks into. */
-export type TaskCursor = number | object;
-
-export interface TaskPage {
-  tasks: TaskRecord[];
-  cursor?: TaskCursor | undefined;
-}
-
-export interface RunQuery extends Page {
-  id?: string;
-  /** Null asks for the runs of tasks. */
-  jobId?: string | null;
-  /** Runs that have any of these. It is not empty. */
-  statuses?: readonly RunStatus[];
-  /** The earliest and the latest `startedAt`. */
-  since?: number;
-  until?: number;
-}
-
-export interface Tally extends Record<TaskState, number> {
-  starts?: Starts;
-}
-
-export interface Inspection {
-  tasks: Record<TaskState, number>;
-  /** Each kind of which a task is waiting. */
-  waitingKinds: string[];
-  /**
-   * Given by `inspect(true)`. For each kind with a waiting task that its group does not hold back,
-   * the earliest `max(addedAt, runAt)` among those tasks. It may be in the future.
-   */
-  waitingSince?: Record<string, number>;
-  /** Given by `inspect(true)`, for each kind that has any. */
-  starts?: Record<string, Starts>;
-  problems: Problem[];
 }

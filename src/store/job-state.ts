@@ -1,7 +1,32 @@
 import type { Action } from '../model/action.js';
 import type { JobChanges, JobSettings } from '../model/job.js';
-import type { Trigger } from '../model/run.js';
+import type { RunRecord, Trigger } from '../model/run.js';
 import type { ScheduleSpec } from '../schedule/types.js';
+
+export interface JobRecord {
+  id: string;
+  version: number;
+  /** `setup` and `progress` are plain JSON, from which a store decides nothing. */
+  setup: JobSetup;
+  progress: JobProgress;
+  /** The last of `runs` that an update of this job recorded. */
+  lastRun: RunRecord | null;
+}
+
+export interface JobUpdate {
+  id: string;
+  /** The version that the update follows. 0 creates the job, and needs both parts. */
+  version: number;
+  /** A part that is left out stays as it is. */
+  setup?: JobSetup;
+  progress?: JobProgress;
+  /** Removes the job. Its history stays. */
+  remove?: boolean;
+  /** Added to history in the same step, oldest first. */
+  runs?: readonly RunRecord[];
+  /** The id of a run whose saves are dropped in the same step. */
+  dropSaves?: string;
+}
 
 /** A job's definition, less what differs between two copies of one site. */
 export interface Declaration {

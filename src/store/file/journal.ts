@@ -1,35 +1,31 @@
 import { randomBytes } from 'node:crypto';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { backOff, MAX_TRIES } from '../backoff.js';
 import { type Entry, type Outcome, textIn } from '../ledger/entry.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { Compactor } from './compactor.js';
-import { keepDamagedCopy } from './damaged-copies.js';
-import { hasRoom, noRoom, prepareFolder, syncParents, unless } from './folder.js';
+import { hasRoom, noRoom, unless } from './folder.js';
 import { type Appended, DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
 import { type HeldJournal, journalPath, latestGeneration } from './names.js';
 import { removeObsolete } from './obsolete.js';
 import { sortOldJournals } from './old-journals.js';
-import { checkRewrite, countRewrite, forgetRewrites } from './rewrite-limit.js';
-import { writeSuccessor } from './successor.js';
+import { Replacer } from './replacer.js';
+import { forgetRewrites } from './rewrite-limit.js';
 
 /** Of a transaction, between two turns of the event loop. */
 const SLICE_BYTES = 256 * 1024;
-/** How long whoever sealed a journal gets to publish the next, before we do. */
-const SUCCESSOR_WAIT_MS = 200;
 
 /**
  * Follows the folder's current journal through compactions, upgrades, damage and deletion. Each of
  * these ends one file with a seal, after which no entry counts, and goes on in a successor.
  */
 export class Journal {
-  /** When the state was last written back from memory because its folder had been deleted. */
-  restoredAt: number | null = null;
   private file: JournalFile | null = null;
   private readonly tag = randomBytes(6).toString('base64url');
   private recovering: Promise<void> | null = null;
   private readonly compactor: Compactor;
+  private readonly replacer: Replacer;
   private readonly background = new Set<Promise<void>>();
   private closed = false;
 
@@ -45,9 +41,14 @@ export class Journal {
       if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
       else await this.tidy();
     });
+    this.replacer = new Replacer(dir, this.compactor, onRepair);
     if (held === undefined || latestGeneration(dir) > 0) return;
     const { generation, fd } = held;
     this.file = new JournalFile(journalPath(dir, generation), generation, this.tag, fd);
+  }
+
+  get restoredAt(): number | null {
+    return this.replacer.restoredAt;
   }
 
   get ledger(): Ledger {
@@ -146,9 +147,9 @@ export class Journal {
         if (file.endsMidLine && !file.sealed) await file.append({ type: 'set', patch: {} });
         if (atPath && file.isWritable) return;
         // If it is at its path, unsealed and whole, it is of an older format or is shared.
-        if (atPath && !file.sealed && !file.isDamaged) await this.upgrade(file);
-        else await this.replace(file);
-      } else if (latestGeneration(this.dir) === 0) await this.publish(1, null);
+        if (atPath && !file.sealed && !file.isDamaged) await this.replacer.upgrade(file);
+        else await this.replacer.replace(file);
+      } else if (latestGeneration(this.dir) === 0) await this.replacer.create();
       // Opening a journal and going on to its successor is no retry, and needs no pause.
       if (tries > 2) await backOff(tries);
       this.openLatest();
@@ -157,59 +158,6 @@ export class Journal {
     throw new Error(
       `${path} could not be read to its end in ${MAX_TRIES} tries. Check that it is a plain file, and that no other program changes its folder`,
     );
-  }
-
-  private async upgrade(file: JournalFile): Promise<void> {
-    checkRewrite(this.dir);
-    await this.compactor.rewrite(file);
-    countRewrite(this.dir);
-  }
-
-  /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
-  private async replace(file: JournalFile): Promise<void> {
-    const isLatest = () => latestGeneration(this.dir) === file.number && file.isAtPath();
-    const keepIfDamaged = async () => {
-      if (!file.isDamaged || !isLatest()) return false;
-      checkRewrite(this.dir);
-      await keepDamagedCopy(this.dir, file);
-      this.onRepair();
-      return true;
-    };
-    const isKept = await keepIfDamaged();
-    await this.compactor.publishing;
-    const patience = file.sealed ? performance.now() + SUCCESSOR_WAIT_MS : 0;
-    // Even a deleted file is sealed, since others may still be writing to it.
-    file.seal();
-    while (isLatest() && performance.now() < patience) await setTimeout(1);
-
-    // Damage may show only now, when the snapshot reads the tasks that were left on disk.
-    if (isLatest()) await this.publish(file.number + 1, file, isKept ? undefined : keepIfDamaged);
-    else if (latestGeneration(this.dir) === 0) {
-      // Whoever finds the folder empty takes the first name, so that only one of them wins.
-      await this.publish(1, file);
-      this.restoredAt = Date.now();
-      this.onRepair();
-    }
-  }
-
-  /** `previous` is sealed. */
-  private async publish(
-    generation: number,
-    previous: JournalFile | null,
-    afterSnapshot?: () => Promise<unknown>,
-  ): Promise<void> {
-    checkRewrite(this.dir);
-    prepareFolder(this.dir);
-    // Before anyone can write to it, since each writer syncs only the folder itself.
-    if (generation === 1) await syncParents(this.dir);
-    // The draft of a writer that died may hold the room that this one needs.
-    await removeObsolete(this.dir, () => []);
-    await writeSuccessor(this.dir, generation, previous, async () => {
-      await afterSnapshot?.();
-      previous?.sealAgain();
-      return true;
-    });
-    countRewrite(this.dir);
   }
 
   private openLatest(): void {

@@ -1,35 +1,21 @@
 import { portions } from '../batcher.js';
 import type {
-  Addition,
-  Admission,
   Fence,
-  HandOver,
   JobRecord,
   JobUpdate,
   Records,
   Save,
   Settings,
   Starts,
-  TaskEnd,
-  TaskOrder,
-  TaskState,
   TaskWant,
 } from '../contract.js';
-import { roomUnder, withStarts } from '../limits.js';
-import {
-  admit,
-  afterEnd,
-  afterOrder,
-  debounced,
-  isHeldBy,
-  recordOf,
-  recordsCancel,
-} from '../transitions.js';
+import { isHeldBy } from '../transitions.js';
 import { type Archive, Cache, type Relocation } from './archive.js';
 import { ENTRY_LIMITS, type Entry, type Outcome, type SnapshotPart } from './entry.js';
 import { History } from './history.js';
 import { KeyTable } from './key-table.js';
 import { SaveTable } from './save-table.js';
+import { TaskOperations } from './task-operations.js';
 import { TaskTable } from './task-table.js';
 
 const JOB_BYTES = 800;
@@ -54,11 +40,19 @@ export class Ledger {
   /** The highest version given to any job, so that a removed job's versions never come back. */
   private version = 0;
   private readonly cache: Cache;
+  private readonly queue: TaskOperations;
 
   constructor(archive: Archive | null = null) {
     this.cache = new Cache(archive);
     this.tasks = new TaskTable(this.cache);
     this.saves = new SaveTable(this.cache);
+    this.queue = new TaskOperations(
+      this.tasks,
+      this.saves,
+      this.history,
+      this.receipts,
+      this.starts,
+    );
   }
 
   /** Roughly the bytes of a snapshot. */
@@ -85,11 +79,13 @@ export class Ledger {
 
   /** The id and attempts of each task that is best to claim. */
   pick(want: TaskWant): (readonly [string, number])[] {
-    const { limits, now } = want;
-    return this.tasks.pick(want, limits && ((kind) => this.roomFor(kind, limits, now)));
+    return this.queue.pick(want);
   }
 
-  /** What rebuilds the state as it is now, however late it is read, until `relocate` is called. */
+  /**
+   * The entries that rebuild the present state. Later changes do not show in them, so they may be
+   * read slowly, but only until `relocate` is called.
+   */
   snapshot(): Iterable<SnapshotPart> {
     const { version, settings } = this;
     const receipts = [...this.receipts];
@@ -125,12 +121,12 @@ export class Ledger {
         return entry.updates.map((update) => this.updateJob(update));
       case 'add':
         return entry.additions.map((one, i, all) =>
-          this.admit(one, address + i, address + all.length + i),
+          this.queue.admit(one, address + i, address + all.length + i),
         );
       case 'hand':
-        return this.handOver(entry, address, isOwn);
+        return this.queue.handOver(entry, address, isOwn);
       case 'steer':
-        return this.steer(entry.id, entry.order);
+        return this.queue.steer(entry.id, entry.order);
       case 'save':
         return this.save(entry.fence, entry.saves, address);
       case 'forget':
@@ -204,40 +200,6 @@ export class Ledger {
     else for (const run of runs) this.history.add(run, false);
   }
 
-  private admit({ task, terms }: Addition, address: number, successorAddress: number): Admission {
-    const { receipt, limit = Infinity } = terms ?? {};
-    const { waiting, running } = this.tasks.counts;
-    const receiptIsKept = receipt !== undefined && this.receipts.has(receipt);
-    const existing = this.tasks.get(task.id);
-    if (terms?.debounce && existing && existing.state !== 'failed') {
-      const after = debounced(existing, task, terms.debounce.maxWait);
-      const { successor } = after.task;
-      if (successor) this.tasks.setSuccessor(existing, successor, address);
-      else this.tasks.rewrite(after.task, task, address);
-      return after.admission;
-    }
-    const admission = admit(receiptIsKept, existing, limit - waiting - running);
-    if (receipt !== undefined && admission !== 'full') this.receipts.add(receipt);
-    if (admission !== 'added') return admission;
-    if (existing?.overrun) this.tasks.setSuccessor(existing, task, address);
-    else this.tasks.add(task, address, successorAddress);
-    if (existing?.state === 'failed') this.saves.drop('task', task.id);
-    return admission;
-  }
-
-  private end(end: TaskEnd, address: number, result: HandOver): boolean {
-    const task = this.tasks.get(end.id);
-    if (task === undefined || !isHeldBy(task, end)) return false;
-    const next = afterEnd(task, end);
-    if (next === null) this.tasks.remove(end.id);
-    else if (next === task.successor) this.tasks.promoteSuccessor(end.id);
-    else this.tasks.replace(next, end.next?.notes && address);
-    if (next === task.successor) result.hasSuccessors = true;
-    if (next === null || next === task.successor) this.saves.drop('task', end.id);
-    if (end.run) this.history.add(recordOf(end.run, task.cancelling), task.awaited);
-    return true;
-  }
-
   private save(fence: Fence, saves: readonly Save[], address: number): boolean {
     const holds =
       fence.of === 'job'
@@ -245,42 +207,5 @@ export class Ledger {
         : isHeldBy(this.tasks.get(fence.id), fence);
     if (holds) this.saves.put(fence, saves, address);
     return holds;
-  }
-
-  private handOver(entry: Extract<Entry, { type: 'hand' }>, address: number, isOwn: boolean) {
-    const { ends, claims, owner, now, limits } = entry;
-    const result: HandOver = { accepted: [], claimed: [] };
-    result.accepted = ends.map((end, i) => this.end(end, address + i, result));
-    for (const [id, attempts] of claims) {
-      // Another claim may have come between the pick and this entry.
-      const kind = limits && this.tasks.get(id)?.kind;
-      if (kind && this.roomFor(kind, limits, now) === 0) continue;
-      if (!this.tasks.claim(id, attempts, owner, now)) continue;
-      const rate = kind && limits[kind]?.rate;
-      if (rate) this.starts.set(kind, withStarts(this.starts.get(kind) ?? [], rate, 1, now));
-      const task = isOwn && this.tasks.load(id);
-      if (task) result.claimed.push(task);
-    }
-    return result;
-  }
-
-  private roomFor(kind: string, limits: NonNullable<TaskWant['limits']>, now: number): number {
-    const limit = limits[kind];
-    if (limit === undefined) return Infinity;
-    const running = this.tasks.ready.byKind.get(kind)?.counts.running ?? 0;
-    return roomUnder(limit, running, this.starts.get(kind) ?? [], now);
-  }
-
-  private steer(id: string, order: TaskOrder): TaskState | null {
-    const task = this.tasks.get(id);
-    if (task === undefined) return null;
-    const next = afterOrder(task, order);
-    if (next === task) return task.state;
-    if (next === null) this.tasks.remove(id);
-    else if (task.state === 'failed') this.tasks.requeue(next);
-    else this.tasks.replace(next);
-    if (next === null) this.saves.drop('task', id);
-    if (order.type === 'cancel' && recordsCancel(task)) this.history.add(order.run, task.awaited);
-    return task.state;
   }
 }

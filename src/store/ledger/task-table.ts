@@ -4,9 +4,10 @@ import { heldGroup } from '../transitions.js';
 import type { Cache, Relocation } from './archive.js';
 import { Column } from './column.js';
 import type { SnapshotPart } from './entry.js';
+import { Groups } from './groups.js';
 import { NameTable } from './name-table.js';
 import { ReadyTasks } from './ready-tasks.js';
-import { Groups, RowLists } from './row-lists.js';
+import { RowLists } from './row-lists.js';
 import { TaskRecords } from './task-records.js';
 import { taskSnapshot } from './task-snapshot.js';
 

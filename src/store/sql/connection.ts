@@ -1,6 +1,4 @@
-import { sql as raw } from 'kysely';
 import type * as contract from '../contract.js';
-import { LEASE_MS } from '../contract.js';
 import { isFailure } from '../retention.js';
 import { tallyOf } from '../tally.js';
 import { Database } from './database.js';
@@ -11,8 +9,9 @@ import type { Backend, HotPaths } from './hot-paths.js';
 import { emptyInbox } from './inbox.js';
 import { jobBatcher } from './jobs.js';
 import { claimKey, listKeys, releaseKey } from './keys.js';
+import { endLease, forgetOldLeases, renewLease } from './leases.js';
 import { listMembers, poll } from './poll.js';
-import { forgetReceipts } from './receipts.js';
+import { forgetReceipts, listReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { listSavedRuns, listSaves, saveBatcher } from './saves.js';
 import { locationOf, migrateSchema } from './schema.js';
@@ -23,7 +22,6 @@ import { steeringBatcher } from './steering.js';
 import { countByKind, countTasks, listTasks } from './task-queries.js';
 import { Trimmer } from './trimmer.js';
 
-const DAY_MS = 86_400_000;
 /** Removing a job moves its runs to a shared bucket, and counts as writing this many. */
 const RUNS_PER_REMOVAL = 20;
 /** Enough for a million delayed tasks that come due at once. */
@@ -67,10 +65,7 @@ export class SqlConnection implements contract.Connection {
     const dialect = await backend.dialect((query) => sessions.query(query), prefix, schema);
     const database = new Database(dialect, sessions);
     await migrateSchema(database);
-    const longAgo = raw<number>`${dialect.now} - ${DAY_MS}`;
-    await database.transaction(async ({ sql, write }) =>
-      write(sql.deleteFrom('members').where('expires_at', '<', longAgo)),
-    );
+    await forgetOldLeases(database);
     const connection = new SqlConnection(database, dialect, member);
     await connection.renew('');
     return connection;
@@ -168,9 +163,8 @@ export class SqlConnection implements contract.Connection {
     return forgetReceipts(this.database, receipts);
   }
 
-  async receipts() {
-    const all = this.database.sql.selectFrom('receipts').select('receipt');
-    return (await this.database.query(all)).map(({ receipt }) => receipt);
+  receipts() {
+    return listReceipts(this.database);
   }
 
   claimKey(key: contract.Key) {
@@ -196,15 +190,8 @@ export class SqlConnection implements contract.Connection {
     if (rows.length > 0) await this.database.query(this.database.upsert('settings', rows, 'json'));
   }
 
-  async renew(catalog: string, activity = '') {
-    const { database, member: id } = this;
-    const lease = {
-      id,
-      catalog,
-      activity,
-      expires_at: raw<number>`${database.dialect.now} + ${LEASE_MS}`,
-    };
-    await database.query(database.upsert('members', [lease], 'catalog', 'activity', 'expires_at'));
+  renew(catalog: string, activity = '') {
+    return renewLease(this.database, { id: this.member, catalog, activity });
   }
 
   async members() {
@@ -239,9 +226,6 @@ export class SqlConnection implements contract.Connection {
   async close() {
     const batchers = [this.enqueues, this.jobWrites, this.saveWrites, this.orders];
     await Promise.all(batchers.map((batcher) => batcher.idle()));
-    const { database, member } = this;
-    await database.transaction(async ({ sql, write }) =>
-      write(sql.deleteFrom('members').where('id', '=', member)),
-    );
+    await endLease(this.database, this.member);
   }
 }

@@ -3,7 +3,8 @@ import { admitAll } from './admission.js';
 import type { Database } from './database.js';
 import { emptyInbox } from './inbox.js';
 import { toRow } from './rows.js';
-import { STATEMENT_LIMITS, sharedWrites } from './statement-size.js';
+import { sharedWrites } from './shared-writes.js';
+import { STATEMENT_LIMITS } from './statement-size.js';
 import { insertTasks } from './task-writes.js';
 
 type Call = readonly Addition[];

@@ -11,7 +11,8 @@ import {
 } from './history.js';
 import type { HotPaths } from './hot-paths.js';
 import { dropSaves } from './saves.js';
-import { perStatement, sharedWrites } from './statement-size.js';
+import { sharedWrites } from './shared-writes.js';
+import { perStatement } from './statement-size.js';
 
 /** Keeps a shared transaction short, and so the wait of every other host. */
 const UPDATES_PER_COMMIT = 100;

@@ -25,6 +25,11 @@ export function insertReceipts(
   );
 }
 
+export async function listReceipts(database: Database): Promise<string[]> {
+  const rows = await database.query(database.sql.selectFrom('receipts').select('receipt'));
+  return rows.map(({ receipt }) => receipt);
+}
+
 export async function forgetReceipts(database: Database, receipts: readonly string[]) {
   if (receipts.length === 0) return;
   await database.transaction(async ({ sql, write }) => {

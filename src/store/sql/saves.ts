@@ -3,7 +3,8 @@ import type { Fence, RunKey, RunSaves, Save } from '../contract.js';
 import { keyOf, runOf, sizeOf } from '../saves.js';
 import type { Database, Transaction } from './database.js';
 import type { HotPaths, SaveCall } from './hot-paths.js';
-import { perStatement, sharedWrites } from './statement-size.js';
+import { countUntilRepeat, sharedWrites } from './shared-writes.js';
+import { perStatement } from './statement-size.js';
 import { Stage } from './tables.js';
 
 /** Lets the saves of all runs in this process share a commit. Gives whether each was accepted. */
@@ -13,9 +14,7 @@ export function saveBatcher(database: Database, { save = saveAll }: HotPaths) {
     (calls) => {
       const [first = []] = perStatement(calls, charactersOf);
       // One statement cannot write a row twice.
-      const seen = new Set<string>();
-      const repeat = first.findIndex(({ run }, index) => seen.add(keyOf(run)).size === index);
-      return repeat < 0 ? first.length : repeat;
+      return countUntilRepeat(first, ({ run }) => keyOf(run));
     },
     (calls) => save(database, calls),
   );

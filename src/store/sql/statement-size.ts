@@ -1,6 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import type { RefusalCode } from '../../model/refusal.js';
-import { Batcher, portions } from '../batcher.js';
+import { portions } from '../batcher.js';
 import type { TaskRecord } from '../contract.js';
 import type { Dialect } from './dialect.js';
 
@@ -55,35 +54,6 @@ export function statementsWithin<T>(
   const middle = items.length >> 1;
   const halves = [items.slice(0, middle), items.slice(middle)];
   return halves.flatMap((half) => statementsWithin(limit, half, build));
-}
-
-/**
- * Lets overlapping calls share a commit. `write` must be atomic: if it finds something too large,
- * each call is written by itself, so that only the one at fault is refused.
- */
-export function sharedWrites<Call, Result>(
-  size: (waiting: readonly Call[]) => number,
-  write: (calls: Call[]) => Promise<Result[]>,
-): Batcher<Call, Result> {
-  async function oneByOne(calls: Call[]): Promise<Result[]> {
-    const answers: Promise<unknown>[] = [];
-    for (const call of calls) {
-      const answer = write([call]).then(([result]) => result);
-      answers.push(answer);
-      await answer.catch(() => {});
-    }
-    // A caller's promise takes on the state of the one with which it is resolved.
-    return answers as Result[];
-  }
-  return new Batcher({
-    gather: setImmediate,
-    size,
-    write: (calls) =>
-      write(calls).catch((error) => {
-        if (error instanceof TooLargeError && calls.length > 1) return oneByOne(calls);
-        throw error;
-      }),
-  });
 }
 
 /**
