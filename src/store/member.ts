@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
+import type { MemberState } from './contract.js';
 
 // A member id is host.pid.start.random. A "host" is a set of processes that see each other's pids,
 // so two containers are two hosts. The start time tells a process from a later one with its pid.
@@ -78,3 +79,6 @@ export function livesHere(id: string): boolean | undefined {
   // Under hidepid, another user's process has no entry in /proc though it lives.
   return start === UNKNOWN ? undefined : fromProc(() => startTimeOf(Number(pid)) === start);
 }
+
+/** By its process if that is on this host, and otherwise by its lease. */
+export const isAlive = ({ id, expired }: MemberState): boolean => livesHere(id) ?? !expired;

@@ -18,7 +18,7 @@ export interface CopyReport {
   sourceMembers: number;
 }
 
-/** A last change to the source, made as `member` once nothing speaks against the copy. */
+/** A last change to the source, made as `member` once the checks before the copy have passed. */
 export type Prepare = (source: Connection, member: string) => Promise<void>;
 
 /**
@@ -57,7 +57,8 @@ async function copy(from: Connection, to: Connection, prepare: () => unknown): P
       `${to.location} has state of its own: ${what} is not as in ${from.location}. Nothing was changed. Migrate into an empty store, such as a new folder or table prefix.`,
     );
   };
-  // Settings are copied last, so a target with the source's seed once was a whole copy.
+  // Settings are copied last, so a target with the source's seed is a finished copy. If it differs
+  // now, one of the two has been used since.
   if (source.settings.seed !== undefined && source.settings.seed === target.settings.seed) {
     refuse(await checks.difference(source, target));
     if (!source.settings.paused !== !target.settings.paused) refuse('the pause');

@@ -53,7 +53,7 @@ export interface SiteTraits {
 
 export interface SiteRoot {
   root: string;
-  /** Of its package. */
+  /** Its package's name. */
   name?: string;
 }
 

@@ -1,25 +1,25 @@
 import type { Draft } from './draft.js';
 import { hasRoom } from './folder.js';
 import type { JournalFile } from './journal-file.js';
+import { writeNextJournal } from './next-journal.js';
 import { hasLiveDraft, removeObsolete } from './obsolete.js';
-import { writeSuccessor } from './successor.js';
 
 /** A journal is compacted once it has gained this much, and is twice the size of its state. */
 const MIN_GROWTH = 2 * 1024 * 1024;
 const SLICE_BYTES = 256 * 1024;
-/** Of copying what busy writers have added, before they are stopped for the rest. */
+/** How often it catches up with busy writers before it seals the journal and copies the rest. */
 const COPY_ROUNDS = 3;
 
 /** Replaces a journal by a shorter one with the same state, while all processes go on working. */
 export class Compactor {
-  /** Neither rejects. */
+  /** The compaction that is under way. Neither this nor `publishing` rejects. */
   running: Promise<unknown> | null = null;
   /** Set from the seal until the next journal is there. */
   publishing: Promise<unknown> | null = null;
   /** The real size of a snapshot over the ledger's estimate of it. */
   private scale = 1;
   /** The size of the journal from which compacting is considered. */
-  private after = 0;
+  private threshold = 0;
   private failures = 0;
 
   constructor(
@@ -29,18 +29,20 @@ export class Compactor {
 
   /** Call with each journal that is opened. */
   follow(file: JournalFile): void {
-    this.after = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
+    this.threshold = (file.header?.snapshotEnd ?? 0) + MIN_GROWTH;
     this.failures = 0;
   }
 
   /** Call after a write. */
   consider(file: JournalFile): void {
-    if (file.offset <= this.after || this.running || !file.isWritable) return;
+    if (file.offset <= this.threshold || this.running || !file.isWritable) return;
     const needed = this.scale * file.ledger.estimatedBytes;
-    // A transaction that is being written is not waste, and would have to start again.
+    // The lines of an open transaction are not waste, and a compaction would make it start again.
     if (file.offset < 2 * (needed + file.transactions.openBytes)) return;
-    // An attempt that fails on a quota takes all the room for a moment, so such attempts thin out.
-    this.after = file.offset + Math.min(needed + MIN_GROWTH, (MIN_GROWTH / 8) * 2 ** this.failures);
+    // An attempt that fails on a quota takes all the room for a moment, so each failure doubles
+    // the growth that the next attempt waits for.
+    this.threshold =
+      file.offset + Math.min(needed + MIN_GROWTH, (MIN_GROWTH / 8) * 2 ** this.failures);
     if (hasLiveDraft(this.dir)) return;
     this.running = this.compact(file, needed)
       // The journal is whole if it fails, and a lasting fault shows at the next write.
@@ -50,7 +52,7 @@ export class Compactor {
       });
   }
 
-  /** Writes a successor in the present format. Gives the size of its snapshot. */
+  /** Writes the next journal, in the present format. Gives the size of its snapshot. */
   rewrite(file: JournalFile): Promise<number> {
     const start = file.offset;
     let copied = start;
@@ -63,10 +65,11 @@ export class Compactor {
       while (copied < file.offset) copySlice(draft);
       draft.flush();
     };
-    // The successor would have the commit of such a transaction, and not its first lines.
+    // If a transaction began before the snapshot and was committed after it, the next journal
+    // would have its commit and not its first lines.
     const canGoOn = () => !file.isDamaged && !file.transactions.hasCommittedAcross(start);
 
-    const written = writeSuccessor(this.dir, file.number + 1, file, async (draft) => {
+    const written = writeNextJournal(this.dir, file.number + 1, file, async (draft) => {
       // All writers wait from the seal on, and a disk that fills up after it would stop them for
       // longer. So as much as possible is written and synced before.
       for (let round = 0; round < COPY_ROUNDS && !file.isClosed; round++) {

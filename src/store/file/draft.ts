@@ -9,7 +9,7 @@ const SYNC_BYTES = 16 * 1024 * 1024;
 
 /** A file that is written from start to end, in slices between which the event loop turns. */
 export class Draft {
-  /** Of all that was added. */
+  /** The bytes that have been added, written or not. */
   size = 0;
   private readonly fd: number;
   private readonly slice = Buffer.allocUnsafe(2 * SLICE_BYTES);

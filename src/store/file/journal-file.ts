@@ -58,6 +58,7 @@ export class JournalFile {
   constructor(
     readonly path: string,
     readonly number: number,
+    /** Marks the lines that this process writes. */
     private readonly tag: string,
     /** For a file that has no name any more. Whoever lends the descriptor closes it. */
     private readonly borrowedFd?: number,
@@ -182,7 +183,7 @@ export class JournalFile {
     if (!this.sealed) throw new Error(`${this.path} is being changed by another program`);
   }
 
-  /** Makes a write the last change to a sealed file, by which `sortOldJournals` knows a leftover. */
+  /** Makes a write the file's last change, by which old-journals.ts tells a leftover from a backup. */
   sealAgain(): void {
     this.write(lines.frame(this.tag, lines.SEAL));
   }
@@ -221,7 +222,10 @@ export class JournalFile {
     if (this.isWritable) for (const line of confirmations) unless(NO_ROOM, () => this.write(line));
   }
 
-  /** A new journal is for a moment also its draft. That name goes first, so it is looked at first. */
+  /**
+   * A new journal keeps its draft's name for a moment. That name is looked for before the links are
+   * counted, since it may be removed in between.
+   */
   private hasForeignName(): boolean {
     const isDraft = fs.existsSync(draftPath(dirname(this.path), this.header?.id ?? ''));
     return fs.fstatSync(this.fd).nlink > (isDraft ? 2 : 1);
@@ -238,7 +242,8 @@ export class JournalFile {
     let length = fs.readSync(this.fd, buffer, 0, buffer.length, this.offset);
     this.endsMidLine = false;
     if (length === 0) return true;
-    // A line is judged by the byte after it too, so one that ends the chunk waits for the next.
+    // Telling a torn line from a damaged one takes the byte after it, so the last byte of a full
+    // buffer is only looked at.
     while (length === buffer.length && !buffer.subarray(0, -1).includes(LINE_FEED)) {
       buffer = Buffer.concat([buffer], 2 * length);
       length += fs.readSync(this.fd, buffer, length, length, this.offset + length);

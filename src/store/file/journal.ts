@@ -9,16 +9,16 @@ import { type Appended, DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
 import { type HeldJournal, journalPath, latestGeneration } from './names.js';
 import { removeObsolete } from './obsolete.js';
-import { sortOldJournals } from './old-journals.js';
+import { leftoverJournals, setAsideOldJournals } from './old-journals.js';
 import { Replacer } from './replacer.js';
 import { forgetRewrites } from './rewrite-limit.js';
 
-/** Of a transaction, between two turns of the event loop. */
+/** How much of a transaction is written between two turns of the event loop. */
 const SLICE_BYTES = 256 * 1024;
 
 /**
  * Follows the folder's current journal through compactions, upgrades, damage and deletion. Each of
- * these ends one file with a seal, after which no entry counts, and goes on in a successor.
+ * these ends one file with a seal, after which no entry counts, and goes on in the next.
  */
 export class Journal {
   private file: JournalFile | null = null;
@@ -37,7 +37,8 @@ export class Journal {
     held?: HeldJournal,
   ) {
     this.compactor = new Compactor(dir, async () => {
-      // Not left to the next write, or a site that falls idle would keep both files.
+      // Going on to the new journal deletes the old one. If that were left to the next write, a
+      // site that falls idle would keep both files.
       if (!this.closed) this.inBackground(Promise.resolve(this.refresh()));
       else await this.tidy();
     });
@@ -143,14 +144,15 @@ export class Journal {
       if (file) {
         const atPath = file.isAtPath();
         await file.readToEnd();
-        // An append settles whether that line is still being written or will never be whole.
+        // The last line may be torn, or still being written. Appends are atomic, so an empty entry
+        // behind it settles which.
         if (file.endsMidLine && !file.sealed) await file.append({ type: 'set', patch: {} });
         if (atPath && file.isWritable) return;
         // If it is at its path, unsealed and whole, it is of an older format or is shared.
         if (atPath && !file.sealed && !file.isDamaged) await this.replacer.upgrade(file);
         else await this.replacer.replace(file);
       } else if (latestGeneration(this.dir) === 0) await this.replacer.create();
-      // Opening a journal and going on to its successor is no retry, and needs no pause.
+      // Opening a journal and going on to the next is no retry, and needs no pause.
       if (tries > 2) await backOff(tries);
       this.openLatest();
     }
@@ -176,7 +178,7 @@ export class Journal {
       );
     }
     const resumes = this.file !== null && file.resumeFrom(this.file);
-    // A usable successor of a whole journal is ordinary progress, whoever wrote it.
+    // A usable journal that follows a whole one is ordinary progress, whoever wrote it.
     const isNewer = resumes && number > (this.file as JournalFile).number;
     if (isNewer && file.isAtPath() && file.isWritable) forgetRewrites(this.dir);
     if (this.file) this.inBackground(this.file.close());
@@ -187,9 +189,8 @@ export class Journal {
 
   private tidy(): Promise<void> {
     return removeObsolete(this.dir, () => {
-      const { leftovers, setAside } = sortOldJournals(this.dir);
-      if (setAside) this.onRepair();
-      return leftovers;
+      if (setAsideOldJournals(this.dir)) this.onRepair();
+      return leftoverJournals(this.dir);
     });
   }
 

@@ -5,7 +5,7 @@ import { differByVersion, placeOf, throughCurrentLink } from '../../definitions/
 
 /** Who a site is, as far as the choice of its store goes. */
 export interface Identity {
-  /** Of its package. */
+  /** Its package's name. */
   name: string | undefined;
   /** The project's folder, as the site names it. */
   root: string;

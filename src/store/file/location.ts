@@ -114,7 +114,8 @@ function homesOf(root: string): string[] {
   try {
     const xdg = process.env.XDG_STATE_HOME;
     const own = xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.local/state');
-    // Root means the owner's store, if there is one. A second store would run every job twice.
+    // The user root works on the store of the site's owner, if there is one. A second store would
+    // run every job twice.
     const ownersHome = process.getuid?.() === 0 ? homeOfOwner(root) : undefined;
     const homes = new Set([own, ownersHome ? join(ownersHome, '.local/state') : own]);
     return [...homes].map((home) => join(home, 'visitcron')).filter(isUsable);

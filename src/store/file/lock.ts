@@ -6,8 +6,8 @@ import { NO_ROOM, statIfThere, succeeds, unless } from './folder.js';
 
 /** A lock this old has lost its holder. One dated this far ahead was made before a clock change. */
 const STALE_MS = 2000;
-const PATIENCE_MS = 100;
-/** Turns that follow each other at once share one folder for this long. */
+const MAX_WAIT_MS = 100;
+/** A process whose turns follow each other at once keeps the folder for up to this long. */
 const REUSE_MS = 50;
 
 /**
@@ -24,7 +24,7 @@ export class Lock {
   private madeAt = 0;
   private waiting: Promise<void> | null = null;
   /** The time stamp of a lock for which we have already waited in vain. */
-  private stuck = 0;
+  private stuckStamp = 0;
 
   constructor(dir: string) {
     this.path = join(dir, 'lock');
@@ -59,12 +59,12 @@ export class Lock {
   }
 
   private async wait(): Promise<void> {
-    const deadline = this.stamp() === this.stuck ? 0 : performance.now() + PATIENCE_MS;
+    const deadline = this.stamp() === this.stuckStamp ? 0 : performance.now() + MAX_WAIT_MS;
     while (performance.now() < deadline) {
       await setTimeout(1 + Math.random() * 4);
       if (this.attempt()) return;
     }
-    this.stuck = this.stamp() ?? 0;
+    this.stuckStamp = this.stamp() ?? 0;
     this.beginTurn();
   }
 

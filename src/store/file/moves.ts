@@ -37,19 +37,19 @@ export class Moves {
     return { isFolded, addressOf: (old) => (isFolded(old) ? moves.find(old) : old + shift) };
   }
 
-  add(old: number, now: number, count: number): void {
+  add(old: number, address: number, count: number): void {
     const last = this.size - 1;
     const length = last < 0 ? 0 : this.counts.get(last);
     if (
       length > 0 &&
       old === this.olds.get(last) + length &&
-      now === this.news.get(last) + length
+      address === this.news.get(last) + length
     ) {
       this.counts.set(last, length + count);
       return;
     }
     this.olds.set(this.size, old);
-    this.news.set(this.size, now);
+    this.news.set(this.size, address);
     this.counts.set(this.size++, count);
   }
 

@@ -13,19 +13,20 @@ const DRAFT_STALE_MS = 3000;
 /** Of a journal or of one of the store's small files. The folder may hold the site's files too. */
 const DRAFT = /^(draft-|((idle|parsed|site)\.json|\.gitignore|\.htaccess|web\.config)\.)\w+\.tmp$/;
 
+/** With `linkedAreOld`, a draft that has been published counts as old however recent it is. */
 function draftAges(dir: string, linkedAreOld = true): [path: string, age: number][] {
   return namesIn(dir)
     .filter((name) => DRAFT.test(name))
     .map((name) => {
       const path = join(dir, name);
       const stats = statIfThere(path);
-      // A draft whose writer died after linking it is the journal itself, and so never looks old.
+      // A published draft is a second name of the journal, so every entry renews its time.
       const changedAt = stats && (stats.nlink === 1 || !linkedAreOld) ? stats.mtimeMs : 0;
       return [path, Math.abs(Date.now() - changedAt)];
     });
 }
 
-/** Whether some process is writing a successor now. */
+/** Whether some process is writing the next journal now. */
 export function hasLiveDraft(dir: string): boolean {
   return draftAges(dir).some(([, age]) => age < DRAFT_STALE_MS);
 }
@@ -43,7 +44,8 @@ export async function removeObsolete(dir: string, find: () => string[]): Promise
   const ages = draftAges(dir, oldGenerations(dir).length <= journals.length);
   const drafts = ages.flatMap(([path, age]) => (age > 10 * DRAFT_STALE_MS ? path : []));
   const freeing: Promise<void>[] = [];
-  // A journal is known as a leftover by the next one, so that stays while this one is held.
+  // A leftover is recognised by the header of the next journal. So if another process holds one
+  // and it cannot be deleted, those after it stay too.
   for (const path of journals) if (!unlink(path, freeing)) break;
   const others = [...drafts, ...spentBallots(dir)].map((path) =>
     rm(path, { force: true }).catch((error) => {

@@ -13,36 +13,23 @@ export const HOW_TO_RESTORE =
   'stop the site, delete every journal-*.log in its folder, and rename this file to journal-1.log';
 
 /**
- * Sorts the journals that a higher number has put out of use. Gives the leftovers of compactions,
- * oldest first, which may be deleted in that order. Any other, such as a backup that was copied
- * over the folder, is set aside under a name that nothing deletes.
+ * Gives each journal that is out of use and is no leftover of a compaction, such as a backup that
+ * was copied over the folder, a name that nothing deletes. True if there was one.
  */
-export function sortOldJournals(dir: string): { leftovers: string[]; setAside: boolean } {
-  const leftovers: string[] = [];
-  let setAside = false;
-  for (const generation of oldGenerations(dir)) {
-    const path = journalPath(dir, generation);
-    const verdict = judge(dir, generation);
-    if (verdict === 'held') break;
-    if (verdict === 'gone') continue;
-    if (verdict === 'leftover') leftovers.push(path);
-    else {
-      const kept = join(dir, `set-aside-${generation}-${randomBytes(4).toString('hex')}.log`);
-      if (succeeds(['ENOENT'], () => rename(path, kept))) setAside = true;
-    }
+export function setAsideOldJournals(dir: string): boolean {
+  let hasMoved = false;
+  for (const { generation, isLeftover } of oldJournals(dir)) {
+    if (isLeftover) continue;
+    const kept = join(dir, `set-aside-${generation}-${randomBytes(4).toString('hex')}.log`);
+    if (succeeds(['ENOENT'], () => rename(journalPath(dir, generation), kept))) hasMoved = true;
   }
-  return { leftovers, setAside };
+  return hasMoved;
 }
 
-/** The same leftovers, with any other journal left where it is. */
+/** The journals that compactions have left. They may be deleted, oldest first as they are given. */
 export function leftoverJournals(dir: string): string[] {
-  const leftovers: string[] = [];
-  for (const generation of oldGenerations(dir)) {
-    const verdict = judge(dir, generation);
-    if (verdict === 'held') break;
-    if (verdict === 'leftover') leftovers.push(journalPath(dir, generation));
-  }
-  return leftovers;
+  const leftovers = [...oldJournals(dir)].filter(({ isLeftover }) => isLeftover);
+  return leftovers.map(({ generation }) => journalPath(dir, generation));
 }
 
 export function oldGenerations(dir: string): number[] {
@@ -57,15 +44,22 @@ export function setAsideReports(dir: string): Problem[] {
     .map((name) => ({ level: 'error', kind: 'store', file: join(dir, name), message }));
 }
 
-/** One that another process holds cannot be judged yet, and will need its successor for that. */
-function judge(dir: string, generation: number): 'gone' | 'held' | 'leftover' | 'other' {
-  if (!statIfThere(journalPath(dir, generation))) return 'gone';
-  const verdict = () =>
-    unless(['ENOENT'], () => isLeftover(dir, generation)) ? 'leftover' : 'other';
-  return unless(heldCodes(), verdict) ?? 'held';
+/**
+ * The journals that a higher number has put out of use, oldest first. The list ends at one that
+ * another process holds, which can be told from a backup later only if the next is still there.
+ */
+function* oldJournals(dir: string): Generator<{ generation: number; isLeftover: boolean }> {
+  for (const generation of oldGenerations(dir)) {
+    if (!statIfThere(journalPath(dir, generation))) continue;
+    const check = () => unless(['ENOENT'], () => wasCompacted(dir, generation)) ?? false;
+    const isLeftover = unless(heldCodes(), check);
+    if (isLeftover === undefined) return;
+    yield { generation, isLeftover };
+  }
 }
 
-function isLeftover(dir: string, generation: number): boolean {
+/** Whether the next journal was made from this very file, and so has all of its state. */
+function wasCompacted(dir: string, generation: number): boolean {
   const path = journalPath(dir, generation);
   const id = headerOf(path)?.id;
   // A stalled writer has published an old number again, and has not yet taken it back.
@@ -77,9 +71,9 @@ function isLeftover(dir: string, generation: number): boolean {
   if (!isSealed(path, size)) return false;
   // Format 1 does not say which file a journal replaces, and nor does a damaged header.
   if (next?.replaces === undefined) return true;
-  // A hard-linked backup shares the seal. Copied back it is another file, and moved or linked back
-  // it has changed since its last write, as has a damaged journal by getting its second name.
-  // So has one that a backup linked to in the moment in which it was replaced.
+  // A backup that was made with hard links has the seal too. If it was copied back, it has another
+  // inode. If it was moved or linked back, its ctime is later than its mtime. But the same goes for
+  // a damaged journal, which is linked as a copy, and for one that is being backed up right now.
   return next.replaces === ino && (ctimeMs === mtimeMs || next.follows === null || isJustReplaced);
 }
 

@@ -1,5 +1,5 @@
 import type { Ledger } from '../ledger/ledger.js';
-import { livesHere } from '../member.js';
+import { isAlive } from '../member.js';
 import { JournalFile } from './journal-file.js';
 import { journalPath, latestGeneration } from './names.js';
 import { Presence } from './presence.js';
@@ -21,5 +21,5 @@ export async function readLedger(dir: string): Promise<Ledger> {
 /** The members whose processes are alive. */
 export function usersOf(dir: string): string[] {
   const members = new Presence(dir, '').members();
-  return members.filter(({ id, expired }) => livesHere(id) ?? !expired).map(({ id }) => id);
+  return members.filter(isAlive).map(({ id }) => id);
 }

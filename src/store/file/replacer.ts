@@ -4,9 +4,9 @@ import { keepDamagedCopy } from './damaged-copies.js';
 import { prepareFolder, syncParents } from './folder.js';
 import type { JournalFile } from './journal-file.js';
 import { latestGeneration } from './names.js';
+import { writeNextJournal } from './next-journal.js';
 import { removeObsolete } from './obsolete.js';
 import { checkRewrite, countRewrite } from './rewrite-limit.js';
-import { writeSuccessor } from './successor.js';
 
 /** How long whoever sealed a journal gets to publish the next, before this process does. */
 const PUBLISH_WAIT_MS = 200;
@@ -34,7 +34,7 @@ export class Replacer {
     countRewrite(this.dir);
   }
 
-  /** Sees to it that a journal which is sealed, damaged or deleted has a successor. */
+  /** Sees to it that a journal which is sealed, damaged or deleted is followed by another. */
   async replace(file: JournalFile): Promise<void> {
     const isLatest = () => latestGeneration(this.dir) === file.number && file.isAtPath();
     const keepIfDamaged = async () => {
@@ -73,7 +73,7 @@ export class Replacer {
     if (generation === 1) await syncParents(this.dir);
     // The draft of a writer that died may hold the room that this one needs.
     await removeObsolete(this.dir, () => []);
-    await writeSuccessor(this.dir, generation, previous, async () => {
+    await writeNextJournal(this.dir, generation, previous, async () => {
       await afterSnapshot?.();
       previous?.sealAgain();
       return true;

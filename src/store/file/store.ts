@@ -13,9 +13,10 @@ import { Journal } from './journal.js';
 import { DISCARDED } from './journal-file.js';
 import { Lock } from './lock.js';
 import type { HeldJournal } from './names.js';
-import { setAsideReports, sortOldJournals } from './old-journals.js';
+import { setAsideOldJournals, setAsideReports } from './old-journals.js';
 import { Presence } from './presence.js';
 
+/** After this many tries a write goes on without the lock. */
 const LOCKED_TRIES = 3;
 const RESTORE_REPORTED_MS = 3600_000;
 const WEB_FOLDER = /[\\/](public_html|httpdocs|htdocs|wwwroot|public|static|html)([\\/]|$)/i;
@@ -78,7 +79,7 @@ class FileConnection extends LedgerConnection {
       return outcome.then((late) =>
         late === DISCARDED ? this.commitWhenReady(make, locked) : late,
       );
-    // That there is nothing to write is believed only straight after a read.
+    // Null may come from a ledger that is behind, so `make` is asked again after a fresh read.
     return outcome === DISCARDED || outcome === null ? this.commitWhenReady(make, locked) : outcome;
   }
 
@@ -100,7 +101,7 @@ class FileConnection extends LedgerConnection {
 
   protected override problems(): Problem[] {
     // Nothing else tells a running process that a journal was copied in beside its own.
-    unless(['EACCES', 'EPERM', 'EROFS', ...heldCodes()], () => sortOldJournals(this.location));
+    unless(['EACCES', 'EPERM', 'EROFS', ...heldCodes()], () => setAsideOldJournals(this.location));
     const problems = [...damageReports(this.location), ...setAsideReports(this.location)];
     const note = (kind: Problem['kind'], message: string) =>
       problems.push({ level: 'warning', kind, file: this.location, message });

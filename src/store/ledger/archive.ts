@@ -7,6 +7,7 @@ export const CACHE = { characters: Math.min(getHeapStatistics().heap_size_limit 
 /** A part of an entry that a ledger may leave on disk, and read again by its address. */
 export type Item = TaskRecord | Change | RunSave;
 
+/** The end of an attempt, whose `next` may hold the task's latest notes. */
 export type Change = Pick<TaskEnd, 'id' | 'next'>;
 
 export interface RunSave {
@@ -32,7 +33,7 @@ export interface Relocation {
   isFolded(old: number): boolean;
 }
 
-/** Decides what stays in memory. With no archive, everything does. */
+/** Counts how much of tasks and saves stays in memory. With no archive, everything does. */
 export class Cache {
   private room = CACHE.characters;
 

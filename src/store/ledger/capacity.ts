@@ -58,4 +58,4 @@ export function checkRoomForKey(keys: KeyTable, { at }: Key): void {
   );
 }
 
-const count = (number: number) => String(number).replace(/\B(?=(\d{3})+$)/g, ',');
+const count = (number: number) => number.toLocaleString('en-US');

@@ -7,8 +7,8 @@ type Values = Int32Array | Float64Array;
 export class Column {
   private constructor(private values: Values) {}
 
-  static ofIntegers(rows = 8): Column {
-    return new Column(new Int32Array(rows));
+  static ofIntegers(): Column {
+    return new Column(new Int32Array(8));
   }
 
   static ofFloats(): Column {
@@ -24,7 +24,7 @@ export class Column {
     this.values[row] = value;
   }
 
-  /** Of the rows below `end`. */
+  /** Copies the rows below `end`. */
   copy(end: number): Column {
     return new Column(this.values.slice(0, end));
   }

@@ -12,7 +12,7 @@ type Request = Addition | { all: readonly Addition[] };
 /** A refusal is an answer, so that it does not fail the calls that share its write. */
 type Answer = Admission | Admission[] | Error;
 
-/** As on `LedgerConnection`. */
+/** What it needs of a `LedgerConnection`, which describes these methods. */
 interface Writer {
   read(): Promise<Ledger>;
   commit(

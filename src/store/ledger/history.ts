@@ -38,8 +38,8 @@ function withoutCause({ stack: _, ...run }: RunRecord): RunRecord {
   return { ...run, error: run.error && shorten(run.error) };
 }
 
-/** Takes the run's text from `room`, and gives the run without any for which there was none. */
-function fitted(whole: RunRecord, room: typeof MAX_TEXT): RunRecord {
+/** Subtracts the run's texts from `room`, and gives the run without those that did not fit. */
+function withinBudget(whole: RunRecord, room: typeof MAX_TEXT): RunRecord {
   const fits = (kind: keyof typeof room, length: number) => {
     room[kind] -= length;
     return length === 0 || room[kind] >= 0;
@@ -163,7 +163,7 @@ export class History {
       const newer = counts.get(bucket) ?? 0;
       if (newer >= quota) continue;
       counts.set(bucket, newer + 1);
-      const shortened = hasText(whole) ? fitted(whole, room) : whole;
+      const shortened = hasText(whole) ? withinBudget(whole, room) : whole;
       const run = newer === 0 ? whole : shortened;
       this.text += textOf(run);
       kept.push(run);

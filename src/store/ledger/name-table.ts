@@ -25,7 +25,7 @@ export function hashOf(name: string): number {
 export class NameTable {
   readonly hashes = Column.ofIntegers();
   size = 0;
-  /** Of the names that it holds. */
+  /** The bytes of all its names. */
   bytes = 0;
   /** All rows are below this. */
   end = 1;
@@ -116,7 +116,7 @@ export class NameTable {
     this.buckets[bucket] = row;
   }
 
-  /** The table is larger than ever before, so no row is free. */
+  /** Only a table that is larger than ever before needs this, so every row is in use. */
   private rehash(): void {
     this.buckets = new Int32Array(2 * this.buckets.length);
     for (let row = 1; row < this.end; row++) this.link(row);

@@ -2,9 +2,10 @@ import type { TaskState, TaskWant } from '../contract.js';
 import { Column } from './column.js';
 import { QueueColumns, RowQueue } from './row-queue.js';
 
+/** Empty queues are dropped each time the number of kinds has grown by this many. */
 const KEPT_EMPTY = 64;
 
-/** By row. */
+/** What tasks are sorted by, with a value for each row. */
 export interface SortKeys {
   /** Sorts by priority, then by the order added. */
   ranks: Column;

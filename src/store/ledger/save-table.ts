@@ -23,8 +23,9 @@ interface Locations {
 export class SaveTable {
   /** Roughly the bytes that it takes on disk. */
   estimatedBytes = 0;
+  /** Gives each run that has saves a row. */
   private readonly keys = new NameTable();
-  /** Each is the row of its run's key, and the step's name. */
+  /** Gives each save a row. Its name here is its run's row, a space and the step's name. */
   private readonly steps = new NameTable();
   private readonly byRun = new RowLists();
   private readonly sizes = Column.ofIntegers();

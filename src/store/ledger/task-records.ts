@@ -28,14 +28,14 @@ const newColumns = () => ({
   attempts: Column.ofIntegers(),
   failures: Column.ofIntegers(),
   interruptions: Column.ofIntegers(),
-  /** Of the record as it was added. */
+  /** Where the archive has the record as it was added. */
   addresses: Column.ofFloats(),
-  /** Of the end that has since replaced its notes, or 0. */
+  /** Where the archive has the end that last replaced its notes, or 0. */
   notesAddresses: Column.ofFloats(),
 });
 
-/** A task's head is its record, less the text that may be left on disk. */
-function headOf({ notes: _, ...task }: TaskRecord): TaskRecord {
+/** A task's stub is its record without the body and notes, which can be read from the archive. */
+function stubOf({ notes: _, ...task }: TaskRecord): TaskRecord {
   return { ...task, body: '' };
 }
 
@@ -53,11 +53,11 @@ export class TaskRecords {
 
   constructor(
     private readonly cache: Cache,
-    /** Of each row's id, by which a record that is read is known to be the right one. */
+    /** The hash of each row's id, which shows whether a record that was read is the right one. */
     private readonly hashes: Column,
     readonly columns = newColumns(),
-    /** Cached records, and the heads that say more than the columns can. None changes in place. */
-    private readonly held = new Map<number, TaskRecord>(),
+    /** Cached records, and stubs that have fields with no column. None is changed in place. */
+    private readonly inMemory = new Map<number, TaskRecord>(),
     private readonly successorAddresses = new Map<number, number>(),
   ) {}
 
@@ -65,7 +65,7 @@ export class TaskRecords {
     return STATES[this.columns.flags.get(row) & STATE_BITS] as TaskState;
   }
 
-  /** The address of a record that still is all there is to say of the task, or 0. */
+  /** The address of the task's record, or 0 if the task has changed since that was written. */
   unchangedAt(row: number): number {
     return this.columns.flags.get(row) & CHANGED ? 0 : this.columns.addresses.get(row);
   }
@@ -74,13 +74,13 @@ export class TaskRecords {
     return this.successorAddresses.get(row) ?? 0;
   }
 
-  /** The record or its head, if one is in memory. */
-  heldAt(row: number): TaskRecord | undefined {
-    return this.held.get(row);
+  /** The record or its stub, if one is in memory. */
+  inMemoryAt(row: number): TaskRecord | undefined {
+    return this.inMemory.get(row);
   }
 
-  /** For a row of which nothing is held. */
-  headFrom(row: number, { id, kind, priority, group }: Identity): TaskRecord {
+  /** Makes a stub from the columns, for a row that has nothing in memory. */
+  stubFrom(row: number, { id, kind, priority, group }: Identity): TaskRecord {
     const { flags, addedAts, runAts, attempts, failures, interruptions } = this.columns;
     return {
       id,
@@ -103,19 +103,19 @@ export class TaskRecords {
 
   /** The whole record, or undefined if the archive has lost it. */
   load(row: number): TaskRecord | undefined {
-    const task = this.columns.flags.get(row) & CACHED ? this.held.get(row) : this.read(row);
+    const task = this.columns.flags.get(row) & CACHED ? this.inMemory.get(row) : this.read(row);
     return task?.successor ? { ...task, successor: this.loadSuccessor(row) } : task;
   }
 
   loadSuccessor(row: number): TaskRecord | undefined {
-    const head = this.held.get(row)?.successor;
+    const stub = this.inMemory.get(row)?.successor;
     const body = this.storedSuccessor(row)?.body;
-    return head && body !== undefined ? { ...head, body } : undefined;
+    return stub && body !== undefined ? { ...stub, body } : undefined;
   }
 
-  /** As it was enqueued. Further debounced enqueues have changed all but its kind and body. */
+  /** The successor as its last enqueue gave it. Only its kind and body are sure to be current. */
   storedSuccessor(row: number): TaskRecord | undefined {
-    if (this.cache.archive === null) return this.held.get(row)?.successor;
+    if (this.cache.archive === null) return this.inMemory.get(row)?.successor;
     return this.recordAt(this.successorAddress(row), row);
   }
 
@@ -138,7 +138,7 @@ export class TaskRecords {
     else this.keep(row, this.withSuccessor(row, task, task.successor, successorAddress), wanted);
   }
 
-  /** `task` is made from the row's record or head. If it has new notes, they have this address. */
+  /** `task` is made from the row's record or stub. If it has new notes, they have this address. */
   update(row: number, task: TaskRecord, notesAddress = 0): void {
     const flags = this.release(row);
     if (notesAddress > 0) {
@@ -151,12 +151,12 @@ export class TaskRecords {
   /** Gives the task with this successor, to be passed to `update`. */
   withSuccessor(row: number, task: TaskRecord, successor: TaskRecord, address: number): TaskRecord {
     this.successorAddresses.set(row, address);
-    return { ...task, successor: this.cache.archive ? headOf(successor) : successor };
+    return { ...task, successor: this.cache.archive ? stubOf(successor) : successor };
   }
 
   remove(row: number): void {
     this.release(row);
-    this.held.delete(row);
+    this.inMemory.delete(row);
     this.successorAddresses.delete(row);
   }
 
@@ -165,12 +165,12 @@ export class TaskRecords {
     const columns = newColumns();
     for (const name of Object.keys(columns) as (keyof typeof columns)[])
       columns[name] = this.columns[name].copy(end);
-    const [held, successors] = [new Map(this.held), new Map(this.successorAddresses)];
+    const [inMemory, successors] = [new Map(this.inMemory), new Map(this.successorAddresses)];
     return new TaskRecords(
       new Cache(this.archive),
       this.hashes.copy(end),
       columns,
-      held,
+      inMemory,
       successors,
     );
   }
@@ -212,17 +212,18 @@ export class TaskRecords {
     failures.set(row, task.failures);
     interruptions.set(row, task.interruptions);
     this.estimatedBytes += TASK_BYTES + size;
-    if (isCached) this.held.set(row, task);
-    else if (!(wanted & MOVED) && !needsHead(task, (wanted & CHANGED) !== 0)) this.held.delete(row);
-    else this.held.set(row, task.body === '' && !task.notes ? task : headOf(task));
+    if (isCached) this.inMemory.set(row, task);
+    else if (!(wanted & MOVED) && !needsStub(task, (wanted & CHANGED) !== 0))
+      this.inMemory.delete(row);
+    else this.inMemory.set(row, task.body === '' && !task.notes ? task : stubOf(task));
   }
 
   private read(row: number): TaskRecord | undefined {
     const added = this.recordAt(this.columns.addresses.get(row), row);
     if (added === undefined || this.unchangedAt(row) > 0) return added;
-    const head = this.held.get(row) ?? this.headFrom(row, added);
+    const stub = this.inMemory.get(row) ?? this.stubFrom(row, added);
     const unknown = unknownFieldsOf(added);
-    const task = unknown ? { ...unknown, ...head } : { ...head };
+    const task = unknown ? { ...unknown, ...stub } : { ...stub };
     task.body = added.body;
     const notesAddress = this.columns.notesAddresses.get(row);
     const end = notesAddress > 0 ? this.endAt(notesAddress, added.id) : undefined;
@@ -250,7 +251,7 @@ const unknownFieldsOf = extrasBeyond<TaskRecord>(
 );
 
 /** Whether the columns and the archive together would leave something out. */
-function needsHead(task: TaskRecord, isChanged: boolean): boolean {
+function needsStub(task: TaskRecord, isChanged: boolean): boolean {
   if (task.owner !== null || task.startedAt !== 0 || task.cancelling) return true;
   if (task.overrun !== undefined || task.successor) return true;
   return isChanged && unknownFieldsOf(task) !== undefined;

@@ -11,6 +11,7 @@ import { RowLists } from './row-lists.js';
 import { TaskRecords } from './task-records.js';
 import { taskSnapshot } from './task-snapshot.js';
 
+/** A task's rank is its position in the order added, plus this for each priority above its own. */
 const PRIORITY_SPAN = 2 ** 48;
 const TOP_PRIORITY = 4;
 /** The one list of `order`. */
@@ -58,8 +59,8 @@ export class TaskTable {
 
   at(row: number, id?: string): TaskRecord {
     return (
-      this.records.heldAt(row) ??
-      this.records.headFrom(row, {
+      this.records.inMemoryAt(row) ??
+      this.records.stubFrom(row, {
         id: id ?? this.ids.nameOf(row),
         kind: this.ready.queueOf(row).kind,
         priority: (TOP_PRIORITY - Math.floor(this.ranks.get(row) / PRIORITY_SPAN)) as Priority,
@@ -76,7 +77,7 @@ export class TaskTable {
   /** The id and attempts of each task that is best to claim. */
   pick(want: TaskWant, roomFor?: (kind: string) => number): (readonly [string, number])[] {
     const { records, ids } = this;
-    const idOf = (row: number) => records.heldAt(row)?.id ?? ids.nameOf(row);
+    const idOf = (row: number) => records.inMemoryAt(row)?.id ?? ids.nameOf(row);
     return this.ready
       .pick(want, roomFor)
       .map((row) => [idOf(row), records.columns.attempts.get(row)]);

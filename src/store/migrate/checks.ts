@@ -1,5 +1,5 @@
 import type { Connection } from '../contract.js';
-import { livesHere } from '../member.js';
+import { isAlive } from '../member.js';
 import { type Contents, matchRuns, matchTasks, same } from './contents.js';
 
 /** Starts the member id of a migration, so that one which was killed does not hold up the next. */
@@ -7,7 +7,7 @@ export const MIGRATOR = 'migrate.';
 
 export async function livingMembers(connection: Connection): Promise<Set<string>> {
   const others = (await connection.members()).filter(({ id }) => !id.startsWith(MIGRATOR));
-  return new Set(others.flatMap(({ id, expired }) => ((livesHere(id) ?? !expired) ? id : [])));
+  return new Set(others.filter(isAlive).map(({ id }) => id));
 }
 
 export function runInProgress({ jobs, claims }: Contents, living: Set<string>): string | undefined {

@@ -11,7 +11,7 @@ import { insertTasks, updateTask } from './task-writes.js';
 
 /** What the tables say that bears on some additions. */
 export interface Known {
-  /** Whole, if one of the additions may change it. */
+  /** By id. Each is a whole `TaskRecord` if one of the additions may change it. */
   tasks: Map<string, Existing>;
   receipts: Set<string>;
   /** Waiting and running tasks, as far as a limit needs them counted. */
@@ -110,13 +110,13 @@ async function lockAndRead(
   );
   const columns = sql.selectFrom('tasks').select(['id', 'stage', 'started_at']);
   for (const ids of perStatement(namedIds(additions))) {
-    const held: string[] = [];
+    const toLock: string[] = [];
     for (const { id, stage, started_at } of await read(columns.where('id', 'in', ids))) {
       // A running task with no open attempt may be an overrun, whose row is about to be changed.
-      if (mayChange.has(id) || (stage === Stage.running && !started_at)) held.push(id);
+      if (mayChange.has(id) || (stage === Stage.running && !started_at)) toLock.push(id);
       else tasks.set(id, { state: stateOf(stage) });
     }
-    for (const row of held.length > 0 ? await lockTasks(transaction, held) : []) {
+    for (const row of toLock.length > 0 ? await lockTasks(transaction, toLock) : []) {
       tasks.set(row.id, toTask(row));
       if (row.stage === Stage.blocked) blocked.add(row.id);
     }

@@ -6,7 +6,9 @@ import { withoutRetry } from '../transitions.js';
 import type { Database, Transaction } from './database.js';
 import { perStatement } from './statement-size.js';
 
-/** The shared buckets are named as in `RETENTION`, and all sort before those of single jobs. */
+// A run's bucket in history is its column `shelf`. The shared buckets are named as in `RETENTION`.
+// Those of single jobs start with "y" or "z", so that each sort can be selected as a range.
+
 export const jobBucket = (id: string) => `z${id}`;
 /** A job's failures. Those in a shared bucket stay there, and trimming passes over them. */
 export const failureBucket = (id: string) => `y${id}`;

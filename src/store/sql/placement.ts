@@ -1,5 +1,5 @@
 /** What one connection says about where a store's tables are. */
-export interface Whereabouts {
+export interface SchemaInfo {
   /** Every schema in which this user can reach tables with the prefix. */
   holders: string[];
   /** Where this connection finds them, or else would create them. Null if it has no schema. */
@@ -12,7 +12,7 @@ export interface Whereabouts {
  * The schema for a store that has no `schema` option. Two hosts that chose differently would each
  * run every job, and tables elsewhere may as well be another site's, so a doubt is an error.
  */
-export function chooseSchema(prefix: string, { holders, current, mayVary }: Whereabouts): string {
+export function chooseSchema(prefix: string, { holders, current, mayVary }: SchemaInfo): string {
   const others = holders.filter((schema) => schema !== current);
   if (current === null)
     throw new Error(

@@ -13,7 +13,7 @@ const REMOVALS_KEPT = 1000;
 export class Trimmer {
   /** The first record already leads to a trim: a process may not live to write many. */
   private readonly untilNext = { tasks: 1, jobs: 1, failures: 1 };
-  /** Where each bucket of tasks was cut last. Starting there passes over the dead rows below. */
+  /** The `seq` at which each bucket of tasks was last cut. Starting there skips deleted rows. */
   private readonly cuts = { tasks: 0, awaited: 0 };
 
   constructor(private readonly database: Database) {}
@@ -40,7 +40,7 @@ export class Trimmer {
 
   private async trimJobs(): Promise<void> {
     await this.cut(REMOVED_BUCKET, 0);
-    await this.shareOut(raw`shelf >= ${jobBucket('')}`, RETENTION.job);
+    await this.trimJobBuckets(raw`shelf >= ${jobBucket('')}`, RETENTION.job);
     await this.forgetRemovals();
   }
 
@@ -57,11 +57,11 @@ export class Trimmer {
         );
     }
     const ofJobs = raw<boolean>`shelf >= ${failureBucket('')} and shelf < ${jobBucket('')}`;
-    await this.shareOut(ofJobs, RETENTION.jobFailures);
+    await this.trimJobBuckets(ofJobs, RETENTION.jobFailures);
   }
 
   /** Cuts each of these buckets of single jobs down to its share. */
-  private async shareOut(range: Expression<boolean>, most: number): Promise<void> {
+  private async trimJobBuckets(range: Expression<boolean>, most: number): Promise<void> {
     const { database } = this;
     const { sql } = database;
     const ofJobs = sql.selectFrom('runs').where(range);

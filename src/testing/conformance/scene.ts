@@ -11,14 +11,14 @@ import { end, run, want } from './samples.js';
 // What a conformance case is given, and the calls that cases often make on its connections.
 
 /** An empty store, with the members `a` and `b` connected. */
-export interface Scene {
+export interface Fixture {
   a: Connection;
   b: Connection;
   connect(id: string): Promise<Connection>;
   close(connection: Connection): Promise<void>;
 }
 
-export type Cases = Record<string, (scene: Scene) => Promise<void>>;
+export type Cases = Record<string, (fixture: Fixture) => Promise<void>>;
 
 export function add(by: Connection, ...tasks: TaskRecord[]) {
   return Promise.all(tasks.map((record) => by.enqueue(record)));

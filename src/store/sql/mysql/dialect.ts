@@ -45,9 +45,9 @@ export async function mysqlDialect(
     },
     onClash: (insert, _, columns) => insert.onDuplicateKeyUpdate(columns),
     offered: (column) => sql`values(${sql.id(column)})`,
-    // Only this form of delete takes a hint. A scan would wait for rows that are not committed yet.
     nextTasks: `select kind, min(run_at) as at from ${qualified}tasks force index (delays)
       where stage in (${Stage.ready}, ${Stage.delayed}) group by stage, kind`,
+    // Only this form of delete takes a hint. A scan would wait for rows that are not committed yet.
     deleteFromInbox: (seqs) =>
       `delete ${qualified}inbox from ${qualified}inbox force index (primary) where seq in (${seqs.join()})`,
     join: (transaction) => joinTransaction(transaction, qualified),

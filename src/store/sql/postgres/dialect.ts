@@ -14,7 +14,7 @@ import { quote, quoteName, valuesFor } from './values.js';
 export const NAME = 'PostgreSQL';
 const OLDEST_VERSION = 12;
 
-interface Survey {
+interface ServerInfo {
   version: number;
   encoding: string;
   /** `session` if the app has set the `search_path` on this connection. */
@@ -23,8 +23,8 @@ interface Survey {
   holders: string[] | null;
 }
 
-async function survey(read: Read, prefix: string): Promise<Survey> {
-  const [found] = await read<Survey>(`
+async function readServerInfo(read: Read, prefix: string): Promise<ServerInfo> {
+  const [found] = await read<ServerInfo>(`
     with found as (
       select nspname, pg_table_is_visible(c.oid) as is_visible,
         has_schema_privilege(n.oid, 'usage') and has_table_privilege(c.oid, 'select') as is_open
@@ -35,7 +35,7 @@ async function survey(read: Read, prefix: string): Promise<Survey> {
       (select source from pg_settings where name = 'search_path') as source,
       coalesce((select nspname from found where is_visible), current_schema()) as current,
       (select json_agg(nspname order by nspname) from found where is_open) as holders`);
-  return found as Survey;
+  return found as ServerInfo;
 }
 
 export async function postgresDialect(
@@ -43,7 +43,7 @@ export async function postgresDialect(
   prefix: string,
   given: string | undefined,
 ): Promise<Dialect & HotPaths> {
-  const { version, encoding, source, current, holders } = await survey(read, prefix);
+  const { version, encoding, source, current, holders } = await readServerInfo(read, prefix);
   if (version < OLDEST_VERSION)
     throw new Error(
       `postgresStore needs PostgreSQL ${OLDEST_VERSION} or later, but the server is version ${version}.`,
@@ -73,7 +73,7 @@ export async function postgresDialect(
         `select from pg_class c join pg_namespace n on n.oid = relnamespace
           where relname = '${prefix}counters' and nspname = ${quote(schema)}`,
       );
-      if (found.length === 0) choose((await survey(readNow, prefix)).holders);
+      if (found.length === 0) choose((await readServerInfo(readNow, prefix)).holders);
       return found.length > 0;
     },
     migrationLock: {

@@ -51,7 +51,7 @@ create function ${p}hand_over(
 ) returns json language plpgsql
 set enable_sort = off set plan_cache_mode = force_generic_plan as $$
 declare
-  accepted integer[]; lines text[]; places bigint[]; news integer;
+  accepted integer[]; lines text[]; places bigint[]; fresh_count integer;
   snapshot txid_snapshot; chosen tid[]; claimed json;
   taken_kinds text[]; started integer; log text;
   logs text[] := array_fill(null::text, array[cardinality(limited)]);
@@ -109,7 +109,7 @@ begin
 
   snapshot := txid_current_snapshot();
   select count(*), lane_kinds || array_agg(kind collate "default"), lane_priorities || array_agg(priority::integer), lane_starts || array_agg(seq)
-    into news, lane_kinds, lane_priorities, lane_starts
+    into fresh_count, lane_kinds, lane_priorities, lane_starts
     from (
       (select kind, priority, seq from ${p}tasks where stage = ${Stage.ready} and readied_by >= txid_snapshot_xmax(seen)
         order by readied_by limit ${NEWLY_READY_LIMIT})
@@ -117,7 +117,7 @@ begin
       (select kind, priority, seq from ${p}tasks where stage = ${Stage.ready} and readied_by = any(array(select txid_snapshot_xip(seen)))
         order by readied_by limit ${NEWLY_READY_LIMIT})
     ) fresh;
-  if seen is null or news >= ${NEWLY_READY_LIMIT} or txid_snapshot_xmax(seen) > txid_snapshot_xmax(snapshot) then
+  if seen is null or fresh_count >= ${NEWLY_READY_LIMIT} or txid_snapshot_xmax(seen) > txid_snapshot_xmax(snapshot) then
     select array_agg(k), array_agg(r), array_agg(0) into lane_kinds, lane_priorities, lane_starts
       from unnest(kinds) k, generate_series(1, 4) r;
   end if;

@@ -73,7 +73,7 @@ export const migrations = ({ schema, prefix, qualified: p }: Names): MigrationSt
     `create index ${prefix}runs_times on ${p}runs (started_at)`,
     `create index ${prefix}tasks_delays on ${p}tasks (kind, run_at) where stage = ${Stage.delayed}`,
     `insert into ${p}locks values (${INBOX_LOCK})`,
-    // Tables that were made at version 1 have an older one.
+    // Version 0.1.0 created an older function of this name.
     `drop function if exists ${p}hand_over`,
     handOverFunction(p),
     saveFunction(p),

@@ -17,7 +17,7 @@ import { publishDraft } from './publish.js';
  * `finish` is called once the snapshot is written. It adds the lines that `previous` has gained
  * since and sees to its seal, or gives false to give up. Gives the size of the snapshot.
  */
-export async function writeSuccessor(
+export async function writeNextJournal(
   dir: string,
   generation: number,
   previous: JournalFile | null,
@@ -56,11 +56,11 @@ export async function writeSuccessor(
     await draft.sync();
     draft.close();
     const won = publishDraft(dir, id, generation);
-    // The name was free only because others have gone past it.
+    // If a later journal exists, this name was free only because its journal has been deleted.
     const superseded = () =>
       latestGeneration(dir) > generation ? [journalPath(dir, generation)] : [];
     if (won && superseded().length > 0) await removeObsolete(dir, superseded);
-    // While the draft has its own name too, nobody can take the old journal for a restored one.
+    // The old journal is deleted before the draft's name, which shows that it is no backup.
     else if (won && previous)
       await removeObsolete(dir, () => leftoverJournals(dir)).catch(() => {});
     return snapshotEnd;
