@@ -39,6 +39,23 @@ export const keyCases: Cases = {
     assert.equal(await b.claimKey(key('k0', NOW + 3)), false);
   },
 
+  async 'a key has one holder at a time as claims, releases and expiries race'({ a, b }) {
+    const held = new Set<string>();
+    const takeTurns = async (by: typeof a, racer: number) => {
+      for (const n of range(25)) {
+        const id = `turn${n % 2}`;
+        await by.claimKey(key(`brief${racer}.${n}`, NOW + n, NOW + n + 1));
+        if (!(await by.claimKey(key(id, NOW + n, NOW + 1e9)))) continue;
+        assert.ok(!held.has(id), `${id} had two holders`);
+        held.add(id);
+        await by.keys();
+        held.delete(id);
+        await by.releaseKey(id);
+      }
+    };
+    await Promise.all([a, b, a, b, a, b].map(takeTurns));
+  },
+
   async 'expired keys go, also from behind one that lasts'({ a, b }) {
     await a.claimKey(key('lasting', NOW, NOW + 1e9));
     for (const n of range(5)) await a.claimKey(key(`brief${n}`, NOW + n * 1000));
