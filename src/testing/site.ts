@@ -97,7 +97,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   /** Lets runs end or reach a save, and starts a new process. `changes` are the options of a new version. */
   async restart(changes: Options<Context, Named> = {}): Promise<void> {
     checkOptions(changes);
-    await this.cron.close();
+    await this.stop();
     this.options = { ...this.options, ...(changes as Options) };
     this.process = this.boot();
     await this.cron.ready();
@@ -132,8 +132,16 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
 
   /** Aborts what still runs, and removes the scratch folders. */
   async close(): Promise<void> {
-    await this.cron.close({ timeout: 0 });
+    await this.stop({ timeout: 0 });
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  /** A process that crashed while it was closing would never finish that, so `crashAt` ends here. */
+  private async stop(how?: { timeout: number }): Promise<void> {
+    this.process.crashPoint = undefined;
+    // If that crash has failed to start the next process, a visit has reported it.
+    await this.crashing?.catch(() => {});
+    await this.cron.close(how);
   }
 
   /** Every option through which the real site's files or state could change is replaced. */

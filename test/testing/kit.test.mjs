@@ -99,6 +99,22 @@ test('a task in a crash is tried again, before the rest of its group', async (t)
   assert.deepEqual(runs, ['first interrupted', 'first succeeded', 'second succeeded']);
 });
 
+for (const call of ['restart', 'close']) {
+  test(`${call}() calls off a crash that has not happened`, {
+    timeout: 9000,
+  }, async (t) => {
+    const { started, finish, run } = stalling();
+    const site = await start(t, { handlers: { work: (job) => job.step('a', () => run(job)) } });
+    await site.crashAt('a').cron.enqueue({ handler: 'work' });
+    await started;
+    const ended = site[call]();
+    finish();
+    await ended;
+    const [first] = await site.visit();
+    assert.doesNotMatch(first.error ?? '', /process ended/);
+  });
+}
+
 test('a crash between runs repeats nothing', async (t) => {
   const site = await start(t, { jobs: [notingJob('a', '@hourly')] });
   await site.advance('1h').visit();
