@@ -4,11 +4,10 @@
 export { importFile } from './actions/import-file.js';
 /** @internal */
 export { STARS } from './actions/url-secrets.js';
+export { type CheckedJob, checkDefinitions } from './api/check-definitions.js';
 /** @internal */
 export { type BundleContent, collectBundle } from './api/collect-bundle.js';
 export {
-  type CheckedJob,
-  checkDefinitions,
   nextSlots,
   type Preview,
   parseMoment,

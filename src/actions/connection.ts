@@ -34,10 +34,10 @@ const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
  * Why a request failed, going by the error's code, since its message may quote a secret. A host with
  * several addresses fails with an AggregateError, which has a member for each.
  */
-export function causeOf(error: unknown): string {
+export function describeNetworkError(error: unknown): string {
   if (error instanceof ProxyError) return error.message;
   const { code, name, errors } = error as NodeJS.ErrnoException & Partial<AggregateError>;
-  if (errors?.length) return [...new Set(errors.map(causeOf))].join(', ');
+  if (errors?.length) return [...new Set(errors.map(describeNetworkError))].join(', ');
   if (code && UNTRUSTED.test(code)) {
     return `its certificate is not trusted (${code}). For a private CA, set NODE_EXTRA_CA_CERTS`;
   }
@@ -134,7 +134,7 @@ async function tunnel(proxy: ProxyServer, url: URL, how: SendOptions): Promise<R
 
 function throwAsProxyError({ variable }: ProxyServer, error: unknown, signal: AbortSignal): never {
   if (signal.aborted) throw error;
-  throw new ProxyError(`the proxy in ${variable} failed, as ${causeOf(error)}`);
+  throw new ProxyError(`the proxy in ${variable} failed, as ${describeNetworkError(error)}`);
 }
 
 function responseTo(request: ClientRequest, body: string | null, { unref }: SendOptions) {

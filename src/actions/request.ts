@@ -1,10 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { ActionCall, UrlAction } from '../model/action.js';
-import { causeOf, type Outgoing, send } from './connection.js';
+import { describeNetworkError, type Outgoing, send } from './connection.js';
+import { PUBLIC_HEADER } from './url-secrets.js';
 
-export { causeOf };
-
-export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
@@ -28,7 +26,7 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<F
       signal.throwIfAborted();
       const target =
         request.url.origin === origin ? origin : `The site to which ${origin} redirects`;
-      throw new Error(`${target} could not be loaded: ${causeOf(error)}.`);
+      throw new Error(`${target} could not be loaded: ${describeNetworkError(error)}.`);
     });
     const { statusCode = 0, headers } = response;
     call.setCode(statusCode);
@@ -45,7 +43,7 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<F
   throw new Error(`${origin} redirected more than ${MAX_REDIRECTS} times. Look for a loop.`);
 }
 
-/** Follows no redirect, and rejects with an error for `causeOf`. With `unref` the process may end meanwhile. */
+/** Follows no redirect, and rejects with an error for `describeNetworkError`. With `unref` the process may end meanwhile. */
 export function requestOnce(action: UrlAction, signal: AbortSignal, how?: 'unref') {
   return send(firstRequest(action), { signal, unref: how === 'unref' });
 }

@@ -1,5 +1,5 @@
 import type { Action, Capture, CommandAction, UrlAction } from '../model/action.js';
-import { mapSecrets, STARS } from './url-secrets.js';
+import { maskUrl } from './url-secrets.js';
 
 /** What may be shown of an action. It holds no password, header value, body or script text. */
 export interface ActionSummary {
@@ -80,6 +80,3 @@ function addCapture(summary: ActionSummary, target: Capture | null): ActionSumma
   const capture = `${target.append ? '>>' : '>'}${target.path}`;
   return { ...summary, text: `${summary.text} ${capture}`, capture };
 }
-
-/** The URL as it may be shown: with `***` for a parameter such as `token`, or a webhook's path. */
-export const maskUrl = (url: string) => mapSecrets(url, () => STARS);

@@ -1,7 +1,11 @@
-// Which parts of a URL are likely to be secrets: a token in its query, or the path of a webhook.
+// Which parts of a request are likely to be secrets, such as a token in its query or a webhook's path.
+import type { UrlAction } from '../model/action.js';
 
 /** Stands for a secret that is stored and not shown. */
 export const STARS = '***';
+
+/** The names of the headers that hold no secret. */
+export const PUBLIC_HEADER = /^(accept(-.+)?|cache-control|content-type|host|user-agent)$/i;
 
 const SECRET_NAME = /key|token|secret|pass|pw|auth|sig|credential|session|code|hash|jwt/i;
 /** Words that only happen to hold one of the above. A name that is not known here stays hidden. */
@@ -53,4 +57,17 @@ export function secretsOfUrl(url: string): { secret: string; name: string | null
     return secret;
   });
   return found;
+}
+
+/** The URL as it may be shown: with `***` for a parameter such as `token`, or a webhook's path. */
+export const maskUrl = (url: string) => mapSecrets(url, () => STARS);
+
+/** Whether the request holds anything that must not come back to us in a response. */
+export function carriesSecrets({ url, auth, headers, body }: UrlAction): boolean {
+  return (
+    auth !== null ||
+    Boolean(body) ||
+    maskUrl(url) !== url ||
+    Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name))
+  );
 }

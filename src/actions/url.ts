@@ -3,12 +3,11 @@ import type { Writable } from 'node:stream';
 import type { ActionCall, Capture, UrlAction } from '../model/action.js';
 import { withAdvice } from '../model/errors.js';
 import { withCapture } from './capture.js';
-import { causeOf, PUBLIC_HEADER, requestUrl } from './request.js';
+import { describeNetworkError } from './connection.js';
+import { requestUrl } from './request.js';
 import { ContentError, canDecode, codingsOf, contentOf, textOf } from './response-body.js';
 import { retryAfter } from './retry-after.js';
-import { maskUrl } from './summary.js';
-
-export { PUBLIC_HEADER };
+import { carriesSecrets } from './url-secrets.js';
 
 const EXCERPT_BYTES = 2048;
 
@@ -43,7 +42,10 @@ export async function runUrl(action: UrlAction, call: ActionCall): Promise<void>
     const codings = codingsToUndo(response, action.capture);
     await withCapture(action.capture, call, (sink) =>
       read(response, codings, { log: sink ? null : log, sink }).catch((error: unknown) => {
-        const what = error instanceof ContentError ? error.message : `broke off: ${causeOf(error)}`;
+        const what =
+          error instanceof ContentError
+            ? error.message
+            : `broke off: ${describeNetworkError(error)}`;
         throw new Error(`The response of ${origin} ${what}.`);
       }),
     );
@@ -102,14 +104,4 @@ function codingsToUndo(response: IncomingMessage, capture: Capture | null): stri
   const codings = codingsOf(response);
   const staysPacked = isGzipFile(capture) && codings[0]?.endsWith('gzip');
   return staysPacked ? codings.slice(1) : codings;
-}
-
-/** Whether the request holds anything that must not come back to us in a response. */
-function carriesSecrets({ url, auth, headers, body }: UrlAction): boolean {
-  return (
-    auth !== null ||
-    Boolean(body) ||
-    maskUrl(url) !== url ||
-    Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name))
-  );
 }

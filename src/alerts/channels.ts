@@ -1,4 +1,5 @@
-import { causeOf, requestOnce } from '../actions/request.js';
+import { describeNetworkError } from '../actions/connection.js';
+import { requestOnce } from '../actions/request.js';
 import { parseUrlAction } from '../definitions/url-action.js';
 import type { AnyHandler, UrlAction } from '../model/action.js';
 import { ALERT_TASK, type Alert } from '../model/alert.js';
@@ -87,7 +88,9 @@ export class Channels {
 async function post(action: UrlAction, alert: Alert, signal: AbortSignal): Promise<void> {
   const request = { ...action, body: JSON.stringify(alert) };
   const response = await requestOnce(request, signal).catch((error) => {
-    throw new Error(`The address in "alerts.url" could not be reached: ${causeOf(error)}.`);
+    throw new Error(
+      `The address in "alerts.url" could not be reached: ${describeNetworkError(error)}.`,
+    );
   });
   response.destroy();
   const { statusCode = 0 } = response;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
+import { MAX_TASK_BYTES } from '../definitions/task-args.js';
+import { parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { newTaskRecord } from '../engine/tasks/records.js';
 import { ALERT_TASK, type Alert, type AlertState } from '../model/alert.js';

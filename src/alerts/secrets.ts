@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { PUBLIC_HEADER } from '../actions/url.js';
+import { PUBLIC_HEADER } from '../actions/url-secrets.js';
 import type { Action } from '../model/action.js';
 
 const MASK = '***';

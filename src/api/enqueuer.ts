@@ -1,5 +1,6 @@
 import { withSubject } from '../definitions/checks.js';
-import { MAX_TASK_BYTES, parseTask } from '../definitions/task-input.js';
+import { MAX_TASK_BYTES } from '../definitions/task-args.js';
+import { parseTask } from '../definitions/task-input.js';
 import type { Engine } from '../engine/engine.js';
 import { additionOf } from '../engine/tasks/records.js';
 import type { WaitTarget } from '../engine/waits.js';

@@ -1,6 +1,6 @@
 // The changes that are refused because they would stop a job, or lose it.
 import { isDeepStrictEqual } from 'node:util';
-import { maskUrl } from '../actions/summary.js';
+import { maskUrl } from '../actions/url-secrets.js';
 import { compilePlan, scheduleOf } from '../engine/jobs/plans.js';
 import type { JobState } from '../engine/jobs/setup.js';
 import { stoppingEdits } from '../engine/jobs/stopping-edits.js';

@@ -15,8 +15,8 @@ import { splitZone } from '../schedule/cron-text.js';
 import { describeSchedule } from '../schedule/describe.js';
 import { ownZone } from '../schedule/own-zone.js';
 import type { JobRecord, TaskRecord } from '../store/contract.js';
+import { descriptionOf } from './check-definitions.js';
 import { isOverridden, overriddenAction } from './job-overrides.js';
-import { descriptionOf } from './preview.js';
 import type { JobDetails, JobInfo, JobSettingsInfo, QueuedTask } from './types.js';
 
 // Jobs and tasks as callers are shown them.

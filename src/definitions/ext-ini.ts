@@ -6,7 +6,6 @@ import { FieldError, fault, fieldOf, nameWithId, type RawInput } from './checks.
 import { isLoneTime, RECURRENCE_FIELDS, scheduleOf } from './ext-ini-schedule.js';
 import { iniLines, pairsOf, splitEntry, unquote } from './ini.js';
 import { buildJob } from './job-input.js';
-import { pace } from './pace.js';
 import {
   checkSchedule,
   emptyFile,
@@ -18,6 +17,7 @@ import {
 } from './parsed-file.js';
 import { LineError } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 const INI_FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
@@ -30,7 +30,7 @@ export async function readExtIni(text: string, context: ReadContext): Promise<Pa
   let sectionLine = 0;
   let hint = '';
   for (const { line, section, text: written } of iniLines(text)) {
-    if (line % 16 === 0) await pace();
+    if (line % 16 === 0) await yieldToRequests();
     if (section === 'sched') sectionLine ||= line;
     if (written === '' || (section !== 'sched' && section !== 'flds')) continue;
     const [key, value] = splitEntry(written) ?? [];
@@ -67,7 +67,7 @@ export async function readExtIni(text: string, context: ReadContext): Promise<Pa
       report.error(line, `${subject}: ${messageOf(error)}`, id?.slice(0, 200));
       parsed.broken.push(id);
     }
-    await pace();
+    await yieldToRequests();
   }
   if (sectionLine === 0)
     throw new LineError(1, 'The file has no [SCHED] section. Add one, even if it is empty.');

@@ -6,9 +6,9 @@ import { nameWithId } from './checks.js';
 import type { FileFinder } from './file-finder.js';
 import { type CodeSearch, findAction } from './find-code.js';
 import { classIdOf, withLastGood } from './last-good.js';
-import { pace } from './pace.js';
 import type { Owner, ParsedFile } from './parsed-file.js';
 import { isInside } from './paths.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 /** Gathers the jobs of all files and of code, in order, each with an id of its own. */
 export class JobCollector {
@@ -47,7 +47,7 @@ export class JobCollector {
   private async addAll(jobs: readonly Job[], packageFolder: string): Promise<void> {
     for (const job of jobs) {
       this.add(job, packageFolder);
-      await pace();
+      await yieldToRequests();
     }
   }
 
@@ -130,7 +130,7 @@ export class JobCollector {
       else if (id === classId && classes.has(classKey(handler))) toDelete.add(id);
       else if (toDelete.has(classId) && !pickedBySchedule.has(classId) && !imported.has(classId))
         toDelete.add(id);
-      await pace();
+      await yieldToRequests();
     }
     for (const id of toDelete) {
       if (imported.has(id)) continue;

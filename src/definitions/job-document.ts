@@ -1,10 +1,10 @@
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Task } from '../model/task.js';
 import { show } from '../schedule/error.js';
-import { FieldError, fieldOf, type RawInput } from './checks.js';
+import { FieldError, fieldOf } from './checks.js';
 import { ChildValues, checkAttributes, childrenNamed, textOf } from './elements.js';
 import type { Field, FieldType } from './field-row.js';
-import { FIELDS, PRIORITIES } from './field-table.js';
+import { FIELDS } from './field-table.js';
 import { parseJsonText } from './json-text.js';
 import { LineError, Report } from './report.js';
 import { MAX_TASK_BYTES, overLimit } from './task-args.js';
@@ -12,7 +12,7 @@ import { buildTask } from './task-input.js';
 import { decode, lineWith, MAX_FILE_BYTES, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import { type Element, parseXmlInPlace } from './xml.js';
 
-const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].filter(
+export const DOCUMENT_FIELDS = [...FIELDS.action, ...FIELDS.policy, ...FIELDS.task].filter(
   (field): field is Field & { document: string } => field.document !== undefined,
 );
 /** The types whose elements may have any length, and may say `format="json"`. */
@@ -21,10 +21,6 @@ const ELEMENT_OF_KEY = new Map(DOCUMENT_FIELDS.map(({ key, document }) => [key, 
 const ELEMENTS = new Map(
   [...ELEMENT_OF_KEY.values(), 'async', 'argument'].map((name) => [name, ['format']]),
 );
-
-const MAX_PLAIN_ARGUMENTS = 100;
-/** What XML cannot hold, or a reader would not give back as it was. */
-const NOT_PLAIN = /^\s|\s$|\]\]>|[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffc\u{10000}-\u{10ffff}]/u;
 
 /**
  * Reads a ScriptQ job document. Relative paths start at `root`, since the document only passes
@@ -128,65 +124,4 @@ function argumentOf(argument: Element, report: Report, parseJson: JsonParser): u
     throw new LineError(argument.line, 'Each <argument> must hold one <value>.');
   checkAttributes(value, ['format'], report);
   return contentOf(value, 'longText', parseJson);
-}
-
-/** A document that `readJobDocument` reads back as the same task. */
-export function writeJobDocument(task: Task): string {
-  const input = inputOf(task);
-  const lines = DOCUMENT_FIELDS.flatMap((field) => {
-    const value = input[field.key];
-    if (value === undefined || value === (field.documentDefault ?? field.default)) return [];
-    return field.key === 'args' ? argumentLines(value) : element(field.document, value);
-  });
-  const body = lines.map((line) => line && `  ${line}\n`).join('');
-  const document = `<?xml version="1.0" encoding="UTF-8"?>\n<job>\n${body}</job>\n`;
-  // A document that no reader would take must not be acknowledged.
-  if (Buffer.byteLength(document) <= MAX_FILE_BYTES) return document;
-  throw new Error(
-    'The task is over the limit of 10 MB for a job document. Store its data elsewhere.',
-  );
-}
-
-/** The task by the keys of the table, with each value as a document spells it. */
-function inputOf(task: Task): RawInput {
-  const { action, retryDelay } = task;
-  const capture = 'capture' in action && action.capture;
-  return {
-    ...task,
-    ...action,
-    handler: action.type === 'handler' ? action.name : undefined,
-    module: action.type === 'module' ? action.path : undefined,
-    capture: capture ? (capture.append ? '>>' : '>') + capture.path : undefined,
-    priority: PRIORITIES[task.priority - 1],
-    retryDelay: retryDelay % 1000 ? `${retryDelay}ms` : String(retryDelay / 1000),
-    runAt: task.runAt === 0 ? undefined : new Date(task.runAt).toISOString(),
-  };
-}
-
-function argumentLines(args: unknown): string[] {
-  const plain =
-    Array.isArray(args) &&
-    args.length > 0 &&
-    args.length <= MAX_PLAIN_ARGUMENTS &&
-    args.every((value) => typeof value === 'string');
-  return plain
-    ? args.map((value) => `<argument>${element('value', value)}</argument>`)
-    : [jsonElement('args', args)];
-}
-
-function element(name: string, value: unknown): string {
-  if (value === null) return '';
-  if (typeof value === 'number') return `<${name}>${value}</${name}>`;
-  if (typeof value === 'boolean') return `<${name}>${value ? 'yes' : 'no'}</${name}>`;
-  if (typeof value !== 'string' || value === '' || NOT_PLAIN.test(value))
-    return jsonElement(name, value);
-  return `<${name}>${/[<>&]/.test(value) ? `<![CDATA[${value}]]>` : value}</${name}>`;
-}
-
-function jsonElement(name: string, value: unknown): string {
-  const text = JSON.stringify(value).replace(
-    /(?<=\]\])>|[\ufffd-\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  return `<${name} format="json"><![CDATA[${text}]]></${name}>`;
 }

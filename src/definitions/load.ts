@@ -10,12 +10,12 @@ import { Disk } from './disk.js';
 import { FileFinder } from './file-finder.js';
 import { JobCollector } from './job-collector.js';
 import { buildJob } from './job-input.js';
-import { pace } from './pace.js';
 import { type CacheStorage, ParseCache } from './parse-cache.js';
 import { checkSchedule, type Owner } from './parsed-file.js';
 import { readFile } from './read-file.js';
 import { Report } from './report.js';
 import type { Watched } from './watched.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 export interface LoadRequest {
   root: string;
@@ -94,7 +94,7 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
       const message = `${named ? nameWithId('Job', id) : `jobs[${index}]`}: ${messageOf(error)}`;
       problems.push({ level: 'error', kind: 'definition', message, ...(named && { jobId: id }) });
     }
-    await pace();
+    await yieldToRequests();
   }
 
   collector.dropConflictingRenames();

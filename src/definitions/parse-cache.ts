@@ -3,8 +3,8 @@ import { crc32 } from '../model/crc32.js';
 import type { Job } from '../model/job.js';
 import { type CronExpression, parseCron, restoreCron } from '../schedule/cron-expression.js';
 import { type OffsetTable, restoreZone, zoneNamed } from '../schedule/zone.js';
-import { pace } from './pace.js';
 import type { ParsedFile, ReadContext } from './parsed-file.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 /** Keeps one JSON value between processes. Neither method throws, and `read` may give anything. */
 export interface CacheStorage {
@@ -74,7 +74,7 @@ export class ParseCache {
       zones: [],
     };
     for (const name of new Set(jobs.map(({ settings }) => settings.timezone ?? siteZone))) {
-      await pace();
+      await yieldToRequests();
       content.zones.push([name, zoneNamed(name).tableAround(now)]);
     }
     const json = JSON.stringify(content);

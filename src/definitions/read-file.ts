@@ -2,13 +2,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { show } from '../schedule/error.js';
 import { readExtIni } from './ext-ini.js';
 import { readPackageJson, readPackageXml } from './manifest.js';
-import { pace } from './pace.js';
 import type { ParseCache } from './parse-cache.js';
 import { emptyFile, type ParsedFile, type ReadContext } from './parsed-file.js';
 import { LineError } from './report.js';
 import { checkSize, decode, lineWith, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import { readWcf } from './wcf.js';
 import { parseXml } from './xml.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 /** Reads a definition file of any format, or a bundle's copy. A fault becomes a problem of the result. */
 export async function readFile(
@@ -38,9 +38,9 @@ async function parse(bytes: Buffer, context: ReadContext): Promise<ParsedFile> {
   const { report } = context;
   // npm itself reads a package.json as UTF-8.
   if (/\.json$/i.test(report.file)) return readPackageJson(new TextDecoder().decode(bytes), report);
-  await pace();
+  await yieldToRequests();
   const text = decode(bytes);
-  await pace();
+  await yieldToRequests();
   if (/\.ini(\.(?!xml$)\w+)?$/i.test(report.file)) return readExtIni(text, context);
   const root = await parseXml(text);
   if (root.name === 'package') return readPackageXml(root, report);

@@ -22,7 +22,7 @@ export function isTrialCopy(folder: string, original: string): boolean {
 }
 
 /** A path that is the same for all of a site's release folders. `real` has no links in it. */
-export function placeOf(real: string): string {
+export function sitePathOf(real: string): string {
   const linked = throughCurrentLink(real);
   if (linked !== null) return linked;
   return STAGING.test(RELEASE.exec(real)?.[1] ?? '') ? real : withoutRelease(real);

@@ -6,8 +6,6 @@ import { parseValue, parseValues } from './field-value.js';
 import { checkPaths } from './paths.js';
 import { MAX_FILE_BYTES } from './text.js';
 
-export { MAX_TASK_BYTES } from './task-args.js';
-
 const OWN_FIELDS = [...FIELDS.task, ...FIELDS.policy];
 const TASK_KEYS = [...FIELDS.action, ...OWN_FIELDS].map(({ key }) => key);
 const FIELD_OF_KEY = new Map(OWN_FIELDS.map((field) => [field.key, field]));

@@ -3,7 +3,6 @@ import { show } from '../schedule/error.js';
 import { fieldOf, nameWithId } from './checks.js';
 import { ChildValues, checkAttributes, childrenNamed } from './elements.js';
 import { baseName } from './find-code.js';
-import { pace } from './pace.js';
 import {
   emptyFile,
   idPrefix,
@@ -16,6 +15,7 @@ import { LineError, type Report } from './report.js';
 import { elementOf, JOB_ELEMENTS, readJob } from './wcf-job.js';
 import { idBySchedule } from './wcf-schedule.js';
 import type { Element } from './xml.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 /** Reads WCF 1.x cronjobs.xml and WoltLab Suite cronjob.xml, whose root is `data`. */
 export async function readWcf(data: Element, context: ReadContext): Promise<ParsedFile> {
@@ -41,7 +41,7 @@ export async function readWcf(data: Element, context: ReadContext): Promise<Pars
   for (const entry of imports) {
     const id = plainId(entry, prefix);
     if (!nameOf(entry)) uses.set(id, (uses.get(id) ?? 0) + 1);
-    await pace();
+    await yieldToRequests();
   }
 
   for (const entry of imports) {
@@ -71,14 +71,14 @@ export async function readWcf(data: Element, context: ReadContext): Promise<Pars
       );
       parsed.broken.push(id);
     }
-    await pace();
+    await yieldToRequests();
   }
 
   for (const entry of entries('delete')) {
     parsed.deleted.push(...idsToDelete(entry, prefix, report));
     const handler = handlerOf(entry);
     if (handler && !nameOf(entry)) parsed.deletedClasses.push(handler);
-    await pace();
+    await yieldToRequests();
   }
   return parsed;
 }

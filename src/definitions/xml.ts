@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { pace } from './pace.js';
 import { LineError } from './report.js';
 import { type FlatElement, listElements } from './xml-rows.js';
 import type { ThreadAnswer } from './xml-thread.js';
+import { yieldToRequests } from './yield-to-requests.js';
 
 /** Names are in lower case and have no namespace prefix. */
 export interface Element {
@@ -31,7 +31,7 @@ export async function parseXml(xml: string): Promise<Element> {
   if (!batches) return parseXmlInPlace(xml);
   const open: Element[] = [];
   for (const batch of batches) {
-    await pace();
+    await yieldToRequests();
     addRows(open, JSON.parse(batch));
   }
   return open[0] as Element;

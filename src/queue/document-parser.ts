@@ -2,8 +2,8 @@
 // documents go to a worker thread, one at a time.
 import { once } from 'node:events';
 import type { Worker } from 'node:worker_threads';
-import { pace } from '../definitions/pace.js';
 import { isOutOfMemory, startThread } from '../definitions/xml.js';
+import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import {
   type ParsedDocument,
   type ParseRequest,
@@ -26,7 +26,7 @@ export async function parse(bytes: Uint8Array, request: ParseRequest): Promise<P
     const parsed = await turn;
     if (parsed) return parsed;
   }
-  await pace();
+  await yieldToRequests();
   // A part of a string keeps the whole in memory, so an id would keep its document. A copy does not.
   return structuredClone(parseDocument(bytes, request));
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeJobDocument } from '../definitions/job-document.js';
+import { writeJobDocument } from '../definitions/job-document-writer.js';
 import type { Engine } from '../engine/engine.js';
 import { serial } from '../engine/serial.js';
 import { bodyOf } from '../engine/tasks/records.js';

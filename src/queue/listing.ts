@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { type Dirent, lstatSync, renameSync, rmSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { pace } from '../definitions/pace.js';
+import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import type { Problem } from '../model/problem.js';
 import { unless } from '../store/file/folder.js';
 import { Marks } from './marks.js';
@@ -41,7 +41,7 @@ export async function listFolder(dir: string, known: Listing['dropped']): Promis
   const isAbandoned = (name: string) => Date.now() - (timeOf(name) ?? Infinity) > ABANDONED_MS;
 
   for (const [index, entry] of entries.entries()) {
-    if (index % 100 === 99) await pace();
+    if (index % 100 === 99) await yieldToRequests();
     const { name } = entry;
     if (spillOfDraft(name)) {
       if (isAbandoned(name)) removeDraft(dir, name);

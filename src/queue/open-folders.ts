@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { MAX_TASK_BYTES } from '../definitions/task-input.js';
+import { MAX_TASK_BYTES } from '../definitions/task-args.js';
 import type { Engine } from '../engine/engine.js';
 import type { Options } from '../options.js';
 import { Folders } from './folders.js';

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pace } from '../definitions/pace.js';
+import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import type { Reporter } from '../engine/reporter.js';
 import { delayedTo } from '../engine/tasks/records.js';
 import { patiently } from '../model/held-files.js';
@@ -103,7 +103,7 @@ export class Pickup {
     for (const name of onlySpills ? inbox.spilled : inbox.names()) {
       if (names.length === count) break;
       if (passed.has(name)) continue;
-      await pace();
+      await yieldToRequests();
       const path = join(this.dir, name);
       if (!isSpill(name) && !(await uploads.isSettled(path))) {
         passed.add(name);

@@ -3,7 +3,7 @@ import { isAbsolute, sep } from 'node:path';
 import { packageName, resolveLinks, startsAt, upward } from '../definitions/project.js';
 import {
   differByVersion,
-  placeOf,
+  sitePathOf,
   throughCurrentLink,
   withoutRelease,
 } from '../definitions/releases.js';
@@ -119,7 +119,7 @@ export class LiveRelease {
     const { root, real, place, name } = this.site;
     const depth = folder.split(sep).length;
     if (![root, real].some((own) => own.split(sep).length === depth)) return false;
-    if (placeOf(resolveLinks(folder)) !== place) return false;
+    if (sitePathOf(resolveLinks(folder)) !== place) return false;
     return !existsSync(folder) || packageName(folder) === name;
   }
 }

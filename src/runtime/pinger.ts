@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { causeOf, requestOnce } from '../actions/request.js';
+import { describeNetworkError } from '../actions/connection.js';
+import { requestOnce } from '../actions/request.js';
 import type { Engine } from '../engine/engine.js';
 import type { UrlAction } from '../model/action.js';
 import { HOLD, HOLD_MS, PING_HEADER, proofOf } from '../model/ping.js';
@@ -78,7 +79,8 @@ export class Pinger {
     const challenge = newChallenge() + suffix;
     this.sent.set(challenge, false);
     const answer = await this.request(challenge).catch((error): PingFailure => {
-      const cause = error?.name === 'AbortError' ? 'it gave no answer in time' : causeOf(error);
+      const cause =
+        error?.name === 'AbortError' ? 'it gave no answer in time' : describeNetworkError(error);
       return { cause: `could not be loaded: ${cause}`, isCertain: false };
     });
     const isOurs = this.sent.get(challenge);

@@ -6,7 +6,7 @@ const ISO =
   /^(\d{4}-\d\d-\d\d)(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(Z|[+-]\d\d(?::?[0-5]\d)?)?)?$/i;
 
 /** A date, a wall time or a UTC instant as ISO text, with one spelling for each. */
-export function tidyMoment(value: unknown, field: string): string {
+export function normalizeMoment(value: unknown, field: string): string {
   const text = value instanceof Date ? value.toJSON() : value;
   const match = typeof text === 'string' ? ISO.exec(text.trim()) : null;
   const [, date, hour, minute = '00', second = '00', fraction = '', offset] = match ?? [];

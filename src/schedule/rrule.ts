@@ -4,7 +4,7 @@ import { didYouMean } from '../model/spelling.js';
 import { resolveBounds, withinBounds } from './bounds.js';
 import { sortedSet } from './civil.js';
 import { invalid, show } from './error.js';
-import { tidyMoment } from './moment.js';
+import { normalizeMoment } from './moment.js';
 import { recurrence } from './recurrence.js';
 import { DAY_CODES, FREQUENCIES, PERIOD_SECONDS, type Rule } from './rule.js';
 import { MAX_INTERVAL } from './spec.js';
@@ -117,7 +117,7 @@ function readMoment(name: string, text: string): string {
     .replace(/^(\d{4})(\d\d)(\d\d)/, '$1-$2-$3')
     .replace(/T(\d\d)(\d\d)(\d\d)/i, 'T$1:$2:$3');
   try {
-    return tidyMoment(iso, name);
+    return normalizeMoment(iso, name);
   } catch {
     throw refuse(`${name}=${text}`, 'use a real date, as in 20270214 or 20270214T183000Z.');
   }

@@ -3,7 +3,7 @@ import { DAY, WEEKDAY_NAMES, WEEKDAYS } from './civil.js';
 import { normalizeCron, plainText } from './cron-text.js';
 import { formatDuration, parseDuration } from './duration.js';
 import { invalid, ScheduleError, show } from './error.js';
-import { tidyMoment } from './moment.js';
+import { normalizeMoment } from './moment.js';
 import { formatTime, formatWindow, parseTime, parseWindow } from './time-of-day.js';
 import type { ScheduleSpec } from './types.js';
 
@@ -16,7 +16,7 @@ const MAX_CRON = 1024;
 
 /** Each checks one key of a schedule on its own, and gives its value one spelling. */
 const NORMALIZERS = {
-  at: tidyMoment,
+  at: normalizeMoment,
   every,
   windows,
   weekdays,
@@ -27,8 +27,8 @@ const NORMALIZERS = {
   nth: wholeNumber(4, ', or -1 for the last'),
   month: wholeNumber(12),
   rrule,
-  start: tidyMoment,
-  end: tidyMoment,
+  start: normalizeMoment,
+  end: normalizeMoment,
   count: wholeNumber(Number.MAX_SAFE_INTEGER),
 };
 

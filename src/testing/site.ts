@@ -11,7 +11,7 @@ import { checkKeys } from '../model/spelling.js';
 import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { hostZone } from '../schedule/host-zone.js';
-import { locate, tidyMoment } from '../schedule/moment.js';
+import { locate, normalizeMoment } from '../schedule/moment.js';
 import type { Duration } from '../schedule/types.js';
 import { zoneNamed } from '../schedule/zone.js';
 import { memoryStore } from '../store/memory.js';
@@ -173,7 +173,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   }
 
   private instant(moment: Moment, name: string): number {
-    const tidied = tidyMoment(typeof moment === 'number' ? new Date(moment) : moment, name);
+    const tidied = normalizeMoment(typeof moment === 'number' ? new Date(moment) : moment, name);
     return locate(tidied, zoneNamed(this.options.timezone ?? hostZone())).instant;
   }
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { causeOf } from '../../src/actions/request.ts';
+import { describeNetworkError } from '../../src/actions/connection.ts';
 import { attempt, moduleAt, script, site } from './harness.mjs';
 
 const FAILING = `function connect() { return new Error('refused'); }
@@ -53,7 +53,9 @@ test('a script may handle its own uncaught errors', async () => {
 test("a host's addresses each give their cause, once", () => {
   const codes = ['ETIMEDOUT', 'ECONNREFUSED', 'ECONNREFUSED'];
   assert.equal(
-    causeOf(new AggregateError(codes.map((code) => Object.assign(new Error('secret'), { code })))),
+    describeNetworkError(
+      new AggregateError(codes.map((code) => Object.assign(new Error('secret'), { code }))),
+    ),
     'the connection timed out (ETIMEDOUT), the connection was refused (ECONNREFUSED)',
   );
 });

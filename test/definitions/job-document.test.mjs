@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { resolve } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { readJobDocument, writeJobDocument } from '../../src/definitions/job-document.ts';
+import { readJobDocument } from '../../src/definitions/job-document.ts';
+import { writeJobDocument } from '../../src/definitions/job-document-writer.ts';
 import { parseTask } from '../../src/definitions/task-input.ts';
 import { assertProblem, fixture } from './site.mjs';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { maskUrl } from '../../src/actions/summary.ts';
+import { maskUrl } from '../../src/actions/url-secrets.ts';
 import { echoServer } from '../support/echo-server.mjs';
 import { forgetSecrets } from '../support/forgotten-secrets.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';

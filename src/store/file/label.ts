@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageName, projectOf, resolveLinks } from '../../definitions/project.js';
-import { differByVersion, placeOf, throughCurrentLink } from '../../definitions/releases.js';
+import { differByVersion, sitePathOf, throughCurrentLink } from '../../definitions/releases.js';
 
 /** Who a site is, as far as the choice of its store goes. */
 export interface Identity {
@@ -27,7 +27,7 @@ export interface Label {
 export function identify(given: string): Identity {
   const root = projectOf(given);
   const real = resolveLinks(root);
-  return { name: packageName(root), root, real, place: placeOf(real) };
+  return { name: packageName(root), root, real, place: sitePathOf(real) };
 }
 
 export const labelPath = (dir: string) => join(dir, 'site.json');
@@ -46,7 +46,7 @@ export function readLabel(dir: string): Label {
 
 /** Whether the store was used from this site's folder, or from another of its releases. */
 export function wasUsedAt({ place, roots = [] }: Label, site: Identity): boolean {
-  const isOurs = (root: string) => placeOf(resolveLinks(projectOf(root))) === site.place;
+  const isOurs = (root: string) => sitePathOf(resolveLinks(projectOf(root))) === site.place;
   return place === site.place || roots.some(isOurs);
 }
 

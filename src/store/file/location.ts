@@ -13,7 +13,7 @@ import {
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { outputsOf, projectOf, resolveLinks } from '../../definitions/project.js';
-import { placeOf, withoutRelease } from '../../definitions/releases.js';
+import { sitePathOf, withoutRelease } from '../../definitions/releases.js';
 import { heldCodes } from '../../model/held-files.js';
 import { unless } from './folder.js';
 import { type Identity, identify, labelPath, nameFits, readLabel, wasUsedAt } from './label.js';
@@ -76,7 +76,7 @@ export function storesOf(root: string, site: Identity): string[] {
   const own = isStaging ? [] : [...outputsOf(root), site.root].map(siteKey);
   const parent = dirname(site.real);
   const beside = site.place === site.real ? [] : namesIn(parent).map((name) => join(parent, name));
-  const releases = beside.filter((folder) => placeOf(resolveLinks(folder)) === site.place);
+  const releases = beside.filter((folder) => sitePathOf(resolveLinks(folder)) === site.place);
   const keys = [...own, ...releases.flatMap((one) => [...outputsOf(one), one]).map(siteKey)];
   const isOurs = (dir: string) => {
     const label = readLabel(dir);
