@@ -1,4 +1,4 @@
-import { isHandler } from './model/callback-style.js';
+import { isHandler } from './model/handler.js';
 import { checkKeys } from './model/spelling.js';
 import type { Options } from './options.js';
 

@@ -1,7 +1,7 @@
 import { bundledModules } from '../definitions/bundle.js';
 import type { OutsideAction, Perform } from '../model/action.js';
 import type { Bundle } from '../model/bundle.js';
-import { whyUncallable } from '../model/callback-style.js';
+import { whyUncallable } from '../model/handler.js';
 import { messageOf } from '../model/problem.js';
 import { exportNameOf, findHandler } from './find-handler.js';
 

@@ -5,7 +5,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { ActionCall, Capture } from '../model/action.js';
-import { patientlyAsync } from '../model/held-files.js';
+import { retryWhileHeldAsync } from '../model/held-files.js';
 import { withScratchPath } from './scratch.js';
 
 /** Writes the output to `sink`, if there is one, and leaves it open. Rejects if the run failed. */
@@ -34,7 +34,7 @@ export async function withCapture(
       await chmod(draft, old.mode);
     }
     run.signal.throwIfAborted();
-    await patientlyAsync(() => rename(draft, path));
+    await retryWhileHeldAsync(() => rename(draft, path));
   });
 }
 

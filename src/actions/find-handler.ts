@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Handler, RunContext } from '../model/action.js';
-import type { whyUncallable } from '../model/callback-style.js';
+import type { whyUncallable } from '../model/handler.js';
 
 /** The file's name less its endings, which a named export may share. */
 export const exportNameOf = (path: string): string => basename(path).replace(/\..*/, '');

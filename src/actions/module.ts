@@ -4,7 +4,7 @@ import { versionsOf } from '../definitions/module-versions.js';
 import { entryFile, isJest, TYPESCRIPT, vitestRunner } from '../definitions/site-entry.js';
 import { signatureOf, statOf } from '../definitions/watched.js';
 import type { ActionCall, Handler } from '../model/action.js';
-import { whyUncallable } from '../model/callback-style.js';
+import { whyUncallable } from '../model/handler.js';
 import { findCompiler } from './compiler.js';
 import { exportNameOf, findHandler } from './find-handler.js';
 import { importFile } from './import-file.js';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { Action } from '../model/action.js';
-import { isHandler } from '../model/callback-style.js';
+import { isHandler } from '../model/handler.js';
 import type { Job } from '../model/job.js';
 import { didYouMean } from '../model/spelling.js';
 import { show } from '../schedule/error.js';

@@ -1,4 +1,4 @@
-import { whyUncallable } from '../model/callback-style.js';
+import { whyUncallable } from '../model/handler.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';

@@ -1,5 +1,5 @@
 import type { Action } from '../model/action.js';
-import { whyUncallable } from '../model/callback-style.js';
+import { whyUncallable } from '../model/handler.js';
 import type { Job, JobChanges } from '../model/job.js';
 import { checkIsolated, parseAction } from './action.js';
 import { fault, nameWithId, type RawInput, withKnownKeys, withSubject } from './checks.js';

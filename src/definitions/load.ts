@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Bundle } from '../model/bundle.js';
-import { whyUncallable } from '../model/callback-style.js';
+import { whyUncallable } from '../model/handler.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';

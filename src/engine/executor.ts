@@ -8,7 +8,7 @@ import type {
   RunContext,
 } from '../model/action.js';
 import { isAlert } from '../model/alert.js';
-import { callHandler, isHandler, whyUncallable } from '../model/callback-style.js';
+import { callHandler, isHandler, whyUncallable } from '../model/handler.js';
 import type { RunPolicy } from '../model/job.js';
 import { type Advance, attemptKey } from '../model/run.js';
 import { MAX_DELAY } from '../model/time.js';

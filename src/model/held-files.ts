@@ -18,7 +18,7 @@ export const goneCodes = (): string[] =>
 const isHeld = (error: unknown) => heldCodes().includes(Object(error).code);
 
 /** Runs a file operation, and repeats it for a moment if the file is held. */
-export function patiently<T>(operation: () => T): T {
+export function retryWhileHeld<T>(operation: () => T): T {
   for (let pause = 1; ; pause *= 2) {
     try {
       return operation();
@@ -29,8 +29,8 @@ export function patiently<T>(operation: () => T): T {
   }
 }
 
-/** As `patiently`, for some seconds, and with the event loop free. */
-export async function patientlyAsync<T>(operation: () => Promise<T>): Promise<T> {
+/** As `retryWhileHeld`, for some seconds, and with the event loop free. */
+export async function retryWhileHeldAsync<T>(operation: () => Promise<T>): Promise<T> {
   for (let pause = 1; ; pause *= 2) {
     try {
       return await operation();

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { patiently } from '../model/held-files.js';
+import { retryWhileHeld } from '../model/held-files.js';
 import {
   codeOf,
   createPrivateFile,
@@ -63,7 +63,7 @@ export class Marks {
   }
 
   remove(key: string): void {
-    patiently(() => fs.rmSync(join(this.folder, key), { force: true, recursive: true }));
+    retryWhileHeld(() => fs.rmSync(join(this.folder, key), { force: true, recursive: true }));
   }
 
   /** Frees the id of a spill that is done with, unless a later task has spilled with that id. */

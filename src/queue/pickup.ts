@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import type { Reporter } from '../engine/reporter.js';
 import { delayedTo } from '../engine/tasks/records.js';
-import { patiently } from '../model/held-files.js';
+import { retryWhileHeld } from '../model/held-files.js';
 import type { Connection, TaskRecord } from '../store/contract.js';
 import { syncFolder } from '../store/file/folder.js';
 import { readDocument } from './documents.js';
@@ -191,6 +191,6 @@ export class Pickup {
     await this.taking.sync();
     await this.engine.store.forgetReceipts(delivered.map(({ receipt }) => receipt));
     for (const { path } of delivered)
-      patiently(() => rmSync(path, { force: true, recursive: true }));
+      retryWhileHeld(() => rmSync(path, { force: true, recursive: true }));
   }
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { heldCodes, patiently } from '../model/held-files.js';
+import { heldCodes, retryWhileHeld } from '../model/held-files.js';
 import { oneLine } from '../model/log.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import type { Run } from '../model/run-view.js';
@@ -62,6 +62,6 @@ export class RunLog {
     if (text === '') return;
     makePrivateFolder(dirname(this.path));
     unless(['EEXIST'], () => closeSync(createPrivateFile(this.path)));
-    patiently(() => appendFileSync(this.path, text));
+    retryWhileHeld(() => appendFileSync(this.path, text));
   }
 }

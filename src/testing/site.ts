@@ -5,7 +5,7 @@ import { checkOptions } from '../check-options.js';
 import { Cron } from '../cron.js';
 import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
-import { callHandler } from '../model/callback-style.js';
+import { callHandler } from '../model/handler.js';
 import type { Run } from '../model/run-view.js';
 import { checkKeys } from '../model/spelling.js';
 import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';

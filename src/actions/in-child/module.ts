@@ -1,5 +1,5 @@
 import type { RunContext } from '../../model/action.js';
-import { whyUncallable } from '../../model/callback-style.js';
+import { whyUncallable } from '../../model/handler.js';
 import { copyJson } from '../../model/json.js';
 import { MAX_SAVE_BYTES, progressOf } from '../../model/step.js';
 import { describeThrown } from '../../model/thrown.js';

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { goneCodes, heldCodes, patiently } from '../../model/held-files.js';
+import { goneCodes, heldCodes, retryWhileHeld } from '../../model/held-files.js';
 
 const GUARDS = {
   '.gitignore': '*\n',
@@ -90,7 +90,7 @@ export function replaceFile(path: string, text: string): void {
 }
 
 export function rename(from: fs.PathLike, to: string): void {
-  patiently(() => fs.renameSync(from, to));
+  retryWhileHeld(() => fs.renameSync(from, to));
 }
 
 /** Removes a file that a later tidying would remove too. False if another process holds it. */

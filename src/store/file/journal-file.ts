@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { patiently } from '../../model/held-files.js';
+import { retryWhileHeld } from '../../model/held-files.js';
 import { Batcher } from '../batcher.js';
 import type { Entry, Outcome, SnapshotPart } from '../ledger/entry.js';
 import { Ledger } from '../ledger/ledger.js';
@@ -64,7 +64,8 @@ export class JournalFile {
     private readonly borrowedFd?: number,
   ) {
     this.fd =
-      borrowedFd ?? patiently(() => fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND));
+      borrowedFd ??
+      retryWhileHeld(() => fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_APPEND));
     const { ino, size } = fs.fstatSync(this.fd);
     this.inode = ino;
     this.reader = new LineReader(this.fd, () => {

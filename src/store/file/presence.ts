@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { goneCodes, patiently } from '../../model/held-files.js';
+import { goneCodes, retryWhileHeld } from '../../model/held-files.js';
 import { LEASE_MS, type MemberState } from '../contract.js';
 import { livesHere } from '../member.js';
 import { discard, makePrivateFolder, replaceFile, succeeds, unless } from './folder.js';
@@ -23,7 +23,7 @@ export class Presence {
 
   renew(catalog: string, activity?: string): void {
     const text = JSON.stringify(activity ? [catalog, activity] : catalog);
-    const touch = () => patiently(() => utimesSync(this.path, new Date(), new Date()));
+    const touch = () => retryWhileHeld(() => utimesSync(this.path, new Date(), new Date()));
     // This comes first, since it needs no room, and so keeps the lease on a full disk.
     if (succeeds(['ENOENT'], touch) && text === this.written) return;
     // A folder that someone is deleting comes back only with a trigger, and then with its state.
@@ -41,7 +41,7 @@ export class Presence {
       if (id === undefined) return [];
       const member = unless(['ENOENT'], () => {
         // On Windows a file that is being replaced looks deleted for a moment.
-        const stats = unless(goneCodes(), () => patiently(() => statSync(path)));
+        const stats = unless(goneCodes(), () => retryWhileHeld(() => statSync(path)));
         if (!stats) return undefined;
         const age = Math.abs(Date.now() - stats.mtimeMs);
         if (!(livesHere(id) ?? age < FORGET_MS)) return void discard(path);
@@ -58,7 +58,7 @@ export class Presence {
 }
 
 function contentOf(path: string): Pick<MemberState, 'catalog' | 'activity'> {
-  const text = patiently(() => readFileSync(path, 'utf8'));
+  const text = retryWhileHeld(() => readFileSync(path, 'utf8'));
   try {
     const [catalog, activity] = [JSON.parse(text)].flat();
     return { catalog: String(catalog), ...(typeof activity === 'string' && { activity }) };

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { patiently } from '../../model/held-files.js';
+import { retryWhileHeld } from '../../model/held-files.js';
 import { giveToOwner, NO_LINKS, succeeds, unless } from './folder.js';
 import { draftPath, journalPath, latestGeneration, namesIn } from './names.js';
 
@@ -11,7 +11,8 @@ const ballotPath = (dir: string, generation: number) => join(dir, `ballot-${gene
  * wins. False if this one is known to have lost.
  */
 export function publishDraft(dir: string, id: string, generation: number): boolean {
-  const link = () => patiently(() => fs.linkSync(draftPath(dir, id), journalPath(dir, generation)));
+  const link = () =>
+    retryWhileHeld(() => fs.linkSync(draftPath(dir, id), journalPath(dir, generation)));
   const won = unless(NO_LINKS, () => succeeds(['EEXIST', 'ENOENT'], link));
   return won ?? unless(['ENOENT'], () => elect(dir, id, generation)) ?? false;
 }
@@ -27,7 +28,7 @@ function elect(dir: string, id: string, generation: number): boolean {
   giveToOwner(ballot);
   for (const candidate of fs.readFileSync(ballot, 'latin1').match(/^\w+$/gm) ?? []) {
     const rename = () => fs.renameSync(draftPath(dir, candidate), journalPath(dir, generation));
-    const won = patiently(() => {
+    const won = retryWhileHeld(() => {
       // Asked anew each time, since a draft that is gone may have become the journal.
       if (latestGeneration(dir) >= generation) return false;
       return succeeds(['ENOENT'], rename) || undefined;
