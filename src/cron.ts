@@ -10,7 +10,7 @@ import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
 import type { Trigger } from './model/run.js';
 import type { Run } from './model/run-view.js';
-import { snapshot } from './model/snapshot.js';
+import { snapshotTasks } from './model/snapshot.js';
 import type { Enqueued, EnqueueOptions, TaskInput } from './model/task-input.js';
 import type { Handlers, Options } from './options.js';
 import type { Origin } from './runtime/facade.js';
@@ -161,7 +161,7 @@ export class Cron<
     return this.inOrder(task, (api, given) => api.enqueue.one(given, how));
   }
 
-  /** Adds all of them or none, with one sync. */
+  /** Adds all of them or none, with one sync. Past the first 1,000, change none until it resolves. */
   async enqueueMany(
     tasks: readonly Shape.TaskFor<Named>[],
     how?: EnqueueOptions,
@@ -306,7 +306,7 @@ export class Cron<
   }
 
   private async onceOpen<Given, T>(given: Given, add: (api: Api, given: Given) => Promise<T>) {
-    const copy = snapshot(given);
+    const copy = snapshotTasks(given);
     const addCopy = (api: Api) => {
       this.early.delete(addCopy);
       return add(api, copy);

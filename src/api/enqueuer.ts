@@ -1,11 +1,13 @@
 import { withSubject } from '../definitions/checks.js';
 import { MAX_TASK_BYTES } from '../definitions/task-args.js';
 import { parseTask } from '../definitions/task-input.js';
+import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import type { Engine } from '../engine/engine.js';
 import { additionOf } from '../engine/tasks/records.js';
 import type { WaitTarget } from '../engine/waits.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
+import { COPIED_AT_ONCE } from '../model/snapshot.js';
 import { checkKeys } from '../model/spelling.js';
 import type { Enqueued, EnqueueOptions, TaskInput } from '../model/task-input.js';
 import type { Folders } from '../queue/folders.js';
@@ -23,6 +25,8 @@ export interface QueueSetup {
 /** Adds tasks, and waits for their results. */
 export class Enqueuer {
   private commits: CommitWatch | undefined;
+  /** Set while an `enqueueMany` is checking its tasks, which later calls must not overtake. */
+  private checking: Promise<void> | null = null;
 
   constructor(
     private readonly engine: Engine,
@@ -46,6 +50,7 @@ export class Enqueuer {
     // The wait is noted first, since the task may start before the store has confirmed it.
     const forgetWait = caller && engine.cycles.addTask(caller, { ...task, id });
     try {
+      if (this.checking) await this.checking;
       if (terms && folders?.holds(id)) await folders.recall([id]);
       const admission = await ((terms
         ? undefined
@@ -67,14 +72,29 @@ export class Enqueuer {
 
   async many(inputs: readonly TaskInput[], how: EnqueueOptions = {}): Promise<Enqueued[]> {
     if (!Array.isArray(inputs)) throw new TypeError('enqueueMany takes an array of tasks');
-    const additions = Array.from(inputs, (input, index) => {
+    const earlier = this.checking;
+    const checked = this.parseAll(Array.from(inputs)).finally(() => earlier);
+    const end = () => {
+      if (this.checking === checking) this.checking = null;
+    };
+    // It resolves only after the line below has passed the tasks on.
+    const checking: Promise<void> = checked.catch(() => {}).then(end);
+    this.checking = checking;
+    return this.addAll(await checked, how);
+  }
+
+  /** The first tasks are copied during the call. Visitors are served between the rest. */
+  private async parseAll(inputs: readonly TaskInput[]): Promise<Addition[]> {
+    const additions: Addition[] = [];
+    for (const [index, input] of inputs.entries()) {
+      if (index >= COPIED_AT_ONCE && index % 100 === 0) await yieldToRequests();
       try {
-        return this.parse(input, 'by enqueueMany');
+        additions.push(this.parse(input, 'by enqueueMany'));
       } catch (error) {
         throw withSubject(`Nothing was added, because of tasks[${index}]`, error);
       }
-    });
-    return this.addAll(additions, how);
+    }
+    return additions;
   }
 
   private parse(input: TaskInput, where: string): Addition {

@@ -28,6 +28,46 @@ test('enqueueMany adds all or none, in order, and says which were new', async (t
   );
 });
 
+for (const isOpen of [false, true]) {
+  test(`a long enqueueMany lets visitors in and no later task, ${isOpen ? 'in an open' : 'on a new'} cron`, async (t) => {
+    const cron = scratchSite(t).start({ execute: false });
+    if (isOpen) await cron.ready();
+    const COUNT = 20_000;
+    let turns = 0;
+    const timer = setInterval(() => turns++, 1);
+    t.after(() => clearInterval(timer));
+    const readIn = new Set();
+    const tasks = Array.from({ length: COUNT }, (_, index) => ({
+      handler: 'mail',
+      id: `bulk ${index}`,
+      get args() {
+        readIn.add(turns);
+        return index;
+      },
+    }));
+    const task = (id) => ({ handler: 'mail', id });
+    const calls = [
+      cron.enqueueMany(tasks),
+      cron.enqueue(task('one')),
+      cron.enqueueMany([...tasks.slice(0, 1500), task(7n)]).catch(({ message }) => message),
+      cron.enqueueMany([task('many')]),
+      cron.enqueue(task('last')),
+    ];
+    tasks[0].id = 'changed';
+    tasks.length = 0;
+    assert.match((await Promise.all(calls))[2], /Nothing was added, because of tasks\[1500\]/);
+    assert.ok(readIn.size > 3, `it was read in ${readIn.size} turns`);
+    const ids = async (query) => (await cron.tasks(query)).map(({ id }) => id);
+    assert.deepEqual(await ids({ limit: 1 }), ['bulk 0']);
+    assert.deepEqual(await ids({ offset: COUNT - 1 }), [
+      `bulk ${COUNT - 1}`,
+      'one',
+      'many',
+      'last',
+    ]);
+  });
+}
+
 test('a debounced task starts after a quiet time or its longest wait, with the latest args', async (t) => {
   const site = scratchSite(t);
   const seen = [];
