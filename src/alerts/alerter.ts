@@ -4,7 +4,7 @@ import type { Api } from '../api/api.js';
 import { packageName } from '../definitions/project.js';
 import type { Engine } from '../engine/engine.js';
 import { ALERT_TASK, type Alert } from '../model/alert.js';
-import { formatProblem, type Problem } from '../model/problem.js';
+import { FAILED_FOR_GOOD, formatProblem, type Problem } from '../model/problem.js';
 import type { Channels } from './channels.js';
 import { Outbox } from './outbox.js';
 import { type Message, planAlerts } from './plan.js';
@@ -56,8 +56,10 @@ export class Alerter {
   }
 
   /** The message is no part of it, since its figures change. Nor is the release's folder. */
-  private keyOf({ kind, jobId, file }: Problem): string {
-    const subject = jobId ?? (file && relative(this.engine.options.root, file));
+  private keyOf({ kind, jobId, file, message }: Problem): string {
+    // Failed tasks may stay for weeks, and must not hide that the queue keeps growing.
+    const topic = message.includes(FAILED_FOR_GOOD) ? FAILED_FOR_GOOD : undefined;
+    const subject = jobId ?? (file ? relative(this.engine.options.root, file) : topic);
     return createHash('sha256').update(`${kind} ${subject}`).digest('base64url').slice(0, 16);
   }
 

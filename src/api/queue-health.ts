@@ -1,7 +1,7 @@
 import type { Engine } from '../engine/engine.js';
-import { actionOfKind } from '../engine/tasks/records.js';
+import { actionOfKind, kindOfHandler } from '../engine/tasks/records.js';
 import { ALERT_TASK, isAlert } from '../model/alert.js';
-import type { Problem } from '../model/problem.js';
+import { FAILED_FOR_GOOD, type Problem } from '../model/problem.js';
 import type { RunRecord } from '../model/run.js';
 import { MINUTE } from '../schedule/civil.js';
 import type { Inspection } from '../store/contract.js';
@@ -24,15 +24,21 @@ export async function queueProblems(
   const open = delay.openTasks;
   const problems =
     waiting + open.length > 0 ? await waitingProblems(engine, inspection, delay) : [];
-  if (failed > 0) {
-    const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} failed for good. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry --all" or "visitcron queue cancel --state failed".`;
-    problems.push({ level: 'warning', kind: 'queue', message });
-  }
+  if (failed > 0) problems.push(await failedProblem(engine, failed));
   for (const { id, notes } of open.filter(({ startedAt }) => startedAt === 0)) {
     const message = `Task "${id}" ${overrunAdvice(notes?.error, 'task')}`;
     problems.push({ level: 'error', kind: 'failing', message });
   }
   return problems;
+}
+
+/** Their work is not done, so the owner has to be told. A failed alert must not raise another. */
+async function failedProblem({ store }: Engine, failed: number): Promise<Problem> {
+  const message = `${failed === 1 ? '1 task has' : `${failed} tasks have`} ${FAILED_FOR_GOOD}. Retry or cancel ${failed === 1 ? 'it' : 'them'} on the admin page, or with "visitcron queue retry --all" or "visitcron queue cancel --state failed".`;
+  const isOfSite = Object.entries(await store.tally()).some(
+    ([kind, tally]) => tally.failed > 0 && !kind.startsWith(kindOfHandler(ALERT_TASK)),
+  );
+  return { level: isOfSite ? 'error' : 'warning', kind: 'queue', message };
 }
 
 async function waitingProblems(

@@ -24,6 +24,9 @@ export interface Problem {
   jobId?: string;
 }
 
+/** In the message about failed tasks. Alerts tell that problem from the queue's others by it. */
+export const FAILED_FOR_GOOD = 'failed for good';
+
 /** One line: where, then what. */
 export function formatProblem({ file, line, message }: Problem): string {
   if (file === undefined) return message;

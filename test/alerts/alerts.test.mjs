@@ -62,6 +62,21 @@ test('a problem is told when it begins and when it ends, though each visit has a
   assert.deepEqual(shop.told(), ['ended failing']);
 });
 
+test('a task that has failed for good is told, until it is retried or cancelled', async (t) => {
+  const shop = shopSite(t, '@yearly');
+  const handlers = { mail: () => assert.fail('no server') };
+  const cron = shop.open({ handlers });
+  await cron.enqueue({ handler: 'mail', retries: 1 });
+  await cron.runDue();
+  assert.deepEqual([shop.told(), (await cron.health()).ok], [[], true]);
+  await shop.runAt(shop.now + MINUTE, cron);
+  assert.match(shop.alerts[0].text, /1 task has failed for good/);
+  assert.deepEqual([shop.told(), (await cron.health()).ok], [['began queue'], false]);
+  await cron.cancelTasks({ state: 'failed' });
+  await shop.runAt(shop.now + MINUTE, cron);
+  assert.deepEqual([shop.told(), (await cron.health()).ok], [['ended queue'], true]);
+});
+
 test('a job that was overdue only until this visit raises nothing', async (t) => {
   const shop = shopSite(t);
   shop.error = null;

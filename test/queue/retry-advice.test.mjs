@@ -52,6 +52,7 @@ test('a wait that is no duration is a failure, and a task put off for a day is r
       /Invalid wait of RetryLater/,
     );
   }
+  await cron.cancelTasks({ state: 'failed' });
   await cron.enqueue({ handler: 'busy', args: '5h', id: 'slow' });
   await cron.runDue();
   for (let tries = 0; tries < 5; tries++) {

@@ -40,7 +40,9 @@ export class TaskAccount {
       return task.state === 'failed';
     });
     const count = new RegExp(`^${failed.length} tasks? ha(s|ve) failed`);
-    const isNamed = problems.some(({ kind, message }) => kind === 'queue' && count.test(message));
+    const isNamed = problems.some(
+      ({ kind, level, message }) => kind === 'queue' && level === 'error' && count.test(message),
+    );
     assert.ok(isNamed || !failed.length, `task ${failed[0]} failed, and health is silent`);
   }
 }
