@@ -29,7 +29,7 @@ const PAUSED: Problem = {
 export interface ApiOptions extends QueueSetup {
   /** What was found when the store was opened. */
   openingProblems: readonly Problem[];
-  unusedDefinitions(): Promise<Problem[]>;
+  setupProblems(): Promise<Problem[]>;
   idleStops(): Problem[];
   alertChannels: readonly AlertChannel[];
   testAlert(): Promise<AlertTest[]>;
@@ -150,7 +150,7 @@ export class Api {
       ...options.openingProblems,
       ...(await this.formerStores.problems()),
       ...engine.options.definitions.problems,
-      ...(await options.unusedDefinitions()),
+      ...(await options.setupProblems()),
       ...(engine.poller.settings.paused ? [{ ...PAUSED }] : []),
       ...(await jobProblems(engine, this.list.all(), delay)),
       ...(await trafficProblems(engine, this.list)),

@@ -26,6 +26,7 @@ import { LiveRelease } from './live-release.js';
 import { misreadSchedules } from './misread-schedules.js';
 import type { Pending } from './pending.js';
 import { RunLog } from './run-log.js';
+import { secondStoreProblems } from './second-store.js';
 import { SelfWaits } from './self-waits.js';
 import { Shutdown } from './shutdown.js';
 import { labelStore } from './store-label.js';
@@ -123,7 +124,10 @@ export class Site {
       maxTaskBytes: options.queue?.maxTaskBytes,
       startsWork,
       openingProblems,
-      unusedDefinitions: async () => [
+      setupProblems: async () => [
+        ...(options.store || options.stateDir
+          ? []
+          : secondStoreProblems(store.location, this.release.site)),
         ...(await unusedDefinitions(engine, options, definitions.watched)),
         ...misreadSchedules(engine),
       ],

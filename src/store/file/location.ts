@@ -62,9 +62,18 @@ export function defaultStateDir(root: string): string {
 
 /** The stores of all sites that keep theirs in the same home folders as this one. */
 export function storesNear(root: string): string[] {
-  return homesOf(root).flatMap((home) =>
-    namesIn(home).flatMap((name) => (KEY.test(name) ? join(home, name) : [])),
-  );
+  return homesOf(root).flatMap(storesIn);
+}
+
+/** The stores of this user's processes that lack XDG_STATE_HOME. None if this one lacks it too. */
+export function storesWithoutXdg(): string[] {
+  const { XDG_STATE_HOME, HOME } = process.env;
+  const home = XDG_STATE_HOME && HOME && join(HOME, '.local/state/visitcron');
+  return home && allows(home, constants.R_OK) ? storesIn(home) : [];
+}
+
+function storesIn(home: string): string[] {
+  return namesIn(home).flatMap((name) => (KEY.test(name) ? join(home, name) : []));
 }
 
 /**
