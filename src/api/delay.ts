@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.js';
-import { MINUTE } from '../schedule/civil.js';
+import type { RunRecord } from '../model/run.js';
+import { DAY, MINUTE } from '../schedule/civil.js';
 import { durationInWords } from '../schedule/duration.js';
 import type { TaskRecord } from '../store/contract.js';
 
@@ -12,6 +13,10 @@ export const MORE_TRIGGERS =
   'Point an uptime pinger at the beacon route, set timer: true if the process stays alive, or have a system cron call "visitcron run --due".';
 
 export const roughly = (ms: number) => durationInWords(Math.round(ms / MINUTE) * MINUTE);
+
+export function isPutOffTooLong({ putOff, attempt, endedAt, scheduledAt }: RunRecord): boolean {
+  return !!putOff && attempt > 1 && endedAt - scheduledAt > DAY;
+}
 
 export function overrunAdvice(reason: string | null | undefined, subject: 'job' | 'task'): string {
   return `was told to stop (${reason}), but its code is still running, and holds the ${subject}. Have it heed its signal, or set isolate.`;

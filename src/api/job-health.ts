@@ -7,7 +7,7 @@ import { MAX_INTERRUPTIONS } from '../engine/outcome.js';
 import type { Problem } from '../model/problem.js';
 import { MINUTE } from '../schedule/civil.js';
 import type { JobRecord } from '../store/contract.js';
-import { type Delay, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
+import { type Delay, isPutOffTooLong, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
 import { slotText } from './slot-text.js';
 
 /** Visitors are served after this many jobs have been judged. */
@@ -63,10 +63,14 @@ function failing(entry: JobEntry, record: JobRecord): Finding | null {
       `was interrupted ${progress.crashes} times in a row: its process ended during the run. It waits longer after each. Make it shorter or lighter, or set isolate.`,
     ];
   }
+  // A run that asks for more time at every attempt never fails, so nothing else would tell of it.
+  if (enabled && progress.run && lastRun && isPutOffTooLong(lastRun))
+    return ['failing', `has been put off again and again for over a day: ${lastRun.error}`];
   if (failure === null) return null;
   if (progress.failedAt !== undefined && lastRun && lastRun.scheduledAt < progress.failedAt)
     return ['failing', `failed for its slot ${slotText(progress.failedAt, entry)}: ${failure}`];
-  const isLast = lastRun?.status === 'failed' || lastRun?.status === 'timedOut';
+  const isLast =
+    (lastRun?.status === 'failed' && !lastRun.putOff) || lastRun?.status === 'timedOut';
   return [
     'failing',
     `${isLast ? 'failed on its last run' : 'has not succeeded since this'}: ${failure}`,

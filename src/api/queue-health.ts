@@ -6,7 +6,7 @@ import type { RunRecord } from '../model/run.js';
 import { MINUTE } from '../schedule/civil.js';
 import type { Inspection } from '../store/contract.js';
 import { heldUntil } from '../store/limits.js';
-import { type Delay, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
+import { type Delay, isPutOffTooLong, OVERDUE_MS, overrunAdvice, roughly } from './delay.js';
 
 /** In a queue that is moving, tasks for an unknown handler may be another process's backlog. */
 const UNCLAIMED_MS = 60 * MINUTE;
@@ -105,7 +105,7 @@ async function waitingProblems(
 
 /** A task that asks for more time at every attempt never fails, so nothing else would tell of it. */
 async function putOffProblems({ store }: Engine, recent: readonly RunRecord[]): Promise<Problem[]> {
-  const run = recent.find((one) => one.putOff && one.endedAt - one.scheduledAt > STARVING_MS);
+  const run = recent.find(isPutOffTooLong);
   const [task] = run ? await store.tasks({ id: run.id, limit: 1 }) : [];
   if (!run || !task || task.state === 'failed' || task.attempt < run.attempt) return [];
   const message = `Task "${run.id}" has been put off again and again for over a day: ${run.error}`;

@@ -67,6 +67,26 @@ test('a wait that is no duration is a failure, and a task put off for a day is r
   assert.equal((await cron.health()).ok, true);
 });
 
+test('a job that is put off is healthy for a day, and keeps an earlier failure', async (t) => {
+  const site = scratchSite(t);
+  let error = new RetryLater('5h');
+  const run = () => Promise.reject(error);
+  const cron = site.start({ jobs: [{ id: 'sync', schedule: '@yearly', run }] });
+  const problems = async () => (await cron.health()).problems.map(({ message }) => message).join();
+  await cron.runNow('sync');
+  for (let tries = 0; tries < 5; tries++) {
+    assert.equal(await problems(), '');
+    await site.runAt(site.now + 5 * HOUR, cron);
+  }
+  assert.match(await problems(), /"sync" has been put off again and again/);
+
+  error = new Error('no database');
+  await site.runAt(site.now + 5 * HOUR, cron);
+  error = new RetryLater('5h');
+  await cron.runNow('sync');
+  assert.equal(await problems(), 'Job "sync" has not succeeded since this: no database');
+});
+
 test('a URL obeys Retry-After on 429 and 503, but not for ever', async (t) => {
   const site = scratchSite(t);
   const date = 'Mon, 05 Jan 2015 12:00:00 GMT';

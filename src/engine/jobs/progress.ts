@@ -175,7 +175,8 @@ export function finish(
   const again = retryIn !== null && !run.cancelling;
   const isSlot = run.trigger !== 'manual';
   const succeeded = status === 'succeeded';
-  const wentWrong = hasFailed(outcome.run) || (status === 'interrupted' && !again);
+  const isPutOff = again && !!outcome.run.putOff;
+  const wentWrong = (hasFailed(outcome.run) && !isPutOff) || (status === 'interrupted' && !again);
 
   const progress = copyOf(before);
   const crashes = outcome.hasAdvanced ? 0 : (before.crashes ?? 0);
