@@ -51,10 +51,7 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
   const bridge = new StepBridge(call, (message) => node.sendJson(message));
   const closeBridge = () => bridge.close();
   node.exited.then(closeBridge, closeBridge);
-  await node.request(work, run, {
-    receive: (message) => bridge.receive(message),
-    end: (hasFailed) => bridge.isUsed && call.steps.finish(hasFailed),
-  });
+  await node.request(work, run, bridge);
   node.endInput();
 
   // The module's own exit listeners could keep the process from ending.

@@ -23,8 +23,8 @@ const decodeFrame = (text: string): unknown => JSON.parse(Buffer.from(text, 'bas
 /** For a program that sends messages while it works. */
 interface MessageReceiver {
   receive(message: never): void;
-  /** Awaited once the program has given its result. */
-  end(hasFailed: boolean): unknown;
+  /** Awaited once the program has given its result. It may give a failure that came later. */
+  end(hasFailed: boolean): Promise<Failure>;
 }
 
 /** It has the child's stack, or none: the frames of this process would say nothing. */
@@ -75,9 +75,10 @@ export class NodeChild extends Child {
         };
         this.sendJson({ ...work, delimiter });
       });
-      await receiver?.end(failure !== null);
+      const lateFailure = await receiver?.end(failure !== null);
       run.signal.throwIfAborted();
-      if (failure !== null) throw errorOf(failure);
+      const first = failure ?? lateFailure;
+      if (first) throw errorOf(first);
     }).finally(() => {
       this.#onText = null;
       this.#onEnd = null;

@@ -2,6 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { deserialize, serialize } from 'node:v8';
 import type { ActionCall } from '../model/action.js';
 import type { StepContext } from '../model/step.js';
+import type { Failure } from './in-child/printer.js';
 import type { Packed, ToChild, ToSite } from './in-child/steps.js';
 
 /** Stands for what a step's function has thrown, which stays in the child. */
@@ -19,7 +20,9 @@ interface RemoteStep extends Pick<StepContext, 'checkpoint'> {
 /** Makes the step calls and enqueues of an isolated module on its run, as if its code were in this process. */
 export class StepBridge {
   /** The module has called `step` or `sleep`. */
-  isUsed = false;
+  private isUsed = false;
+  private hasRejected = false;
+  private onEnded: ((failure: Failure) => void) | undefined;
   private readonly steps = new Map<number, RemoteStep>();
   private readonly outermost = new AsyncResource('visitcron.run');
   private isClosed = false;
@@ -29,10 +32,11 @@ export class StepBridge {
 
   constructor(
     private readonly call: ActionCall,
-    private readonly write: (message: ToChild) => void,
+    private readonly write: (message: ToChild | { type: 'end' }) => void,
   ) {}
 
   receive(message: ToSite): void {
+    if (message.type === 'ended') return void this.onEnded?.(message.failure);
     const { run } = this.call;
     if (message.progress) run.progress(message.progress.done, message.progress.total);
     if (message.type === 'idle' && message.received === this.sent) this.release();
@@ -70,6 +74,7 @@ export class StepBridge {
       (value) => this.send({ type: 'resolve', id, value }),
       (thrown: Error) => {
         const { name, message } = thrown;
+        this.hasRejected = true;
         this.send({
           type: 'reject',
           id,
@@ -79,9 +84,20 @@ export class StepBridge {
     );
   }
 
+  /** Waits for the steps that outlast the handler. Gives the failure of one that nothing awaited. */
+  async end(hasFailed: boolean): Promise<Failure> {
+    if (this.isUsed) await this.call.steps.finish(hasFailed);
+    if (hasFailed || !this.hasRejected || this.isClosed) return null;
+    return new Promise((resolve) => {
+      this.onEnded = resolve;
+      this.write({ type: 'end' });
+    });
+  }
+
   /** The child has gone, and with it every step that was at work. */
   close(): void {
     this.isClosed = true;
+    this.onEnded?.(null);
     this.release();
     for (const step of this.steps.values()) step.reject(THROWN_IN_CHILD);
   }

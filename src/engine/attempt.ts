@@ -163,7 +163,13 @@ export class Attempt implements StepAttempt {
 
   private settle(status: RunStatus, thrown?: unknown): void {
     const finishing = this.finishSteps(status === 'failed');
-    if (finishing) void finishing.then(() => this.codeEnded(status, thrown));
+    if (finishing) void finishing.then(() => this.stepsEnded(status, thrown));
+    else this.codeEnded(status, thrown);
+  }
+
+  private stepsEnded(status: RunStatus, thrown: unknown): void {
+    const missed = status === 'succeeded' && this.usedSteps?.calls.missedError;
+    if (missed) this.codeEnded('failed', missed);
     else this.codeEnded(status, thrown);
   }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { RunRecord } from '../model/run.js';
-import { tolerateUnhandled } from './unhandled.js';
+import { RejectionGuard } from './unhandled.js';
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 500;
@@ -51,7 +51,9 @@ export class Waits {
     const { signal } = target;
     const abort = () => {
       // The run's code may not be awaiting this yet.
-      tolerateUnhandled(signal?.reason)();
+      const guard = new RejectionGuard();
+      guard.ignore(signal?.reason);
+      guard.end();
       wait.reject(signal?.reason);
     };
     if (signal?.aborted) abort();

@@ -6,7 +6,7 @@ import { describeThrown } from '../../model/thrown.js';
 import { findHandler } from '../find-handler.js';
 import { COMPILE_HELPERS, compileFile } from './compile.js';
 import { type ChildRequest, type Failure, openPrinter } from './printer.js';
-import { relaySteps } from './steps.js';
+import { relaySteps, type ToChild } from './steps.js';
 import type { Compiler } from './transpile.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
@@ -66,7 +66,15 @@ export function serveModule(helpers: typeof MODULE_HELPERS): void {
       helpers.progressOf,
       helpers.MAX_SAVE_BYTES,
     );
-    input.on('line', (answer: string) => steps.receive(JSON.parse(answer)));
+    let uncaught: Failure = null;
+    process.on('uncaughtException', (error) => {
+      uncaught ??= helpers.describeThrown(error);
+    });
+    input.on('line', (text: string) => {
+      const message: ToChild | { type: 'end' } = JSON.parse(text);
+      if (message.type !== 'end') steps.receive(message);
+      else setImmediate(() => steps.send({ type: 'ended', failure: uncaught }));
+    });
     const context = Object.assign(run, steps.calls, {
       scheduledAt: new Date(scheduledAt),
       previousAt: previousAt === null ? null : new Date(previousAt),
@@ -105,8 +113,10 @@ export function serveModule(helpers: typeof MODULE_HELPERS): void {
         .then((namespace) => helpers.findHandler(namespace, file, helpers.whyUncallable)(context))
         .then(resolve, reject);
     }).then(() => null, helpers.describeThrown);
+    // Node tells of an unhandled rejection only at the end of the turn.
+    await new Promise(setImmediate);
     steps.flush();
-    printer.printResult(delimiter, failure);
+    printer.printResult(delimiter, failure ?? uncaught);
     // Steps that are still at work go on, until the site's process ends this one's input.
     if (steps.isOpen()) input.on('close', () => process.exit());
     else process.exit();

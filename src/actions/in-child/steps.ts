@@ -2,6 +2,7 @@ import type { Enqueue } from '../../model/action.js';
 import type { copyJson } from '../../model/json.js';
 import type { Progress, progressOf, StepCalls } from '../../model/step.js';
 import type { EnqueueOptions, TaskInput } from '../../model/task-input.js';
+import type { Failure } from './printer.js';
 
 // These functions are sent to a child process as text, so they must stand alone: see standalone.ts.
 
@@ -23,6 +24,8 @@ export type ToSite = { progress?: Progress } & (
   | { type: 'progress' }
   /** The module has acted on `received` messages, and has no call to make. Sent only during a sleep. */
   | { type: 'idle'; received: number }
+  /** Answers `end`, with the error that the module has left uncaught since its handler returned. */
+  | { type: 'ended'; failure: Failure }
 );
 
 export type ToChild =

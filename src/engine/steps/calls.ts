@@ -1,6 +1,6 @@
 import type { SuspendedBy } from '../../model/step.js';
 import { MAX_DELAY } from '../../model/time.js';
-import { tolerateUnhandled } from '../unhandled.js';
+import { RejectionGuard } from '../unhandled.js';
 import type { StepAttempt, StepWorker } from './contract.js';
 import { Suspension } from './suspension.js';
 
@@ -31,13 +31,21 @@ export class Calls {
   private finished: (() => void)[] | null = null;
   /** What the handler has left open, while a middleware goes on. Nobody waits for these. */
   private left: ReadonlySet<Call> | undefined;
-  /** For each reason that has been thrown into the code, what stops ignoring it as unhandled. */
-  private readonly thrown = new Map<Error, () => void>();
+  /** The reasons to stop that have been thrown into the code. */
+  private readonly thrown = new Set<Error>();
+  /** Made when a call first rejects. */
+  private guard: RejectionGuard | undefined;
+  private isReleased = false;
 
   constructor(
     private readonly attempt: StepAttempt,
     private readonly worker: StepWorker,
   ) {}
+
+  /** The error of a call that nothing has awaited, as in `rows.forEach(async …)`. */
+  get missedError(): object | undefined {
+    return this.guard?.missed;
+  }
 
   /** Runs `work` as one call, and gives the promise for the run's code. */
   make<T>(parent: Call | undefined, work: (call: Call) => Promise<T>): Promise<T> {
@@ -52,6 +60,7 @@ export class Calls {
       (error) => {
         this.close(call);
         if (this.thrown.has(error)) promise.catch(ignore);
+        else if (Object(error) === error) this.guarded()?.expect(error);
         throw error;
       },
     );
@@ -89,7 +98,8 @@ export class Calls {
 
   /** Call with each reason that is about to be thrown into the run's code. */
   toThrow(reason: Error): Error {
-    if (!this.thrown.has(reason)) this.thrown.set(reason, tolerateUnhandled(reason));
+    this.thrown.add(reason);
+    this.guarded()?.ignore(reason);
     return reason;
   }
 
@@ -116,7 +126,9 @@ export class Calls {
   finish(hasFailed: boolean): Promise<void> | undefined {
     if (hasFailed) this.pendingStop ??= new Error('The run has failed elsewhere');
     this.finished ??= [];
-    if (this.open.size === 0 && !(this.pendingStop instanceof Suspension)) return undefined;
+    // Node tells of an unhandled rejection only at the end of the turn.
+    const mayMiss = this.guard !== undefined;
+    if (this.open.size === 0 && !mayMiss && !(this.pendingStop instanceof Suspension)) return;
     this.reviewSoon();
     return new Promise((resolve) => this.finished?.push(resolve));
   }
@@ -124,10 +136,13 @@ export class Calls {
   /** Call when the attempt's code is over. */
   release(): void {
     clearTimeout(this.sleepTimer);
-    for (const [reason, end] of this.thrown) {
-      end();
-      this.thrown.set(reason, ignore);
-    }
+    if (!this.isReleased) this.guard?.end();
+    this.isReleased = true;
+  }
+
+  private guarded(): RejectionGuard | undefined {
+    if (!this.isReleased) this.guard ??= new RejectionGuard();
+    return this.guard;
   }
 
   private setWait(call: Call, wait: Call['wait']): void {
