@@ -1,3 +1,4 @@
+import { checkRecord, isRecord, notThat } from './model/record.js';
 import { isHandler } from './model/handler.js';
 import { checkKeys } from './model/spelling.js';
 import type { Options } from './options.js';
@@ -7,8 +8,6 @@ type Rules = Record<string, Rule>;
 
 const isText = (value: unknown) => typeof value === 'string' && value !== '';
 const isTexts = (value: unknown) => Array.isArray(value) && value.every(isText);
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isFunction = (value: unknown) => typeof value === 'function';
 const having = (method: string) => (value: unknown) => isFunction(Object(value)[method]);
 
@@ -92,8 +91,8 @@ const LIMIT: Rule = [
 ];
 
 export function checkOptions(options: unknown): void {
-  if (!isRecord(options)) throw new TypeError('createCron takes an object of options');
-  check(options, RULES, '');
+  checkRecord(options, 'createCron takes an object of options');
+  check(options as Record<string, unknown>, RULES, '');
   const { store, stateDir, queue, limits, handlers = {} } = options as Options;
   if (limits) checkLimits(limits, Object.keys(handlers));
   if (store && queue?.sizeLimit && !queue.pickupDir && !stateDir) {
@@ -120,7 +119,10 @@ function check(values: Record<string, unknown>, rules: Rules, prefix: string): v
     const value = values[name];
     const rule = rules[name] as Rule;
     if (value === undefined) continue;
-    if (!rule[1](value)) throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}`);
+    if (!rule[1](value)) {
+      const given = Array.isArray(value) ? '' : notThat(value);
+      throw new TypeError(`The option "${prefix}${name}" must be ${rule[0]}${given}`);
+    }
     if (rule[2] && isRecord(value)) check(value, rule[2], `${prefix}${name}.`);
   }
 }

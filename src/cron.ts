@@ -1,3 +1,4 @@
+import { checkRecord, notThat } from './model/record.js';
 import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
@@ -18,6 +19,8 @@ import type { Runtime } from './runtime/runtime.js';
 import type { Duration } from './schedule/types.js';
 
 const cannotStart = (error: unknown) => `Nothing can start for now: ${messageOf(error)}`;
+const wrongOptions = (how: unknown) =>
+  new TypeError(`The options for adding tasks are { transaction }${notThat(how)}`);
 
 /**
  * A site's jobs and tasks. This file is loaded before the site can answer, so it only forwards:
@@ -130,6 +133,7 @@ export class Cron<
 
   /** Runs the job's failed slots again, in order. With `wait: false` it only asks for that. */
   async retryFailed(id: string, how: { wait?: boolean } = {}): Promise<void> {
+    checkRecord(how, 'retryFailed takes its options as an object');
     return this.call((api) => api.jobRuns.retryFailed(id, how.wait ?? true));
   }
 
@@ -158,6 +162,7 @@ export class Cron<
   /** Resolves once the task is on disk, or written in the transaction. */
   enqueue(task: Shape.TaskFor<Named>, how?: EnqueueOptions): Promise<Enqueued>;
   enqueue(task: TaskInput, how?: EnqueueOptions): Promise<{ id: string }> {
+    if (notThat(how)) return Promise.reject(wrongOptions(how));
     return this.inOrder(task, (api, given) => api.enqueue.one(given, how));
   }
 
@@ -166,6 +171,8 @@ export class Cron<
     tasks: readonly Shape.TaskFor<Named>[],
     how?: EnqueueOptions,
   ): Promise<Enqueued[]> {
+    if (notThat(how)) throw wrongOptions(how);
+    if (!Array.isArray(tasks)) throw new TypeError(`enqueueMany takes an array of tasks${notThat(tasks)}`);
     return this.inOrder(tasks, (api, given) => api.enqueue.many(given, how));
   }
 
@@ -220,6 +227,7 @@ export class Cron<
 
   /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
   async status(how: { countsMaxAge?: number } = {}): Promise<Shape.Status> {
+    checkRecord(how, 'status takes its options as an object');
     return this.call((api) => api.status(how.countsMaxAge ?? 0));
   }
 
@@ -269,7 +277,10 @@ export class Cron<
    * Stops claiming, waits for runs to end or to reach a save, and releases everything. Runs that
    * outlast `timeout` are aborted.
    */
-  async close({ timeout }: { timeout?: Duration } = {}): Promise<void> {
+  async close(how: { timeout?: Duration } = {}): Promise<void> {
+    // As a listener, it is given a signal's name or an exit code.
+    if (notThat(how)) checkRecord(how, 'close takes its options as an object');
+    const { timeout } = how;
     if (!this.isReplaced) return this.withRuntime((runtime) => runtime.close(timeout));
   }
 

@@ -1,13 +1,12 @@
 // Checks of the arguments of a cron's methods. `method` is the name by which the caller knows it.
+import { checkRecord } from '../model/record.js';
 import { checkKeys } from '../model/spelling.js';
 
 /** A mistyped option would otherwise be ignored. */
 export function checkOptions(method: string, options: unknown, names: readonly string[]): void {
-  if (Object.prototype.toString.call(options) !== '[object Object]') {
-    throw new TypeError(`${method} takes its options as an object: { ${names.join(', ')} }`);
-  }
+  checkRecord(options, `${method} takes its options as an object: { ${names.join(', ')} }`);
   checkKeys(
-    options as object,
+    options,
     names,
     (key, hint) => new TypeError(`${method} has no option "${key}".${hint}`),
   );

@@ -1,3 +1,4 @@
+import { checkRecord } from '../model/record.js';
 import { dirname, resolve } from 'node:path';
 import { loadDefinitions } from '../definitions/load.js';
 import { projectOptions } from '../definitions/project-options.js';
@@ -36,9 +37,11 @@ export async function checkDefinitions(
   what: string | Pick<Options, 'definitions' | 'packages' | 'jobs'>,
   how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
 ): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
+  checkRecord(how, 'checkDefinitions takes its options as an object');
   const { from = new Date(), count, handlers, findCode } = how;
   const timezone = checkZone(how.timezone ?? hostZone());
   const isPath = typeof what === 'string';
+  if (!isPath) checkRecord(what, 'checkDefinitions takes a path or an object of options');
   const { root, ...named } = projectOptions({
     ...(isPath ? { definitions: resolve(what) } : what),
     root: resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.')),

@@ -1,3 +1,4 @@
+import { checkRecord } from '../model/record.js';
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { checkIsolated } from '../definitions/action.js';
@@ -151,7 +152,7 @@ export class JobControl {
 }
 
 function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persist: boolean } {
-  if (typeof input !== 'object' || input === null) throw new TypeError('schedule takes a job');
+  checkRecord(input, 'schedule takes a job');
   const { persist = true, id = `event-${randomBytes(5).toString('hex')}`, ...rest } = input;
   const schedule = input.schedule ?? { at: new Date(engine.now()) };
   const job = parseJob({ ...rest, id, schedule }, engine.options.root);

@@ -1,3 +1,4 @@
+import { checkRecord } from '../model/record.js';
 import { types } from 'node:util';
 import { compileSchedule } from '../schedule/compile.js';
 import { describeSchedule } from '../schedule/describe.js';
@@ -38,6 +39,7 @@ export function previewSchedule(given: ScheduleSpec, preview: Preview = {}): Sch
 
 /** The slots strictly after `from`. */
 export function nextSlots(spec: ScheduleSpec, preview: Preview = {}): Date[] {
+  checkRecord(preview, 'A preview takes its options as an object');
   const { timezone = hostZone(), from = new Date(), count = 5 } = preview;
   if (!types.isDate(from) || Number.isNaN(from.getTime()))
     throw new TypeError('"from" must be a valid Date');

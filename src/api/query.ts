@@ -1,3 +1,5 @@
+import { isPlain } from '../definitions/checks.js';
+import { checkRecord } from '../model/record.js';
 import { types } from 'node:util';
 import { RUN_STATUSES } from '../model/run.js';
 import { checkKeys } from '../model/spelling.js';
@@ -33,7 +35,7 @@ export function checkFilterValues<Filter extends object>(
   filter: Filter,
   names: readonly string[],
 ): Filter {
-  if (typeof filter !== 'object' || filter === null) throw new TypeError('A query is an object');
+  checkRecord(filter, 'A query is an object');
   checkKeys(filter, names, unknownFilter);
   for (const [name, value] of Object.entries(filter))
     if (value !== undefined) checkValue(name, value);
@@ -58,8 +60,10 @@ export function checkFilterForChange<Filter extends object>(
   names: readonly string[],
   caller: string,
 ): Filter {
-  if (typeof filter !== 'object' || filter === null)
-    throw new TypeError(`${caller} takes a filter by ${names.join(', ')}, or {} for all`);
+  const expected = `${caller} takes a filter by ${names.join(', ')}, or {} for all`;
+  checkRecord(filter, expected);
+  // An instance of a class may keep its content where no filter is looked for.
+  if (!isPlain(filter) && names.every((name) => !(name in filter))) throw new TypeError(expected);
   checkFilterValues(filter, names);
   const [unset] = Object.entries(filter).find(([, value]) => value === undefined) ?? [];
   if (unset)

@@ -1,3 +1,4 @@
+import { isRecord, notThat } from '../model/record.js';
 import { messageOf } from '../model/problem.js';
 import { checkKeys } from '../model/spelling.js';
 import { ScheduleError, show } from '../schedule/error.js';
@@ -63,11 +64,11 @@ export function isPlain(value: unknown): value is RawInput {
 }
 
 export function withKnownKeys(input: unknown, keys: readonly string[]): RawInput {
-  if (typeof input !== 'object' || input === null || Array.isArray(input)) {
-    throw new FieldError('', `expected an object, not ${kindOf(input)}.`);
+  if (!isRecord(input)) {
+    throw new FieldError('', `expected an object${notThat(input) || `, not ${kindOf(input)}`}.`);
   }
   checkKeys(input, keys, (key, hint) => new FieldError(key, `unknown key ${show(key)}.${hint}`));
-  return input as RawInput;
+  return input;
 }
 
 export function text(value: unknown, field: string): string {

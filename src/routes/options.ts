@@ -1,11 +1,10 @@
+import { checkRecord } from '../model/record.js';
 import { checkKeys } from '../model/spelling.js';
 import { parseDuration } from '../schedule/duration.js';
 
 /** Throws for an unknown or mistyped option. `types` gives what `typeof` may say of each. */
 export function checkOptions(caller: string, options: object, types: Record<string, string[]>) {
-  if (typeof options !== 'object' || options === null) {
-    throw new TypeError(`The options of ${caller} must be an object`);
-  }
+  checkRecord(options, `The options of ${caller} must be an object`);
   const known = Object.keys(types);
   checkKeys(options, known, (key, hint) => {
     const advice = hint || ` The options are ${known.join(', ')}`;

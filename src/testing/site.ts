@@ -1,3 +1,4 @@
+import { checkRecord } from '../model/record.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -22,8 +23,7 @@ export type Moment = Date | number | string;
 
 /** An option that was ignored would let a test pass without doing what it says. */
 function checkCall(call: string, how: object, known: readonly string[], example: string): void {
-  if (typeof how !== 'object' || how === null || how instanceof Date)
-    throw new TypeError(`${call} takes an object as its second argument, such as ${example}`);
+  checkRecord(how, `${call} takes an object as its second argument, such as ${example}`);
   checkKeys(how, known, (key, hint) => new TypeError(`${call} has no option "${key}".${hint}`));
 }
 

@@ -1,3 +1,4 @@
+import { checkRecord } from '../../model/record.js';
 import { checkKeys } from '../../model/spelling.js';
 import type { Store } from '../contract.js';
 import type { Backend } from './hot-paths.js';
@@ -9,6 +10,7 @@ export function sqlStore(
   options: SqlStoreOptions,
   load: () => Promise<Backend>,
 ): Store {
+  checkRecord(options, `${name} takes its options as an object`);
   const { prefix = 'visitcron_', schema, timeout = 15_000 } = options;
   const unknown = (key: string, hint: string) =>
     new TypeError(
