@@ -1,5 +1,5 @@
-import { checkRecord, isRecord, notThat } from './model/record.js';
 import { isHandler } from './model/handler.js';
+import { checkRecord, isRecord, notThat } from './model/record.js';
 import { checkKeys } from './model/spelling.js';
 import type { Options } from './options.js';
 

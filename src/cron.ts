@@ -1,4 +1,3 @@
-import { checkRecord, notThat } from './model/record.js';
 import { EventEmitter } from 'node:events';
 import type { Api } from './api/api.js';
 import type * as Shape from './api/types.js';
@@ -9,6 +8,7 @@ import type { Middleware } from './model/action.js';
 import type { EditInput, ScheduleInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
+import { checkRecord, notThat } from './model/record.js';
 import type { Trigger } from './model/run.js';
 import type { Run } from './model/run-view.js';
 import { snapshotTasks } from './model/snapshot.js';
@@ -172,7 +172,8 @@ export class Cron<
     how?: EnqueueOptions,
   ): Promise<Enqueued[]> {
     if (notThat(how)) throw wrongOptions(how);
-    if (!Array.isArray(tasks)) throw new TypeError(`enqueueMany takes an array of tasks${notThat(tasks)}`);
+    if (!Array.isArray(tasks))
+      throw new TypeError(`enqueueMany takes an array of tasks${notThat(tasks)}`);
     return this.inOrder(tasks, (api, given) => api.enqueue.many(given, how));
   }
 

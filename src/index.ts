@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
 import { checkOptions } from './check-options.js';
 import { Cron } from './cron.js';
 import { bundledRoot } from './definitions/bundled-root.js';
+import { resolvePath } from './model/home.js';
 import type { Handlers, Options } from './options.js';
 import type { Origin } from './runtime/facade.js';
 
@@ -42,7 +42,7 @@ export function createCron<Context = unknown, Named extends Handlers<Context> = 
     origin = { madeAt: performance.now(), stack: '' };
     Error.captureStackTrace(origin, createCron);
   }
-  return new Cron({ ...all, root: resolve(root) }, origin);
+  return new Cron({ ...all, root: resolvePath(root) }, origin);
 }
 
 /** Sets options for every cron made after it. A tool calls it before it imports a site's config. */

@@ -17,13 +17,23 @@ export {
 /** @internal */
 export { PACKAGE_SOURCE } from './definitions/bundle.js';
 /** @internal */
+export { expandDataFolder } from './definitions/data-folder.js';
+/** @internal */
 export type { Field } from './definitions/field-row.js';
 /** @internal */
 export { FIELDS, PRIORITY_LABELS } from './definitions/field-table.js';
 /** @internal */
+export { parseJsonText } from './definitions/json-text.js';
+/** @internal */
 export { OUTPUT_FOLDERS, SOURCE_FOLDERS } from './definitions/module-versions.js';
 /** @internal */
+export { isInside } from './definitions/paths.js';
+/** @internal */
 export { projectOf, upward } from './definitions/project.js';
+/** @internal */
+export { findTsconfig } from './definitions/tsconfig.js';
+/** @internal */
+export { resolvePath } from './model/home.js';
 export { formatProblem } from './model/problem.js';
 export { FAILURES } from './model/run.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
@@ -33,6 +43,7 @@ export { formatDuration, parseDuration } from './schedule/duration.js';
 export { hostZone, hostZoneWarning } from './schedule/host-zone.js';
 export { parseScheduleText } from './schedule/spec.js';
 export { checkZone } from './schedule/zone.js';
-export { defaultStateDir, hasStore, stateDirOf } from './store/file/location.js';
+export { defaultStateDir, hasStore } from './store/file/location.js';
+export { resolveStateDir as stateDirOf } from './store/file/state-dir.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';

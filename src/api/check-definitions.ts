@@ -1,9 +1,10 @@
-import { checkRecord } from '../model/record.js';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { loadDefinitions } from '../definitions/load.js';
 import { projectOptions } from '../definitions/project-options.js';
+import { resolvePath } from '../model/home.js';
 import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
+import { checkRecord } from '../model/record.js';
 import type { Options } from '../options.js';
 import { notesOn } from '../schedule/dialects/notes.js';
 import { hostZone } from '../schedule/host-zone.js';
@@ -43,8 +44,8 @@ export async function checkDefinitions(
   const isPath = typeof what === 'string';
   if (!isPath) checkRecord(what, 'checkDefinitions takes a path or an object of options');
   const { root, ...named } = projectOptions({
-    ...(isPath ? { definitions: resolve(what) } : what),
-    root: resolve(how.root ?? (isPath ? dirname(resolve(what)) : '.')),
+    ...(isPath ? { definitions: resolvePath(what) } : what),
+    root: resolvePath(how.root ?? (isPath ? dirname(resolvePath(what)) : '.')),
   });
   const context = { root, handlers, findCode, timezone, seed: siteKey(root), now: from.getTime() };
   const { jobs, problems } = await loadDefinitions({ ...named, ...context });

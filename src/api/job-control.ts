@@ -1,4 +1,3 @@
-import { checkRecord } from '../model/record.js';
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { checkIsolated } from '../definitions/action.js';
@@ -11,6 +10,7 @@ import { declare, install, type JobState, removal, reviseJob } from '../engine/j
 import type { EditInput, ScheduleInput } from '../model/inputs.js';
 import type { Job } from '../model/job.js';
 import { messageOf } from '../model/problem.js';
+import { checkRecord } from '../model/record.js';
 import { refusal } from '../model/refusal.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobSetup, Memo } from '../store/job-state.js';

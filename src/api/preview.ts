@@ -1,5 +1,5 @@
-import { checkRecord } from '../model/record.js';
 import { types } from 'node:util';
+import { checkRecord } from '../model/record.js';
 import { compileSchedule } from '../schedule/compile.js';
 import { describeSchedule } from '../schedule/describe.js';
 import { acceptSchedule } from '../schedule/dialects/foreign.js';

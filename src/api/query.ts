@@ -1,6 +1,6 @@
+import { types } from 'node:util';
 import { isPlain } from '../definitions/checks.js';
 import { checkRecord } from '../model/record.js';
-import { types } from 'node:util';
 import { RUN_STATUSES } from '../model/run.js';
 import { checkKeys } from '../model/spelling.js';
 import type { Paging } from './types.js';

@@ -1,9 +1,15 @@
 // The flags that the table of fields gives to `schedule`, `edit` and `queue add`.
+
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { parseJsonText } from '../internal.js';
-import { FIELDS, type Field, parseMoment, parseScheduleText } from '../tools.js';
+import {
+  FIELDS,
+  type Field,
+  parseJsonText,
+  parseMoment,
+  parseScheduleText,
+  resolvePath,
+} from '../tools.js';
 import { decodeText } from './decode.js';
 import { path, repeated, wholeNumber } from './flags.js';
 
@@ -49,7 +55,7 @@ const isNone = (field: Field, text: unknown) =>
 /** What names no file is left as it is, for the cron to drop or refuse. */
 function absoluteCapture(text: string): string {
   const [, arrows = '>', file = ''] = /^(>>?)?\s*(.*)$/s.exec(text.trim()) ?? [];
-  return /^(nul)?$|^>|\/$/i.test(file) ? text : arrows + resolve(file);
+  return /^(nul)?$|^>|\/$/i.test(file) ? text : arrows + resolvePath(file);
 }
 
 /** The flags as the cron's methods take them, which then check them. */

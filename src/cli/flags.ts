@@ -1,6 +1,7 @@
 // Flags that several commands share, and the functions that read a flag's text.
-import { resolve } from 'node:path';
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { expandDataFolder, resolvePath } from '../tools.js';
 
 const MAX_SLOTS = 100_000;
 /** The types of task other than `handler`, which has a flag of its own. */
@@ -9,8 +10,10 @@ const TASK_TYPES = ['url', 'command', 'script', 'module'];
 /** Paths are made absolute as they are read, since the process then moves to the site's folder. */
 export function path(text: string): string {
   if (text === '') throw new InvalidArgumentError('Give a path.');
-  return resolve(text);
+  return resolvePath(text);
 }
+
+export const storeFolder = (text: string): string => path(expandDataFolder(text, process.cwd()));
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text.trim())) throw new InvalidArgumentError('Give a whole number.');

@@ -17,7 +17,15 @@ import { run, work } from './commands/run.js';
 import * as store from './commands/store.js';
 import { CommandContext } from './context.js';
 import { fieldFlags, JOB_FLAGS, TASK_FLAGS } from './field-flags.js';
-import { choice, filterFlags, pageFlags, path, previewFlags, repeated } from './flags.js';
+import {
+  choice,
+  filterFlags,
+  pageFlags,
+  path,
+  previewFlags,
+  repeated,
+  storeFolder,
+} from './flags.js';
 import { STDIN } from './task-file.js';
 import type { Terminal } from './terminal.js';
 
@@ -54,7 +62,7 @@ export function buildProgram(terminal: Terminal): Command {
     .option('--json', 'answer in JSON, also on failure')
     .option('--root <folder>', 'the site’s folder (default: search upward)', path)
     .option('--config <file>', 'the module whose default export is the site’s cron', path)
-    .option('--state-dir <folder>', 'the file store’s folder, if no config names one', path)
+    .option('--state-dir <folder>', 'the file store’s folder, if no config names one', storeFolder)
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
     .exitOverride();

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Store } from '../index.js';
 import type { MysqlPool } from '../mysql.js';
 import type { PostgresPool } from '../postgres.js';
-import { fileStore } from '../tools.js';
+import { fileStore, resolvePath } from '../tools.js';
 
 export interface NamedStore {
   store: Store;
@@ -35,7 +35,7 @@ export async function storeAt(
   const scheme = /^\s*([a-z][\w+.-]+):/i.exec(text)?.[1]?.toLowerCase();
   if (scheme === undefined && text !== '' && !text.includes('://')) {
     if (option) throw new Error(`${flag}-${option} is for a database, not a folder.`);
-    return inFolder(resolve(text));
+    return inFolder(resolvePath(text));
   }
   const isPostgres = scheme === 'postgres' || scheme === 'postgresql';
   if (!(isPostgres || scheme === 'mysql' || scheme === 'mariadb') || !text.includes('://')) {

@@ -1,7 +1,7 @@
 // Reads many tasks from JSON lines or a JSON array, and keeps the line on which each starts.
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { parseJsonText } from '../internal.js';
+import { parseJsonText } from '../tools.js';
 import { decodeText } from './decode.js';
 
 export const STDIN = '-';

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import type { Bundle, BundledFile } from '../model/bundle.js';
+import { resolvePath } from '../model/home.js';
 import type { Problem } from '../model/problem.js';
 import type { Owner } from './parsed-file.js';
 
@@ -15,7 +16,7 @@ export interface LoadedFile {
 export const PACKAGE_SOURCE = 'package:';
 
 export const bundlePath = (root: string, path: string): string =>
-  relative(root, resolve(root, path)).split(sep).join('/') || '.';
+  relative(root, resolvePath(path, root)).split(sep).join('/') || '.';
 
 /** Reads the files, in the form in which a bundle carries them. */
 export function bundledSources(

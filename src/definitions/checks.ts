@@ -1,5 +1,5 @@
-import { isRecord, notThat } from '../model/record.js';
 import { messageOf } from '../model/problem.js';
+import { isRecord, notThat } from '../model/record.js';
 import { checkKeys } from '../model/spelling.js';
 import { ScheduleError, show } from '../schedule/error.js';
 

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Bundle, BundledFile } from '../model/bundle.js';
+import { resolvePath } from '../model/home.js';
 import type { Problem } from '../model/problem.js';
 import { show } from '../schedule/error.js';
 import { bundlePath, type LoadedFile, PACKAGE_SOURCE } from './bundle.js';
@@ -68,7 +69,7 @@ export class FileFinder {
   }
 
   private async addPath(written: string): Promise<void> {
-    const path = resolve(this.site.folder, written);
+    const path = resolvePath(written, this.site.folder);
     const names = this.disk.list(path);
     if (names) {
       if (await this.addFolder(path, names)) return;

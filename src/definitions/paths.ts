@@ -1,5 +1,6 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute, relative, sep } from 'node:path';
 import type { Action, Capture } from '../model/action.js';
+import { resolvePath } from '../model/home.js';
 import { show } from '../schedule/error.js';
 import { fault, filledText } from './checks.js';
 
@@ -15,7 +16,7 @@ export function parsePath(value: unknown, field: string, folder: string): string
   if (/\p{Cc}/u.test(path)) {
     throw fault(field, 'must not hold control characters.');
   }
-  return isWindowsPath(path) ? path : resolve(folder, path);
+  return isWindowsPath(path) ? path : resolvePath(path, folder);
 }
 
 /** Null removes the `current` capture file, and undefined keeps it. */

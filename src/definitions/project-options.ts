@@ -1,6 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { expandHome } from '../model/home.js';
 import type { Options } from '../options.js';
+import { expandDataFolder } from './data-folder.js';
 import { projectOf } from './project.js';
 import { definitionNames } from './watched.js';
 
@@ -8,7 +10,8 @@ import { definitionNames } from './watched.js';
  * The options of a site whose `root` is build output, as the CLI has them in the project's folder.
  * What the build has put into its output, such as compiled modules, is still taken from there.
  */
-export function projectOptions<Given extends Options & { root: string }>(options: Given): Given {
+export function projectOptions<Given extends Options & { root: string }>(given: Given): Given {
+  const options = withHomeExpanded(given);
   const { root, definitions, jobs, queue, runLog } = options;
   const project = projectOf(root);
   if (project === root) return options;
@@ -19,7 +22,7 @@ export function projectOptions<Given extends Options & { root: string }>(options
     ...options,
     root: hasCopies ? root : project,
     jobs: jobs?.map((job) =>
-      typeof job?.module === 'string' ? { ...job, module: find(job.module) } : job,
+      typeof job?.module === 'string' ? { ...job, module: find(expandHome(job.module)) } : job,
     ),
     queue: queue && {
       ...queue,
@@ -28,6 +31,25 @@ export function projectOptions<Given extends Options & { root: string }>(options
     },
     runLog:
       typeof runLog === 'string' ? find(runLog) : runLog && { ...runLog, path: find(runLog.path) },
+  };
+}
+
+function withHomeExpanded<Given extends Options & { root: string }>(options: Given): Given {
+  const { root, definitions, queue, runLog } = options;
+  const folder = (path?: string) => path && expandDataFolder(path, root);
+  return {
+    ...options,
+    definitions:
+      typeof definitions === 'string' ? expandHome(definitions) : definitions?.map(expandHome),
+    queue: queue && {
+      ...queue,
+      pickupDir: folder(queue.pickupDir),
+      priorityDir: folder(queue.priorityDir),
+    },
+    runLog:
+      typeof runLog === 'string'
+        ? expandHome(runLog)
+        : runLog && { ...runLog, path: expandHome(runLog.path) },
   };
 }
 

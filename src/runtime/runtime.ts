@@ -12,7 +12,7 @@ import type { Trigger } from '../model/run.js';
 import { keepingAlive, within } from '../model/time.js';
 import { parseDuration } from '../schedule/duration.js';
 import type { Duration } from '../schedule/types.js';
-import { stateDirOf } from '../store/file/location.js';
+import { resolveStateDir } from '../store/file/state-dir.js';
 import { newMemberId } from '../store/member.js';
 import type { Facade, SiteOptions } from './facade.js';
 import { HotReload } from './hot-reload.js';
@@ -66,7 +66,7 @@ export class Runtime implements Triggered {
     const options = projectOptions(facade.options);
     this.options = options;
     this.now = siteClock(options);
-    this.stateDir = store && stateDir === undefined ? null : stateDirOf(root, stateDir);
+    this.stateDir = store && stateDir === undefined ? null : resolveStateDir(root, stateDir);
     const ownStore = store ? undefined : (this.stateDir as string);
     if (ownStore && stateDir === undefined && !options.guest) touchLabel(ownStore);
     this.idleCache = ownStore ? new IdleCache(ownStore, options, facade.middleware, this.me) : null;

@@ -1,4 +1,3 @@
-import { checkRecord } from '../model/record.js';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import { Cron } from '../cron.js';
 import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
 import { callHandler } from '../model/handler.js';
+import { checkRecord } from '../model/record.js';
 import type { Run } from '../model/run-view.js';
 import { checkKeys } from '../model/spelling.js';
 import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';

@@ -40,7 +40,11 @@ test('a promise, a collection or a date never passes for an empty object', async
 test('objects of another realm, of a class or with no prototype are accepted', async (t) => {
   const cron = scratchSite(t).start();
   await cron.enqueue({ ...task, handler: 'other' });
-  for (const make of [() => runInNewContext('({})'), () => Object.create(null), () => new (class {})()]) {
+  for (const make of [
+    () => runInNewContext('({})'),
+    () => Object.create(null),
+    () => new (class {})(),
+  ]) {
     await cron.enqueue(Object.assign(make(), task));
     assert.equal(await cron.cancelTasks(Object.assign(make(), { handler: 'mail' })), 1);
   }

@@ -386,7 +386,7 @@ onOneHost("an error stands at its field, in the form's words", async (_t, site) 
     ['add', [], 'Name', 'n'.repeat(201), /at most 200 characters/],
     ['add', [], 'Time zone', 'Europe/Berln', /Berln/],
     ['add', [], 'Repeat every', '0', /from 1 to/],
-    ['add', [], 'Arguments', '{a: 1}', /not JSON/],
+    ['add', [], 'Arguments', '{a: 1}', /not valid JSON/],
     ['add', ['At intervals'], 'Every', '5', /no unit/],
     ['add', ['RRULE'], 'Rule', 'FREQ=OFTEN', /OFTEN/],
     ['add', ['Load a URL'], 'URL', 'example.test', /must start with http/],

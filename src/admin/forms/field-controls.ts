@@ -1,7 +1,7 @@
 // The controls that the table of fields gives to the forms, and what their text means.
 
 import { exactDuration } from '../../format.js';
-import { FIELDS, type Field, parseDuration } from '../../tools.js';
+import { FIELDS, type Field, parseDuration, parseJsonText } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
 import type { Html } from '../ui/html.js';
 import type { ControlOptions, Form } from './form.js';
@@ -96,15 +96,9 @@ export function readField({ status }: PageContext, field: FormField, values: For
 }
 
 export function readJson(text: string, control: string): unknown {
-  let value: unknown;
   try {
-    value = JSON.parse(text);
+    return parseJsonText(text, 'This text');
   } catch (error) {
-    const advice = 'Put keys and text in double quotes.';
-    throw new FormError(control, `This is not JSON (${(error as Error).message}). ${advice}`);
+    throw new FormError(control, (error as Error).message);
   }
-  const numbers = text.replace(/"(?:[^"\\]|\\.)*"/g, '').match(/[\d.e+-]{16,}/gi) ?? [];
-  const rounded = numbers.find((each) => /^-?\d+$/.test(each) && String(Number(each)) !== each);
-  if (rounded === undefined) return value;
-  throw new FormError(control, `The number ${rounded} would be rounded. Put it in double quotes.`);
 }

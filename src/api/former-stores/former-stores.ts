@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Engine } from '../../engine/engine.js';
 import { heldCodes } from '../../model/held-files.js';
+import { resolvePath } from '../../model/home.js';
 import { messageOf, type Problem } from '../../model/problem.js';
 import { refusal } from '../../model/refusal.js';
 import type { FormerStore } from '../../store/contract.js';
@@ -104,7 +105,7 @@ export class FormerStores {
     await this.engine.refresh();
     const reported = (await this.problems()).map(({ file }) => file as string);
     const [first, ...rest] = reported.filter(
-      (dir) => named === undefined || dir === resolve(named),
+      (dir) => named === undefined || dir === resolvePath(named),
     );
     if (first) return [first, ...rest];
     const where = named === undefined ? '' : ` in ${named}`;

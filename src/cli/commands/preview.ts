@@ -1,7 +1,5 @@
-import { resolve } from 'node:path';
 import { counted, timestamp, utcOffset, wallDate } from '../../format.js';
 import type { Options, Problem } from '../../index.js';
-import { isInside } from '../../internal.js';
 import {
   type CheckedJob,
   checkDefinitions,
@@ -9,9 +7,11 @@ import {
   describeSchedule,
   hostZone,
   hostZoneWarning,
+  isInside,
   parseMoment,
   parseScheduleText,
   previewSchedule,
+  resolvePath,
 } from '../../tools.js';
 import type { CommandContext } from '../context.js';
 import { problemTable } from '../listings.js';
@@ -56,7 +56,7 @@ export async function check(
   file: string | undefined,
   flags: PreviewFlags & { handlers: boolean },
 ): Promise<void> {
-  const path = file === undefined ? undefined : resolve(file);
+  const path = file === undefined ? undefined : resolvePath(file);
   const found = findSite(context.siteFlags);
   const needsConfig = found?.config && (flags.handlers || path === undefined);
   const options: Options = needsConfig ? (await context.loadCron(found)).options : {};

@@ -1,11 +1,11 @@
-import { resolve } from 'node:path';
 import { counted } from '../../format.js';
+import { resolvePath } from '../../tools.js';
 import type { CommandContext } from '../context.js';
 import { oneLine } from '../text.js';
 
 export async function takeOver(context: CommandContext, folder: string | undefined) {
   // It is resolved before the process moves to the site's folder.
-  const named = folder && resolve(folder);
+  const named = folder && resolvePath(folder);
   const { cron } = await context.openSite();
   const report = await cron.takeOverStore(named);
   const { from, keptIn, jobs, tasks, runs } = report;
@@ -15,7 +15,7 @@ export async function takeOver(context: CommandContext, folder: string | undefin
 }
 
 export async function dismiss(context: CommandContext, folder: string | undefined) {
-  const named = folder && resolve(folder);
+  const named = folder && resolvePath(folder);
   const { cron } = await context.openSite();
   const dismissed = await cron.dismissStore(named);
   const lines = dismissed.map((dir) => oneLine(`Dismissed ${dir}. Its files stay as they are.`));

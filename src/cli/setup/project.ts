@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { findTsconfig } from '../../internal.js';
-import { upward } from '../../tools.js';
+import { findTsconfig, upward } from '../../tools.js';
 
 export interface Manifest {
   type?: string;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { expandDataFolder } from '../../definitions/data-folder.js';
 import { heldCodes } from '../../model/held-files.js';
 import type { Problem } from '../../model/problem.js';
 import { backOff, MAX_TRIES } from '../backoff.js';
@@ -30,7 +31,7 @@ export function fileStore(
   report: (problem: Problem) => void = () => {},
   held?: HeldJournal,
 ): Store {
-  const location = resolve(dir);
+  const location = resolve(expandDataFolder(dir, process.cwd()));
   return { connect: (member) => new FileConnection(location, member, report, held).open() };
 }
 
