@@ -41,6 +41,8 @@ export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
 /** @internal */
 export { hostZone, hostZoneWarning } from './schedule/host-zone.js';
+/** @internal */
+export { ownZone } from './schedule/own-zone.js';
 export { parseScheduleText } from './schedule/spec.js';
 export { checkZone } from './schedule/zone.js';
 export { defaultStateDir, hasStore } from './store/file/location.js';

@@ -353,3 +353,12 @@ test('without allowCode, a reset does not bring back a command', async (t) => {
   assert.equal((await client(cron).post({ do: 'reset', target: 'a' })).status, 403);
   assert.equal((await cron.job('a')).action.type, 'handler');
 });
+
+test('a job keeps the zone that the form shows when CRON_TZ= is deleted', async (t) => {
+  const jobs = [{ id: 'a', schedule: 'CRON_TZ=Asia/Tokyo 0 9 * * *', run }];
+  const cron = scratchSite(t).start({ jobs, timezone: 'UTC' });
+  const save = await client(cron).editor('a');
+  await save({ kind: 'cron', cron: '0 9 * * *', timezone: 'Asia/Tokyo' });
+  const { schedule, timezone } = await cron.job('a');
+  assert.deepEqual([schedule, timezone], ['0 9 * * *', 'Asia/Tokyo']);
+});

@@ -1,4 +1,5 @@
 import type { EditInput, JobInfo } from '../../index.js';
+import { ownZone } from '../../tools.js';
 import type { FormValues, PageContext } from '../context.js';
 import { HttpError } from '../http-error.js';
 import { localDescription } from '../language.js';
@@ -11,7 +12,7 @@ import {
   valuesOfFields,
 } from './field-controls.js';
 import { FormError } from './refusal.js';
-import { changedSchedule, readSchedule, valuesOfSchedule } from './schedule.js';
+import { changedSchedule, readSchedule, valuesOfSchedule, zoneOf } from './schedule.js';
 import { checkSchedule } from './schedule-checks.js';
 import { trimmed, withoutUndefined } from './values.js';
 
@@ -78,7 +79,11 @@ export function readEdit(context: PageContext, job: JobInfo, values: FormValues)
   }
   const action = readAction(context, values, { current: job.action, shown });
   checkSchedule(context, values, { job, shown });
-  return withoutUndefined({ ...changes, ...action, schedule: changedSchedule(values, shown) });
+  const schedule = changedSchedule(values, shown);
+  // The zone field showed the old schedule's own zone, and not the one that the job falls back on.
+  const losesZone = schedule !== undefined && ownZone(job.schedule) && !ownZone(schedule);
+  if (losesZone && !isChanged('timezone')) changes.timezone = zoneOf(context, values);
+  return withoutUndefined({ ...changes, ...action, schedule });
 }
 
 export function readNewJob(context: PageContext, values: FormValues) {
