@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import type { ActionCall, CommandAction } from '../model/action.js';
 import { withCapture } from './capture.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
+import { brokenPipeline, checkProgram, lineEndingAdvice } from './command-faults.js';
 
 const NICENESS = 10;
 
@@ -14,37 +15,48 @@ export function runCommand(
   call: ActionCall,
 ): Promise<void> {
   return withCapture(capture, call, (sink) =>
-    runProgram({ command, cwd, env, sink }, call, (exit, lastError) => {
-      if (exit.code === 0) return;
-      throw new Error(`The command ${describeExit(exit)}${lastError ? `: ${lastError}` : '.'}`);
+    runProgram({ command, cwd, env, sink }, call, async (exit, lastError, notStarted) => {
+      if (exit.code === 0 && !notStarted) return;
+      const mayBeScript = notStarted || exit.code === 126 || exit.code === 127;
+      const advice = mayBeScript ? await lineEndingAdvice(command, resolve(call.root, cwd)) : '';
+      if (exit.code === 0)
+        throw new Error(`A program of the pipeline did not start: ${notStarted}${advice}`);
+      throw new Error(
+        `The command ${describeExit(exit)}${lastError ? `: ${lastError}${advice}` : advice || '.'}`,
+      );
     }),
   );
 }
 
 /**
  * Runs a program to its end, and lets `checkExit` throw if it failed. `lastError` is its last line
- * on stderr. With a `sink`, its standard output goes there and not to the run, since it may be a
+ * on stderr, and `notStarted` the shell's message about a program of a pipeline.
+ * With a `sink`, its standard output goes there and not to the run, since it may be a
  * database dump. What a failed program left in the background is stopped, so no retry overlaps it.
  */
 export async function runProgram(
   { command, cwd, env, sink }: Pick<CommandAction, 'command' | 'cwd' | 'env'> & { sink?: Writable },
   call: ActionCall,
-  checkExit: (exit: Exit, lastError: string) => void,
+  checkExit: (exit: Exit, lastError: string, notStarted?: string) => void | Promise<void>,
 ): Promise<void> {
   const { log, signal } = call.run;
   signal.throwIfAborted();
-  const child = start(command, { cwd: resolve(call.root, cwd), env, niceness: NICENESS });
+  const folder = resolve(call.root, cwd);
+  checkProgram(command, folder, env);
+  const child = start(command, { cwd: folder, env, niceness: NICENESS });
   if (sink) child.copyOutput(sink);
   await child.supervise(signal, async () => {
     let lastError = '';
+    let notStarted: string | undefined;
     const exit = await child.readLines(sink ? () => {} : log, (text) => {
       log(text);
+      notStarted ??= brokenPipeline(command, text);
       lastError = text.trimEnd().split('\n').at(-1) || lastError;
     });
     signal.throwIfAborted();
     if (sink?.errored) throw sink.errored;
     if (exit.code !== null) call.setCode(exit.code);
-    checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'));
+    await checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'), notStarted);
   });
   child.release();
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { ActionCall, UrlAction } from '../model/action.js';
 import { describeNetworkError, type Outgoing, send } from './connection.js';
+import { describeRedirect } from './redirect-note.js';
 import { PUBLIC_HEADER } from './url-secrets.js';
 
 const MAX_REDIRECTS = 10;
@@ -34,6 +35,7 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<F
       return { response, warning };
     response.destroy();
     const next = redirect(request, statusCode, headers.location, origin);
+    call.run.log(describeRedirect(action, statusCode, request, next));
     if (hasLogin(request) && !hasLogin(next)) {
       warning = droppedLogin(request.url, next.url);
       call.run.log(warning);

@@ -68,8 +68,11 @@ function summarizeCommand(action: CommandAction): ActionSummary {
 /** Arguments often hold a password, so only the program and a script's file name are shown. */
 function commandText({ command }: CommandAction): string {
   const words = typeof command === 'string' ? command.trim().split(/\s+/) : command;
-  const [program = '', file = ''] = words;
+  const [first = '', file = ''] = words;
+  // An array's first element may be a whole command line, by mistake.
+  const [program = '', ...rest] = first.trim().split(/\s+/);
   if (program.includes('=')) return 'a command';
+  if (rest.length > 0) return `${program} …`;
   const isScript = /^[\w./\\][\w./\\-]*\.([cm]?[jt]s|sh|php|py|pl|rb|bat|cmd|ps1|vbs)$/.test(file);
   const shown = isScript ? [program, file] : [program];
   return shown.join(' ') + (words.length > shown.length ? ' …' : '');

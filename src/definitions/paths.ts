@@ -35,7 +35,7 @@ export function parseCapture(value: unknown, folder: string, current: Capture | 
 
 /** The program of a command, and the files that a shell would create for it. */
 function pathsInCommand(command: string | string[]): string[] {
-  if (typeof command !== 'string') return command.slice(0, 1);
+  if (typeof command !== 'string') return (command[0] ?? '').trim().split(/\s/, 1);
   const program = /^\s*(?:"([^"]*)|([^\s=]+)(?=\s|$))/.exec(command);
   const targets = command.match(/(?<=>\s?"?)[a-z]:\\[^\s"]*/gi) ?? [];
   // To a shell, a backslash at either end of a word is an escape.
