@@ -36,6 +36,8 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   private time: number;
   private ended: Run[] = [];
   private crashing: Promise<void> | undefined;
+  /** The steps at which a crash was asked for, and which a whole visit did not reach. */
+  private readonly missed = new Set<string>();
   private scratch: string | undefined;
 
   /** @internal */
@@ -89,8 +91,10 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   /** Does all that is due. Gives the runs that have ended since the last visit, oldest first. */
   async visit(): Promise<Run[]> {
     const { process } = this;
+    const point = process.crashPoint;
     await process.visit();
     await this.crashing;
+    if (point && point === this.process.crashPoint) this.missed.add(point.step);
     return process === this.process ? this.ended.splice(0) : [];
   }
 
@@ -123,6 +127,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     if (checkpoints !== undefined && !(Number.isInteger(checkpoints) && checkpoints >= 0))
       throw new TypeError('crashAt: "checkpoints" must be a whole number, 0 or more');
     const crash = () => {
+      this.missed.delete(step);
       this.crashing = this.crash();
       return this.crashing;
     };
@@ -130,10 +135,16 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
     return this;
   }
 
-  /** Aborts what still runs, and removes the scratch folders. */
+  /** Aborts what still runs, and removes the scratch folders. Rejects if a `crashAt` was missed. */
   async close(): Promise<void> {
     await this.stop({ timeout: 0 });
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
+    const [step] = this.missed;
+    this.missed.clear();
+    if (step === undefined) return;
+    throw new Error(
+      `crashAt("${step}") never crashed: no run saved a step or a sleep with that name. Check the name, and that the job was due.`,
+    );
   }
 
   /** A process that crashed while it was closing would never finish that, so `crashAt` ends here. */

@@ -178,3 +178,14 @@ test('the entry also has the conformance suite and the memory store', async () =
   );
   await assert.rejects(cases.at(-1)());
 });
+
+test('close() rejects if visits never reached the step of crashAt', async (t) => {
+  for (const name of ['sned', 'send']) {
+    const run = ({ step }) => step('send', () => 1);
+    const site = await start(t, { jobs: [{ id: 'a', schedule: '@hourly', run }] });
+    await site.crashAt(name).visit();
+    await site.advance('1h').visit();
+    if (name === 'send') await site.close();
+    else await assert.rejects(site.close(), /crashAt\("sned"\) never crashed/);
+  }
+});
