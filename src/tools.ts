@@ -46,6 +46,8 @@ export { ownZone } from './schedule/own-zone.js';
 export { parseScheduleText } from './schedule/spec.js';
 export { checkZone } from './schedule/zone.js';
 export { defaultStateDir, hasStore } from './store/file/location.js';
+/** @internal */
+export { storedZone } from './store/file/peek.js';
 export { resolveStateDir as stateDirOf } from './store/file/state-dir.js';
 export { fileStore } from './store/file/store.js';
 export { memoryStore } from './store/memory.js';

@@ -20,6 +20,7 @@ import {
   needsCompiler,
 } from './in-child/module-format.js';
 import { loadUncompiled, type ModuleHost } from './in-child/module-host.js';
+import { placeOfSyntaxError } from './syntax-error.js';
 
 export interface ImportOptions {
   /** The first of the site's files that this process loads, as the config is for the CLI. */
@@ -45,7 +46,7 @@ export async function importFile(file: string, how: ImportOptions = {}): Promise
     if (how.isEntry) setToolEntry(path);
     return await (vitestRunner()?.import(path) ?? load(path, how));
   } catch (cause) {
-    const why = explain(cause);
+    const why = explain(cause) + (await placeOfSyntaxError(cause, file));
     // A run's error also gives the message of each cause that its own text lacks.
     const options = why.includes(messageOf(cause)) ? { cause } : {};
     throw new Error(`${file} could not be loaded: ${why}`, options);

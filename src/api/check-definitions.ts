@@ -5,6 +5,7 @@ import { resolvePath } from '../model/home.js';
 import type { CatchUp, Descriptions } from '../model/job.js';
 import type { Problem } from '../model/problem.js';
 import { checkRecord } from '../model/record.js';
+import { isSwitchedOff } from '../model/wcf-options.js';
 import type { Options } from '../options.js';
 import { notesOn } from '../schedule/dialects/notes.js';
 import { hostZone } from '../schedule/host-zone.js';
@@ -36,7 +37,7 @@ export function descriptionOf(descriptions: Descriptions): string {
 /** Reads a definition file, a folder of them, or all that a cron's options name. It touches no state. */
 export async function checkDefinitions(
   what: string | Pick<Options, 'definitions' | 'packages' | 'jobs'>,
-  how: Preview & Pick<Options, 'root' | 'handlers'> & { findCode?: boolean } = {},
+  how: Preview & Pick<Options, 'root' | 'handlers' | 'options'> & { findCode?: boolean } = {},
 ): Promise<{ jobs: CheckedJob[]; problems: Problem[] }> {
   checkRecord(how, 'checkDefinitions takes its options as an object');
   const { from = new Date(), count, handlers, findCode } = how;
@@ -50,7 +51,7 @@ export async function checkDefinitions(
   const context = { root, handlers, findCode, timezone, seed: siteKey(root), now: from.getTime() };
   const { jobs, problems } = await loadDefinitions({ ...named, ...context });
   return {
-    jobs: jobs.map(({ id, handler, settings, canBeEdited, canBeDisabled, enabled }) => ({
+    jobs: jobs.map(({ id, handler, settings, canBeEdited, canBeDisabled, enabled, options }) => ({
       id,
       handler,
       description: descriptionOf(settings.descriptions),
@@ -58,7 +59,7 @@ export async function checkDefinitions(
       catchUp: settings.catchUp,
       canBeEdited,
       canBeDisabled,
-      enabled,
+      enabled: enabled && !(how.options && isSwitchedOff(options, how.options)),
       next: nextSlots(settings.schedule, { timezone: settings.timezone ?? timezone, from, count }),
       notes: notesOn(settings.schedule),
     })),

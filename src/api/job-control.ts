@@ -42,7 +42,7 @@ export class JobControl {
     await this.update(id, on ? 'enabled' : 'disabled', (record) => {
       const { declared } = record.setup;
       if (!on && !declared.canBeDisabled) {
-        throw locked(id, 'cannot be disabled: its definition sets canBeDisabled to false');
+        throw locked(id, `cannot be disabled: ${lockedBy('canBeDisabled')}`);
       }
       if (on && declared.switchedOff) {
         throw locked(id, 'cannot be enabled: the site has none of its options on');
@@ -55,7 +55,7 @@ export class JobControl {
     await this.update(id, 'edited', (record, entry) => {
       const { declared, override, made } = record.setup;
       if (!declared.canBeEdited) {
-        throw locked(id, 'cannot be edited: its definition sets canBeEdited to false');
+        throw locked(id, `cannot be edited: ${lockedBy('canBeEdited')}`);
       }
       const { follow, root } = this.engine.options;
       const present = follow(entry.action ?? { type: 'missing', reason: 'Only the site knows it' });
@@ -149,6 +149,12 @@ export class JobControl {
   private revised(record: JobRecord, parts: Partial<JobSetup>): Change & JobState {
     return withJobId(record.id, () => reviseJob(record.id, record, parts, this.engine.now()));
   }
+}
+
+/** A job with a <classpath> is locked even if its file says nothing of it. */
+function lockedBy(key: 'canBeDisabled' | 'canBeEdited'): string {
+  const element = key.toLowerCase();
+  return `${key} is false. Set it to true in code, or add <${element}>1</${element}> in XML, where a job with a <classpath> is locked by default`;
 }
 
 function parseScheduled(input: ScheduleInput, engine: Engine): { job: Job; persist: boolean } {

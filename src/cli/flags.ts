@@ -60,3 +60,16 @@ export function filterFlags(command: Command, states: object): Command {
     )
     .option('--group <group>', 'only tasks in it', name);
 }
+
+/** Commander would keep the last of a repeated flag's values, and say nothing. */
+export function refuseRepeats(command: Command): void {
+  for (const option of command.options) {
+    if (!option.required || option.parseArg === repeated) continue;
+    let isGiven = false;
+    command.on(`option:${option.name()}`, () => {
+      if (isGiven) command.error(`${option.long} takes one value, and is given more than once.`);
+      isGiven = true;
+    });
+  }
+  command.commands.forEach(refuseRepeats);
+}

@@ -23,6 +23,7 @@ import {
   pageFlags,
   path,
   previewFlags,
+  refuseRepeats,
   repeated,
   storeFolder,
 } from './flags.js';
@@ -182,5 +183,6 @@ export function buildProgram(terminal: Terminal): Command {
     .option('--from-schema <schema>', 'of the source’s tables (default: the connection’s)')
     .option('--to-schema <schema>', 'of the target’s tables (default: the connection’s)');
   program.commandsGroup('Help:').helpCommand('help [command]', 'show a command’s flags');
+  refuseRepeats(program);
   return program;
 }

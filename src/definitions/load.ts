@@ -3,6 +3,7 @@ import type { Bundle } from '../model/bundle.js';
 import { whyUncallable } from '../model/handler.js';
 import type { Job } from '../model/job.js';
 import { messageOf, type Problem } from '../model/problem.js';
+import { notesOnInterval } from '../schedule/dialects/notes.js';
 import { show } from '../schedule/error.js';
 import { bundledModules, type LoadedFile, outdatedFiles } from './bundle.js';
 import { nameWithId, type RawInput } from './checks.js';
@@ -88,6 +89,11 @@ async function load(request: LoadRequest, disk: Disk): Promise<Definitions> {
       const job = buildJob(input, root);
       checkSchedule(job, request);
       collector.add(job, root);
+      const { every } = Object((input as RawInput).schedule);
+      for (const note of typeof every === 'number' ? notesOnInterval(every) : []) {
+        const message = `${nameWithId('Job', job.id)}: ${note}`;
+        problems.push({ level: 'warning', kind: 'definition', message, jobId: job.id });
+      }
     } catch (error) {
       const id = (input as RawInput | null)?.id;
       const named = typeof id === 'string';

@@ -4,6 +4,15 @@ import { show } from '../schedule/error.js';
 
 const MAX_PROBLEMS = 100;
 
+/** The keys of a job in code that XML has another word for, with that word and how to use it. */
+const XML_NAMES = new Map([
+  ['catchup', ['execmultiple', ' To run every missed slot, write <execmultiple>1</execmultiple>.']],
+  ['enabled', ['active', ' To start a job disabled, write <active>0</active>.']],
+  ['schedule', ['expression', ' Write a cron expression in <expression>.']],
+  ['module', ['classpath', ' Name the file in <classpath>.']],
+  ['handler', ['classname', ' Name the handler in <classname>.']],
+]);
+
 /** A fault at a known line of the file that is being read. */
 export class LineError extends Error {
   constructor(
@@ -38,7 +47,10 @@ export class Report {
 
   unknown(line: number, what: string, name: string, known: Iterable<string>): void {
     if (this.counts.warning > MAX_PROBLEMS) return;
-    this.warn(line, `Unknown ${what} ${show(name)} is ignored.${didYouMean(name, [...known])}`);
+    const names = [...known];
+    const [element = '', advice] = XML_NAMES.get(name.toLowerCase()) ?? [];
+    const hint = names.includes(element) ? advice : didYouMean(name, names);
+    this.warn(line, `Unknown ${what} ${show(name)} is ignored.${hint}`);
   }
 
   private add(level: Problem['level'], line: number, message: string, jobId?: string): void {

@@ -96,3 +96,14 @@ test('a module in this process gets the run itself, with its signal untouched', 
   await perform(moduleAt('job.mjs'), { run, root });
   assert.equal(run.calls, 2);
 });
+
+test('a syntax error is given with its file and line', async (t) => {
+  const text = '// One\nlet a = ;\n';
+  const root = site(t, { 'a.cjs': text, 'b.mjs': text, 'c.cjs': 'require("./a.cjs")' });
+  for (const [file, place] of [
+    ['c.cjs', /a\.cjs:2\)/],
+    ['a.cjs', /a\.cjs:2\)/],
+    ['b.mjs', /b\.mjs:2\)/],
+  ])
+    assert.match((await attempt(moduleAt(file), { root })).error, place);
+});

@@ -11,6 +11,7 @@ test("the CLI goes by the site's TZ, and not by its own", { skip }, async (t) =>
   assert.equal((await site.node(['app.mjs'], { env: { TZ: 'GMT+3' } }).ended).code, 0);
   assert.match(JSON.stringify(await site.json('list')), /"nextRunAt":"[\d-]+T12:00:00/);
   assert.match(await site.text('list'), / 09:00/);
+  assert.match(JSON.stringify(await site.json('check')), /"next":\["[\d-]+T12:00:00/);
 });
 
 test('next says so if Node does not follow TZ', { skip }, async (t) => {

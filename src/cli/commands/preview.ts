@@ -12,6 +12,8 @@ import {
   parseScheduleText,
   previewSchedule,
   resolvePath,
+  stateDirOf,
+  storedZone,
 } from '../../tools.js';
 import type { CommandContext } from '../context.js';
 import { problemTable } from '../listings.js';
@@ -63,11 +65,16 @@ export async function check(
   const siteRoot = options.root ?? found?.folder ?? context.siteFlags.root ?? process.cwd();
   const belongsToSite =
     path === undefined || ((found || context.siteFlags.root) && isInside(siteRoot, path));
-  const preview = previewOf(context.terminal, flags, options.timezone);
+  const stateDir = options.stateDir ?? context.siteFlags.stateDir;
+  const asksStore = found && belongsToSite && !options.store && !flags.timezone;
+  const siteZone =
+    options.timezone ?? (asksStore ? await storedZone(stateDirOf(siteRoot, stateDir)) : undefined);
+  const preview = previewOf(context.terminal, flags, siteZone);
   const checked = await checkDefinitions(path ?? options, {
     ...preview,
     root: belongsToSite ? siteRoot : undefined,
     handlers: options.handlers,
+    options: needsConfig && belongsToSite ? (options.options ?? []) : undefined,
     findCode: flags.handlers,
   });
   const { jobs } = checked;

@@ -1,19 +1,30 @@
 // Expressions that are ours, and that another product reads otherwise.
+
 import { WEEKDAYS } from '../civil.js';
 import { type CronExpression, isBare, parseCron } from '../cron-expression.js';
 import { splitZone, withZone } from '../cron-text.js';
 import { daysOfWeek } from '../describe-cron.js';
+import { parseDuration } from '../duration.js';
 import type { ScheduleSpec } from '../types.js';
 import { ruleOf, withoutYear } from './with-year.js';
 
 /** Each gives both readings, and how to write the other one. Takes a normalized, valid schedule. */
 export function notesOn(spec: ScheduleSpec): string[] {
-  if (typeof spec !== 'string') return [];
+  if (typeof spec !== 'string') return 'every' in spec ? notesOnInterval(spec.every) : [];
   const { zone, fields } = splitZone(spec);
   const words = fields.split(' ');
   const six = words.length === 5 ? ['0', ...words] : words;
   const note = six[3] === '?' ? onWeekdayNumbers(six, zone) : onBothDays(spec, six, zone);
   return note ? [note] : [];
+}
+
+/** Many schedulers count an interval in seconds or minutes. */
+export function notesOnInterval(every: unknown): string[] {
+  const ms = parseDuration(every, 'every');
+  if (ms >= 1000) return [];
+  return [
+    `It runs every ${ms} milliseconds, which is what a number with no unit counts. For seconds or minutes, write '${ms}s' or '${ms}m'.`,
+  ];
 }
 
 function onWeekdayNumbers(fields: string[], zone: string | undefined): string | undefined {

@@ -23,3 +23,9 @@ export function usersOf(dir: string): string[] {
   const members = new Presence(dir, '').members();
   return members.filter(isAlive).map(({ id }) => id);
 }
+
+/** The zone that the site last ran in, if the folder has a store that can be read. */
+export async function storedZone(dir: string): Promise<string | undefined> {
+  const ledger = await readLedger(dir).catch(() => undefined);
+  return ledger?.settings.timezone;
+}
