@@ -13,6 +13,7 @@ import type { Compiler } from './in-child/transpile.js';
 import { NodeChild } from './node-child.js';
 import { standaloneSource } from './standalone.js';
 import { StepBridge } from './step-bridge.js';
+import { placeByCheck } from './syntax-error.js';
 
 /** By the path as given, with the file that it stood for and that file's signature when it was loaded. */
 const modules = new Map<string, { file: string; signature: string; handler: Promise<Handler> }>();
@@ -51,7 +52,12 @@ export async function runIsolated(path: string, call: ActionCall): Promise<void>
   const bridge = new StepBridge(call, (message) => node.sendJson(message));
   const closeBridge = () => bridge.close();
   node.exited.then(closeBridge, closeBridge);
-  await node.request(work, run, bridge);
+  await node.request(work, run, bridge).catch(async (error: Error) => {
+    const { message, stack = '' } = Object(error);
+    if (message?.startsWith(`${file.path} could not be loaded`) && stack.includes('SyntaxError'))
+      error.message += await placeByCheck(file.path);
+    throw error;
+  });
   node.endInput();
 
   // The module's own exit listeners could keep the process from ending.

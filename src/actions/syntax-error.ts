@@ -7,13 +7,19 @@ const placeIn = (report = '') => /^(.+:\d+)\r?\n.*\r?\n[ \t]*\^*\r?\n/.exec(repo
 export async function placeOfSyntaxError(error: unknown, file: string): Promise<string> {
   const { name, stack } = Object(error);
   if (name !== 'SyntaxError') return '';
-  const place = placeIn(stack) ?? placeIn(await checkSyntax(file).catch(() => ''));
+  const place = placeIn(stack);
+  return place ? ` (${place})` : placeByCheck(file);
+}
+
+/** The same for a file whose error has lost its place. */
+export async function placeByCheck(file: string): Promise<string> {
+  const place = placeIn(await checkSyntax(file).catch(() => ''));
   return place ? ` (${place})` : '';
 }
 
 /** The error of an ES module has no place, but `node --check` prints it, and runs no code. */
 async function checkSyntax(file: string): Promise<string> {
-  if (process.versions.bun || process.versions.deno || !/\.m?js$/.test(file)) return '';
+  if (process.versions.bun || process.versions.deno || !/\.[cm]?js$/.test(file)) return '';
   const options = { env: { ...process.env, NODE_OPTIONS: '' }, timeout: 5000, windowsHide: true };
   return new Promise((resolve) => {
     execFile(process.execPath, ['--check', file], options, (_, __, stderr) => resolve(stderr));

@@ -107,3 +107,9 @@ test('a syntax error is given with its file and line', async (t) => {
   ])
     assert.match((await attempt(moduleAt(file), { root })).error, place);
 });
+
+test('a syntax error in an isolated module is given with its line', async (t) => {
+  const root = site(t, { 'a.cjs': '// One\nlet a = ;\n', 'b.mjs': '// One\nlet a = ;\n' });
+  for (const file of ['a.cjs', 'b.mjs'])
+    assert.match((await attempt(moduleAt(file), { root, isolate: true })).error, /js:2\)/);
+});
