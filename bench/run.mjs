@@ -1,6 +1,6 @@
 // Installs the peers if need be, and this package beside them, so that all are loaded alike.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'rolldown';
 
@@ -21,6 +21,8 @@ rmSync(join(modules, 'visitcron'), { recursive: true, force: true });
 for (const name of ['package.json', 'dist']) {
   cpSync(join(here, '..', name), join(modules, 'visitcron', name), { recursive: true });
 }
+// A peer may have brought another version of one of this package's own dependencies.
+symlinkSync(join(here, '../node_modules'), join(modules, 'visitcron/node_modules'));
 // The public `nextSlots` compiles on each call. The engine compiles once and steps, as peers do,
 // so the goals on stepping get that part of the source as a bundle of its own.
 await build({

@@ -54,6 +54,8 @@ function pagesOf({ jobs, tasks, runId }) {
     Run: [`run&job=job0&id=${encodeURIComponent(runId)}`, /job0/],
     Queue: ['queue', /task0/],
     'Queue, last page': [`queue&offset=${tasks - 25}`, new RegExp(`task${tasks - 1}`)],
+    'Queue, one handler': ['queue&handler=noop', /task0/],
+    Task: ['task&id=task0', /task0/],
     Submit: ['submit', /noop/],
   };
 }

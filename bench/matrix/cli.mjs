@@ -54,6 +54,7 @@ async function measure(count, store) {
   const [schedule] = quietExpressions(1);
   await time('init', [], undefined, scratch());
   await time('check', [], ({ jobs }) => jobs.length === count);
+  await time('bundle', [], ({ files }) => files.length === 1);
   await time('next', [schedule, '--count', `${count}`], (slots) => slots.length === count);
   await time('list', [], (jobs) => jobs.length === count);
   await time('doctor');
@@ -64,6 +65,8 @@ async function measure(count, store) {
   await time('remove', ['made']);
   for (const name of ['pause', 'resume']) await time(name);
   await time('queue list', [], (tasks) => tasks.length > 0);
+  await time('queue summary', [], ([{ waiting }]) => waiting === count);
+  await time('queue show', ['known'], ({ id }) => id === 'known');
   await time('queue retry', ['known']);
   await time('queue cancel', ['known']);
   await time('queue add', ['--handler', 'noop']);
