@@ -18,7 +18,7 @@ const RECALLED_AT_ONCE = 100;
  * first. If this process dies in between, the task runs this much later.
  */
 const HOLD_MS = 60_000;
-/** A pass ends early if a worker takes the task at which it stands. */
+/** A task may return to a state behind a pass, as a retry does, and then needs another. */
 const MAX_PASSES = 20;
 
 /** Retries and cancels tasks, one by one or by a filter. */

@@ -1,8 +1,10 @@
-import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 
 export const startsAtHome = (path: string): boolean =>
   path === '~' || path.startsWith('~/') || path.startsWith(`~${sep}`);
+
+/** Loaded on demand, since this file is part of a site's start. */
+const homedir = () => process.getBuiltinModule('node:os').homedir();
 
 export const expandHome = (path: string): string =>
   startsAtHome(path) ? join(homedir(), path.slice(1)) : path;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Engine } from '../../engine/engine.js';
 import type { RunRecord } from '../../model/run.js';
 import { takeSpilled } from '../../queue/migrate.js';
+import { portions } from '../../store/batcher.js';
 import type { Connection, JobRecord, Settings, TaskRecord } from '../../store/contract.js';
 import { readLabel } from '../../store/file/label.js';
 import { readLedger } from '../../store/file/peek.js';
@@ -50,7 +51,9 @@ export async function merge(former: Connection, engine: Engine, others: readonly
   const [before, own] = await Promise.all([former.inspect(true), engine.store.inspect(true)]);
   await engine.store.restore({ starts: { ...before.starts, ...own.starts } });
 
-  for (const key of await former.keys()) await engine.store.claimKey(key);
+  // Claims that overlap share a sync.
+  for (const keys of portions(await former.keys(), { items: 100, characters: Infinity }))
+    await Promise.all(keys.map((key) => engine.store.claimKey(key)));
 
   let tasks = 0;
   const taken = new Set(await engine.store.receipts());

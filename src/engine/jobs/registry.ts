@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { Job } from '../../model/job.js';
 import type { Problem } from '../../model/problem.js';
+import { isSwitchedOff } from '../../model/wcf-options.js';
 import type { Settings } from '../../store/contract.js';
 import type { EngineContext } from '../context.js';
 import type { Change, JobCache } from './cache.js';
@@ -78,12 +79,11 @@ export class Registry {
     if (loaded === null) return;
     const { jobs } = this;
     const { siteZone: timezone, seed, options } = loaded;
-    const on = new Set(options?.map((name) => name.toUpperCase()));
     const hash = createHash('sha256');
     const locals = new Map<string, LocalDefinition>();
     for (const job of loaded.jobs) {
       const stored = jobs.get(job.id)?.record?.setup.declared.switchedOff ?? true;
-      const off = options ? !job.options.some((name) => on.has(name.toUpperCase())) : stored;
+      const off = options ? isSwitchedOff(job.options, options) : stored;
       const declared = declare(job, timezone, job.options.length > 0 && off);
       // Like its action, a job's arguments may hold secrets, or paths that differ between copies.
       declared.settings = withoutArgs(declared.settings);
