@@ -39,7 +39,6 @@ export { FAILURES } from './model/run.js';
 export { type MigrationReport, migrate } from './queue/migrate.js';
 export { describeSchedule } from './schedule/describe.js';
 export { formatDuration, parseDuration } from './schedule/duration.js';
-/** @internal */
 export { hostZone, hostZoneWarning } from './schedule/host-zone.js';
 /** @internal */
 export { ownZone } from './schedule/own-zone.js';

@@ -127,3 +127,16 @@ test('the README lists every page', () => {
     [],
   );
 });
+
+test('every tool in the reference has its type declared in the package', () => {
+  const [, table] = textOf('docs/reference/api.md').split('## Tools');
+  const exports = [...table.matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) =>
+    cell.match(/(?<=(^|, )`)\w+/g),
+  );
+  assert.ok(exports.includes('migrate'));
+  const declared = new Set(textOf('dist/types/src/tools.d.ts').match(/\w+/g));
+  assert.deepEqual(
+    exports.filter((name) => !declared.has(name)),
+    [],
+  );
+});
