@@ -72,7 +72,6 @@ const CHANGES = {
   cancelTask: ['task', 'was cancelled'],
 };
 export type Change = keyof typeof CHANGES;
-export const isChange = (name: string): name is Change => Object.hasOwn(CHANGES, name);
 
 /** Such as `The job "backup" is disabled.` */
 export function confirmation(change: Change, id?: string): string {

@@ -71,7 +71,6 @@ export class Enqueuer {
   }
 
   async many(inputs: readonly TaskInput[], how: EnqueueOptions = {}): Promise<Enqueued[]> {
-    if (!Array.isArray(inputs)) throw new TypeError('enqueueMany takes an array of tasks');
     const earlier = this.checking;
     const checked = this.parseAll(Array.from(inputs)).finally(() => earlier);
     const end = () => {

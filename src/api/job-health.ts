@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
 import { summarize } from '../engine/jobs/failed-slots.js';
-import { failureOf } from '../engine/jobs/progress.js';
+import { failureOf, hasFailed } from '../engine/jobs/progress.js';
 import { MAX_INTERRUPTIONS } from '../engine/outcome.js';
 import type { Problem } from '../model/problem.js';
 import { MINUTE } from '../schedule/civil.js';
@@ -69,8 +69,7 @@ function failing(entry: JobEntry, record: JobRecord): Finding | null {
   if (failure === null) return null;
   if (progress.failedAt !== undefined && lastRun && lastRun.scheduledAt < progress.failedAt)
     return ['failing', `failed for its slot ${slotText(progress.failedAt, entry)}: ${failure}`];
-  const isLast =
-    (lastRun?.status === 'failed' && !lastRun.putOff) || lastRun?.status === 'timedOut';
+  const isLast = hasFailed(lastRun) && !lastRun?.putOff;
   return [
     'failing',
     `${isLast ? 'failed on its last run' : 'has not succeeded since this'}: ${failure}`,

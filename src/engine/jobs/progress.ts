@@ -69,7 +69,8 @@ export function idAt({ id, record }: Pick<SlotRules, 'id' | 'record'>, slot: num
   return record?.setup.formerIds?.find(({ until }) => slot <= until)?.id ?? id;
 }
 
-const hasFailed = (run: RunRecord | null) => run?.status === 'failed' || run?.status === 'timedOut';
+export const hasFailed = (run: RunRecord | null) =>
+  run?.status === 'failed' || run?.status === 'timedOut';
 
 /** What is wrong with the job, until it succeeds or that is dismissed. */
 export function failureOf({ progress, lastRun }: Pick<JobRecord, 'progress' | 'lastRun'>) {

@@ -83,8 +83,8 @@ export class Registry {
     const locals = new Map<string, LocalDefinition>();
     for (const job of loaded.jobs) {
       const stored = jobs.get(job.id)?.record?.setup.declared.switchedOff ?? true;
-      const off = options ? isSwitchedOff(job.options, options) : stored;
-      const declared = declare(job, timezone, job.options.length > 0 && off);
+      const off = options ? isSwitchedOff(job.options, options) : job.options.length > 0 && stored;
+      const declared = declare(job, timezone, off);
       // Like its action, a job's arguments may hold secrets, or paths that differ between copies.
       declared.settings = withoutArgs(declared.settings);
       const json = JSON.stringify(declared);

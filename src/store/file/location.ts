@@ -20,6 +20,8 @@ import { type Identity, identify, labelPath, nameFits, readLabel, wasUsedAt } fr
 import { journalPath, latestGeneration, namesIn } from './names.js';
 
 const KEY = /-[0-9a-f]{12}$/;
+/** What XDG_STATE_HOME is by default, from a user's home folder. */
+const STATE_HOME = '.local/state';
 
 /** The seed of a new store's random times, and the name that version 0.1.0 gave to its folder. */
 export function siteKey(root: string): string {
@@ -68,7 +70,7 @@ export function storesNear(root: string): string[] {
 /** The stores of this user's processes that lack XDG_STATE_HOME. None if this one lacks it too. */
 export function storesWithoutXdg(): string[] {
   const { XDG_STATE_HOME, HOME } = process.env;
-  const home = XDG_STATE_HOME && HOME && join(HOME, '.local/state/visitcron');
+  const home = XDG_STATE_HOME && HOME && join(HOME, STATE_HOME, 'visitcron');
   return home && allows(home, constants.R_OK) ? storesIn(home) : [];
 }
 
@@ -122,11 +124,11 @@ function keyOf(path: string, name?: string): string {
 function homesOf(root: string): string[] {
   try {
     const xdg = process.env.XDG_STATE_HOME;
-    const own = xdg && isAbsolute(xdg) ? xdg : join(homedir(), '.local/state');
+    const own = xdg && isAbsolute(xdg) ? xdg : join(homedir(), STATE_HOME);
     // The user root works on the store of the site's owner, if there is one. A second store would
     // run every job twice.
     const ownersHome = process.getuid?.() === 0 ? homeOfOwner(root) : undefined;
-    const homes = new Set([own, ownersHome ? join(ownersHome, '.local/state') : own]);
+    const homes = new Set([own, ownersHome ? join(ownersHome, STATE_HOME) : own]);
     return [...homes].map((home) => join(home, 'visitcron')).filter(isUsable);
   } catch {
     // This user has no home.
