@@ -22,27 +22,6 @@ export function checkProgram(command: Command, cwd: string, env: CommandAction['
   );
 }
 
-/** How dash, bash and BusyBox say that they could not start a program. */
-const NOT_STARTED =
-  /^\/bin\/sh: (?:(?:line )?\d+: )?([\w./~+-]+): (?:(?:command )?not found|No such file or directory|Permission denied|cannot execute.*|.*bad interpreter.*)$/gm;
-/** With these, a line may be prepared for a program's absence. */
-const HANDLES_FAILURE = /\|\||(^|[\s;(])(if|while|until|!)\s/;
-
-/**
- * A pipeline has the exit code of its last program. This finds, in a line's error output, the
- * shell's own message that a program which feeds a pipe did not start.
- */
-export function brokenPipeline(command: Command, errors: string): string | undefined {
-  if (typeof command !== 'string' || !errors.includes('/bin/sh: ')) return undefined;
-  const bare = command.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs, '_').replace(/[<>]&/g, '>');
-  if (HANDLES_FAILURE.test(bare)) return undefined;
-  const feeders = bare
-    .split(/[;&\n(]/)
-    .flatMap((pipeline) => pipeline.split('|').slice(0, -1))
-    .map((stage) => stage.split(/\s+/).find((word) => word !== '' && !word.includes('=')));
-  return [...errors.matchAll(NOT_STARTED)].find(([, name]) => feeders.includes(name))?.[0];
-}
-
 /** The system looks for an interpreter whose name ends in CR, and says that the script is not found. */
 export async function lineEndingAdvice(command: Command, cwd: string): Promise<string> {
   const words = typeof command === 'string' ? command.split(/[\s;&|()'"]+/) : command;

@@ -3,7 +3,8 @@ import type { Writable } from 'node:stream';
 import type { ActionCall, CommandAction } from '../model/action.js';
 import { withCapture } from './capture.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
-import { brokenPipeline, checkProgram, lineEndingAdvice } from './command-faults.js';
+import { checkProgram, lineEndingAdvice } from './command-faults.js';
+import { PIPELINE_FAILURE, withPipefail } from './pipefail.js';
 
 const NICENESS = 10;
 
@@ -15,14 +16,14 @@ export function runCommand(
   call: ActionCall,
 ): Promise<void> {
   return withCapture(capture, call, (sink) =>
-    runProgram({ command, cwd, env, sink }, call, async (exit, lastError, notStarted) => {
-      if (exit.code === 0 && !notStarted) return;
-      const mayBeScript = notStarted || exit.code === 126 || exit.code === 127;
+    runProgram({ command, cwd, env, sink }, call, async (exit, lastError, stage) => {
+      if (exit.code === 0) return;
+      const mayBeScript = exit.code === 126 || exit.code === 127;
       const advice = mayBeScript ? await lineEndingAdvice(command, resolve(call.root, cwd)) : '';
-      if (exit.code === 0)
-        throw new Error(`A program of the pipeline did not start: ${notStarted}${advice}`);
+      const how = `${describeExit(exit)}${lastError ? `: ${lastError}${advice}` : advice || '.'}`;
+      if (!stage) throw new Error(`The command ${how}`);
       throw new Error(
-        `The command ${describeExit(exit)}${lastError ? `: ${lastError}${advice}` : advice || '.'}`,
+        `Program ${stage} of the pipeline ${how.replace(/\.?$/, '.')} If it may fail, write it as "(program || true) | …".`,
       );
     }),
   );
@@ -30,14 +31,14 @@ export function runCommand(
 
 /**
  * Runs a program to its end, and lets `checkExit` throw if it failed. `lastError` is its last line
- * on stderr, and `notStarted` the shell's message about a program of a pipeline.
+ * on stderr, and `stage` the number of the earlier program of a pipeline whose exit code this is.
  * With a `sink`, its standard output goes there and not to the run, since it may be a
  * database dump. What a failed program left in the background is stopped, so no retry overlaps it.
  */
 export async function runProgram(
   { command, cwd, env, sink }: Pick<CommandAction, 'command' | 'cwd' | 'env'> & { sink?: Writable },
   call: ActionCall,
-  checkExit: (exit: Exit, lastError: string, notStarted?: string) => void | Promise<void>,
+  checkExit: (exit: Exit, lastError: string, stage?: string) => void | Promise<void>,
 ): Promise<void> {
   const { log, signal } = call.run;
   signal.throwIfAborted();
@@ -47,16 +48,17 @@ export async function runProgram(
   if (sink) child.copyOutput(sink);
   await child.supervise(signal, async () => {
     let lastError = '';
-    let notStarted: string | undefined;
+    let pipeline: string[] = [];
     const exit = await child.readLines(sink ? () => {} : log, (text) => {
       log(text);
-      notStarted ??= brokenPipeline(command, text);
-      lastError = text.trimEnd().split('\n').at(-1) || lastError;
+      pipeline = PIPELINE_FAILURE.exec(text) ?? pipeline;
+      lastError = text.replace(PIPELINE_FAILURE, '').trimEnd().split('\n').at(-1) || lastError;
     });
     signal.throwIfAborted();
     if (sink?.errored) throw sink.errored;
     if (exit.code !== null) call.setCode(exit.code);
-    await checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'), notStarted);
+    const stage = Number(pipeline[2]) === exit.code ? pipeline[1] : undefined;
+    await checkExit(exit, lastError.trim().replace(/^(.{300}).+/su, '$1…'), stage);
   });
   child.release();
 }
@@ -70,7 +72,7 @@ function start(command: string | string[], options: ChildOptions): Child {
     child.endInput();
     return child;
   }
-  const argv = isLine ? ['/bin/sh', '-c', command] : command;
+  const argv = isLine ? ['/bin/sh', '-c', withPipefail(command)] : command;
   const child = new Child([...LAUNCHER, ...argv], options);
   child.send('');
   return child;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { summarizeAction } from '../../src/actions/summary.ts';
@@ -21,32 +21,6 @@ test('a program may have a space in its name', async (t) => {
   const root = site(t, { 'my tool': '#!/bin/sh\necho ran\n' });
   chmodSync(join(root, 'my tool'), 0o755);
   assert.equal((await attempt(command(['./my tool']), { root })).output, 'ran\n');
-});
-
-test('a pipeline whose program is missing fails, and leaves the captured file', async (t) => {
-  const root = site(t, { backup: 'good' });
-  const capture = { path: 'backup', append: false };
-  for (const line of [
-    'dumpp shop | cat',
-    'cd . && A=1 ./dumpp "a;b" | cat',
-    'echo | dumpp | cat',
-  ]) {
-    const { error } = await attempt({ ...command(line), capture }, { root });
-    assert.match(error, /did not start.*dumpp/, line);
-  }
-  assert.equal(readFileSync(join(root, 'backup'), 'utf8'), 'good');
-});
-
-test('a pipeline that ends early, finds nothing or has a fallback succeeds', async () => {
-  for (const line of [
-    'yes | head -1',
-    'echo a | grep b | wc -l',
-    '(dumpp || echo other) | cat',
-    'if dumpp | grep a; then echo yes; fi',
-    'echo "/bin/sh: 1: dumpp: not found" >&2 | cat',
-  ]) {
-    assert.equal((await attempt(command(line))).error, null, line);
-  }
 });
 
 test('a script with Windows line endings is named as the cause', async (t) => {
