@@ -188,8 +188,9 @@ export class Cron<
   }
 
   /** Counts and limits, for each handler and each other type of task. */
-  async queue(): Promise<Shape.QueueSummary[]> {
-    return this.call((api) => api.taskCounts.summaries());
+  async queue(how: Shape.CountOptions = {}): Promise<Shape.QueueSummary[]> {
+    checkRecord(how, 'queue takes its options as an object');
+    return this.call((api) => api.taskCounts.summaries(how.countsMaxAge ?? 0));
   }
 
   /** One task with its arguments, or null if it is not in the queue. */
@@ -226,8 +227,7 @@ export class Cron<
     return this.call((api) => api.pause(false));
   }
 
-  /** Counting a long queue takes time, so `countsMaxAge` accepts counts that many milliseconds old. */
-  async status(how: { countsMaxAge?: number } = {}): Promise<Shape.Status> {
+  async status(how: Shape.CountOptions = {}): Promise<Shape.Status> {
     checkRecord(how, 'status takes its options as an object');
     return this.call((api) => api.status(how.countsMaxAge ?? 0));
   }

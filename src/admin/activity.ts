@@ -34,7 +34,7 @@ export async function isQueueBusy(context: PageContext, known?: QueueSummary[]):
   if (status.tasks.waiting === 0 || status.paused) return false;
   const first = await cron.tasks({ state: 'waiting', limit: TASKS_LOOKED_AT });
   const due = first.filter((task) => isTaskBusy(context, task));
-  const summaries = due.length > 0 ? (known ?? (await cron.queue())) : [];
+  const summaries = due.length > 0 ? (known ?? (await context.health.queue())) : [];
   if (due.some((task) => isTaskBusy(context, task, heldUntilOf(summaries, task)))) return true;
   if (status.tasks.waiting <= first.length) return false;
   // A task that can start may be behind those that cannot.

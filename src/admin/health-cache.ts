@@ -1,4 +1,4 @@
-import type { Cron, Problem, Status } from '../index.js';
+import type { Cron, Problem, QueueSummary, Status } from '../index.js';
 
 /** From these sizes on, the problems and the queue's counts are reused for `KEEP_MS`. */
 const MANY_JOBS = 1000;
@@ -13,9 +13,13 @@ export class HealthCache {
   constructor(private readonly cron: Cron) {}
 
   async status(): Promise<Status> {
-    const status = await this.cron.status({ countsMaxAge: this.isQueueLong ? KEEP_MS : 0 });
+    const status = await this.cron.status(this.countOptions);
     this.isQueueLong = Object.values(status.tasks).some((count) => count >= MANY_TASKS);
     return status;
+  }
+
+  queue(): Promise<QueueSummary[]> {
+    return this.cron.queue(this.countOptions);
   }
 
   /** Errors first. */
@@ -32,6 +36,10 @@ export class HealthCache {
   clear(): void {
     this.kept = null;
     this.isQueueLong = false;
+  }
+
+  private get countOptions() {
+    return { countsMaxAge: this.isQueueLong ? KEEP_MS : 0 };
   }
 
   private async find(): Promise<Problem[]> {

@@ -46,7 +46,6 @@ export class Api {
   readonly taskControl: TaskControl;
   readonly formerStores: FormerStores;
   private readonly list: JobList;
-  private counted: { at: number; tasks: Status['tasks'] } | null = null;
 
   constructor(
     private readonly engine: Engine,
@@ -116,12 +115,7 @@ export class Api {
   async status(countsMaxAge: number): Promise<Status> {
     const { engine } = this;
     await engine.refresh();
-    const at = performance.now();
-    if (!this.counted || at - this.counted.at >= countsMaxAge) {
-      const { tasks } = await engine.store.inspect();
-      const spilled = (await this.options.folders?.count()) ?? 0;
-      this.counted = { at, tasks: { ...tasks, spilled } };
-    }
+    const tasks = await this.taskCounts.totals(countsMaxAge);
     const { paused = false, lastTrigger } = engine.poller.settings;
     const triggers = [lastTrigger ?? [], engine.clock.lastTrigger ?? []].flat();
     const last = triggers.sort((a, b) => a.at - b.at).at(-1);
@@ -132,7 +126,7 @@ export class Api {
       paused,
       lastTrigger: last ? { at: new Date(last.at), by: last.by } : null,
       jobs: this.list.all().length,
-      tasks: { ...this.counted.tasks },
+      tasks,
       handlers: engine.executor.handlerNames,
       alerts: [...this.options.alertChannels],
     };

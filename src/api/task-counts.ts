@@ -3,8 +3,9 @@ import type { Folders } from '../queue/folders.js';
 import type { Tally, TaskState } from '../store/contract.js';
 import { heldUntil } from '../store/limits.js';
 import { checkFilterValues } from './query.js';
+import { Reused } from './reused.js';
 import { FILTERS, filterOfKind, queryOf, spilledTasks } from './task-filter.js';
-import type { QueueSummary, TaskFilter } from './types.js';
+import type { QueueSummary, Status, TaskFilter } from './types.js';
 
 /** Only its file tells a spilled task's handler, so a summary reads no more than this many. */
 const MAX_SPILLS_READ = 1000;
@@ -13,6 +14,9 @@ const NONE: Tally = { waiting: 0, running: 0, failed: 0 };
 
 /** Counts tasks without reading them, except for those that have spilled. */
 export class TaskCounts {
+  private readonly lastTallies = new Reused(() => this.engine.store.tally());
+  private readonly lastSpilled = new Reused(() => this.spilled({}));
+
   constructor(
     private readonly engine: Engine,
     private readonly folders: Folders | null,
@@ -33,13 +37,20 @@ export class TaskCounts {
     return tallies.reduce((sum, tally) => sum + countOf(tally), 0);
   }
 
+  async totals(maxAgeMs: number): Promise<Status['tasks']> {
+    const tallies = Object.values(await this.tallies(maxAgeMs));
+    const sum = (state: TaskState) => tallies.reduce((total, tally) => total + tally[state], 0);
+    const spilled = await this.lastSpilled.get(maxAgeMs);
+    return { waiting: sum('waiting'), running: sum('running'), failed: sum('failed'), spilled };
+  }
+
   /** Handlers by name, and then the other types. */
-  async summaries(): Promise<QueueSummary[]> {
+  async summaries(maxAgeMs: number): Promise<QueueSummary[]> {
     const { engine } = this;
     await engine.refresh();
     await this.folders?.collecting;
     const { limits = {}, rates = {} } = engine.traits.site;
-    const tallies = await engine.store.tally();
+    const tallies = await this.tallies(maxAgeMs);
     const spilled = await this.spilledByKind();
     const inUse = Object.entries(tallies).flatMap(([kind, { waiting, running, failed }]) =>
       waiting + running + failed > 0 ? kind : [],
@@ -58,6 +69,11 @@ export class TaskCounts {
       };
     });
     return summaries.sort((a, b) => Number(a.handler === null) - Number(b.handler === null));
+  }
+
+  /** A database reads every task to count them. The other stores keep their counts as they go. */
+  private tallies(maxAgeMs: number): Promise<Record<string, Tally>> {
+    return this.lastTallies.get(this.engine.store.remote ? maxAgeMs : 0);
   }
 
   private async spilled(filter: TaskFilter): Promise<number> {

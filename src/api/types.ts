@@ -176,6 +176,11 @@ export interface AlertTest {
 /** `limit` is 1,000 by default. */
 export interface TasksQuery extends TaskFilter, Paging {}
 
+export interface CountOptions {
+  /** Counting a long queue takes time, so counts this many milliseconds old will do. 0 by default. */
+  countsMaxAge?: number;
+}
+
 export interface Status {
   /** The folder or the tables. */
   store: string;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { build } from 'esbuild';
 import { SCRIPT } from '../../src/admin/assets/script.ts';
+import { memoryStore } from '../../src/store/memory.ts';
 import { ENTRY } from '../support/child.mjs';
 import { DAY, eventually, HOUR, latch, MINUTE, scratchSite } from '../support/site.mjs';
 import { client } from './client.mjs';
@@ -136,6 +137,33 @@ test('a page far down a long queue, and its counts, follow a change', async (t) 
   assert.match(await page(), /Waiting 5,100 .*Actions run t5000 /);
   await post({ do: 'cancelTask', target: 't0' });
   assert.match(await page(), /Waiting 5,099 .*Actions run t5001 /);
+});
+
+test('the pages of a long queue on a server share one count, and the API stays exact', async (t) => {
+  const site = scratchSite(t);
+  let counts = 0;
+  const connect = async (member) => {
+    const connection = await memoryStore().connect(member);
+    const tally = connection.tally.bind(connection);
+    const counted = (group) => tally(group).finally(() => counts++);
+    return Object.assign(connection, { remote: true, tally: counted });
+  };
+  const cron = site.start({ store: { connect }, handlers: { run } });
+  const runAt = new Date(site.now + DAY);
+  const task = (id) => ({ handler: 'run', id, runAt });
+  await cron.enqueueMany(Array.from({ length: 5100 }, (_, n) => task(`t${n}`)));
+  const { send, post } = client(cron);
+  for (const query of ['', '?page=task&id=t0', '?page=queue']) {
+    assert.equal((await send(query)).status, 200);
+  }
+  assert.equal(counts, 1);
+
+  await cron.enqueue(task('more'));
+  assert.equal((await cron.queue({ countsMaxAge: MINUTE }))[0].waiting, 5100);
+  assert.equal((await cron.status({ countsMaxAge: MINUTE })).tasks.waiting, 5100);
+  assert.equal((await cron.queue())[0].waiting, 5101);
+  await post({ do: 'cancelTask', target: 't0' });
+  assert.match((await send('?page=queue')).text, /Waiting 5,100 /);
 });
 
 test('a flood of problems is summed up, and hides no other kind', async (t) => {

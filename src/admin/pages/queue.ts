@@ -93,7 +93,7 @@ const buttonsForAll = (filter: QueueFilter) =>
 export async function queuePage(context: PageContext): Promise<Page> {
   const filter = taskFilterOf(context);
   const { state } = filter;
-  const summaries = await context.cron.queue();
+  const summaries = await context.health.queue();
   const counts = await Promise.all(
     STATES.map((state) => countIn(context, { ...filter, state }, summaries)),
   );

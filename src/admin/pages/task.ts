@@ -69,7 +69,8 @@ export async function taskPage(context: PageContext): Promise<Page> {
   if (!task && !latest) {
     throw new HttpError(404, `There is no task "${id}" in the queue or in the history.`);
   }
-  const heldUntil = task?.state === 'waiting' ? heldUntilOf(await cron.queue(), task) : null;
+  const heldUntil =
+    task?.state === 'waiting' ? heldUntilOf(await context.health.queue(), task) : null;
   const top = task
     ? await details(context, task, heldUntil)
     : emptyState(

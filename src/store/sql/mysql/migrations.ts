@@ -87,8 +87,9 @@ export const migrations = (names: Names, p = names.qualified): MigrationStep[][]
       body longblob not null, index ids (id)`,
     ),
     table(`${p}starts`, `id ${KEY} primary key, json blob not null`),
+    // With `added_at`, a check of health finds the longest wait without reading any row.
     {
-      statement: `alter table ${p}tasks add index delays (stage, kind, run_at)`,
+      statement: `alter table ${p}tasks add index delays (stage, kind, run_at, added_at)`,
       unless: `${findIn('statistics', names, 'tasks')} and index_name = 'delays'`,
     },
     table(
