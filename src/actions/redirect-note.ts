@@ -3,7 +3,7 @@ import type { UrlAction } from '../model/action.js';
 import type { Outgoing } from './connection.js';
 import { carriesSecrets, maskUrl, STARS } from './url-secrets.js';
 
-/** A line for the run's output. Without it, a POST that ends at a login page looks delivered. */
+/** A line for the run's output. It shows where a request ended, and with which method. */
 export function describeRedirect(action: UrlAction, status: number, from: Outgoing, to: Outgoing) {
   const line = `HTTP ${status} ${STATUS_CODES[status]}: redirected to ${targetOf(action, to.url)}`;
   if (from.method === to.method) return line;

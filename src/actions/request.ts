@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { ActionCall, UrlAction } from '../model/action.js';
 import { describeNetworkError, type Outgoing, send } from './connection.js';
+import { hasLogin, isSentOn, leadsToLogin } from './redirect-faults.js';
 import { describeRedirect } from './redirect-note.js';
 import { PUBLIC_HEADER } from './url-secrets.js';
 
@@ -20,7 +21,8 @@ interface FinalResponse {
 export async function requestUrl(action: UrlAction, call: ActionCall): Promise<FinalResponse> {
   const { signal } = call.run;
   let request = firstRequest(action);
-  const origin = request.url.origin;
+  const asked = request.url;
+  const { origin } = asked;
   let warning: string | null = null;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await send(request, { signal, unref: false }).catch((error: unknown) => {
@@ -38,7 +40,14 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<F
     call.run.log(describeRedirect(action, statusCode, request, next));
     if (hasLogin(request) && !hasLogin(next)) {
       warning = droppedLogin(request.url, next.url);
+      if (isSentOn(statusCode, request, next)) throw new Error(warning);
       call.run.log(warning);
+    }
+    if (leadsToLogin(asked, next.url)) {
+      throw new Error(
+        `${origin} redirected to a login page, so it did not accept the request. Check the job's ` +
+          'credentials, or give it an address that needs no session.',
+      );
     }
     request = next;
   }
@@ -49,9 +58,6 @@ export async function requestUrl(action: UrlAction, call: ActionCall): Promise<F
 export function requestOnce(action: UrlAction, signal: AbortSignal, how?: 'unref') {
   return send(firstRequest(action), { signal, unref: how === 'unref' });
 }
-
-const hasLogin = ({ headers }: Outgoing) =>
-  Object.keys(headers).some((name) => !PUBLIC_HEADER.test(name) && !name.startsWith('content-'));
 
 function droppedLogin(from: URL, to: URL): string {
   const isUpgrade = to.origin === `https://${from.host}`;

@@ -110,10 +110,10 @@ test('the output is read in the declared charset, and a file keeps the bytes', a
 
 test('a redirect that drops the login says so, in the output and in an error', async (t) => {
   const other = await serve(t, (request, response) => {
-    response.writeHead(Number(request.url.slice(1))).end();
+    response.writeHead(Number(request.url.slice(1, 4))).end();
   });
   const address = await serve(t, (request, response) => {
-    const location = request.url === '/here' ? '/there' : other + request.url;
+    const location = request.url === '/here' ? '/there' : `${other}${request.url}?signed`;
     response.writeHead(request.url === '/there' ? 200 : 302, { location }).end();
   });
   const said = /redirected to another origin, to which the login and the headers were not sent/;

@@ -206,14 +206,14 @@ test('a token is masked that has no name, or is percent-encoded', () => {
 });
 
 test('the output shows each redirect, and that a POST became a GET', async (t) => {
-  const next = { '/hook': '/sign-in/swordfish?t=1', '/sign-in/swordfish?t=1': '/login' };
+  const next = { '/hook': '/orders/swordfish?t=1', '/orders/swordfish?t=1': '/done' };
   const origin = await serve(t, ({ url: path }, response) =>
     response.writeHead(next[path] ? 302 : 200, next[path] && { location: next[path] }).end(),
   );
   const { output } = await attempt(url(`${origin}/hook`, { method: 'POST', body: 'k=swordfish' }));
   assert.deepEqual(output.trim().split('\n'), [
-    'HTTP 302 Found: redirected to /sign-in/***?…. The POST became a GET, and the body was not sent again.',
-    'HTTP 302 Found: redirected to /login',
+    'HTTP 302 Found: redirected to /orders/***?…. The POST became a GET, and the body was not sent again.',
+    'HTTP 302 Found: redirected to /done',
     'HTTP 200 OK',
   ]);
 });
