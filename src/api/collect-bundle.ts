@@ -5,6 +5,7 @@ import type { Bundle } from '../model/bundle.js';
 import type { Problem } from '../model/problem.js';
 import type { Options } from '../options.js';
 import { hostZone } from '../schedule/host-zone.js';
+import { secretsIn } from './bundle-secrets.js';
 
 /** What a bundle is to hold. Paths start at the site's root. */
 export interface BundleContent extends Omit<Bundle, 'modules'> {
@@ -12,6 +13,8 @@ export interface BundleContent extends Omit<Bundle, 'modules'> {
   /** The modules that run in a process of their own, and so have to be files. */
   isolated: string[];
   problems: Problem[];
+  /** The lines of `sources` that seem to hold a secret. */
+  secrets: Problem[];
 }
 
 /** Reads the definitions from disk, and finds their modules. It imports none and touches no state. */
@@ -26,5 +29,8 @@ export async function collectBundle(options: Options & { root: string }): Promis
   };
   const site = packageName(root) ?? null;
   const sources = bundledSources(root, files);
-  return { site, sources, modules: modules(false), isolated: modules(true), problems };
+  const secrets = Object.values(sources)
+    .flat()
+    .flatMap((file) => secretsIn(root, file));
+  return { site, sources, modules: modules(false), isolated: modules(true), problems, secrets };
 }

@@ -78,7 +78,10 @@ export function buildProgram(terminal: Terminal): Command {
 
   program.commandsGroup('Set up:');
   add('init', 'write a first job and a config that fit the site’s framework', init);
-  add('bundle', 'write the file that carries the jobs into a build', bundle);
+  add('bundle', 'write the file that carries the jobs into a build', bundle).option(
+    '--allow-secrets',
+    'also carry lines that seem to hold a password or a token',
+  );
   const checking = add('check [file]', 'check a definition file, or all of the site’s', check);
   previewFlags(checking, 3).option('--no-handlers', 'do not look for the jobs’ code');
   previewFlags(add('next <schedule>', 'list a schedule’s next slots', next), 5);

@@ -3,6 +3,7 @@ import { relative, resolve, sep } from 'node:path';
 import type { Bundle, BundledFile } from '../model/bundle.js';
 import { resolvePath } from '../model/home.js';
 import type { Problem } from '../model/problem.js';
+import { bundledCopy } from './bundled-copy.js';
 import type { Owner } from './parsed-file.js';
 
 /** A definition file that a load has read. Manifests do not count. */
@@ -26,7 +27,7 @@ export function bundledSources(
   const sources = new Map<string, BundledFile[]>();
   for (const { source, file, owner } of files) {
     const [path, folder] = [bundlePath(root, file), bundlePath(root, owner.folder)];
-    const carried = { path, package: owner.name, folder, bytes: readFileSync(file, 'latin1') };
+    const carried = { path, package: owner.name, folder, bytes: bundledCopy(file) };
     sources.set(source, [...(sources.get(source) ?? []), carried]);
   }
   return Object.fromEntries(sources);
@@ -42,7 +43,9 @@ export function outdatedFiles(
   const plain = (bytes: string) => bytes.replaceAll('\r', '');
   const isBundled = ({ source, file }: LoadedFile) => {
     const copy = bundle.sources[source]?.find(({ path }) => resolve(root, path) === file);
-    return copy !== undefined && plain(copy.bytes) === plain(readFileSync(file, 'latin1'));
+    const isSame = (bytes: string) => copy !== undefined && plain(copy.bytes) === plain(bytes);
+    // Most files are carried whole, and comparing those loads no decoder.
+    return isSame(readFileSync(file, 'latin1')) || isSame(bundledCopy(file));
   };
   const message =
     'This file is used as it is on disk, but the bundle has another version of it, or none. Run "visitcron bundle" before the next build, or delete the file if it is left from an earlier deploy.';

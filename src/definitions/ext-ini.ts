@@ -19,8 +19,10 @@ import { LineError } from './report.js';
 import { flagOrText, UNREADABLE, UNREADABLE_ADVICE } from './text.js';
 import { yieldToRequests } from './yield-to-requests.js';
 
-const INI_FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
+export const INI_FIELDS = ['at', 'event', ...RECURRENCE_FIELDS.values()];
 const MAX_LINE_LENGTH = 32_768;
+
+export const isIni = (file: string) => /\.ini(\.(?!xml$)\w+)?$/i.test(file);
 
 /** Reads the [SCHED] section of BadBlue's EXT.INI. */
 export async function readExtIni(text: string, context: ReadContext): Promise<ParsedFile> {

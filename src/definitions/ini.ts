@@ -28,7 +28,7 @@ export function unquote(text: string): string {
 }
 
 /** Splits `at=21:40 event="..."` into pairs. Names are in lower case. */
-export function* pairsOf(text: string): Generator<[name: string, value: string]> {
+export function* pairsOf(text: string): Generator<[name: string, value: string, written: string]> {
   let rest = unquote(text).trim();
   while (rest !== '' && !/^[;#]/.test(rest)) {
     const [head, written] = /^([\w-]+)\s*=/.exec(rest) ?? [];
@@ -47,7 +47,7 @@ export function* pairsOf(text: string): Generator<[name: string, value: string]>
     if (!quoted && name === 'event' && /\s/.test(value)) {
       throw new FieldError(name, 'event has spaces, so put it in quotes: event="...".');
     }
-    yield [name, value];
+    yield [name, value, head + tail.slice(0, end)];
     rest = tail.slice(end).trimStart();
   }
 }

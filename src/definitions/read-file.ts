@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { show } from '../schedule/error.js';
-import { readExtIni } from './ext-ini.js';
+import { isIni, readExtIni } from './ext-ini.js';
 import { readPackageJson, readPackageXml } from './manifest.js';
 import type { ParseCache } from './parse-cache.js';
 import { emptyFile, type ParsedFile, type ReadContext } from './parsed-file.js';
@@ -41,7 +41,7 @@ async function parse(bytes: Buffer, context: ReadContext): Promise<ParsedFile> {
   await yieldToRequests();
   const text = decode(bytes);
   await yieldToRequests();
-  if (/\.ini(\.(?!xml$)\w+)?$/i.test(report.file)) return readExtIni(text, context);
+  if (isIni(report.file)) return readExtIni(text, context);
   const root = await parseXml(text);
   if (root.name === 'package') return readPackageXml(root, report);
   if (root.name !== 'data') {

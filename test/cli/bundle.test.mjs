@@ -66,6 +66,70 @@ describe('a bundle', { concurrency: 2 }, () => {
     assert.deepEqual(await messages(cron), []);
   });
 
+  test('leaves out comments, and the parts of EXT.INI that define no job', async (t) => {
+    const definitions = ['cronjobs.xml', 'EXT.INI'];
+    const site = shop(t, `definitions: ${JSON.stringify(definitions)}`);
+    const xml = cronjobsXml({ classpath: 'jobs/Own.js', description: 'Größe' });
+    const declared = xml.replace('?>', ' encoding="ISO-8859-1"?><!-- ftp\nhunter2 -->');
+    site.write('cronjobs.xml', Buffer.from(declared, 'latin1'));
+    const ini = [
+      ...['[FLDS]', 'adminpw=hunter2', 'scheduling=Yes ; hunter2', '[USERS]', 'ann=hunter2'],
+      ...[
+        '[SCHED]',
+        '; hunter2',
+        'token=at=21:40 pw=hunter2 recurs=daily event="run echo a;b" ; hunter2',
+      ],
+    ];
+    site.write('EXT.INI', ini.join('\r\n'));
+    await site.text('bundle');
+    assert.doesNotMatch(site.read(), /hunter2/);
+    const cron = await site.deployed({ definitions });
+    assert.equal((await cron.job('Own')).description, 'Größe');
+    const { enabled, source } = await cron.job('token');
+    assert.deepEqual([enabled, source.line], [true, 8]);
+    assert.deepEqual(await messages(cron), []);
+    const beside = site.start({ definitions, bundle: await site.bundle() });
+    assert.doesNotMatch(String(await messages(beside)), /another version/);
+  });
+
+  test("is not written with a job's secret, unless that is allowed", async (t) => {
+    const site = shop(t, "definitions: ['cronjobs.xml', 'EXT.INI']");
+    const secret = [
+      'http://ann:hunter2@shop.test/a',
+      'https://shop.test/a?key=hunter2',
+      'run mysqldump -u ann -phunter2 shop',
+      'run PGPASSWORD=hunter2 pg_dump shop',
+      'run pg_dump postgres://ann:hunter2@db/shop',
+      'run ./sync --api-key hunter2',
+      'run curl -u ann:hunter2 shop.test',
+      "run curl -H 'Authorization: Bearer hunter2' shop.test",
+    ];
+    const harmless = [
+      'https://shop.test/a?page=2',
+      'run mysqldump -P3306 -p$PW --password=$PW shop',
+      "run curl -H 'Authorization: Bearer $KEY' https://shop.test/?token=$KEY",
+      'run mkdir -pv tokens && ./expire-token now',
+      'run pg_dump --no-password shop',
+    ];
+    const lines = [...secret, ...harmless].map(
+      (event, n) => `j${n}=at=1:00 recurs=daily event="${event}"`,
+    );
+    site.write('EXT.INI', ['[SCHED]', ...lines].join('\n'));
+    const args = '{"user": "ann", "smtpPassword": "hunter2"}';
+    site.write('cronjobs.xml', cronjobsXml({ classpath: 'jobs/Own.js', args }));
+    const { code, stderr } = await site.cli('bundle');
+    assert.equal(code, 1);
+    assert.match(stderr, /cronjobs\.xml.*seems to hold a password/);
+    const named = [...stderr.matchAll(/EXT\.INI:(\d+)/g)].map(([, line]) => Number(line));
+    assert.deepEqual(
+      named,
+      secret.map((_, n) => n + 2),
+    );
+    assert.doesNotMatch(stderr + site.read(), /hunter2/);
+    await site.text('bundle', '--allow-secrets');
+    assert.match(site.read(), /hunter2/);
+  });
+
   for (const encoding of ['latin1', 'utf16le']) {
     test(`carries a file in ${encoding}`, async (t) => {
       const site = shop(t);

@@ -9,7 +9,13 @@ import { Relayed } from '../relay.js';
 import { BundleFile } from '../setup/bundle-file.js';
 import { oneLine } from '../text.js';
 
-export async function bundle(context: CommandContext): Promise<void> {
+const ON_SECRETS =
+  'A bundle gets committed and shipped. Move such a job to "jobs" in the config, and take the secret from process.env. If it may be published, add --allow-secrets.';
+
+export async function bundle(
+  context: CommandContext,
+  flags: { allowSecrets?: boolean },
+): Promise<void> {
   const { terminal } = context;
   const site = requireSite(context.siteFlags);
   if (site.config === null) throw new Error('A bundle needs a config. Run "visitcron init".');
@@ -21,8 +27,11 @@ export async function bundle(context: CommandContext): Promise<void> {
   const content = await collectBundle(options);
   // A handler may be added when the site starts, so one that is missing here stops no build.
   const errors = content.problems.filter((p) => p.level === 'error' && p.kind !== 'handler');
-  if (errors.length > 0) {
-    throw new Error(['The bundle was not changed.', ...errors.map(formatProblem)].join('\n'));
+  const secrets = flags.allowSecrets ? [] : content.secrets;
+  if (errors.length + secrets.length > 0) {
+    const lines = [...errors, ...secrets].map(formatProblem);
+    if (secrets.length > 0) lines.push(ON_SECRETS);
+    throw new Error(['The bundle was not changed.', ...lines].join('\n'));
   }
   const modules = [...new Set([...content.modules, ...kept])].sort();
   file.write(options.root, { ...content, modules });
