@@ -26,7 +26,7 @@ import { LiveRelease } from './live-release.js';
 import { misreadSchedules } from './misread-schedules.js';
 import type { Pending } from './pending.js';
 import { RunLog } from './run-log.js';
-import { secondStoreProblems } from './second-store.js';
+import { noteStore, secondStoreProblems } from './second-store.js';
 import { SelfWaits } from './self-waits.js';
 import { Shutdown } from './shutdown.js';
 import { labelStore } from './store-label.js';
@@ -127,7 +127,7 @@ export class Site {
       setupProblems: async () => [
         ...(options.store || options.stateDir
           ? []
-          : secondStoreProblems(store.location, this.release.site)),
+          : await secondStoreProblems(engine, this.release.site)),
         ...(await unusedDefinitions(engine, options, definitions.watched)),
         ...misreadSchedules(engine),
       ],
@@ -159,7 +159,9 @@ export class Site {
   private async registerSite({ root, store, stateDir, guest = false }: SiteOptions): Promise<void> {
     const { engine, release } = this;
     await engine.poller.poll();
-    const hasNews = !store && !stateDir && (await labelStore(engine, root, release.site));
+    const isDefault = !store && !stateDir;
+    if (isDefault) noteStore(engine.store.location);
+    const hasNews = isDefault && (await labelStore(engine, root, release.site));
     await release.announce(engine.poller, guest);
     if (!hasNews) return;
     for (const problem of await this.api.formerStores.problems()) engine.reporter.problem(problem);

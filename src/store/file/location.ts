@@ -67,14 +67,17 @@ export function storesNear(root: string): string[] {
   return homesOf(root).flatMap(storesIn);
 }
 
-/** The stores of this user's processes that lack XDG_STATE_HOME. None if this one lacks it too. */
-export function storesWithoutXdg(): string[] {
-  const { XDG_STATE_HOME, HOME } = process.env;
-  const home = XDG_STATE_HOME && HOME && join(HOME, STATE_HOME, 'visitcron');
-  return home && allows(home, constants.R_OK) ? storesIn(home) : [];
+/** Where this user's processes keep stores if they lack XDG_STATE_HOME, and so where all can look. */
+export function usualHome(): string | undefined {
+  try {
+    return [join(homedir(), STATE_HOME, 'visitcron')].find(isUsable);
+  } catch {
+    // This user has no home.
+    return undefined;
+  }
 }
 
-function storesIn(home: string): string[] {
+export function storesIn(home: string): string[] {
   return namesIn(home).flatMap((name) => (KEY.test(name) ? join(home, name) : []));
 }
 
