@@ -136,7 +136,7 @@ export function restoreZone(name: string, table: OffsetTable): void {
 let listed: readonly string[] | undefined;
 
 /** This list is far cheaper to get than a date format, but it leaves out aliases. */
-export function isListed(name: string): boolean {
+function isListed(name: string): boolean {
   listed ??= Intl.supportedValuesOf('timeZone');
   return listed.includes(name);
 }

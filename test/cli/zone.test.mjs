@@ -17,5 +17,5 @@ test("the CLI goes by the site's TZ, and not by its own", { skip }, async (t) =>
 test('next says so if Node does not follow TZ', { skip }, async (t) => {
   const env = { TZ: 'Europe/Berln' };
   const { stderr } = await cliSite(t).node([CLI, 'next', '@daily'], { env }).ended;
-  assert.match(stderr, /TZ is "Europe\/Berln", but Node knows no zone/);
+  assert.match(stderr, /TZ is "Europe\/Berln", which matches no known zone/);
 });
