@@ -3,7 +3,7 @@ import { MAX_TASK_BYTES } from '../definitions/task-args.js';
 import { parseTask } from '../definitions/task-input.js';
 import { yieldToRequests } from '../definitions/yield-to-requests.js';
 import type { Engine } from '../engine/engine.js';
-import { additionOf } from '../engine/tasks/records.js';
+import { actionOfKind, additionOf } from '../engine/tasks/records.js';
 import type { WaitTarget } from '../engine/waits.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
@@ -13,6 +13,7 @@ import type { Enqueued, EnqueueOptions, TaskInput } from '../model/task-input.js
 import type { Folders } from '../queue/folders.js';
 import type { Addition } from '../store/contract.js';
 import { CommitWatch } from './commit-watch.js';
+import { handlerWatch } from './handler-watch.js';
 
 export interface QueueSetup {
   /** Null unless there is a size limit, a pickup folder or a priority folder. */
@@ -133,7 +134,7 @@ export class Enqueuer {
 
   /** Waiting is a trigger, so that delays and other processes' deaths do not need a visitor. */
   private result(
-    { task: { id, addedAt }, terms }: Addition,
+    { task: { id, kind, addedAt }, terms }: Addition,
     isAwaitedByTask: boolean,
     waiter: Pick<WaitTarget, 'signal' | 'onRecorded'>,
   ): Promise<RunRecord> {
@@ -149,6 +150,8 @@ export class Enqueuer {
       return task !== undefined && task.state !== 'failed' && !(task.overrun && !task.successor);
     };
     const lastRun = async () => (await engine.store.runs({ id, jobId: null, limit: 1 }))[0];
+    const action = actionOfKind(kind);
+    const checkHandler = action.type === 'handler' ? handlerWatch(engine, action.name, id) : null;
     return engine.waits.until({
       ...waiter,
       id,
@@ -165,6 +168,7 @@ export class Enqueuer {
         if (run === undefined) {
           throw new Error(`Task "${id}" has ended, and its result has left the history`);
         }
+        await checkHandler?.();
         folders?.roomMade();
         engine.startTasks();
         return undefined;

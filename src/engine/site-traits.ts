@@ -21,12 +21,18 @@ export class Traits {
     return (this.guest && this.poller.settings.site) || this.own();
   }
 
+  /** Those of this process, of the site and of its workers, whether or not these are running now. */
+  get knownHandlers(): string[] {
+    const { site, guestHandlers = [] } = this.poller.settings;
+    return [...this.own().handlers, ...(site?.handlers ?? []), ...guestHandlers];
+  }
+
   /**
    * A process that has had no trigger may be a script that only reads or enqueues. It adds to what
    * the store says of the site, and takes nothing away.
    */
   async note(wasTriggered: boolean): Promise<void> {
-    if (this.guest) return;
+    if (this.guest) return wasTriggered ? this.noteGuest() : undefined;
     const own = this.own();
     const stored = this.poller.settings.site;
     const isBare = !own.executes && !own.context && !own.middleware && own.handlers.length === 0;
@@ -61,6 +67,15 @@ export class Traits {
     return mayBeVbScript && site.scriptHost && !own.scriptHost
       ? 'it needs the site’s "scriptHost"'
       : null;
+  }
+
+  /** The first note drops the names of earlier versions. Other living workers add theirs again. */
+  private async noteGuest(): Promise<void> {
+    const own = this.own();
+    if (own.handlers.length === 0) return;
+    const others = (this.noted && this.poller.settings.guestHandlers) ?? [];
+    await this.poller.configure({ guestHandlers: [...new Set([...others, ...own.handlers])] });
+    this.noted = own;
   }
 }
 

@@ -29,6 +29,8 @@ export interface Settings {
   /** The latest counts of waiting tasks, oldest first. */
   queueLengths?: { at: number; waiting: number }[];
   site?: SiteTraits;
+  /** The handlers of tools that run work beside the site, such as `visitcron work`. */
+  guestHandlers?: string[];
   /** Why the last request to the `keepAwake` address did not reach the site. */
   pingFailure?: Problem | null;
   /** The stops of a site without `keepAwake` that left work, until that work is done. */

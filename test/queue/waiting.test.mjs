@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { settled } from '../model/watchdog.mjs';
 import { eventually, latch, scratchSite, statuses } from '../support/site.mjs';
 
 /** Each task with `args` waits for the task that they describe, once `together` have started. */
@@ -68,3 +70,38 @@ for (const awaited of ['task', 'job']) {
     assert.deepEqual([next.status, (await cron.health()).problems], ['succeeded', []]);
   });
 }
+
+describe('a wait for a handler that this process lacks', { concurrency: true }, () => {
+  const handlers = { resize() {} };
+  /** Longer than a handler may be unknown. */
+  const LONG_MS = 11_500;
+
+  for (const options of [{}, { execute: false }, { guest: true }]) {
+    test(`rejects if no process has it, with ${JSON.stringify(options)}`, async (t) => {
+      const site = scratchSite(t);
+      await site.start({ handlers }).runDue();
+      const cron = site.start(options);
+      const waiting = cron.enqueue({ handler: 'resise', id: 'typo', wait: true });
+      await assert.rejects(Promise.race([waiting, sleep(20_000, null, { ref: false })]), {
+        code: 'unknown',
+        message: /handler "resise".*Did you mean "resize"\?.*"typo" stays in the queue/,
+      });
+      assert.equal((await cron.task('typo')).state, 'waiting');
+    });
+  }
+
+  for (const guest of [false, true]) {
+    test(`outlasts a restart of the ${guest ? 'worker' : 'site'} that has it`, async (t) => {
+      const site = scratchSite(t);
+      const web = site.start({ handlers: { other() {} } });
+      await web.runDue();
+      const waiting = web.enqueue({ handler: 'resize', runAt: new Date(site.now + 1), wait: true });
+      const first = site.start({ handlers, guest });
+      await first.runDue();
+      await first.close();
+      await Promise.race([waiting, sleep(LONG_MS)]);
+      await site.runAt(site.now + 1, site.start({ handlers, guest }));
+      assert.equal((await settled(waiting, 'the wait')).status, 'succeeded');
+    });
+  }
+});

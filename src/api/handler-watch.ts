@@ -1,0 +1,25 @@
+import type { Engine } from '../engine/engine.js';
+import { refusal } from '../model/refusal.js';
+import { didYouMean } from '../model/spelling.js';
+
+/** A process that has the handler and is only just starting gets this long to say so. */
+const UNKNOWN_MS = 10_000;
+
+/**
+ * For a caller who waits for a task. Gives a check to call at intervals, which rejects once the
+ * task's handler has been unknown to all of the site's processes for a while.
+ */
+export function handlerWatch({ poller, traits }: Engine, name: string, id: string) {
+  let knownAt = performance.now();
+  return async (): Promise<void> => {
+    const isKnown = () => traits.knownHandlers.includes(name);
+    // A store that gives no answer says nothing of other processes.
+    if (isKnown() || (await poller.poll().then(isKnown, () => true))) knownAt = performance.now();
+    else if (performance.now() - knownAt >= UNKNOWN_MS) {
+      throw refusal(
+        'unknown',
+        `No process has the handler "${name}".${didYouMean(name, traits.knownHandlers)} Task "${id}" stays in the queue until one has it, or until it is cancelled.`,
+      );
+    }
+  };
+}
