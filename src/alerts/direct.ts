@@ -50,6 +50,7 @@ function attempt(executor: Executor, name: string, args: Alert, now: () => numbe
     mayWaitForStore: () => false,
     suspendedBy: () => null,
     giveWay: () => undefined,
+    reportMisuse() {},
   };
   return new Promise<AttemptResult>((resolve) =>
     executor.start(claim, POLICY, worker, (_, result) => resolve(result)),

@@ -43,6 +43,7 @@ export class Enqueuer {
     const task = parseTask(input, engine.options.root, maxTaskBytes);
     const wait = input.wait === true;
     const caller = wait ? engine.executor.caller : undefined;
+    const signal = wait ? engine.executor.callerSignal : undefined;
     const addition = additionOf(task, wait, engine.now());
     const { task: record, terms, idIsNew = false } = addition;
     const { id } = record;
@@ -63,7 +64,7 @@ export class Enqueuer {
       engine.tasks.dueTimes.noteAdded(record);
       if (wait || startsWork()) engine.startTasks();
       if (!wait) return { id, added };
-      const waiter = { signal: caller?.signal, onRecorded: forgetWait };
+      const waiter = { signal, onRecorded: forgetWait };
       const result = this.result(addition, isAwaitedByTask, waiter);
       return viewRun(await engine.dispatcher.permits.lend(caller, result));
     } finally {

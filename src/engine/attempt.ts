@@ -68,6 +68,11 @@ export class Attempt implements StepAttempt {
     return this.stopped?.reason ?? (this.result && ENDED);
   }
 
+  /** True until it has ended and its code has settled. */
+  get holdsClaim(): boolean {
+    return this.result === null || this.endOverrun !== undefined;
+  }
+
   /** Undefined while its code has used neither steps nor `progress`. */
   get advance(): Advance | undefined {
     const { progress } = this;
@@ -177,6 +182,7 @@ export class Attempt implements StepAttempt {
     this.usedSteps?.calls.release();
     this.end(status, thrown);
     this.endOverrun?.();
+    this.endOverrun = undefined;
   }
 
   private end(status: RunStatus, thrown?: unknown): void {

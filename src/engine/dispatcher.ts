@@ -156,7 +156,9 @@ export class Dispatcher implements WorkerDispatcher {
     const { isIdle } = this;
     this.isOutOfBudget ||= !isOpen && this.isPastDeadline && dueAt <= this.context.now();
     if (isIdle) this.deadline = undefined;
-    if (isIdle) this.context.executor.stopTracing();
+    // Code that overruns may still begin a wait, which has to be known as its own.
+    if (isIdle && this.workers.every(({ overruns }) => overruns.size === 0))
+      this.context.executor.stopTracing();
     if (!this.isWilling) resumesAt = Infinity;
     if (!this.isWilling || isFailing) dueAt = Infinity;
     this.report({ isIdle, dueAt, resumesAt, isOutOfBudget: this.isOutOfBudget });

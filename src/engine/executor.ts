@@ -65,6 +65,12 @@ export class Executor {
     return attempt?.result === null ? attempt : undefined;
   }
 
+  /** The signal of the attempt from whose code the present call comes, if it holds its claim. */
+  get callerSignal(): AbortSignal | undefined {
+    const attempt = this.current.getStore()?.attempt;
+    return attempt?.holdsClaim ? attempt.signal : undefined;
+  }
+
   /** How far each attempt has come that has something to show, by `attemptKey`. */
   advances(): Map<string, Advance> {
     const all = Array.from(this.attempts, ({ claim, advance }) => ({ claim, advance }));
@@ -92,8 +98,7 @@ export class Executor {
   ): Attempt {
     const { type } = claim.action;
     const inProcess = (type === 'function' || type === 'handler' || type === 'module') && !isolate;
-    // A group's next task should not overlap this one.
-    const grace = inProcess && claim.group === null ? GRACE_MS : LONG_GRACE_MS;
+    const grace = inProcess ? GRACE_MS : LONG_GRACE_MS;
     const ended = (_: Attempt, result: AttemptResult) => {
       this.attempts.delete(attempt);
       onEnd(attempt, result);
@@ -151,7 +156,7 @@ export class Executor {
     return callThrough([...middleware], run, code, this.reportMisuse);
   };
 
-  private readonly reportMisuse = (message: string): void =>
+  readonly reportMisuse = (message: string): void =>
     this.options.reporter.problem({ level: 'error', kind: 'handler', message });
 
   private callAction(attempt: Attempt, run: RunContext, isolate: boolean): unknown {

@@ -69,6 +69,7 @@ export class Worker<Stored> {
       },
       suspendedBy: () => dispatcher.suspendedBy(),
       giveWay: () => dispatcher.giveWay(),
+      reportMisuse: (message) => context.executor.reportMisuse(message),
     };
   }
 

@@ -32,7 +32,7 @@ export interface TaskRecord {
   notes?: TaskNotes;
   /**
    * Its last attempt has ended, but the code runs on. It stays `running`, so that nothing starts
-   * beside that code, and no longer holds a place in its group.
+   * beside that code, not even the next task of its group.
    */
   overrun?: boolean;
   /** What was enqueued with its id during the overrun, or debounced during its run. It follows that. */

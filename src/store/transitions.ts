@@ -77,8 +77,8 @@ export function afterEnd(task: TaskRecord, { next }: TaskEnd): TaskRecord | null
 }
 
 /** The group in which the task keeps later ones waiting, if any. */
-export function heldGroup({ group, state, overrun }: TaskRecord): string | null {
-  return state === 'failed' || overrun ? null : group;
+export function heldGroup({ group, state }: TaskRecord): string | null {
+  return state === 'failed' ? null : group;
 }
 
 /** The task after a retry or a cancel, or null if it is removed. A failed one that changes goes last. */

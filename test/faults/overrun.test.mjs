@@ -109,3 +109,44 @@ describe('a job whose code runs on is not started beside itself', { concurrency:
     neverBesideItself(`by a new job of its id after ${after}`, ending, replace);
   }
 });
+
+describe('a task whose code runs on holds its group', { concurrency: true }, () => {
+  for (const [status, policy] of Object.entries({ timedOut: { timeout: 20 }, cancelled: {} })) {
+    test(`once it is ${status}, and health says so`, async (t) => {
+      const [started, released] = [latch(), latch()];
+      const events = [];
+      const stubborn = async () => {
+        started.resolve();
+        await released;
+        events.push('settle');
+      };
+      const next = () => void events.push('next');
+      const cron = scratchSite(t).start({ handlers: { stubborn, next } });
+      const stopped = once(cron, status);
+      await cron.enqueue({ ...TASK, ...policy, group: 'g' });
+      const waiting = cron.enqueue({ handler: 'next', group: 'g', wait: true });
+      await started;
+      if (status === 'cancelled') await cron.cancelTask('x');
+      await stopped;
+      await sleep(QUIET_MS);
+      const { problems } = await cron.health();
+      released.resolve();
+      await settled(waiting, 'the next task');
+      assert.deepEqual(events, ['settle', 'next']);
+      assert.match(problems.map(({ message }) => message).join(), /Task "x"/);
+    });
+  }
+
+  test('and so cannot wait for a task of that group', async (t) => {
+    const [released, refused] = [latch(), latch()];
+    const stubborn = async ({ enqueue }) => {
+      await released;
+      await enqueue({ handler: 'next', group: 'g', wait: true }).catch(refused.resolve);
+    };
+    const cron = scratchSite(t).start({ handlers: { stubborn, next() {} } });
+    await cron.enqueue({ ...TASK, timeout: 20, group: 'g', wait: true });
+    released.resolve();
+    assert.equal((await settled(refused, 'the refusal')).name, 'TimeoutError');
+    await eventually(async () => (await cron.runs({ status: 'succeeded' })).length === 1);
+  });
+});

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { spawnSite } from '../support/child.mjs';
-import { scratchSite } from '../support/site.mjs';
+import { latch, scratchSite } from '../support/site.mjs';
 
 const FAILED = ['failed smtp down'];
 const CASES = {
@@ -22,6 +22,22 @@ const CASES = {
     ['succeeded null'],
   ],
 };
+const FORGOTTEN = [
+  'failed The handler returned before sleep "pause" had ended. Await the sleep, and any function that calls it',
+];
+const SLEEPS = {
+  'by itself': [`sleep('pause', '1h')`, FORGOTTEN],
+  'before a step': [`sleep('pause', '1h'); await step('send', () => delay(20))`, FORGOTTEN],
+  'in a forEach': [
+    `[1].forEach(async () => { await sleep('pause', '1h'); await step('send', () => 1); })`,
+    FORGOTTEN,
+  ],
+  'in a step': [`await step('outer', () => { sleep('pause', '1h'); })`, FORGOTTEN],
+  'that has lost a race': [
+    `await Promise.race([sleep('pause', '1h').then(() => 'late'), step('quick', () => 1)])`,
+    ['succeeded null'],
+  ],
+};
 
 async function outcomeOf(t, body, isolate) {
   const site = scratchSite(t);
@@ -29,7 +45,7 @@ async function outcomeOf(t, body, isolate) {
     'work.mjs',
     `import { setTimeout as delay } from 'node:timers/promises';
     const failIn = async (ms) => { await delay(ms); throw new Error('smtp down'); };
-    export default async ({ step }) => { ${body} };`,
+    export default async ({ step, sleep }) => { ${body} };`,
   );
   const run = async ({ start, say, data }) => {
     const cron = start({ logger: { warn() {}, error() {} } });
@@ -54,4 +70,21 @@ describe('a step that nothing awaits', { concurrency: 2 }, () => {
     const body = `const late = step('send', () => failIn(0)); await delay(200); await late.catch(() => {})`;
     assert.deepEqual(await outcomeOf(t, body, false), ['succeeded null']);
   });
+});
+
+describe('a sleep that nothing awaits', { concurrency: 2 }, () => {
+  for (const [name, [body, expected]] of Object.entries(SLEEPS)) {
+    test(name, async (t) => assert.deepEqual(await outcomeOf(t, body, false), expected));
+  }
+});
+
+test('a step that is called after its run has succeeded is reported', async (t) => {
+  const site = scratchSite(t);
+  const fetched = latch();
+  const mail = ({ step }) => void fetched.then(() => void step('send', assert.fail));
+  const cron = site.start({ handlers: { mail } });
+  await cron.enqueue({ handler: 'mail', wait: true });
+  fetched.resolve();
+  await fetched;
+  assert.match(site.logged.join(), /Task "mail" called step "send" after its handler had returned/);
 });

@@ -11,6 +11,8 @@ export interface Call {
   children: number;
   /** Set while it only waits: for the end of a sleep, or for the attempt to be stopped. */
   wait?: { until: number; resolve?(): void; reject?(reason: Error): void };
+  /** Its name, if it is a sleep. */
+  sleep?: string;
 }
 
 const ignore = () => {};
@@ -36,6 +38,7 @@ export class Calls {
   /** Made when a call first rejects. */
   private guard: RejectionGuard | undefined;
   private isReleased = false;
+  private hasRejectedSleeps = false;
 
   constructor(
     private readonly attempt: StepAttempt,
@@ -184,6 +187,7 @@ export class Calls {
     if (this.isBusy()) {
       if (until < Infinity && !pendingStop) this.wakeSleepersAt(until);
     } else if (finished) {
+      if (!pendingStop && !attempt.stopReason && this.rejectSleeps()) return;
       if (pendingStop instanceof Suspension) attempt.stop('suspended', pendingStop);
       for (const resolve of finished.splice(0)) resolve();
     } else if (!isAwaited) return;
@@ -193,6 +197,22 @@ export class Calls {
       this.reviewSoon();
     }
   };
+
+  /**
+   * Rejects the sleeps that outlast the handler, and gives whether there were any. A race that one
+   * has lost takes the error. If it was not awaited, nothing does, and so the run fails. It is done
+   * once, since code that catches the error may sleep again.
+   */
+  private rejectSleeps(): boolean {
+    const sleeps = [...this.open].filter(({ sleep, wait }) => sleep && wait?.reject);
+    if (sleeps.length === 0 || this.hasRejectedSleeps) return false;
+    this.hasRejectedSleeps = true;
+    for (const call of sleeps) {
+      const message = `The handler returned before sleep "${call.sleep}" had ended. Await the sleep, and any function that calls it`;
+      this.endWait(call).reject?.(new Error(message));
+    }
+    return true;
+  }
 
   /** A sleep that ends while other steps are at work needs no suspension. */
   private wakeSleepersAt(until: number): void {

@@ -1,6 +1,6 @@
 import type { Progress, SuspendedBy } from '../../model/step.js';
 import type { RunKey, Save } from '../../store/contract.js';
-import type { Claim } from '../source.js';
+import type { AttemptResult, Claim } from '../source.js';
 
 /** What steps need of the worker whose attempt they are part of. */
 export interface StepWorker {
@@ -14,11 +14,15 @@ export interface StepWorker {
   suspendedBy(): SuspendedBy | null;
   /** Gives a promise if visitors come first, which resolves when work may go on. */
   giveWay(): Promise<void> | undefined;
+  /** For a mistake in the run's code that comes too late to fail the run. */
+  reportMisuse(message: string): void;
 }
 
 /** What steps need of their attempt. */
 export interface StepAttempt {
   readonly claim: Claim;
+  /** Null until it has ended. */
+  readonly result: AttemptResult | null;
   progress: Progress | undefined;
   /** Why it was stopped, or that it has ended. Null while its code may go on. */
   readonly stopReason: Error | null;

@@ -82,6 +82,7 @@ export class Steps {
       const until = earlier?.until ?? endOfSleep(name, when, worker.now());
       if (until > worker.now()) {
         if (earlier?.until === undefined) await this.save(name, 'sleeping', undefined, until);
+        call.sleep = name;
         await calls.wait(call, until);
       }
       await this.complete(call, name, undefined);
@@ -96,6 +97,13 @@ export class Steps {
   private named(kind: string, name: string, work: (call: Call) => Promise<unknown>) {
     const { calls, attempt, saved } = this;
     const scope = this.scope.getStore();
+    if (attempt.result?.status === 'succeeded') {
+      const { jobId, description } = attempt.claim;
+      const subject = jobId === null ? `Task "${description}"` : `Job "${jobId}"`;
+      this.worker.reportMisuse(
+        `${subject} called ${kind} "${String(name)}" after its handler had returned, so that was not done. Await the function that calls it`,
+      );
+    }
     return calls.make(scope?.attempt === attempt ? scope.call : undefined, async (call) => {
       if (attempt.stopReason && calls.hasThrown(attempt.stopReason)) return calls.park(call);
       if (typeof name !== 'string' || name === '' || name.length > MAX_NAME_LENGTH) {

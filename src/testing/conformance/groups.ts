@@ -40,14 +40,14 @@ export const groupCases: Cases = {
     assert.deepEqual(ids(await claim(a)), ['g2']);
   },
 
-  async 'a task that overruns its last attempt stays running, but frees its group'({ a, b }) {
+  async 'a task that overruns its last attempt stays running, and holds its group'({ a, b }) {
     await add(a, member('g1'), member('g2'), member('g3'));
     const first = await claimOne(a);
     await finish(a, end(first, { ...becomes('running'), overrun: true }));
     assert.equal((await b.tasks({ state: 'running', limit: 9 }))[0]?.overrun, true);
-    assert.deepEqual(ids(await claim(b)), ['g2']);
-    await finish(a, end(first, becomes('failed')));
     assert.deepEqual(await claim(b), []);
+    await finish(a, end(first, becomes('failed')));
+    assert.deepEqual(ids(await claim(b)), ['g2']);
     assert.equal((await b.tasks({ state: 'failed', limit: 9 }))[0]?.overrun, undefined);
   },
 
