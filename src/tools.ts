@@ -3,7 +3,7 @@
 /** @internal */
 export { importFile } from './actions/import-file.js';
 /** @internal */
-export { STARS } from './actions/url-secrets.js';
+export { originOf, STARS } from './actions/url-secrets.js';
 export { type CheckedJob, checkDefinitions } from './api/check-definitions.js';
 /** @internal */
 export { type BundleContent, collectBundle } from './api/collect-bundle.js';

@@ -49,6 +49,9 @@ export function mapSecrets(
   return origin + parts.join('/') + query;
 }
 
+/** The server to which a URL's secrets belong. Null if it is no URL. */
+export const originOf = (url = '') => (URL.canParse(url) ? new URL(url).origin : null);
+
 /** The secrets of a URL, in order. */
 export function secretsOfUrl(url: string): { secret: string; name: string | null }[] {
   const found: { secret: string; name: string | null }[] = [];

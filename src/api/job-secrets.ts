@@ -1,12 +1,10 @@
 // What an edit does to the secrets of a job's action: it keeps them unseen, or drops them for good.
-import { mapSecrets, STARS, secretsOfUrl } from '../actions/url-secrets.js';
+import { mapSecrets, originOf, STARS, secretsOfUrl } from '../actions/url-secrets.js';
 import { fault, isPlain } from '../definitions/checks.js';
 import type { Action, UrlAction } from '../model/action.js';
 import type { ActionInput } from '../model/task-input.js';
 
 type Values = Readonly<Record<string, string>>;
-
-const originOf = (url: string) => (URL.canParse(url) ? new URL(url).origin : null);
 
 /** The action, if it is a request to the same server as `url`. */
 const ifSameServer = (action: Action | null, url: string): UrlAction | null =>

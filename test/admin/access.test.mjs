@@ -129,8 +129,8 @@ test('a form may come parsed, and an odd or large one is refused', async (t) => 
   const { send, token } = client(cron);
   const fields = { do: 'pause', token: await token() };
   const status = async (body) => (await send('', { method: 'POST', body })).status;
-  assert.equal(await status('x'.repeat(100_001)), 413);
-  assert.equal(await status({ ...fields, more: 'x'.repeat(100_001) }), 413);
+  assert.equal(await status('x'.repeat(5_000_001)), 413);
+  assert.equal(await status({ ...fields, more: 'x'.repeat(5_000_001) }), 413);
   assert.equal(await status({ ...fields, target: { a: 1 } }), 400);
   assert.equal(await status(`${new URLSearchParams(fields)}&do=resume`), 400);
   assert.equal(await status({ ...fields, do: 'constructor' }), 400);

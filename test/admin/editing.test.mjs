@@ -326,6 +326,16 @@ test('a setting that is set back by hand follows the definition again', async (t
   assert.equal((await site.start({ jobs: [{ ...job, retries: 5 }] }).job('a')).retries, 5);
 });
 
+test('a form takes the largest arguments, and keeps what was typed if they are too large', async (t) => {
+  const cron = scratchSite(t).start({ jobs: [{ id: 'a', schedule: '@daily', run }] });
+  const save = await client(cron).editor('a');
+  const args = 'é'.repeat(500_000);
+  await save({ args: JSON.stringify(args) });
+  assert.ok((await cron.job('a')).args === args);
+  const { text } = await save({ args: JSON.stringify(`${args}${'b'.repeat(100_000)} the end`) });
+  assert.ok(text.includes('over the limit') && text.includes('b the end'));
+});
+
 test('arguments are saved exactly as they were typed, or refused', async (t) => {
   const args = { text: 'a\u202eb\u007f', order: 7 };
   const cron = scratchSite(t).start({ jobs: [{ id: 'a', schedule: '@daily', run, args }] });

@@ -3,7 +3,8 @@ import type { FormValues } from '../context.js';
 import { HttpError } from '../http-error.js';
 import type { TokenSigner } from './token-signer.js';
 
-const MAX_BODY = 100_000;
+/** Room for the 1 MB of arguments that a cron takes, of which a browser may send each byte as three. */
+const MAX_BODY = 5_000_000;
 
 export interface PostedForm {
   values: FormValues;
@@ -37,7 +38,7 @@ function valuesOf(body: Body): FormValues {
   const tooLarge = () =>
     new HttpError(
       413,
-      `The form is over ${MAX_BODY / 1000} kB, so nothing was changed. Go back and shorten it.`,
+      `The form is over ${MAX_BODY / 1_000_000} MB, so nothing was changed. Go back and shorten it.`,
     );
   if (body === null) throw tooLarge();
   const fields = typeof body === 'string' ? new URLSearchParams(body) : Object.entries(body);

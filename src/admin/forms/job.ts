@@ -16,7 +16,7 @@ import { changedSchedule, readSchedule, valuesOfSchedule, zoneOf } from './sched
 import { checkSchedule } from './schedule-checks.js';
 import { trimmed, withoutUndefined } from './values.js';
 
-/** A form may have 100 kB, and an edit sends each value twice: as it was shown, and as it is now. */
+/** A site's body parser may take only 100 kB, and an edit sends each value twice: as shown, and as typed. */
 const MOST_SENT = 20_000;
 
 const isTooLong = (text = '') =>

@@ -2,7 +2,7 @@
 
 import { listed } from '../../format.js';
 import type { ActionInput, ActionSummary } from '../../index.js';
-import { STARS } from '../../tools.js';
+import { originOf, STARS } from '../../tools.js';
 import type { FormValues } from '../context.js';
 import { readJson } from './field-controls.js';
 import { FormError } from './refusal.js';
@@ -33,10 +33,6 @@ const forgets = (values: FormValues, box: string) => Boolean(values.forget || va
 
 /** The cron takes null to clear a value. */
 const clearedIf = (isForgotten: boolean) => (isForgotten ? (null as never) : undefined);
-
-function originOf(url: string | undefined): string | undefined {
-  return url && URL.canParse(url) ? new URL(url).origin : undefined;
-}
 
 /** The login, headers and body of a request. `url` is given only if it is new. */
 export function readRequestSecrets(
