@@ -5,6 +5,7 @@ import { withCapture } from './capture.js';
 import { Child, type ChildOptions, describeExit, type Exit } from './child.js';
 import { checkProgram, lineEndingAdvice } from './command-faults.js';
 import { PIPELINE_FAILURE, withPipefail } from './pipefail.js';
+import { masking, secretsOfVariables } from './secret-variables.js';
 
 const NICENESS = 10;
 
@@ -20,11 +21,12 @@ export function runCommand(
       if (exit.code === 0) return;
       const mayBeScript = exit.code === 126 || exit.code === 127;
       const advice = mayBeScript ? await lineEndingAdvice(command, resolve(call.root, cwd)) : '';
-      const how = `${describeExit(exit)}${lastError ? `: ${lastError}${advice}` : advice || '.'}`;
-      if (!stage) throw new Error(`The command ${how}`);
-      throw new Error(
-        `Program ${stage} of the pipeline ${how.replace(/\.?$/, '.')} If it may fail, write it as "(program || true) | …".`,
-      );
+      const where = stage
+        ? ` in program ${stage} of a pipeline (if that may fail, write "(program || true) | …")`
+        : '';
+      // An alert leaves out what follows the colon.
+      const detail = lastError ? `: ${lastError}${advice}` : advice || '.';
+      throw new Error(`The command ${describeExit(exit)}${where}${detail}`);
     }),
   );
 }
@@ -40,7 +42,9 @@ export async function runProgram(
   call: ActionCall,
   checkExit: (exit: Exit, lastError: string, stage?: string) => void | Promise<void>,
 ): Promise<void> {
-  const { log, signal } = call.run;
+  const { signal } = call.run;
+  const mask = masking(secretsOfVariables(env ?? {}));
+  const log = (text: string) => call.run.log(mask(text));
   signal.throwIfAborted();
   const folder = resolve(call.root, cwd);
   checkProgram(command, folder, env);
@@ -52,7 +56,8 @@ export async function runProgram(
     const exit = await child.readLines(sink ? () => {} : log, (text) => {
       log(text);
       pipeline = PIPELINE_FAILURE.exec(text) ?? pipeline;
-      lastError = text.replace(PIPELINE_FAILURE, '').trimEnd().split('\n').at(-1) || lastError;
+      lastError =
+        mask(text).replace(PIPELINE_FAILURE, '').trimEnd().split('\n').at(-1) || lastError;
     });
     signal.throwIfAborted();
     if (sink?.errored) throw sink.errored;

@@ -1,13 +1,9 @@
-import { unescape as percentDecode } from 'node:querystring';
+import { masking, secretsOfVariables } from '../actions/secret-variables.js';
 import { PUBLIC_HEADER } from '../actions/url-secrets.js';
 import type { Action } from '../model/action.js';
 
 const MASK = '***';
 const MAX_CHARACTERS = 1000;
-/** A shorter value is more likely a flag, and masking it would garble the text. */
-const SHORTEST_SECRET = 4;
-const SECRET_VARIABLE =
-  /(key|token|secret|pass(word|wd|phrase)?|_pwd?|auth|credential|dsn|salt|webhook)s?(_|$)/i;
 const STACK_FRAME = /\n[ \t]+at .*/g;
 /** The error of a command ends with the last line that it printed. */
 const COMMAND_OUTPUT = /(The command (?:exited|was) [^:\n]*): .*/g;
@@ -32,13 +28,9 @@ const PATTERNS = [
 
 /** An error's text as it may leave the site: with no stack, output or likely secret. */
 export function maskText(text: string, known: readonly string[]): string {
-  const secrets = [...known, ...secretsOfEnvironment()]
-    .filter((secret) => secret.length >= SHORTEST_SECRET && !/^(true|false)$/i.test(secret))
-    .flatMap((secret) => [secret, encodeURIComponent(Buffer.from(secret).toString())])
-    .sort((a, b) => b.length - a.length);
-  let masked = text.replace(STACK_FRAME, '').replace(COMMAND_OUTPUT, '$1.');
-  for (const secret of secrets) masked = masked.replaceAll(secret, MASK);
-  masked = masked.slice(0, 4 * MAX_CHARACTERS);
+  const mask = masking([...known, ...secretsOfVariables(process.env)]);
+  const bare = text.replace(STACK_FRAME, '').replace(COMMAND_OUTPUT, '$1.');
+  let masked = mask(bare).slice(0, 4 * MAX_CHARACTERS);
   for (const pattern of PATTERNS) masked = masked.replace(pattern, `$1${MASK}`);
   const characters = [...masked];
   return characters.slice(0, MAX_CHARACTERS).join('') + (characters[MAX_CHARACTERS] ? '…' : '');
@@ -53,12 +45,4 @@ export function secretsOfAction(action: Action | null | undefined): string[] {
   if (auth === null) return values;
   const pair = Buffer.from(`${auth.username}:${auth.password}`).toString('base64');
   return [...values, auth.password || auth.username, pair];
-}
-
-function secretsOfEnvironment(): string[] {
-  return Object.entries(process.env).flatMap(([name, value = '']) => {
-    const password = /^[\w+]+:\/\/[^/:@]*:(.+)@/.exec(value)?.[1];
-    const inUrl = password ? [password, percentDecode(password)] : [];
-    return SECRET_VARIABLE.test(name) ? [value, ...inUrl] : inUrl;
-  });
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parseEdit, parseJob } from '../../src/definitions/job-input.ts';
@@ -30,6 +31,18 @@ test('no view shows a value', async (t) => {
   assert.equal((await cron.runNow('a')).status, 'succeeded');
   const views = [cron.jobs(), cron.job('a'), cron.tasks(), cron.task('t'), cron.runs()];
   assert.doesNotMatch(JSON.stringify(await Promise.all(views)), /hunter2/);
+});
+
+test('a secret value that the command prints is masked, but not in a captured file', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start();
+  const env = { PGPASSWORD: 'hunter2', DB: 'postgres://ann:swordfish@db', MODE: 'full' };
+  const command = 'echo $PGPASSWORD $MODE; echo cannot reach $DB >&2; exit 1';
+  const run = await cron.enqueue({ command, env, wait: true });
+  assert.match(run.output, /\*\*\* full/);
+  assert.doesNotMatch(JSON.stringify(run), /hunter2|swordfish/);
+  await cron.enqueue({ command: 'echo $PGPASSWORD', env, capture: '>out', wait: true });
+  assert.equal(readFileSync(join(site.root, 'out'), 'utf8'), 'hunter2\n');
 });
 
 test('an edit keeps what it leaves out, and null drops it', () => {

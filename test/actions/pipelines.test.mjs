@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { withPipefail } from '../../src/actions/pipefail.ts';
+import { maskText } from '../../src/alerts/secrets.ts';
 import { attempt, command, site } from './harness.mjs';
 
 const DUMP = 'echo half; echo "dump: lost the connection" >&2; exit 2';
@@ -14,8 +15,9 @@ test('a dump that fails halfway fails its pipeline, and the good backup stays', 
   const { error, code } = await attempt(command('sh dump | gzip', capture), { root });
   assert.equal(
     error,
-    'Program 1 of the pipeline exited with code 2: dump: lost the connection. If it may fail, write it as "(program || true) | …".',
+    'The command exited with code 2 in program 1 of a pipeline (if that may fail, write "(program || true) | …"): dump: lost the connection',
   );
+  assert.doesNotMatch(maskText(error, []), /lost the connection/);
   assert.equal(code, 2);
   for (const line of [
     'sh dump | gzip > new && mv new backup',
@@ -29,9 +31,9 @@ test('a dump that fails halfway fails its pipeline, and the good backup stays', 
     '(set -e; sh dump; echo more) | gzip',
     'grep a missing | gzip',
   ]) {
-    assert.match((await attempt(command(line), { root })).error, /^Program \d .* code 2/, line);
+    assert.match((await attempt(command(line), { root })).error, /code 2 in program \d/, line);
   }
-  assert.match((await attempt(command('dumpp | cat'))).error, /^Program 1 .* 127: .*dumpp/);
+  assert.match((await attempt(command('dumpp | cat'))).error, /127 in program 1 .*dumpp/);
   assert.match((await attempt(command('sh -c "kill -9 \\$\\$" | cat'))).error, /code 137/);
   assert.equal(readFileSync(join(root, 'backup'), 'utf8'), 'good');
 });
