@@ -20,7 +20,7 @@ export function serve<First extends RequestHolder | HonoContext>(
   return async function visitcron(first: unknown, second?: unknown, ...rest: unknown[]) {
     const native = first as First;
     const platform = platformOf([first, second, ...rest]);
-    const { request, client } = platform;
+    const { request, incoming } = platform;
     const { method } = request;
     const { pathname, search, host } = new URL(request.url);
     let follow: Follow | undefined;
@@ -30,7 +30,7 @@ export function serve<First extends RequestHolder | HonoContext>(
         native,
         method,
         url: pathname + search,
-        client,
+        client: incoming?.socket?.remoteAddress ?? '',
         header: (name) => request.headers.get(name) ?? (name === 'host' ? host : undefined),
         body: (limit) => bodyOf(native, request, limit),
         triggerAfter() {

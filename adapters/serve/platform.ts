@@ -26,8 +26,11 @@ export interface Platform {
   outgoing: OutgoingResponse | undefined;
   /** Under `Deno.serve`, what tells when the response has been sent. */
   deno: DenoInfo | undefined;
-  /** The peer's address, or empty. */
-  client: string;
+  /**
+   * The request as Node has it. Reading its socket's address changes the socket's hidden class, which
+   * slows every later request of the server, so the middleware leaves it alone.
+   */
+  incoming: NodeRequest | undefined;
 }
 
 /** What a host or a framework may pass to a handler, or keep in what it passes. */
@@ -70,7 +73,7 @@ export function platformOf([first, ...others]: unknown[]): Platform {
     waitUntil: holder?.waitUntil?.bind(holder),
     outgoing: node?.outgoing,
     deno: given.find(isDenoInfo),
-    client: (node?.incoming ?? event?.platform?.req)?.socket?.remoteAddress ?? '',
+    incoming: node?.incoming ?? event?.platform?.req,
   };
 }
 

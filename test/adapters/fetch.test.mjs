@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { createServer } from 'node:http';
 import { test } from 'node:test';
 import { setImmediate, setTimeout } from 'node:timers/promises';
@@ -189,6 +189,16 @@ test("under Deno, work starts when the server's own promise settles", async (t) 
   completed.resolve(Promise.reject(new Error('The visitor has left')));
   await frozen();
   assert.deepEqual(slots, ['13:00']);
+});
+
+test("the middleware does not read a socket's address, which would slow the server", async (t) => {
+  const { cron, host, slots, frozen } = await start(t);
+  const read = t.mock.fn();
+  const socket = Object.defineProperty({}, 'remoteAddress', { get: read });
+  const outgoing = Object.assign(new EventEmitter(), { writableFinished: true });
+  await withCron(cron, hello)(request(), { incoming: { socket }, outgoing }, host);
+  await frozen();
+  assert.deepEqual([slots, read.mock.callCount()], [['13:00'], 0]);
 });
 
 test('under Bun, a response that the server is still to complete is left untouched', async (t) => {
