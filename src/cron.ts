@@ -5,6 +5,7 @@ import { isBuildPhase } from './build-phase.js';
 import { detached } from './detached.js';
 import { Gate } from './gate.js';
 import type { Middleware } from './model/action.js';
+import { checkCallOptions } from './model/call-options.js';
 import type { EditInput, ScheduleInput } from './model/inputs.js';
 import { logLine } from './model/log.js';
 import { messageOf } from './model/problem.js';
@@ -133,7 +134,7 @@ export class Cron<
 
   /** Runs the job's failed slots again, in order. With `wait: false` it only asks for that. */
   async retryFailed(id: string, how: { wait?: boolean } = {}): Promise<void> {
-    checkRecord(how, 'retryFailed takes its options as an object');
+    checkCallOptions('retryFailed', how, ['wait']);
     return this.call((api) => api.jobRuns.retryFailed(id, how.wait ?? true));
   }
 
@@ -189,7 +190,7 @@ export class Cron<
 
   /** Counts and limits, for each handler and each other type of task. */
   async queue(how: Shape.CountOptions = {}): Promise<Shape.QueueSummary[]> {
-    checkRecord(how, 'queue takes its options as an object');
+    checkCallOptions('queue', how, ['countsMaxAge']);
     return this.call((api) => api.taskCounts.summaries(how.countsMaxAge ?? 0));
   }
 
@@ -228,7 +229,7 @@ export class Cron<
   }
 
   async status(how: Shape.CountOptions = {}): Promise<Shape.Status> {
-    checkRecord(how, 'status takes its options as an object');
+    checkCallOptions('status', how, ['countsMaxAge']);
     return this.call((api) => api.status(how.countsMaxAge ?? 0));
   }
 

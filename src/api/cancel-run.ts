@@ -1,9 +1,9 @@
 import type { Change } from '../engine/jobs/cache.js';
 import { factsOf, failureOf } from '../engine/jobs/progress.js';
+import { checkCallOptions } from '../model/call-options.js';
 import { cancellationOf } from '../model/run.js';
 import type { JobRecord } from '../store/contract.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
-import { checkOptions } from './arguments.js';
 import type { CancelRunOptions } from './types.js';
 
 /** Stands for an attempt's error if its record is not at hand, as after the job was renamed. */
@@ -11,7 +11,7 @@ const UNFINISHED = 'An attempt did not finish, and its retry was cancelled';
 
 /** A mistake here must not widen the call to whatever run the job has. */
 export function runIdIn(how: CancelRunOptions): string | undefined {
-  checkOptions('cancelRun', how, ['runId']);
+  checkCallOptions('cancelRun', how, ['runId']);
   if (how.runId === undefined || typeof how.runId === 'string') return how.runId;
   throw new TypeError('"runId" must be the id of a run');
 }

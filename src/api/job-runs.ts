@@ -5,11 +5,11 @@ import type { JobEntry } from '../engine/jobs/entry.js';
 import { summarize } from '../engine/jobs/failed-slots.js';
 import { openRun } from '../engine/jobs/progress.js';
 import { retirement } from '../engine/jobs/setup.js';
+import { checkCallOptions } from '../model/call-options.js';
 import { refusal } from '../model/refusal.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
-import { checkOptions } from './arguments.js';
 import { cancelled, runIdIn, whyNotCancelled } from './cancel-run.js';
 import type { UpdateJob } from './job-update.js';
 import { pastSlot, slotRun } from './past-slot.js';
@@ -29,7 +29,7 @@ export class JobRuns {
   async runNow(jobId: string, how: RunNowOptions): Promise<Run | { id: string }> {
     const { engine } = this;
     const { caller } = engine.executor;
-    checkOptions('runNow', how, ['wait', 'slot']);
+    checkCallOptions('runNow', how, ['wait', 'slot']);
     if (typeof (how.wait ?? true) !== 'boolean')
       throw new TypeError('"wait" must be true or false');
     const slot = await pastSlot(engine, jobId, how.slot);

@@ -1,6 +1,6 @@
 import type { Engine } from '../engine/engine.js';
 import type { JobEntry } from '../engine/jobs/entry.js';
-import { checkOptions } from './arguments.js';
+import { checkCallOptions } from '../model/call-options.js';
 import type { JobList } from './job-list.js';
 import { slotsAfter } from './preview.js';
 import { checkQuery } from './query.js';
@@ -27,7 +27,7 @@ export class Jobs {
   }
 
   async upcoming(id: string, query: UpcomingQuery): Promise<Date[]> {
-    checkOptions('upcoming', query, ['count', 'apart']);
+    checkCallOptions('upcoming', query, ['count', 'apart']);
     const { count = 5, apart = 0 } = query;
     if (!(count >= 0 && count <= 10_000)) throw new TypeError('"count" must be from 0 to 10,000');
     if (!Number.isFinite(apart)) throw new TypeError('"apart" must be a number of milliseconds');

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Engine } from '../engine/engine.js';
+import { checkCallOptions } from '../model/call-options.js';
 import { parseDuration } from '../schedule/duration.js';
-import { checkOptions } from './arguments.js';
 import type { ClaimKeyOptions } from './types.js';
 
 /** A key may be long, or a secret such as a form's token, so the store gets only its hash. */
@@ -13,7 +13,7 @@ function idOf(key: string, caller: string): string {
 
 export function claimKey({ store, now }: Engine, key: string, how: ClaimKeyOptions) {
   const id = idOf(key, 'claimKey');
-  checkOptions('claimKey', how, ['keepFor']);
+  checkCallOptions('claimKey', how, ['keepFor']);
   const keepFor = parseDuration(how.keepFor ?? '7d', 'keepFor');
   if (keepFor <= 0) throw new TypeError('"keepFor" must be more than 0');
   const at = now();

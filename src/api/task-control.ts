@@ -5,11 +5,11 @@ import { cancellationOf } from '../model/run.js';
 import type { TaskRecord, TaskState } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
 import { recordsCancel } from '../store/transitions.js';
-import { checkTaskId } from './arguments.js';
 import type { QueueSetup } from './enqueuer.js';
 import { checkFilterForChange } from './query.js';
 import type { TaskCounts } from './task-counts.js';
 import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
+import { checkTaskId } from './task-id.js';
 import type { TaskFilter } from './types.js';
 
 const RECALLED_AT_ONCE = 100;

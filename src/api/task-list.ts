@@ -4,10 +4,10 @@ import { copyOfText } from '../model/text-copy.js';
 import type { Folders } from '../queue/folders.js';
 import type { TaskRecord } from '../store/contract.js';
 import { taskPages } from '../store/task-pages.js';
-import { checkTaskId } from './arguments.js';
 import { checkQuery } from './query.js';
 import type { TaskCounts } from './task-counts.js';
 import { FILTERS, queryOf, spilledTasks } from './task-filter.js';
+import { checkTaskId } from './task-id.js';
 import type { QueuedTask, TaskDetails, TasksQuery } from './types.js';
 import { viewTask } from './views.js';
 

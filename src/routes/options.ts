@@ -1,15 +1,9 @@
-import { checkRecord } from '../model/record.js';
-import { checkKeys } from '../model/spelling.js';
+import { checkCallOptions } from '../model/call-options.js';
 import { parseDuration } from '../schedule/duration.js';
 
 /** Throws for an unknown or mistyped option. `types` gives what `typeof` may say of each. */
 export function checkOptions(caller: string, options: object, types: Record<string, string[]>) {
-  checkRecord(options, `The options of ${caller} must be an object`);
-  const known = Object.keys(types);
-  checkKeys(options, known, (key, hint) => {
-    const advice = hint || ` The options are ${known.join(', ')}`;
-    return new TypeError(`Unknown ${caller} option "${key}".${advice}`);
-  });
+  checkCallOptions(caller, options, Object.keys(types));
   for (const [name, allowed] of Object.entries(types)) {
     const value: unknown = Reflect.get(options, name);
     if (value !== undefined && !allowed.includes(typeof value)) {

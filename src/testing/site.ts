@@ -5,10 +5,9 @@ import { checkOptions } from '../check-options.js';
 import { Cron } from '../cron.js';
 import type { AnyHandler } from '../model/action.js';
 import type { Alert } from '../model/alert.js';
+import { checkCallOptions } from '../model/call-options.js';
 import { callHandler } from '../model/handler.js';
-import { checkRecord } from '../model/record.js';
 import type { Run } from '../model/run-view.js';
-import { checkKeys } from '../model/spelling.js';
 import type { AlertOptions, Handlers, Options, QueueOptions } from '../options.js';
 import { parseDuration } from '../schedule/duration.js';
 import { hostZone } from '../schedule/host-zone.js';
@@ -20,12 +19,6 @@ import { Process } from './process.js';
 
 /** A Date, epoch milliseconds or ISO text. Text with no offset is in the site's zone. */
 export type Moment = Date | number | string;
-
-/** An option that was ignored would let a test pass without doing what it says. */
-function checkCall(call: string, how: object, known: readonly string[], example: string): void {
-  checkRecord(how, `${call} takes an object as its second argument, such as ${example}`);
-  checkKeys(how, known, (key, hint) => new TypeError(`${call} has no option "${key}".${hint}`));
-}
 
 /** A site under test: its state is in memory, and its clock moves only when it is told to. */
 export class TestSite<Context = unknown, Named extends Handlers<Context> = Handlers<Context>> {
@@ -49,7 +42,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
       throw new TypeError('testSite takes the options that you give to createCron, not the cron');
     }
     checkOptions(options);
-    checkCall('testSite', how, ['start'], "{ start: '2027-01-04T12:00' }");
+    checkCallOptions('testSite', how, ['start']);
     this.time = this.instant(how.start ?? options.now?.() ?? Date.now(), 'start');
     this.process = this.boot();
   }
@@ -122,7 +115,7 @@ export class TestSite<Context = unknown, Named extends Handlers<Context> = Handl
   crashAt(step: string, how: { saved?: boolean; checkpoints?: number } = {}): this {
     if (typeof step !== 'string')
       throw new TypeError('crashAt takes the name of a step or a sleep');
-    checkCall('crashAt', how, ['saved', 'checkpoints'], '{ checkpoints: 2 }');
+    checkCallOptions('crashAt', how, ['saved', 'checkpoints']);
     const { saved = false, checkpoints } = how;
     if (checkpoints !== undefined && !(Number.isInteger(checkpoints) && checkpoints >= 0))
       throw new TypeError('crashAt: "checkpoints" must be a whole number, 0 or more');

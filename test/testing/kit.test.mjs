@@ -156,7 +156,7 @@ test('a mistake in the options or the definitions fails the test', async () => {
 });
 
 test('a mistake in a call of the kit is an error, and no test that proves nothing', async (t) => {
-  await assert.rejects(testSite({}, '2027-01-04'), /testSite takes .* such as \{ start/);
+  await assert.rejects(testSite({}, '2027-01-04'), /testSite takes .*: \{ start/);
   await assert.rejects(testSite({}, new Date()), /testSite takes/);
   await assert.rejects(testSite({}, { strat: 1 }), /no option "strat".*"start"/);
   const site = await testSite({ handlers: { work() {} } });
