@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { at, eventually, latch, scratchSite, statuses } from '../support/site.mjs';
-import { DATABASES, openStore, startDatabase } from './support/databases.mjs';
+import { borrow, DATABASES, openStore, startDatabase } from './support/databases.mjs';
 
 for (const kind of DATABASES) {
-  describe(`a lone host with a pool of one on ${kind}`, { concurrency: true }, () => {
+  describe(`a host with a pool of one on ${kind}`, { concurrency: true }, () => {
     let server;
     before(async () => {
       server = await startDatabase(kind);
@@ -63,6 +64,41 @@ for (const kind of DATABASES) {
       answered.resolve(slowQuery());
       await assertDoneOnce();
     });
+
+    const IMPATIENT =
+      kind === 'postgres' ? { connectionTimeoutMillis: 900 } : { waitForConnections: false };
+    for (const [name, driver] of Object.entries({ queues: {}, refuses: IMPATIENT })) {
+      test(`keeps its run beside another host, while its full pool ${name} callers`, async (t) => {
+        const site = scratchSite(t);
+        const database = server.describe({ poolSize: 2 });
+        const { store, pool } = openStore({ ...database, driver });
+        const { store: otherStore, pool: otherPool } = openStore(database);
+        const other = await otherStore.connect({ id: 'elsewhere' });
+        site.cleanups.push(
+          () => pool.end(),
+          () => otherPool.end(),
+        );
+        const [started, released] = [latch(), latch()];
+        const run = ({ signal }) => {
+          started.resolve(signal);
+          return released;
+        };
+        const cron = site.start({ store, handlers: { run } });
+        await cron.enqueue({ handler: 'run' });
+        const signal = await started;
+        const take = () => eventually(() => borrow(pool).catch(() => null));
+        const held = [await take(), await take()];
+        const lapsed = new Set();
+        for (const end = Date.now() + 9000; Date.now() < end; await sleep(200)) {
+          await other.renew('');
+          for (const { id, expired } of await other.members()) if (expired) lapsed.add(id);
+        }
+        for (const connection of held) connection.release();
+        released.resolve();
+        assert.deepEqual([[...lapsed], signal.aborted], [[], false]);
+        await eventually(async () => (await statuses(cron).catch(() => []))[0] === 'succeeded');
+      });
+    }
 
     test('a process that has closed does not count as another host', async (t) => {
       const { site, cron, options, assertDoneOnce } = loneHost(t, (slowQuery) => slowQuery());

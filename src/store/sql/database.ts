@@ -55,7 +55,7 @@ export class Database {
   }
 
   /** One statement, which commits by itself. */
-  async query<R = Row>(statement: Statement<R>, how?: 'bare'): Promise<R[]> {
+  async query<R = Row>(statement: Statement<R>, how?: 'bare' | 'urgent'): Promise<R[]> {
     return this.sessions.query<R>(this.checked(statement), how);
   }
 

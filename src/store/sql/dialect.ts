@@ -26,6 +26,11 @@ export interface Session {
 export interface Driver {
   name: string;
   borrow(timeout: number): Promise<Session>;
+  /**
+   * Opens a connection beside the pool and with its settings, which `release` closes. Rejects if
+   * the app has ended the pool.
+   */
+  openSpare(timeout: number): Promise<Session>;
   /** The transaction lost a race, and was or will be rolled back. */
   isConflict(error: unknown): boolean;
 }

@@ -11,7 +11,9 @@ export async function renewLease(
   member: { id: string; catalog: string; activity: string },
 ): Promise<void> {
   const row = { ...member, expires_at: raw<number>`${database.dialect.now} + ${LEASE_MS}` };
-  await database.query(database.upsert('members', [row], 'catalog', 'activity', 'expires_at'));
+  const upsert = database.upsert('members', [row], 'catalog', 'activity', 'expires_at');
+  // Other hosts would take a process for dead whose app is only holding every connection.
+  await database.query(upsert, 'urgent');
 }
 
 export function endLease(database: Database, id: string): Promise<void> {

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { promisify } from 'node:util';
 import { FROZEN_SECONDS, type Row, type Session } from '../dialect.js';
 import type { Backend } from '../hot-paths.js';
@@ -57,11 +58,34 @@ async function borrow(pool: MysqlPool): Promise<Session> {
   };
 }
 
+/** More of a pool of `mysql2`. */
+interface WholePool extends MysqlPool, EventEmitter {
+  constructor: new (options: { config: object }) => WholePool;
+  config: { connectionConfig: object };
+  _closed: boolean;
+  end(callback: () => void): void;
+}
+
+async function openSpare(pool: WholePool): Promise<Session> {
+  if (pool._closed) throw new Error('The pool has been ended');
+  // A pool writes itself into this object, so the spare needs a copy.
+  const own = pool.config.connectionConfig;
+  const connectionConfig = Object.assign(Object.create(Object.getPrototypeOf(own)), own);
+  const spare = new pool.constructor({ config: { connectionConfig, connectionLimit: 1 } });
+  // The app may prepare each connection, as with `set role`.
+  for (const listener of pool.listeners('connection'))
+    spare.on('connection', listener as () => void);
+  const session = await borrow(spare);
+  // A connection that is only dropped would count as aborted in the server's log.
+  return { ...session, release: () => spare.end(ignore) };
+}
+
 export function mysqlBackend(pool: MysqlPool): Backend {
   const { config } = pool as { config?: { connectionConfig?: { database?: string } } };
   return {
     name: NAME,
     borrow: () => borrow(pool),
+    openSpare: () => openSpare(pool as WholePool),
     isConflict: (error) => CONFLICTS.has((error as { errno?: unknown }).errno),
     dialect: (read, prefix, schema) =>
       mysqlDialect(read, prefix, schema, config?.connectionConfig?.database),

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { FROZEN_SECONDS, type Session } from '../dialect.js';
 import type { Backend } from '../hot-paths.js';
 import type { PostgresPool } from '../options.js';
@@ -50,6 +51,26 @@ async function borrow(pool: PostgresPool, timeout: number): Promise<Session> {
   };
 }
 
+/** More of a `Pool` of the `pg` package. */
+interface WholePool extends EventEmitter {
+  constructor: new (options: object) => PostgresPool & WholePool;
+  options: { password?: unknown };
+  ending: boolean;
+}
+
+async function openSpare(pool: WholePool, timeout: number): Promise<Session> {
+  if (pool.ending) throw new Error('The pool has been ended');
+  const { options } = pool;
+  // A pool hides its password from a spread.
+  const { password } = options;
+  const spare = new pool.constructor({ ...options, password, connectionTimeoutMillis: timeout });
+  // The app may prepare each connection, as with `set role`.
+  for (const listener of pool.listeners('connect'))
+    spare.addListener('connect', listener as () => void);
+  const session = await borrow(spare.addListener('error', ignore), timeout);
+  return { ...session, release: session.destroy };
+}
+
 export function postgresBackend(pool: PostgresPool): Backend {
   // A pool with no listener ends the process when an idle connection drops.
   if (!guarded.has(pool)) pool.on('error', ignore);
@@ -57,6 +78,7 @@ export function postgresBackend(pool: PostgresPool): Backend {
   return {
     name: NAME,
     borrow: (timeout) => borrow(pool, timeout),
+    openSpare: (timeout) => openSpare(pool as unknown as WholePool, timeout),
     isConflict: (error) => CONFLICTS.has((error as { code?: unknown }).code),
     dialect: postgresDialect,
   };
