@@ -31,6 +31,8 @@ export interface Settings {
   site?: SiteTraits;
   /** The handlers of tools that run work beside the site, such as `visitcron work`. */
   guestHandlers?: string[];
+  /** When a job last lost what may be a secret. A store that keeps old states erases them after that. */
+  secretDroppedAt?: number;
   /** Why the last request to the `keepAwake` address did not reach the site. */
   pingFailure?: Problem | null;
   /** The stops of a site without `keepAwake` that left work, until that work is done. */

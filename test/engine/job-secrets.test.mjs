@@ -3,6 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { maskUrl } from '../../src/actions/url-secrets.ts';
+import { unless } from '../../src/store/file/folder.ts';
+import { latestGeneration } from '../../src/store/file/names.ts';
+import { spawnSite } from '../support/child.mjs';
 import { echoServer } from '../support/echo-server.mjs';
 import { forgetSecrets } from '../support/forgotten-secrets.mjs';
 import { eventually, scratchSite } from '../support/site.mjs';
@@ -116,21 +119,67 @@ test("an owner's new password outlasts the site scheduling the job again", async
   assert.equal(server.last.login, 'me:new');
 });
 
-test("forgotten secrets are in none of the store's files once it is compacted", async (t) => {
+/** The secrets that are in any of the site's files. */
+function secretsOnDisk({ folder }) {
+  const texts = readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) =>
+      unless(['ENOENT'], () => readFileSync(join(parentPath, name), 'utf8')),
+    );
+  return [...new Set(texts.join().match(/(gone|kept)-\w+/g))].join();
+}
+
+const KEYED = { id: 'keyed', schedule: '@yearly', url: 'https://example.com/?token=gone-token' };
+const PLAIN = { ...KEYED, url: 'https://example.com/' };
+
+test("forgotten secrets soon leave the store's files, on a site that does nothing more", async (t) => {
   const site = scratchSite(t);
-  const cron = site.start({ handlers: { pad() {} } });
+  const cron = site.start();
   await forgetSecrets(cron, (await echoServer(t)).origin);
-  const files = () =>
-    readdirSync(site.folder, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map(({ parentPath, name }) => join(parentPath, name));
-  const before = files().filter((path) => readFileSync(path, 'utf8').includes('gone-'));
-  assert.equal(before.length, 1);
-  await eventually(async () => {
-    await cron.enqueue({ handler: 'pad', args: 'x'.repeat(200_000), wait: true });
-    return !files().includes(before[0]);
+  await eventually(() => secretsOnDisk(site) === 'kept-password');
+  await cron.schedule(KEYED);
+  await cron.remove('keyed');
+  await eventually(() => secretsOnDisk(site) === 'kept-password');
+});
+
+for (const [name, [first, drop]] of Object.entries({
+  edit: [KEYED, (cron) => cron.edit('keyed', { url: PLAIN.url })],
+  reset: [PLAIN, (cron) => cron.edit('keyed', { url: KEYED.url }).then(() => cron.reset('keyed'))],
+  remove: [KEYED, (cron) => cron.remove('keyed')],
+  schedule: [KEYED, (cron) => cron.schedule(PLAIN)],
+})) {
+  test(`a secret that ${name} drops is off the disk once the cron has closed`, async (t) => {
+    const site = scratchSite(t);
+    const cron = site.start();
+    await cron.schedule(first);
+    await drop(cron);
+    await cron.close();
+    assert.equal(secretsOnDisk(site), '');
   });
+}
+
+test('a secret that a killed process dropped is erased by the next', async (t) => {
+  const site = scratchSite(t);
+  const drop = async ({ start, data }) => {
+    const cron = start();
+    await cron.schedule(data);
+    await cron.remove(data.id);
+    process.kill(process.pid, 'SIGKILL');
+  };
+  await spawnSite(t, site, drop, KEYED).ended;
+  assert.equal(secretsOnDisk(site), 'gone-token');
+  await site.start().schedule(PLAIN);
+  await eventually(() => secretsOnDisk(site) === '');
+});
+
+test('the journal is rewritten once for dropped secrets, and not for other edits', async (t) => {
+  const site = scratchSite(t);
+  const cron = site.start();
+  await cron.schedule(KEYED);
+  await cron.edit('keyed', { url: PLAIN.url });
+  await eventually(() => secretsOnDisk(site) === '');
+  await cron.edit('keyed', { retries: 2 });
+  await cron.disable('keyed');
   await cron.close();
-  const stored = files().map((path) => readFileSync(path, 'utf8'));
-  assert.deepEqual([...new Set(stored.join().match(/(gone|kept)-\w+/g))], ['kept-password']);
+  assert.equal(latestGeneration(site.stateDir), 2);
 });

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Changes, Connection, JobRecord, JobUpdate } from '../../store/contract.js';
 import type { Poller } from '../poller.js';
+import { mayDropSecret } from './dropped-secrets.js';
 import { JobEntry, type LocalDefinition } from './entry.js';
 
 export interface Change extends Omit<JobUpdate, 'id' | 'version' | 'dropSaves'> {
@@ -94,12 +95,14 @@ export class JobCache {
       const writes = this.begin(left, transition);
       if (writes.length === 0) return;
       const lost: Write[] = [];
+      let dropsSecret = false;
       try {
         const versions = await this.store.updateJobs(writes.map(updateOf), durable);
         let index = 0;
         for (const write of writes) {
           const version = versions[index++];
           if (version) {
+            dropsSecret ||= mayDropSecret(write.before, write.change, durable);
             this.confirm(write, version);
             written?.(write.change);
           } else lost.push(write);
@@ -107,6 +110,7 @@ export class JobCache {
       } finally {
         for (const write of writes) this.end(write);
       }
+      if (dropsSecret) await this.store.configure({ secretDroppedAt: Date.now() }, durable);
       if (lost.length === 0) return;
       if (await this.isUnexplained(lost, tries)) unexplained++;
       left = lost.map(({ id }) => id);

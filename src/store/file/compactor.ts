@@ -36,15 +36,20 @@ export class Compactor {
   /** Call after a write. */
   consider(file: JournalFile): void {
     if (file.offset <= this.threshold || this.running || !file.isWritable) return;
-    const needed = this.scale * file.ledger.estimatedBytes;
+    const needed = this.bytesNeeded(file);
     // The lines of an open transaction are not waste, and a compaction would make it start again.
     if (file.offset < 2 * (needed + file.transactions.openBytes)) return;
     // An attempt that fails on a quota takes all the room for a moment, so each failure doubles
     // the growth that the next attempt waits for.
     this.threshold =
       file.offset + Math.min(needed + MIN_GROWTH, (MIN_GROWTH / 8) * 2 ** this.failures);
-    if (hasLiveDraft(this.dir)) return;
-    this.running = this.compact(file, needed)
+    this.start(file);
+  }
+
+  /** Begins a compaction, unless any process has begun one. */
+  start(file: JournalFile): void {
+    if (this.running || !file.isWritable || hasLiveDraft(this.dir)) return;
+    this.running = this.compact(file)
       // The journal is whole if it fails, and a lasting fault shows at the next write.
       .catch(() => this.failures++)
       .finally(() => {
@@ -92,9 +97,13 @@ export class Compactor {
     return written;
   }
 
-  private async compact(file: JournalFile, needed: number): Promise<void> {
+  private bytesNeeded(file: JournalFile): number {
+    return this.scale * file.ledger.estimatedBytes;
+  }
+
+  private async compact(file: JournalFile): Promise<void> {
     // The draft of a writer that died may hold the room that this one needs.
-    if (!hasRoom(this.dir, needed)) return removeObsolete(this.dir, () => []);
+    if (!hasRoom(this.dir, this.bytesNeeded(file))) return removeObsolete(this.dir, () => []);
     const { estimatedBytes } = file.ledger;
     this.scale = Math.max(1, (await this.rewrite(file)) / Math.max(1, estimatedBytes));
     await this.onDone();

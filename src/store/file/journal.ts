@@ -4,6 +4,7 @@ import { backOff, MAX_TRIES } from '../backoff.js';
 import { type Entry, type Outcome, textIn } from '../ledger/entry.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { Compactor } from './compactor.js';
+import { Eraser } from './eraser.js';
 import { hasRoom, noRoom, unless } from './folder.js';
 import { type Appended, DISCARDED, JournalFile } from './journal-file.js';
 import { FORMAT_VERSION } from './lines.js';
@@ -26,6 +27,10 @@ export class Journal {
   private recovering: Promise<void> | null = null;
   private readonly compactor: Compactor;
   private readonly replacer: Replacer;
+  private readonly eraser = new Eraser(
+    () => this.holdsDroppedSecret,
+    () => this.eraseDroppedSecret(),
+  );
   private readonly background = new Set<Promise<void>>();
   private closed = false;
 
@@ -122,6 +127,7 @@ export class Journal {
   }
 
   async close(): Promise<void> {
+    await this.eraser.close();
     this.closed = true;
     await Promise.allSettled([this.recovering, this.compactor.running]);
     await Promise.all([...this.background, this.file?.close()]);
@@ -135,6 +141,21 @@ export class Journal {
   private tookEntry(file: JournalFile): void {
     forgetRewrites(this.dir);
     this.compactor.consider(file);
+    this.eraser.consider();
+  }
+
+  private get holdsDroppedSecret(): boolean {
+    return this.ledger.droppedSecret > 0;
+  }
+
+  private async eraseDroppedSecret(): Promise<void> {
+    // A compaction that is under way, or another process, may have seen to it.
+    await this.compactor.running;
+    await this.refresh();
+    if (!this.holdsDroppedSecret) return;
+    this.compactor.start(this.file as JournalFile);
+    await this.compactor.running;
+    await this.refresh();
   }
 
   /** Reads to the end of the newest journal, and first writes one if none can take entries. */

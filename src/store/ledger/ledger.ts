@@ -37,6 +37,8 @@ export class Ledger {
   /** Each gets the id of every job that changes. */
   readonly watchers = new Set<Set<string>>();
   settings: Settings = {};
+  /** The address of the last note of a dropped secret, or 0 if a snapshot was made after it. */
+  droppedSecret = 0;
   /** The highest version given to any job, so that a removed job's versions never come back. */
   private version = 0;
   private readonly cache: Cache;
@@ -111,6 +113,8 @@ export class Ledger {
   /** Goes on with another archive that has the same state. */
   relocate(archive: Archive, relocation: Relocation): void {
     this.cache.archive = archive;
+    const { droppedSecret: old } = this;
+    this.droppedSecret = old === 0 || relocation.isFolded(old) ? 0 : relocation.addressOf(old);
     this.tasks.relocate(relocation);
     this.saves.relocate(relocation);
   }
@@ -138,6 +142,7 @@ export class Ledger {
         return this.keys.release(entry.id);
       case 'set':
         this.settings = { ...this.settings, ...entry.patch };
+        if (entry.patch.secretDroppedAt) this.droppedSecret = address;
         return;
       case 'restore':
         return this.restore(entry.records, address);
