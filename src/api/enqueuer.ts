@@ -7,13 +7,16 @@ import { actionOfKind, additionOf } from '../engine/tasks/records.js';
 import type { WaitTarget } from '../engine/waits.js';
 import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
-import { COPIED_AT_ONCE } from '../model/snapshot.js';
+import { snapshotTasks } from '../model/snapshot.js';
 import { checkKeys } from '../model/spelling.js';
 import type { Enqueued, EnqueueOptions, TaskInput } from '../model/task-input.js';
 import type { Folders } from '../queue/folders.js';
 import type { Addition } from '../store/contract.js';
 import { CommitWatch } from './commit-watch.js';
 import { handlerWatch } from './handler-watch.js';
+
+/** Of an `enqueueMany`, so many tasks are checked during the call. More would hold up visitors. */
+const CHECKED_AT_ONCE = 1000;
 
 export interface QueueSetup {
   /** Null unless there is a size limit, a pickup folder or a priority folder. */
@@ -74,7 +77,8 @@ export class Enqueuer {
 
   async many(inputs: readonly TaskInput[], how: EnqueueOptions = {}): Promise<Enqueued[]> {
     const earlier = this.checking;
-    const checked = this.parseAll(Array.from(inputs)).finally(() => earlier);
+    const own = inputs.length > CHECKED_AT_ONCE ? snapshotTasks(inputs) : inputs;
+    const checked = this.parseAll(own).finally(() => earlier);
     const end = () => {
       if (this.checking === checking) this.checking = null;
     };
@@ -84,11 +88,11 @@ export class Enqueuer {
     return this.addAll(await checked, how);
   }
 
-  /** The first tasks are copied during the call. Visitors are served between the rest. */
+  /** The first tasks are checked during the call. Visitors are served between the rest. */
   private async parseAll(inputs: readonly TaskInput[]): Promise<Addition[]> {
     const additions: Addition[] = [];
     for (const [index, input] of inputs.entries()) {
-      if (index >= COPIED_AT_ONCE && index % 100 === 0) await yieldToRequests();
+      if (index >= CHECKED_AT_ONCE && index % 100 === 0) await yieldToRequests();
       try {
         additions.push(this.parse(input, 'by enqueueMany'));
       } catch (error) {

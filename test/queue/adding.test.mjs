@@ -37,14 +37,19 @@ for (const isOpen of [false, true]) {
     const timer = setInterval(() => turns++, 1);
     t.after(() => clearInterval(timer));
     const readIn = new Set();
-    const tasks = Array.from({ length: COUNT }, (_, index) => ({
-      handler: 'mail',
-      id: `bulk ${index}`,
+    // An instance is not copied, so it is read only when it is checked.
+    class Mail {
+      handler = 'mail';
       get args() {
         readIn.add(turns);
-        return index;
-      },
-    }));
+        return 1;
+      }
+    }
+    const tasks = Array.from({ length: COUNT }, (_, index) =>
+      Object.assign(index % 100 === 50 ? new Mail() : { handler: 'mail', args: { to: [index] } }, {
+        id: `bulk ${index}`,
+      }),
+    );
     const task = (id) => ({ handler: 'mail', id });
     const calls = [
       cron.enqueueMany(tasks),
@@ -54,11 +59,14 @@ for (const isOpen of [false, true]) {
       cron.enqueue(task('last')),
     ];
     tasks[0].id = 'changed';
+    tasks.at(-1).id = 'changed too';
+    tasks.at(-2).args.to.pop();
     tasks.length = 0;
     assert.match((await Promise.all(calls))[2], /Nothing was added, because of tasks\[1500\]/);
     assert.ok(readIn.size > 3, `it was read in ${readIn.size} turns`);
     const ids = async (query) => (await cron.tasks(query)).map(({ id }) => id);
     assert.deepEqual(await ids({ limit: 1 }), ['bulk 0']);
+    assert.deepEqual((await cron.task(`bulk ${COUNT - 2}`)).args, { to: [COUNT - 2] });
     assert.deepEqual(await ids({ offset: COUNT - 1 }), [
       `bulk ${COUNT - 1}`,
       'one',
