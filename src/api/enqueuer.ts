@@ -156,7 +156,8 @@ export class Enqueuer {
     };
     const lastRun = async () => (await engine.store.runs({ id, jobId: null, limit: 1 }))[0];
     const action = actionOfKind(kind);
-    const checkHandler = action.type === 'handler' ? handlerWatch(engine, action.name, id) : null;
+    const checkHandler =
+      action.type === 'handler' ? handlerWatch(engine, action.name, `Task "${id}"`) : null;
     return engine.waits.until({
       ...waiter,
       id,

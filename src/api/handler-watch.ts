@@ -6,10 +6,10 @@ import { didYouMean } from '../model/spelling.js';
 const UNKNOWN_MS = 10_000;
 
 /**
- * For a caller who waits for a task. Gives a check to call at intervals, which rejects once the
- * task's handler has been unknown to all of the site's processes for a while.
+ * For a caller who waits for a run. Gives a check to call at intervals, which rejects once the
+ * run's handler has been unknown to all of the site's processes for a while.
  */
-export function handlerWatch({ poller, traits }: Engine, name: string, id: string) {
+export function handlerWatch({ poller, traits }: Engine, name: string, subject: string) {
   let knownAt = performance.now();
   return async (): Promise<void> => {
     const isKnown = () => traits.knownHandlers.includes(name);
@@ -18,7 +18,7 @@ export function handlerWatch({ poller, traits }: Engine, name: string, id: strin
     else if (performance.now() - knownAt >= UNKNOWN_MS) {
       throw refusal(
         'unknown',
-        `No process has the handler "${name}".${didYouMean(name, traits.knownHandlers)} Task "${id}" stays in the queue until one has it, or until it is cancelled.`,
+        `No process has the handler "${name}".${didYouMean(name, traits.knownHandlers)} ${subject} stays until one has it, or until it is cancelled.`,
       );
     }
   };

@@ -11,6 +11,7 @@ import type { RunRecord } from '../model/run.js';
 import { type Run, viewRun } from '../model/run-view.js';
 import type { JobProgress, OpenRun } from '../store/job-state.js';
 import { cancelled, runIdIn, whyNotCancelled } from './cancel-run.js';
+import { handlerWatch } from './handler-watch.js';
 import type { UpdateJob } from './job-update.js';
 import { pastSlot, slotRun } from './past-slot.js';
 import { slotText } from './slot-text.js';
@@ -28,7 +29,7 @@ export class JobRuns {
   /** Asks for an attempt now: a run of its own or of a past slot, or the retry that is waiting. */
   async runNow(jobId: string, how: RunNowOptions): Promise<Run | { id: string }> {
     const { engine } = this;
-    const { caller } = engine.executor;
+    const { caller, callerSignal } = engine.executor;
     checkCallOptions('runNow', how, ['wait', 'slot']);
     if (typeof (how.wait ?? true) !== 'boolean')
       throw new TypeError('"wait" must be true or false');
@@ -51,11 +52,19 @@ export class JobRuns {
     this.ask(jobId);
     if (how.wait === false) return { id };
     const forgetWait = caller && engine.cycles.addJobRun(caller, id);
+    const action = engine.jobs.get(jobId)?.action;
+    const subject = `The run of job "${jobId}"`;
+    const checkHandler =
+      action?.type === 'handler' ? handlerWatch(engine, action.name, subject) : null;
     const ended = engine.waits.until({
       id,
       accepts: (run) => run.jobId === jobId && run.attempt > attempt && run.status !== 'suspended',
-      find: () => this.findAttempt(jobId, id, attempt),
-      signal: caller?.signal,
+      find: async () => {
+        const run = await this.findAttempt(jobId, id, attempt);
+        if (!run) await checkHandler?.();
+        return run;
+      },
+      signal: callerSignal,
     });
     return viewRun(await engine.dispatcher.permits.lend(caller, ended).finally(forgetWait));
   }

@@ -84,11 +84,18 @@ describe('a wait for a handler that this process lacks', { concurrency: true }, 
       const waiting = cron.enqueue({ handler: 'resise', id: 'typo', wait: true });
       await assert.rejects(Promise.race([waiting, sleep(20_000, null, { ref: false })]), {
         code: 'unknown',
-        message: /handler "resise".*Did you mean "resize"\?.*"typo" stays in the queue/,
+        message: /handler "resise".*Did you mean "resize"\?.*"typo" stays/,
       });
       assert.equal((await cron.task('typo')).state, 'waiting');
     });
   }
+
+  test('rejects runNow in a process that leaves runs to workers', async (t) => {
+    const cron = scratchSite(t).start({ handlers, execute: false });
+    await cron.schedule({ id: 'typo', schedule: '@yearly', handler: 'resise' });
+    const waiting = Promise.race([cron.runNow('typo'), sleep(20_000, null, { ref: false })]);
+    await assert.rejects(waiting, { code: 'unknown', message: /handler "resise".*job "typo"/ });
+  });
 
   for (const guest of [false, true]) {
     test(`outlasts a restart of the ${guest ? 'worker' : 'site'} that has it`, async (t) => {
