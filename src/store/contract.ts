@@ -34,6 +34,8 @@ export const LEASE_MS = 7000;
 export interface Store {
   /** Creates or migrates the storage if need be, and starts the member's lease. */
   connect(member: Member): Promise<Connection>;
+  /** @internal The zone that the site last ran in, read without changing the store. */
+  storedZone?(): Promise<string | undefined>;
 }
 
 /** One cron in one process. */

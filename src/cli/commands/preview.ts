@@ -66,9 +66,15 @@ export async function check(
   const belongsToSite =
     path === undefined || ((found || context.siteFlags.root) && isInside(siteRoot, path));
   const stateDir = options.stateDir ?? context.siteFlags.stateDir;
-  const asksStore = found && belongsToSite && !options.store && !flags.timezone;
-  const siteZone =
-    options.timezone ?? (asksStore ? await storedZone(stateDirOf(siteRoot, stateDir)) : undefined);
+  const asksStore = found && belongsToSite && !flags.timezone && !options.timezone;
+  const recordedZone = () =>
+    options.store
+      ? options.store.storedZone?.().catch(({ message }: Error) => {
+          context.terminal.note(`The site's zone could not be read from its store: ${message}`);
+          return undefined;
+        })
+      : storedZone(stateDirOf(siteRoot, stateDir));
+  const siteZone = asksStore ? await recordedZone() : options.timezone;
   const preview = previewOf(context.terminal, flags, siteZone);
   const checked = await checkDefinitions(path ?? options, {
     ...preview,

@@ -38,5 +38,9 @@ export function sqlStore(
       const { SqlConnection } = await import('./connection.js');
       return SqlConnection.open(backend, { prefix, schema, timeout }, member.id);
     },
+    async storedZone() {
+      const { storedZone } = await import('./peek.js');
+      return storedZone(await load(), { prefix, schema, timeout });
+    },
   };
 }
