@@ -338,6 +338,7 @@ test('a form takes the largest arguments, and keeps what was typed if they are t
 
 test('arguments are saved exactly as they were typed, or refused', async (t) => {
   const args = { text: 'a\u202eb\u007f', order: 7 };
+  const run = ({ args = 'none', log }) => log(args);
   const cron = scratchSite(t).start({ jobs: [{ id: 'a', schedule: '@daily', run, args }] });
   const { send, editor } = client(cron);
   const shown = JSON.parse((await send('?page=edit&id=a')).hidden('shown')).args;
@@ -346,7 +347,8 @@ test('arguments are saved exactly as they were typed, or refused', async (t) => 
   await save({ args: shown.replace('"order":7', '"order":8') });
   assert.deepEqual((await cron.job('a')).args, { ...args, order: 8 });
   await save({ args: '' });
-  assert.equal((await cron.job('a')).args, null);
+  assert.equal('args' in (await cron.job('a')), false);
+  assert.equal((await cron.runNow('a')).output, 'none');
 });
 
 test('an added job that may not be disabled cannot be removed on the page', async (t) => {

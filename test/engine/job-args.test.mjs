@@ -80,6 +80,6 @@ test('args from schedule and edit outlive the process, and reset brings back the
     await cron.reset(id);
     await cron.runNow(id);
   }
-  assert.deepEqual(seen, ['second', 'first', null, 'first']);
+  assert.deepEqual(seen, ['second', 'first', undefined, 'first']);
   await assert.rejects(cron.edit('made', { args: { at: new Date() } }), /args\.at is an instance/);
 });

@@ -63,6 +63,8 @@ export class JobEntry implements SlotRules {
 
   /** Shared, so copy them before they are handed out. */
   get args(): unknown {
+    // An edit drops the arguments with null, since undefined is not stored.
+    if (this.record?.setup.override?.settings.args === null) return undefined;
     const { args = this.local?.job.settings.args } = this.settings;
     return args;
   }
