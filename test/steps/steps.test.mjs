@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
 import { fileStore } from '../../src/store/file/store.ts';
-import { DAY, eventually, MINUTE, statuses } from '../support/site.mjs';
+import { DAY, eventually, latch, MINUTE, scratchSite, statuses } from '../support/site.mjs';
 import { inEachWay } from './support.mjs';
 
 async function savedRuns(site) {
@@ -253,6 +255,27 @@ inEachWay('a cancel ends a loop at its next checkpoint, and drops what was saved
   await idle;
   assert.deepEqual(await statuses(cron), ['cancelled']);
   await eventually(async () => (await savedRuns(site)).length === 0);
+});
+
+test('on a saturated site, a run that is cancelled while it gives way ends at once', async (t) => {
+  const started = latch();
+  const rows = ({ step }) =>
+    step('rows', async ({ checkpoint }) => {
+      for (let row = 1; ; row++) {
+        await checkpoint(row);
+        started.resolve();
+      }
+    });
+  const cron = scratchSite(t).start({ handlers: { rows } });
+  cron.gate.wasVisited = () => true;
+  await cron.enqueue({ handler: 'rows', id: 'work' });
+  const idle = cron.runDue();
+  await started;
+  await setImmediate();
+  await cron.cancelTask('work');
+  await idle;
+  assert.deepEqual(await cron.health(), { ok: true, problems: [] });
+  assert.deepEqual(await statuses(cron), ['cancelled']);
 });
 
 inEachWay('cancelling a sleeping run drops what it saved, and is no failure', async (make) => {

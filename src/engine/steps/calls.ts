@@ -37,6 +37,8 @@ export class Calls {
   private readonly thrown = new Set<Error>();
   /** Made when a call first rejects. */
   private guard: RejectionGuard | undefined;
+  /** Each ends the wait of a call that is giving way to visitors. */
+  private readonly resting = new Set<() => void>();
   private isReleased = false;
   private hasRejectedSleeps = false;
 
@@ -89,6 +91,16 @@ export class Calls {
     return new Promise((resolve, reject) => this.setWait(call, { until, resolve, reject }));
   }
 
+  /** Gives a promise if visitors come first. A stop ends it, or the code would seem to ignore that. */
+  giveWay(): Promise<void> | undefined {
+    const turn = this.attempt.stopReason ? undefined : this.worker.giveWay();
+    if (!turn) return undefined;
+    return new Promise((resolve) => {
+      this.resting.add(resolve);
+      void turn.then(() => this.resting.delete(resolve) && resolve());
+    });
+  }
+
   /** Never settles. Code that has caught a stop and calls again could otherwise loop for ever. */
   park(call: Call): Promise<never> {
     this.setWait(call, { until: Infinity });
@@ -109,6 +121,7 @@ export class Calls {
   /** The attempt has been stopped. */
   stopped(reason: Error): void {
     clearTimeout(this.sleepTimer);
+    for (const resolve of this.resting) resolve();
     // Once the handler has settled, nothing is left to catch a rejection.
     for (const call of this.finished ? [] : this.open) {
       if (call.wait?.reject && !this.left?.has(call))

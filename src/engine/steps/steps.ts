@@ -120,7 +120,7 @@ export class Steps {
       this.names.add(name);
       if (saved.loading) await saved.loading;
       // Going over many saved steps takes time too.
-      if (saved.get(name)) await this.worker.giveWay();
+      if (saved.get(name)) await calls.giveWay();
       return attempt.stopReason ? calls.wait(call) : work(call);
     });
   }
@@ -167,7 +167,7 @@ export class Steps {
     } catch (error) {
       this.refuse(name, messageOf(error));
     }
-    const turn = worker.giveWay();
+    const turn = this.calls.giveWay();
     if (turn) await turn;
     // A sleep suspends the run by itself, and for longer.
     if (state !== 'sleeping') this.calls.suspendFor(worker.suspendedBy());
