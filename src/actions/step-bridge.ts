@@ -19,9 +19,8 @@ interface RemoteStep extends Pick<StepContext, 'checkpoint'> {
 
 /** Makes the step calls and enqueues of an isolated module on its run, as if its code were in this process. */
 export class StepBridge {
-  /** The module has called `step` or `sleep`. */
-  private isUsed = false;
-  private hasRejected = false;
+  /** Counts the module's messages about its calls. */
+  private calls = 0;
   private onEnded: ((failure: Failure) => void) | undefined;
   private readonly steps = new Map<number, RemoteStep>();
   private readonly outermost = new AsyncResource('visitcron.run');
@@ -41,7 +40,7 @@ export class StepBridge {
     if (message.progress) run.progress(message.progress.done, message.progress.total);
     if (message.type === 'idle' && message.received === this.sent) this.release();
     if (message.type === 'progress' || message.type === 'idle') return;
-    this.isUsed = true;
+    this.calls++;
     if (message.type === 'sleep') this.sleeps++;
     this.hold();
     const { id } = message;
@@ -74,7 +73,6 @@ export class StepBridge {
       (value) => this.send({ type: 'resolve', id, value }),
       (thrown: Error) => {
         const { name, message } = thrown;
-        this.hasRejected = true;
         this.send({
           type: 'reject',
           id,
@@ -86,12 +84,18 @@ export class StepBridge {
 
   /** Waits for the steps that outlast the handler. Gives the failure of one that nothing awaited. */
   async end(hasFailed: boolean): Promise<Failure> {
-    if (this.isUsed) await this.call.steps.finish(hasFailed);
-    if (hasFailed || !this.hasRejected || this.isClosed) return null;
-    return new Promise((resolve) => {
-      this.onEnded = resolve;
-      this.write({ type: 'end' });
-    });
+    while (this.calls > 0) {
+      await this.call.steps.finish(hasFailed);
+      if (hasFailed || this.isClosed) break;
+      const { calls } = this;
+      const failure = await new Promise<Failure>((resolve) => {
+        this.onEnded = resolve;
+        this.write({ type: 'end' });
+      });
+      // Code that nothing awaits may have gone on to its next step.
+      if (failure || this.calls === calls) return failure;
+    }
+    return null;
   }
 
   /** The child has gone, and with it every step that was at work. */

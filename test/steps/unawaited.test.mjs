@@ -11,6 +11,10 @@ const CASES = {
     `['ada', 'bob'].forEach(async (to) => { await step(to, () => failIn(50)); })`,
     FAILED,
   ],
+  'that follows another in a forEach': [
+    `[1].forEach(async () => { await step('a', () => 1); await step('b', () => failIn(20)); })`,
+    FAILED,
+  ],
   'that fails at once': [`step('send', () => { throw new Error('smtp down'); })`, FAILED],
   'that fails before the handler returns': [
     `step('send', () => failIn(0)); await delay(200)`,
@@ -74,7 +78,10 @@ describe('a step that nothing awaits', { concurrency: 2 }, () => {
 
 describe('a sleep that nothing awaits', { concurrency: 2 }, () => {
   for (const [name, [body, expected]] of Object.entries(SLEEPS)) {
-    test(name, async (t) => assert.deepEqual(await outcomeOf(t, body, false), expected));
+    for (const isolate of [false, true]) {
+      test(`${name}${isolate ? ', isolated' : ''}`, async (t) =>
+        assert.deepEqual(await outcomeOf(t, body, isolate), expected));
+    }
   }
 });
 

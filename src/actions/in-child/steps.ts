@@ -77,7 +77,11 @@ export function relaySteps(
 
     reportIdleSoon(): void {
       clearImmediate(idle);
-      if (sleeps.size > 0) idle = setImmediate(() => send({ type: 'idle', received }));
+      if (sleeps.size === 0) return;
+      // A handler that has returned says so in the next turn, and that has to come first.
+      idle = setImmediate(() => {
+        idle = setImmediate(() => send({ type: 'idle', received }));
+      });
     },
 
     flush(): void {

@@ -70,7 +70,7 @@ const byStageAndKind = ({ sql }: Database) =>
 
 export async function countByKind(database: Database, group: string | undefined): Promise<Count[]> {
   const all = byStageAndKind(database);
-  // Only `line` has an index, and a task that has failed or overruns has left its line.
+  // Only `line` has an index, and a task that has failed has left its line.
   const outOfLine = all.where('stage', '>=', Stage.running).where('line', 'is', null);
   const ofGroup = (name: string) =>
     all.where('line', '=', name).unionAll(outOfLine.where('group_id', '=', name));
