@@ -23,9 +23,13 @@ const SEPARATOR = /^(\n|;|&|&&|\|\||;;&?|;&)$/;
 const KEYWORD = /^(then|else|elif|do|!)$/;
 const CLOSER = /^(\)|\}|fi|done|esac)$/;
 
+/** In a substitution, a `case`, a comment or a here-document may hold a lone `)` or quote. */
+const mayHideItsEnd = (word: string) =>
+  word.includes('$(') && /\bcase\s[^;]*\sin\s|(\s#|<<).*\n/.test(word);
+
 /**
  * The stages of each pipeline that a shell line waits for, except within a substitution.
- * A line whose blocks do not match has none, so that the shell gets it as it was written.
+ * A line that may have been misread has none, so that the shell gets it as it was written.
  */
 export function pipelinesIn(line: string): Span[][] {
   const found: Span[][] = [];
@@ -40,8 +44,7 @@ export function pipelinesIn(line: string): Span[][] {
   const tokens = [...shellTokens(line)];
   for (const [index, { text, start, end }] of tokens.entries()) {
     const isReserved = !block.open || closedAt === index - 1 || text === '(' || text === ')';
-    // A substitution that seems to have no end was misread.
-    if (end > line.length) return [];
+    if (end > line.length || mayHideItsEnd(text)) return [];
     if (block.skipsTo && text !== 'esac') {
       if (text === block.skipsTo) block.skipsTo = undefined;
     } else if (text === '|') {

@@ -52,6 +52,9 @@ test('a line with no pipeline reaches the shell as it is', () => {
     'a | b &',
     'if a | b; then',
     "a | b $(c # it's\n)",
+    'a "$(case $b in c) d "e | f";; esac)"',
+    'a "$(b # )\nc "d | e")"',
+    'a "$(cat <<E\n)" | "\nE\n)"',
   ]) {
     assert.equal(withPipefail(line), line);
   }
