@@ -12,26 +12,27 @@ export const title = 'Request rate with nothing due';
 export const method =
   'wrk with 32 connections against a one-line page. Each round starts a process for each ' +
   'contender and warms it up. They then take turns of a quarter of a second, so that all meet the ' +
-  'same changes in the speed of the machine. A second clock-only process shows the noise that is left.';
+  'same changes in the speed of the machine. A second clock-only process shows the noise that is left, ' +
+  'and one that holds the same jobs shows what their memory costs without the middleware.';
 
 const TURNS = size(6, 1);
 
 let cron;
 
-export async function serve(framework, jobs) {
-  if (jobs > 0) {
+export async function serve(framework, { jobs, isUnused }) {
+  if (jobs) {
     cron = openCron({ jobs: quietJobs(jobs) });
     await cron.runDue();
   }
-  return frameworks[framework](cron);
+  return frameworks[framework](isUnused ? undefined : cron);
 }
 
-export async function check(jobs) {
+export async function check({ jobs, isUnused }) {
   const status = await cron.status();
-  assert.deepEqual([status.jobs, status.lastTrigger.by], [jobs, 'visit']);
+  assert.deepEqual([status.jobs, status.lastTrigger.by], [jobs, isUnused ? 'api' : 'visit']);
 }
 
-/** Requests a second for each contender, which are given as their numbers of jobs. */
+/** Requests a second for each contender. */
 async function round(framework, contenders, number) {
   const names = Object.keys(contenders);
   const sites = [];
@@ -46,7 +47,7 @@ async function round(framework, contenders, number) {
     for (const site of sites) site.rate += (await load(site.port, 32, 250)).rate / TURNS;
   }
   for (const { name, child } of sites) {
-    if (contenders[name] > 0) await child.call('check', contenders[name]);
+    if (contenders[name].jobs) await child.call('check', contenders[name]);
     await child.stop();
   }
   return Object.fromEntries(sites.map(({ name, rate }) => [name, rate]));
@@ -55,20 +56,25 @@ async function round(framework, contenders, number) {
 export async function* rows() {
   for (const framework of Object.keys(frameworks)) {
     const many = size(10_000, 100);
-    const more = { [`${count(many)} jobs`]: many, 'clock only, a second process': 0 };
-    const contenders = { '10 jobs': 10, ...(['Express', 'Koa'].includes(framework) && more) };
+    const more = {
+      [`${count(many)} jobs`]: { jobs: many },
+      [`clock only, with ${count(many)} jobs in memory`]: { jobs: many, isUnused: true },
+      'clock only, a second process': {},
+    };
+    const isMain = ['Express', 'Koa'].includes(framework);
+    const contenders = { '10 jobs': { jobs: 10 }, ...(isMain && more) };
     const samples = [];
     while (samples.length < rounds(15)) {
-      samples.push(await round(framework, { clock: 0, ...contenders }, samples.length));
+      samples.push(await round(framework, { clock: {}, ...contenders }, samples.length));
     }
-    for (const [name, jobs] of Object.entries(contenders)) {
+    for (const [name, { jobs, isUnused }] of Object.entries(contenders)) {
       yield {
         work: `${framework}, ${name}`,
         unit: 'req/s',
         ours: pluck(samples, name),
         against: 'clock only',
         theirs: pluck(samples, 'clock'),
-        goal: jobs > 0 ? atLeast(0.99) : undefined,
+        goal: jobs && !isUnused ? atLeast(0.99) : undefined,
       };
     }
   }
