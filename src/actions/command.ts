@@ -54,10 +54,10 @@ export async function runProgram(
     let lastError = '';
     let pipeline: string[] = [];
     const exit = await child.readLines(sink ? () => {} : log, (text) => {
-      log(text);
+      const masked = mask(text);
+      call.run.log(masked);
       pipeline = PIPELINE_FAILURE.exec(text) ?? pipeline;
-      lastError =
-        mask(text).replace(PIPELINE_FAILURE, '').trimEnd().split('\n').at(-1) || lastError;
+      lastError = masked.replace(PIPELINE_FAILURE, '').trimEnd().split('\n').at(-1) || lastError;
     });
     signal.throwIfAborted();
     if (sink?.errored) throw sink.errored;

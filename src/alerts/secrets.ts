@@ -1,8 +1,7 @@
 import { masking, secretsOfVariables } from '../actions/secret-variables.js';
-import { PUBLIC_HEADER } from '../actions/url-secrets.js';
+import { PUBLIC_HEADER, STARS } from '../actions/url-secrets.js';
 import type { Action } from '../model/action.js';
 
-const MASK = '***';
 const MAX_CHARACTERS = 1000;
 const STACK_FRAME = /\n[ \t]+at .*/g;
 /** The error of a command ends with the last line that it printed. */
@@ -31,7 +30,7 @@ export function maskText(text: string, known: readonly string[]): string {
   const mask = masking([...known, ...secretsOfVariables(process.env)]);
   const bare = text.replace(STACK_FRAME, '').replace(COMMAND_OUTPUT, '$1.');
   let masked = mask(bare).slice(0, 4 * MAX_CHARACTERS);
-  for (const pattern of PATTERNS) masked = masked.replace(pattern, `$1${MASK}`);
+  for (const pattern of PATTERNS) masked = masked.replace(pattern, `$1${STARS}`);
   const characters = [...masked];
   return characters.slice(0, MAX_CHARACTERS).join('') + (characters[MAX_CHARACTERS] ? '…' : '');
 }

@@ -155,9 +155,7 @@ export class Enqueuer {
       return task !== undefined && task.state !== 'failed' && !(task.overrun && !task.successor);
     };
     const lastRun = async () => (await engine.store.runs({ id, jobId: null, limit: 1 }))[0];
-    const action = actionOfKind(kind);
-    const checkHandler =
-      action.type === 'handler' ? handlerWatch(engine, action.name, `Task "${id}"`) : null;
+    const checkHandler = handlerWatch(engine, actionOfKind(kind), `Task "${id}"`);
     return engine.waits.until({
       ...waiter,
       id,

@@ -53,9 +53,7 @@ export class JobRuns {
     if (how.wait === false) return { id };
     const forgetWait = caller && engine.cycles.addJobRun(caller, id);
     const action = engine.jobs.get(jobId)?.action;
-    const subject = `The run of job "${jobId}"`;
-    const checkHandler =
-      action?.type === 'handler' ? handlerWatch(engine, action.name, subject) : null;
+    const checkHandler = handlerWatch(engine, action, `The run of job "${jobId}"`);
     const ended = engine.waits.until({
       id,
       accepts: (run) => run.jobId === jobId && run.attempt > attempt && run.status !== 'suspended',

@@ -62,13 +62,17 @@ async function outcomeOf(t, body, isolate) {
   return child.lines;
 }
 
-describe('a step that nothing awaits', { concurrency: 2 }, () => {
-  for (const [name, [body, expected]] of Object.entries(CASES)) {
+function testOutcomes(cases) {
+  for (const [name, [body, expected]] of Object.entries(cases)) {
     for (const isolate of [false, true]) {
       test(`${name}${isolate ? ', isolated' : ''}`, async (t) =>
         assert.deepEqual(await outcomeOf(t, body, isolate), expected));
     }
   }
+}
+
+describe('a step that nothing awaits', { concurrency: 2 }, () => {
+  testOutcomes(CASES);
 
   test('does not fail the run if the handler catches it later', async (t) => {
     const body = `const late = step('send', () => failIn(0)); await delay(200); await late.catch(() => {})`;
@@ -77,12 +81,7 @@ describe('a step that nothing awaits', { concurrency: 2 }, () => {
 });
 
 describe('a sleep that nothing awaits', { concurrency: 2 }, () => {
-  for (const [name, [body, expected]] of Object.entries(SLEEPS)) {
-    for (const isolate of [false, true]) {
-      test(`${name}${isolate ? ', isolated' : ''}`, async (t) =>
-        assert.deepEqual(await outcomeOf(t, body, isolate), expected));
-    }
-  }
+  testOutcomes(SLEEPS);
 });
 
 test('a step that is called after its run has succeeded is reported', async (t) => {

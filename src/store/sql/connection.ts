@@ -1,7 +1,7 @@
 import type * as contract from '../contract.js';
 import { isFailure } from '../retention.js';
 import { tallyOf } from '../tally.js';
-import { Database } from './database.js';
+import type { Database } from './database.js';
 import { enqueueBatcher } from './enqueue.js';
 import { enqueueInTransaction } from './enqueue-in-transaction.js';
 import { listRuns } from './history.js';
@@ -10,12 +10,12 @@ import { emptyInbox } from './inbox.js';
 import { jobBatcher } from './jobs.js';
 import { claimKey, listKeys, releaseKey } from './keys.js';
 import { endLease, forgetOldLeases, renewLease } from './leases.js';
+import { type DatabaseOptions, openDatabase } from './open-database.js';
 import { listMembers, poll } from './poll.js';
 import { forgetReceipts, listReceipts } from './receipts.js';
 import { restore } from './restore.js';
 import { listSavedRuns, listSaves, saveBatcher } from './saves.js';
 import { locationOf, migrateSchema } from './schema.js';
-import { Sessions } from './sessions.js';
 import { listStarts } from './starts.js';
 import { cutToFit } from './statement-size.js';
 import { steeringBatcher } from './steering.js';
@@ -58,12 +58,10 @@ export class SqlConnection implements contract.Connection {
 
   static async open(
     backend: Backend,
-    { prefix, schema, timeout }: { prefix: string; schema: string | undefined; timeout: number },
+    options: DatabaseOptions,
     member: string,
   ): Promise<SqlConnection> {
-    const sessions = new Sessions(backend, prefix, timeout);
-    const dialect = await backend.dialect((query) => sessions.query(query), prefix, schema);
-    const database = new Database(dialect, sessions);
+    const { dialect, database } = await openDatabase(backend, options);
     await migrateSchema(database);
     await forgetOldLeases(database);
     const connection = new SqlConnection(database, dialect, member);

@@ -71,7 +71,7 @@ const byStageAndKind = ({ sql }: Database) =>
 export async function countByKind(database: Database, group: string | undefined): Promise<Count[]> {
   const all = byStageAndKind(database);
   // Only `line` has an index, and a task that has failed has left its line.
-  const outOfLine = all.where('stage', '>=', Stage.running).where('line', 'is', null);
+  const outOfLine = all.where('stage', '=', Stage.failed).where('line', 'is', null);
   const ofGroup = (name: string) =>
     all.where('line', '=', name).unionAll(outOfLine.where('group_id', '=', name));
   const rows = await database.query(group === undefined ? all : ofGroup(group));
